@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: help demo test test-all lint bench clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "%-10s %s\n", $$1, $$2}' Makefile
+
+demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
+	@$(BIN)/midwatch demo
+
+test: .venv/.dev ## The tests that need no large download
+	$(BIN)/pytest -q -n auto -m "not real"
+
+test-all: .venv/.agents ## All tests, with the real agent programs against a scripted model
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.dev ## ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.product ## Measure the time per landed task
+	@$(BIN)/python benchmarks/run.py
+
+clean: ## Remove what the other targets made
+	rm -rf .venv .tools dist
+
+.venv/.product: pyproject.toml requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c requirements-dev.txt -e .
+	@touch $@
+
+.venv/.dev: .venv/.product
+	$(BIN)/pip install -q -r requirements-dev.txt
+	@touch $@
+
+.venv/.agents: .venv/.dev requirements-agents.txt
+	$(BIN)/pip install -q --no-deps -r requirements-agents.txt
+	@touch $@

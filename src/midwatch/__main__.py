@@ -1,0 +1,3 @@
+from midwatch.cli.main import main
+
+main()

@@ -1,0 +1,17 @@
+"""Drivers: the only code that knows which agent is at work."""
+
+from collections.abc import Mapping
+
+from midwatch.agents.claude import ClaudeDriver
+from midwatch.agents.codex import CodexDriver
+from midwatch.agents.command import CommandDriver
+from midwatch.agents.driver import Driver
+
+DRIVERS: Mapping[str, type[Driver]] = {
+    "codex": CodexDriver,
+    "claude": ClaudeDriver,
+    "command": CommandDriver,
+}
+
+# The agents that need no configuration, in the order in which PATH is searched: name to kind.
+KNOWN: Mapping[str, str] = {"codex": "codex", "claude": "claude"}

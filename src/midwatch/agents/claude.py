@@ -1,0 +1,223 @@
+"""Claude Code, through `claude -p` with stream-json both ways: one process for each turn."""
+
+import json
+
+from midwatch.agents.driver import Driver, Place, cause_of_status
+from midwatch.agents.fields import Fields
+from midwatch.core import results
+from midwatch.core.failures import Cause, Failure, Stage
+from midwatch.core.jobs import Steer, Stop, TurnJob
+from midwatch.core.observations import Doing, Opened
+from midwatch.core.settings import Permissions
+from midwatch.core.states import DeliveryState
+from midwatch.core.usage import Usage, believable
+
+_WRITING = "Bash,Edit,Write,NotebookEdit"
+_MODES = {
+    Permissions.READ_ONLY: ["dontAsk", "--disallowedTools", _WRITING],
+    Permissions.WORKSPACE: ["acceptEdits", "--allowedTools", "Bash"],
+    Permissions.FULL: ["bypassPermissions"],
+}
+_FULL_AS_ROOT = ["dontAsk", "--allowedTools", f"{_WRITING},Read,Glob,Grep,WebFetch,WebSearch"]
+_CAUSES = {
+    "authentication_failed": Cause.ACCESS,
+    "billing_error": Cause.BILLING,
+    "rate_limit": Cause.RATE_LIMIT,
+    "server_error": Cause.AVAILABILITY,
+    "invalid_request": Cause.INVALID_REQUEST,
+}
+_RESULT_TOOL = "StructuredOutput"
+
+
+class ClaudeDriver(Driver):
+    resumes = True
+    confinement = {  # noqa: RUF012
+        Permissions.READ_ONLY: "it can read, and has no shell",
+        Permissions.WORKSPACE: "it edits its worktree; its shell is confined only by `wrapper`",
+        Permissions.FULL: "every tool is allowed; confined only by `wrapper`",
+    }
+    reporting = f"End your turn by calling the {_RESULT_TOOL} tool with one object."
+    env = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}  # noqa: RUF012
+
+    def __init__(self, job: TurnJob, place: Place) -> None:
+        super().__init__(job, place)
+        self._session = ""
+        self._unanswered: set[str] = set()
+        self._exact = Usage()
+        self._calls: dict[str, Usage] = {}  # since the last result; their output is not final
+        self._error = ""
+        self._resets_at: float | None = None
+
+    def argv(self) -> list[str]:
+        resume, permissions = self.job.launch.resume, self.agent.permissions
+        as_root = permissions is Permissions.FULL and self.place.as_root  # bypass refuses root
+        return [
+            *self.agent.command,
+            *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
+            *(("--resume", resume) if resume else ("--session-id", self.job.fence.session)),
+            *(("--model", self.agent.model) if self.agent.model else ()),
+            *("--json-schema", json.dumps(results.schema(strict=False))),
+            *("--permission-mode", *(_FULL_AS_ROOT if as_root else _MODES[permissions])),
+        ]
+
+    def begin(self) -> None:
+        self._say(self.prompt, self.job.brief)
+
+    def steer(self, steer: Steer) -> None:
+        self.open[steer.delivery] = False
+        self._say(steer.delivery, steer.text)
+
+    def interrupt(self) -> bool:
+        super().interrupt()
+        request = {"subtype": "interrupt", "cancel_queued": True}
+        self.send({"type": "control_request", "request_id": "stop", "request": request})
+        return True
+
+    def line(self, line: str) -> None:
+        if (message := Fields.parse(line)) is None:
+            self.note(Doing.NOTICE, line)
+            return
+        match message["type"].text, message["subtype"].text:
+            case "command_lifecycle", _:
+                self._lifecycle(message["command_uuid"].text, message["state"].text)
+            case "system", "init" if message["session_id"].text != self._session:
+                self._session = message["session_id"].text
+                self.facts.append(Opened(self._session))
+            case "system", "api_retry":
+                self._retrying(message)
+            case "assistant", _:
+                self._assistant(message)
+            case "user", _:
+                for block in message["message"]["content"].items:
+                    parts = (part["text"].text for part in block["content"].items)
+                    self.note(Doing.OUTPUT, block["content"].text or "\n".join(parts))
+            case "rate_limit_event", _ if message["rate_limit_info"]["status"].text == "rejected":
+                self._resets_at = message["rate_limit_info"]["resetsAt"].number
+            case "control_request", _:
+                self._decline(message)
+            case "result", _:
+                self._result(message)
+
+    def exited(self, code: int, stop: Stop | None) -> None:
+        if "is already in use" in self.stderr and not self._session:
+            self._no_session(self.stderr.strip())
+        super().exited(code, stop)
+
+    def _say(self, delivery: str, text: str) -> None:
+        # Without client_composed, a line such as /clear would run and @path would be inlined.
+        self._unanswered.add(delivery)
+        content = {"role": "user", "content": text}
+        message = {"type": "user", "uuid": delivery, "client_composed": True, "message": content}
+        self.send(message, delivery)
+
+    def _lifecycle(self, delivery: str, state: str) -> None:
+        if state == "started":
+            self.delivered(delivery, DeliveryState.ACCEPTED)
+        elif state == "cancelled":
+            self._unanswered.discard(delivery)
+            self.delivered(delivery, DeliveryState.DEFERRED, "cancelled while it was queued")
+        elif state == "completed" and delivery == self.prompt and delivery in self.open:
+            self._no_session("Claude Code skipped the brief as one that it had seen before")
+
+    def _retrying(self, retry: Fields) -> None:
+        error, attempt = retry["error"].text, retry["attempt"].number or 0
+        said = f"{error} (HTTP {retry['error_status'].number or 'none'})"
+        self.note(Doing.NOTICE, f"Retry {attempt:g}: {said}")
+        if error == "authentication_failed" and attempt >= 2:  # it would go on for three minutes
+            self.interrupt()
+            self.fail(Failure(Cause.ACCESS, Stage.TURN, f"The service refuses the login: {said}"))
+
+    def _assistant(self, message: Fields) -> None:
+        body = message["message"]
+        if body["model"].text == "<synthetic>":
+            self._error = message["error"].text
+        elif body["usage"]:
+            self._calls[body["id"].text] = _of_call(body["usage"])
+            self.use(sum(self._calls.values(), self._exact))
+        for block in body["content"].items:
+            if block["type"].text == "text":
+                self.note(Doing.SAY, block["text"].text)
+            elif block["type"].text == "tool_use" and block["name"].text != _RESULT_TOOL:
+                given = block["input"]
+                about = (
+                    given["file_path"].text or given["pattern"].text or given["description"].text
+                )
+                command = given["command"].text
+                self.note(
+                    Doing.TOOL, f"$ {command}" if command else f"{block['name'].text} {about}"
+                )
+
+    def _decline(self, request: Fields) -> None:
+        answer = {"subtype": "error", "request_id": request["request_id"].value}
+        self.send({"type": "control_response", "response": answer | {"error": "unattended"}})
+
+    def _result(self, result: Fields) -> None:
+        self._count(result)
+        for denial in result["permission_denials"].items:
+            self.note(Doing.NOTICE, f"Claude Code was denied the tool {denial['tool_name'].text}")
+        if result["origin"]["kind"].text == "task-notification":
+            return
+        if result["is_error"]:  # its subtype may still say success
+            self._failed(result)
+            return
+        # A message that came too late to join is answered by a result of its own.
+        listed = result["user_message_uuids"]
+        answered = {id.text for id in listed.items} if listed.present else set(self._unanswered)
+        for delivery in answered:
+            self.delivered(delivery, DeliveryState.ACCEPTED)
+        self._unanswered -= answered
+        if self._unanswered:
+            return
+        if result["structured_output"].present:
+            self.report(result["structured_output"].value)
+        else:
+            self.report_fault(f"you did not call the {_RESULT_TOOL} tool")
+
+    def _count(self, result: Fields) -> None:
+        """The other figures of a result span the whole session, or leave out subagents."""
+        models = result["model_usage_since_last_result"]
+        if not models.present and result["usage"]:
+            self._exact += _of_call(result["usage"])
+        for model in models.items:
+            parts = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+            taken = sum(model[part].number or 0 for part in parts)
+            self._exact += believable(taken, model["outputTokens"].value, model["costUSD"].value)
+        self._calls.clear()
+        self.use(self._exact)
+
+    def _failed(self, result: Fields) -> None:
+        said = result["result"].text or "; ".join(error.text for error in result["errors"].items)
+        if self.interrupted:
+            self.finish()
+        elif "No conversation found" in said and not self._session:
+            self._no_session(said)
+        elif result["subtype"].text == "error_max_structured_output_retries":
+            self.report_fault(f"your calls of {_RESULT_TOOL} did not match its schema")
+        else:
+            cause = self._cause(result)
+            resets_at = self._resets_at if cause is Cause.USAGE_LIMIT else None
+            message = said or result["subtype"].text
+            self.fail(Failure(cause, Stage.TURN, message, cause is not Cause.CONTEXT, resets_at))
+
+    def _cause(self, result: Fields) -> Cause:
+        api_error, reason = result["api_error"].text, result["terminal_reason"].text
+        if api_error == "usage_limit_reached" or (self._error == "rate_limit" and self._resets_at):
+            return Cause.USAGE_LIMIT
+        if api_error in ("connection_failed", "request_timeout"):
+            return Cause.TRANSPORT
+        if reason == "prompt_too_long":
+            return Cause.CONTEXT
+        if reason.startswith("aborted"):
+            return Cause.CANCELLED
+        by_status = cause_of_status(result["api_error_status"].number)
+        return _CAUSES.get(self._error) or by_status or Cause.UNKNOWN
+
+    def _no_session(self, said: str) -> None:
+        self.delivered(self.prompt, DeliveryState.DEFERRED, said)
+        self.fail(Failure(Cause.SESSION, Stage.SESSION, said, session_survives=False))
+
+
+def _of_call(usage: Fields) -> Usage:
+    parts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+    taken = sum(usage[part].number or 0 for part in parts)
+    return believable(taken, usage["output_tokens"].value, None)

@@ -1,0 +1,250 @@
+"""Codex, through `codex app-server`: one process for each turn."""
+
+from collections.abc import Callable, Mapping
+
+from midwatch import __version__
+from midwatch.agents.driver import Driver, Place, cause_of_status
+from midwatch.agents.fields import Fields
+from midwatch.core import results
+from midwatch.core.failures import Cause, Failure, Stage
+from midwatch.core.jobs import Steer, TurnJob
+from midwatch.core.observations import Doing, Opened
+from midwatch.core.settings import Permissions
+from midwatch.core.states import DeliveryState
+from midwatch.core.usage import Usage
+
+_SANDBOX = {
+    Permissions.READ_ONLY: "read-only",
+    Permissions.WORKSPACE: "workspace-write",
+    Permissions.FULL: "danger-full-access",
+}
+_CAUSES = {
+    "unauthorized": Cause.ACCESS,
+    "usageLimitExceeded": Cause.USAGE_LIMIT,
+    "rateLimitExceeded": Cause.RATE_LIMIT,
+    "internalServerError": Cause.AVAILABILITY,
+    "serverOverloaded": Cause.AVAILABILITY,
+    "contextWindowExceeded": Cause.CONTEXT,
+    "badRequest": Cause.INVALID_REQUEST,
+    "httpConnectionFailed": Cause.TRANSPORT,
+    "responseStreamConnectionFailed": Cause.TRANSPORT,
+    "responseStreamDisconnected": Cause.TRANSPORT,
+    "responseTooManyFailedAttempts": Cause.TRANSPORT,
+}
+# Where the code is "other" or is shared by two causes, only the error's message tells.
+_PHRASES = {
+    "quota exceeded": Cause.BILLING,
+    "context_length_exceeded": Cause.CONTEXT,
+    "stream disconnected": Cause.TRANSPORT,
+    "idle timeout": Cause.TRANSPORT,
+    "invalid_request_error": Cause.INVALID_REQUEST,
+}
+
+
+class CodexDriver(Driver):
+    resumes = True
+    confinement = {  # noqa: RUF012
+        Permissions.READ_ONLY: "sandboxed, and cannot write",
+        Permissions.WORKSPACE: "sandboxed: it can write to its worktree and temporary folders",
+        Permissions.FULL: "not sandboxed; confined only by `wrapper`",
+    }
+    reporting = "Your final message must be one JSON object and nothing else."
+
+    def __init__(self, job: TurnJob, place: Place) -> None:
+        super().__init__(job, place)
+        self._requests = 0
+        self._replies: dict[int, Callable[[Fields], None]] = {}
+        self._thread = ""
+        self._turn = ""
+        self._answer = ""
+        self._early: list[Steer] = []
+        self._totals: dict[str, tuple[float, float]] = {}
+        self._spent = Usage()
+        self._resets_at: float | None = None
+
+    def argv(self) -> list[str]:
+        # Set through -c, which unlike --disable is harmless in a version without the feature.
+        off = ("goals", "unbounded_connection_retries")
+        flags = [word for feature in off for word in ("-c", f"features.{feature}=false")]
+        return [*self.agent.command, "app-server", *flags]
+
+    def begin(self) -> None:
+        client = {"name": "midwatch", "version": __version__}
+        self._request("initialize", {"clientInfo": client}, self._initialized)
+
+    def steer(self, steer: Steer) -> None:
+        self.open[steer.delivery] = False
+        if not self._turn:
+            self._early.append(steer)
+            return
+
+        def queued(reply: Fields) -> None:  # success is no receipt: that is the userMessage item
+            if error := reply["error"]:
+                self.delivered(steer.delivery, DeliveryState.DEFERRED, error["message"].text)
+
+        params = self._input(steer.delivery, steer.text) | {"expectedTurnId": self._turn}
+        self._request("turn/steer", params, queued, steer.delivery)
+
+    def interrupt(self) -> bool:
+        super().interrupt()
+        if self._turn:
+            self._request("turn/interrupt", {"threadId": self._thread, "turnId": self._turn})
+        else:
+            self.finish()
+        return True
+
+    def line(self, line: str) -> None:
+        if (message := Fields.parse(line)) is None:
+            self.note(Doing.NOTICE, line)
+        elif message["method"] and message["id"].present:  # its ids overlap ours
+            self._decline(message)
+        elif message["method"]:
+            self._notification(message["method"].text, message["params"])
+        elif (id := message["id"].number) is not None and int(id) in self._replies:
+            self._replies.pop(int(id))(message)
+
+    def _request(
+        self,
+        method: str,
+        params: Mapping[str, object],
+        then: Callable[[Fields], None] = lambda reply: None,
+        delivery: str | None = None,
+    ) -> None:
+        self._requests += 1
+        self._replies[self._requests] = then
+        self.send({"id": self._requests, "method": method, "params": params}, delivery)
+
+    def _initialized(self, reply: Fields) -> None:
+        if error := reply["error"]:
+            self.fail(Failure(Cause.UNKNOWN, Stage.LAUNCH, error["message"].text))
+            return
+        self.send({"method": "initialized"})
+        # A resumed thread forgets its sandbox, so the settings go with every turn.
+        params: dict[str, object] = {
+            "approvalPolicy": "never",
+            "sandbox": _SANDBOX[self.agent.permissions],
+        }
+        if self.agent.model:
+            params["model"] = self.agent.model
+        if handle := self.job.launch.resume:
+            params |= {"threadId": handle, "excludeTurns": True, "cwd": self.place.worktree}
+            self._request("thread/resume", params, self._opened)
+        else:
+            # No cwd here: with one, Codex would write the folder into the user's config.toml.
+            self._request("thread/start", params, self._opened)
+
+    def _opened(self, reply: Fields) -> None:
+        self._thread = reply["result"]["thread"]["id"].text
+        if not self._thread:
+            said = reply["error"]["message"].text or "Codex gave no thread"
+            if self.job.launch.resume:
+                self.fail(Failure(Cause.SESSION, Stage.SESSION, said, "active writer" in said))
+            else:
+                self.fail(Failure(Cause.UNKNOWN, Stage.LAUNCH, said))
+            return
+        self.facts.append(Opened(self._thread))
+        params = self._input(self.prompt, self.job.brief)
+        params["outputSchema"] = results.schema(strict=True)
+        self._request("turn/start", params, self._turn_started, self.prompt)
+
+    def _turn_started(self, reply: Fields) -> None:
+        if error := reply["error"]:
+            self.delivered(self.prompt, DeliveryState.REJECTED, error["message"].text)
+            self.fail(Failure(Cause.INVALID_REQUEST, Stage.SESSION, error["message"].text))
+        else:
+            self._running(reply["result"]["turn"]["id"].text)
+
+    def _running(self, turn: str) -> None:
+        self._turn = self._turn or turn
+        while self._turn and self._early:
+            self.steer(self._early.pop(0))
+
+    def _input(self, delivery: str, text: str) -> dict[str, object]:
+        content = [{"type": "text", "text": text}]
+        return {"threadId": self._thread, "input": content, "clientUserMessageId": delivery}
+
+    def _decline(self, request: Fields) -> None:
+        method = request["method"].text
+        self.note(Doing.NOTICE, f"Declined {method}: nobody is there to ask")
+        answer: dict[str, object] = {"error": {"code": -32601, "message": "unattended"}}
+        if method in ("item/commandExecution/requestApproval", "item/fileChange/requestApproval"):
+            answer = {"result": {"decision": "decline"}}
+        self.send({"id": request["id"].value, **answer})
+
+    def _notification(self, method: str, params: Fields) -> None:
+        own = params["threadId"].text == self._thread  # subagents share the stream
+        match method:
+            case "turn/started" if own:
+                self._running(params["turn"]["id"].text)
+            case "item/started":
+                self._item_started(params["item"])
+            case "item/completed":
+                self._item_completed(params["item"], own)
+            case "thread/tokenUsage/updated":
+                self._count(params, replayed=own and params["turnId"].text != self._turn)
+            case "account/rateLimits/updated":
+                windows = [params["rateLimits"][name] for name in ("primary", "secondary")]
+                fullest = max(windows, key=lambda window: window["usedPercent"].number or 0)
+                self._resets_at = fullest["resetsAt"].number
+            case "error":
+                self.note(Doing.NOTICE, params["error"]["message"].text)
+            case "turn/completed" if own:
+                self._completed(params["turn"])
+
+    def _item_started(self, item: Fields) -> None:
+        match item["type"].text:
+            case "userMessage":
+                self.delivered(item["clientId"].text, DeliveryState.ACCEPTED)
+            case "commandExecution":
+                self.note(Doing.TOOL, f"$ {item['command'].text}")
+            case "fileChange":
+                paths = (change["path"].text for change in item["changes"].items)
+                self.note(Doing.TOOL, f"edit {', '.join(paths)}")
+            case "mcpToolCall" | "collabAgentToolCall" | "webSearch" as kind:
+                self.note(Doing.TOOL, item["tool"].text or item["query"].text or kind)
+
+    def _item_completed(self, item: Fields, own: bool) -> None:
+        match item["type"].text:
+            case "commandExecution":
+                self.note(Doing.OUTPUT, item["aggregatedOutput"].text)
+            case "agentMessage":
+                self.note(Doing.SAY, item["text"].text)
+                if own:
+                    self._answer = item["text"].text
+
+    def _count(self, params: Fields, *, replayed: bool) -> None:
+        """Totals span the thread's life, may repeat, and drop to zero at a context overflow."""
+
+        def tokens(part: str) -> tuple[float, float]:
+            figures = params["tokenUsage"][part]
+            return figures["inputTokens"].number or 0, figures["outputTokens"].number or 0
+
+        thread, total, last = params["threadId"].text, tokens("total"), tokens("last")
+        before = self._totals.get(thread, (total[0] - last[0], total[1] - last[1]))
+        self._totals[thread] = total
+        if not replayed:
+            self._spent += Usage(*(int(max(total[i] - before[i], 0)) for i in (0, 1)))
+            self.use(self._spent)
+
+    def _completed(self, turn: Fields) -> None:
+        status = turn["status"].text
+        if status == "completed":
+            self.report(self._answer)
+        elif status == "interrupted" and self.interrupted:
+            self.finish()  # only closing the input ends the command that was running
+        elif status == "interrupted":
+            self.fail(Failure(Cause.CANCELLED, Stage.TURN, "Codex interrupted the turn itself"))
+        else:
+            said = turn["error"]["message"].text
+            cause = _cause(turn["error"]["codexErrorInfo"], said)
+            resets_at = self._resets_at if cause is Cause.USAGE_LIMIT else None
+            self.fail(Failure(cause, Stage.TURN, said, cause is not Cause.CONTEXT, resets_at))
+
+
+def _cause(info: Fields, message: str) -> Cause:
+    code = info.text or next(iter(info.keys), "")
+    phrased = next((cause for words, cause in _PHRASES.items() if words in message.lower()), None)
+    if code == "usageLimitExceeded" and phrased is Cause.BILLING:
+        return phrased
+    by_status = cause_of_status(info[code]["httpStatusCode"].number)
+    return by_status or _CAUSES.get(code) or phrased or Cause.UNKNOWN

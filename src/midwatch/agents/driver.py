@@ -1,0 +1,162 @@
+"""What every driver is: lines in, facts and bytes out, and no I/O.
+
+The keeper starts `argv()`, feeds in what the process prints, writes `outbox` to its input and
+journals `facts`. The bookkeeping of deliveries and of the one ending is here, so that a driver
+only has to translate its protocol.
+"""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar
+
+from msgspec import Struct
+
+from midwatch.core import results
+from midwatch.core.failures import Cause, Failure, Stage, classify_exit
+from midwatch.core.jobs import Steer, Stop, TurnJob
+from midwatch.core.observations import (
+    Activity,
+    Delivered,
+    Doing,
+    Exited,
+    Fact,
+    Failed,
+    Reported,
+    Used,
+)
+from midwatch.core.settings import Permissions
+from midwatch.core.states import DeliveryState
+from midwatch.core.text import clip
+from midwatch.core.usage import Usage
+
+
+class Place(Struct, frozen=True):
+    """What a driver may need to know about the machine that runs the turn."""
+
+    worktree: str
+    brief_file: str
+    as_root: bool = False
+
+
+class Driver(ABC):
+    resumes: ClassVar[bool] = False
+    # What each permission setting means for this agent, as told to the operator.
+    confinement: ClassVar[Mapping[Permissions, str]]
+    # How the agent hands in its result, as told in the brief.
+    reporting: ClassVar[str]
+    env: ClassVar[Mapping[str, str]] = {}
+
+    def __init__(self, job: TurnJob, place: Place) -> None:
+        self.job, self.place = job, place
+        self.agent = job.launch.agent
+        self.prompt = job.fence.delivery
+        self.facts: list[Fact] = []
+        self.outbox = bytearray()
+        self.input_ended = False  # close the input once the outbox is written
+        self.finished = False  # the agent has nothing more to do, and should exit
+        self.interrupted = False
+        self.open: dict[str, bool] = {self.prompt: False}  # unsettled delivery: was it written?
+        self.stderr = ""
+        self._ending: Reported | Failed | None = None
+        self._usage = Usage()
+
+    # What the keeper calls.
+
+    @abstractmethod
+    def argv(self) -> list[str]: ...
+
+    @abstractmethod
+    def begin(self) -> None:
+        """The process has started."""
+
+    @abstractmethod
+    def line(self, line: str) -> None:
+        """A line of its standard output."""
+
+    def error_line(self, line: str) -> None:
+        self.stderr = f"{self.stderr}{line[-4_000:]}\n"[-4_000:]
+
+    def result_file(self, content: str) -> None:  # noqa: B027
+        """The file at MIDWATCH_RESULT has changed."""
+
+    def steer(self, steer: Steer) -> None:
+        self.facts.append(Delivered(steer.delivery, DeliveryState.REJECTED, "it cannot be steered"))
+
+    def interrupt(self) -> bool:
+        """Ask the agent to stop. False if the protocol has no way to, and a signal is needed."""
+        self.interrupted = True
+        return False
+
+    def exited(self, code: int, stop: Stop | None) -> None:
+        reported, failed = isinstance(self._ending, Reported), isinstance(self._ending, Failed)
+        if self._ending is None and stop is None:
+            how = f"exited {code}" if code >= 0 else f"was killed by signal {-code}"
+            message = f"{self.agent.name} {how} without a result.\n{self.stderr}".strip()
+            stage = Stage.LAUNCH if self.prompt in self.open and code > 0 else Stage.TURN
+            self.fail(Failure(Cause.UNKNOWN, stage, message))
+        for delivery, written in list(self.open.items()):
+            state = DeliveryState.UNKNOWN if written else DeliveryState.DEFERRED
+            self.delivered(delivery, state, "the agent ended before it gave a receipt")
+        self.facts.append(Exited(classify_exit(code, stop, reported=reported, failed=failed)))
+
+    # What a driver calls.
+
+    def send(self, message: Mapping[str, object], delivery: str | None = None) -> None:
+        if not self.input_ended:
+            self.outbox += json.dumps(message).encode() + b"\n"
+            if delivery:
+                self.open[delivery] = True
+
+    def delivered(self, delivery: str, state: DeliveryState, reason: str = "") -> None:
+        if self.open.pop(delivery, None) is not None:
+            self.facts.append(Delivered(delivery, state, reason))
+
+    def note(self, doing: Doing, text: str) -> None:
+        if text.strip():
+            self.facts.append(Activity(doing, clip(text.rstrip(), 4_000)))
+
+    def use(self, usage: Usage) -> None:
+        if usage != self._usage:
+            self._usage = usage
+            self.facts.append(Used(usage))
+
+    def report(self, answer: object) -> None:
+        """End the turn with the agent's answer, which is a claim until it has been validated."""
+        try:
+            self._end(Reported(results.read(answer)))
+        except ValueError as fault:
+            self.report_fault(str(fault))
+
+    def report_fault(self, fault: str) -> None:
+        self._end(Reported(None, fault))
+
+    def fail(self, failure: Failure) -> None:
+        self._end(Failed(failure))
+
+    def finish(self) -> None:
+        self.finished = self.input_ended = True
+
+    def _end(self, ending: Reported | Failed) -> None:
+        if self._ending is None:
+            if isinstance(ending, Reported):
+                self.delivered(self.prompt, DeliveryState.ACCEPTED)
+            self._ending = ending
+            self.facts.append(ending)
+        self.finish()
+
+
+def cause_of_status(status: float | None) -> Cause | None:
+    """What an HTTP status from a model service means."""
+    match status:
+        case None:
+            return None
+        case 401 | 403:
+            return Cause.ACCESS
+        case 402:
+            return Cause.BILLING
+        case 429:
+            return Cause.RATE_LIMIT
+        case 408:
+            return Cause.TRANSPORT
+    return Cause.AVAILABILITY if status >= 500 else Cause.INVALID_REQUEST

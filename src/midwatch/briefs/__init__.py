@@ -1,0 +1,1 @@
+"""Briefs: what an agent is told."""

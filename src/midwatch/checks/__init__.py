@@ -1,0 +1,1 @@
+"""What judges a commit: finding checks, reading their reports, and the guard."""

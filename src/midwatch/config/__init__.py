@@ -1,0 +1,1 @@
+"""The configuration files, and the settings that come of them."""

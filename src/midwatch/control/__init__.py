@@ -1,0 +1,1 @@
+"""The controller: the loop inside `midwatch run`."""

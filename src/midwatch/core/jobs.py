@@ -1,0 +1,82 @@
+"""A job is a turn or a check as an executor gets it: all that another machine would need."""
+
+from enum import StrEnum, auto
+
+from msgspec import Struct
+
+from midwatch.core.results import Role
+from midwatch.core.settings import Agent, Preparation
+
+
+class Stop(StrEnum):
+    """Why a job's processes were told to end."""
+
+    OPERATOR = auto()
+    SHUTDOWN = auto()  # Ctrl-C, SIGTERM, or the machine going down
+    DEADLINE = auto()
+    LINGERED = auto()  # the agent had finished, and did not exit
+
+
+class Launch(Struct, frozen=True):
+    """What a turn starts with. It is stored first and never edited."""
+
+    agent: Agent
+    base: str  # the branch's commit, which is HEAD in the worktree
+    work: str | None  # the task's unlanded work, as a commit on `base`
+    resume: str | None  # the agent's own name for the session to continue
+    time_limit: float
+
+
+class Fence(Struct, frozen=True):
+    """What an observation must match to belong to a turn."""
+
+    turn: str
+    session: str
+    epoch: int
+    delivery: str
+
+
+class _Job(Struct, frozen=True, kw_only=True, tag_field="kind"):
+    key: str
+    goal: str
+    git_dir: str
+    checkout: str  # the operator's; only ever read
+    worktree: str  # a name such as work-1, of which the executor makes a path
+    port: int
+    preparation: Preparation
+    setup_time: float
+    grace: float
+
+
+class TurnJob(_Job, frozen=True, kw_only=True, tag="turn"):
+    fence: Fence
+    role: Role
+    task: str
+    title: str
+    launch: Launch
+    brief: str
+
+
+class CheckJob(_Job, frozen=True, kw_only=True, tag="check"):
+    commit: str
+    commands: list[str]
+    time_limit: float
+
+
+Job = TurnJob | CheckJob
+
+
+class Steer(Struct, frozen=True, tag="steer"):
+    """One more input for a running turn."""
+
+    delivery: str
+    text: str
+
+
+class Halt(Struct, frozen=True, tag="halt"):
+    reason: Stop
+    kill: bool = False
+
+
+def capture_ref(turn: str) -> str:
+    return f"refs/midwatch/{turn}"

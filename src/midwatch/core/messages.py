@@ -1,0 +1,17 @@
+"""The commit message of a candidate."""
+
+import re
+
+from midwatch.core.results import WorkerResult
+from midwatch.core.text import one_line
+
+TASK_TRAILER = "Midwatch-Task"
+TURN_TRAILER = "Midwatch-Turn"
+_FORGED = re.compile(r"^\s*midwatch-\w+\s*:.*$", re.IGNORECASE | re.MULTILINE)
+
+
+def commit_message(title: str, result: WorkerResult, task: str, turn: str) -> str:
+    subject, _, body = _FORGED.sub("", result.commit_message).strip().partition("\n")
+    body = body.strip() or _FORGED.sub("", result.summary).strip()
+    trailers = f"{TASK_TRAILER}: {task}\n{TURN_TRAILER}: {turn}\n"
+    return "\n\n".join(part for part in (one_line(subject or title), body, trailers) if part)

@@ -1,0 +1,95 @@
+"""The facts that a job reports, in the order in which they happen."""
+
+from enum import StrEnum, auto
+
+from msgspec import Struct
+
+from midwatch.core.failures import Exit, Failure
+from midwatch.core.jobs import Fence
+from midwatch.core.results import WorkerResult
+from midwatch.core.states import DeliveryState
+from midwatch.core.usage import Usage
+from midwatch.core.verdicts import CheckRun
+
+
+class _Fact(Struct, frozen=True, tag=str.lower, tag_field="fact"):
+    pass
+
+
+class Started(_Fact, frozen=True):
+    """The worktree is ready. From here on the job is never launched again."""
+
+    worktree: str
+
+
+class Opened(_Fact, frozen=True):
+    """The agent has a session, and this is its own name for it."""
+
+    handle: str
+
+
+class Delivered(_Fact, frozen=True):
+    delivery: str
+    state: DeliveryState
+    reason: str = ""
+
+
+class Doing(StrEnum):
+    SAY = auto()
+    TOOL = auto()
+    OUTPUT = auto()
+    NOTICE = auto()  # retries, warnings and Midwatch's own remarks: not the agent at work
+
+
+class Activity(_Fact, frozen=True):
+    doing: Doing
+    text: str
+
+
+class Used(_Fact, frozen=True):
+    """The turn's usage so far. A total, so a repeat changes nothing."""
+
+    usage: Usage
+
+
+class Reported(_Fact, frozen=True):
+    """The agent finished, with a valid result or with the reason why it is none."""
+
+    result: WorkerResult | None
+    fault: str = ""
+
+
+class Failed(_Fact, frozen=True):
+    failure: Failure
+
+
+class Exited(_Fact, frozen=True):
+    exit: Exit
+
+
+class Captured(_Fact, frozen=True):
+    """A turn's last fact."""
+
+    commit: str | None  # None if the agent was never launched
+    tree: str = ""
+    changed: bool = False  # in this turn
+    empty: bool = True  # the task has no unlanded work
+    notes: list[str] = []
+
+
+class Checked(_Fact, frozen=True):
+    """A check's last fact."""
+
+    run: CheckRun
+
+
+Fact = (
+    Started | Opened | Delivered | Activity | Used | Reported | Failed | Exited | Captured | Checked
+)
+
+
+class Observation(Struct, frozen=True):
+    offset: int  # where it ends in the job's journal, which also identifies it
+    at: float
+    fence: Fence | None  # None for a check
+    fact: Fact

@@ -1,0 +1,236 @@
+"""The rows of the store."""
+
+from enum import StrEnum, auto
+
+from msgspec import Struct
+
+from midwatch.core.failures import Exit, Failure
+from midwatch.core.jobs import Fence, Job, Launch, Stop
+from midwatch.core.observations import Captured
+from midwatch.core.results import Role, WorkerResult
+from midwatch.core.settings import Flags, Settings
+from midwatch.core.states import (
+    CandidateState,
+    DeliveryState,
+    GoalState,
+    Phase,
+    QuestionState,
+    TaskState,
+)
+from midwatch.core.usage import Usage
+from midwatch.core.verdicts import CheckRun, Verdict
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    id: str
+
+
+class Goal(Record, frozen=True, kw_only=True):
+    git_dir: str  # the repository: its linked worktrees share it
+    checkout: str
+    source: str  # the objective or task file by which `run` finds it again
+    objective: str
+    origin: str  # the ref that it came from
+    start: str
+    head: str  # the last commit of the branch that is known to be checked
+    flags: Flags
+    settings: Settings  # as of the last `run`
+    created_at: float
+    state: GoalState = GoalState.ACTIVE
+    paused: bool = False
+    closed_at: float | None = None
+    given_tasks: int = 0
+    generation: int = 0  # raised by `retry`: check results of an earlier one are not reused
+    turns: int = 0  # taken when a turn is stored
+    usage: Usage = Usage()  # the sum of the charges
+    unmeasured: int = 0  # charges without any figure
+
+    @property
+    def branch(self) -> str:
+        return f"midwatch/{self.id}"
+
+    @property
+    def turn_limit(self) -> int:
+        return self.settings.turn_limit(self.given_tasks)
+
+
+class Counts(Struct, frozen=True):
+    """What parks a task. The operator's `retry` resets them."""
+
+    attempts: int = 0  # refused or failed turns in a row
+    idle: int = 0  # turns in a row that changed nothing
+    unlanded: int = 0  # turns since the last landing
+    faults: int = 0  # passing faults in a row
+
+
+class Work(Struct, frozen=True):
+    """A task's unlanded changes: one commit on a commit of the branch."""
+
+    commit: str
+    tree: str
+    base: str
+
+
+class Task(Record, frozen=True, kw_only=True):
+    goal: str
+    number: int
+    title: str
+    state: TaskState
+    details: str = ""
+    source: str | None = None  # its identity in a task list
+    checks: list[str] = []  # on top of the goal's
+    paused: bool = False
+    wake_at: float | None = None
+    work: Work | None = None
+    session: str | None = None
+    turns: int = 0
+    landings: int = 0
+    counts: Counts = Counts()
+    summary: str = ""  # the worker's last words
+    note: str = ""  # one line for the operator on where it stands
+    feedback: str = ""  # for the next brief: why the last attempt was refused
+
+
+class Dependency(Record, frozen=True, kw_only=True):
+    goal: str
+    task: str
+    after: str
+
+
+class Session(Record, frozen=True, kw_only=True):
+    task: str
+    agent: str
+    kind: str
+    worktree: str  # its history is full of this path, so it is resumed nowhere else
+    handle: str | None = None
+    epoch: int = 1
+
+
+class Turn(Record, frozen=True, kw_only=True):
+    goal: str
+    task: str
+    number: int
+    role: Role
+    job: str
+    fence: Fence
+    launch: Launch
+    brief: str
+    created_at: float
+    phase: Phase = Phase.STORED
+    offset: int = 0  # how much of the job's journal is applied
+    worktree: str | None = None
+    activity: str = ""
+    tool_calls: int = 0
+    usage: Usage = Usage()
+    result: WorkerResult | None = None
+    fault: str = ""  # why the agent's answer is no result
+    failure: Failure | None = None
+    exit: Exit | None = None
+    capture: Captured | None = None
+    note: str = ""
+    settled_at: float | None = None
+
+
+class Delivery(Record, frozen=True, kw_only=True):
+    turn: str
+    session: str
+    prompt: bool = True
+    state: DeliveryState = DeliveryState.SUBMITTING
+    reason: str = ""
+
+
+class Charge(Record, frozen=True, kw_only=True):
+    """What one turn cost. It has the turn's id, so there cannot be two."""
+
+    goal: str
+    agent: str
+    at: float
+    turns: int  # 0 if the agent provably never took the brief
+    usage: Usage
+
+
+class Candidate(Record, frozen=True, kw_only=True):
+    goal: str
+    task: str
+    turn: str  # whose work it is; settled already if the operator asked for another check
+    work: Work | None  # None if there is nothing to commit
+    message: str
+    closes: bool  # the task is done if it passes
+    created_at: float
+    state: CandidateState = CandidateState.CHECKING
+    onto: str | None = None
+    commit: str | None = None
+    tree: str | None = None
+    verdict: Verdict | None = None
+    closed_at: float | None = None
+
+
+class Check(Record, frozen=True, kw_only=True):
+    goal: str
+    fingerprint: str  # the tree, the commands, the preparation, the generation and the try
+    commit: str
+    tree: str
+    run: CheckRun | None = None
+
+
+class LiveJob(Record, frozen=True, kw_only=True):
+    """A job from its creation to its last fact. It holds a worktree and ten ports."""
+
+    goal: str
+    task: str | None
+    worktree: str
+    port: int
+    job: Job
+    created_at: float
+    offset: int = 0
+    stop: Stop | None = None
+
+
+class Topic(StrEnum):
+    WORKER = auto()  # the worker asked, or wants the task replanned
+    PARKED = auto()
+    BLOCKED = auto()  # a cancelled task keeps others from starting
+    AGENT = auto()  # the agent cannot run at all
+    OBSTACLE = auto()  # withdrawn by itself when the cause clears
+
+
+class Question(Record, frozen=True, kw_only=True):
+    goal: str
+    task: str | None
+    topic: Topic
+    key: str  # a goal has one open question for each key
+    text: str
+    created_at: float
+    choices: list[str] = []
+    recommend: str = ""
+    deadline: float | None = None
+    state: QuestionState = QuestionState.OPEN
+    answer: str | None = None
+    timed_out: bool = False
+    closed_at: float | None = None
+
+
+class Message(Record, frozen=True, kw_only=True):
+    """An entry of an inbox. Its id is its key, so a repeat is ignored."""
+
+    inbox: str
+    text: str
+    created_at: float
+    turn: str | None = None  # the turn that claimed it
+    consumed: bool = False
+
+
+class Rest(Record, frozen=True, kw_only=True):
+    """An agent, by name, that has hit its usage limit. All goals respect it."""
+
+    until: float
+    reason: str
+
+
+class Event(Struct, frozen=True):
+    id: int
+    at: float
+    goal: str
+    subject: str
+    kind: str
+    text: str

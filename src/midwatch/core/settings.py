@@ -1,0 +1,60 @@
+"""What a goal runs with, once the flags and the configuration files are merged."""
+
+from enum import StrEnum, auto
+
+from msgspec import Struct
+
+
+class Permissions(StrEnum):
+    READ_ONLY = "read-only"
+    WORKSPACE = auto()
+    FULL = auto()
+
+
+class Agent(Struct, frozen=True):
+    """A configured agent. Its `env` is left out: those values are never stored."""
+
+    name: str
+    kind: str
+    command: list[str]
+    model: str | None = None
+    permissions: Permissions = Permissions.WORKSPACE
+
+
+class Limits(Struct, frozen=True):
+    turn_time: float = 3_600
+    check_time: float = 1_200
+    grace: float = 5
+    attempts: int = 5
+    task_turns: int = 20
+
+
+class Preparation(Struct, frozen=True):
+    """How a worktree is made ready, and what its commands run inside."""
+
+    setup: str | None = None
+    include: list[str] = []
+    wrapper: list[str] = []
+
+
+class Settings(Struct, frozen=True):
+    worker: list[Agent]  # in the order of fallback
+    checks: list[str]  # empty only with --no-check
+    preparation: Preparation = Preparation()
+    limits: Limits = Limits()
+    max_turns: int | None = None
+
+    def turn_limit(self, given_tasks: int) -> int:
+        return self.max_turns or max(50, 10 * given_tasks)
+
+
+class Flags(Struct, frozen=True, omit_defaults=True):
+    """The options of `run` that a goal remembers. `None` means never given."""
+
+    checks: list[str] | None = None  # empty is --no-check
+    agent: str | None = None
+    max_turns: int | None = None
+
+    def over(self, earlier: "Flags") -> "Flags":
+        pairs = ((getattr(self, f), getattr(earlier, f)) for f in self.__struct_fields__)
+        return Flags(*(old if new is None else new for new, old in pairs))

@@ -1,0 +1,212 @@
+"""What happens to a task after a turn. This is the whole repair loop, as pure rules.
+
+`wants_candidate` says whether the turn's work goes to the checks. `decide` then takes the turn and
+the verdict, if there is one, and gives the task's next state.
+"""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from midwatch.core import durations
+from midwatch.core.failures import Cause, ExitKind, Failure, Stage
+from midwatch.core.jobs import Stop
+from midwatch.core.records import Candidate, Counts, Task, Topic, Turn
+from midwatch.core.results import Ask, Outcome, WorkerResult
+from midwatch.core.settings import Limits
+from midwatch.core.states import CandidateState, DeliveryState, TaskState
+from midwatch.core.text import clip, count, first_line, one_line
+
+IDLE_TURNS = 3
+PASSING_FAULTS = 5
+_PASSING = (Cause.RATE_LIMIT, Cause.AVAILABILITY, Cause.TRANSPORT, Cause.SESSION)
+_HOUR = 3_600
+
+
+class Decision(Struct, frozen=True):
+    state: TaskState
+    counts: Counts
+    note: str  # one line for the operator
+    feedback: str = ""  # for the next brief
+    sleep: float = 0
+    rest: float = 0  # how long the agent is left alone, by every goal
+    topic: Topic | None = None
+    ask: Ask | None = None
+
+
+def wants_candidate(task: Task, result: WorkerResult | None) -> bool:
+    match result and result.outcome:
+        case Outcome.DONE:
+            return task.work is not None or task.landings > 0
+        case Outcome.NO_CHANGE:
+            return task.work is None
+        case Outcome.PROGRESS:
+            return task.work is not None
+    return False
+
+
+def decide(
+    task: Task,
+    turn: Turn,
+    delivery: DeliveryState,
+    candidate: Candidate | None,
+    limits: Limits,
+    now: float,
+) -> Decision:
+    changed = turn.capture is not None and turn.capture.changed
+    counts = replace(task.counts, idle=0) if changed else task.counts
+    spent = replace(counts, idle=counts.idle + (not changed), unlanded=counts.unlanded + 1)
+    if turn.result is None:
+        decision = _without_result(task, turn, counts, spent, now)
+    elif candidate is None:
+        decision = _without_candidate(turn.result, replace(spent, faults=0))
+    else:
+        decision = after_verdict(candidate, turn.result, replace(spent, faults=0))
+    remarks = list(turn.capture.notes) if turn.capture else []
+    if delivery is DeliveryState.UNKNOWN:
+        remarks.append("The last brief may or may not have reached you: do nothing twice.")
+    feedback = "\n\n".join(filter(None, [*remarks, decision.feedback]))
+    return _park_if_due(replace(decision, feedback=feedback), limits)
+
+
+def after_verdict(candidate: Candidate, result: WorkerResult, counts: Counts) -> Decision:
+    verdict = candidate.verdict
+    if verdict is None or candidate.state is CandidateState.DROPPED:
+        return Decision(TaskState.READY, counts, "stopped before its verdict; the work is kept")
+    if candidate.state is CandidateState.REFUSED:
+        feedback = f"Your work was refused: {verdict.reason}\n\n{verdict.evidence}".rstrip()
+        counts = _attempt(counts) if candidate.closes else counts
+        return Decision(TaskState.READY, counts, f"refused: {verdict.reason}", feedback)
+    if candidate.state is CandidateState.LANDED:
+        note = f"landed {(candidate.commit or '')[:8]} {first_line(candidate.message)}"
+        return Decision(TaskState.DONE if candidate.closes else TaskState.READY, Counts(), note)
+    if not candidate.closes:
+        return Decision(TaskState.READY, counts, "passed, with nothing new to land")
+    if result.outcome is Outcome.NO_CHANGE:
+        return Decision(TaskState.DONE, Counts(), f"no change needed: {one_line(result.summary)}")
+    return Decision(TaskState.DONE, Counts(), "done; its work is already on the branch")
+
+
+def _without_candidate(result: WorkerResult, counts: Counts) -> Decision:
+    match result.outcome:
+        case Outcome.DONE:
+            return _refuse(
+                counts,
+                "refused: it said done, but changed nothing",
+                "You reported `done`, but no file has changed in any turn of this task. Do the "
+                "work, or report `no_change` with the reason if nothing needs doing.",
+            )
+        case Outcome.NO_CHANGE:
+            return _refuse(
+                counts,
+                "refused: it said no change, but left changes",
+                "You reported `no_change`, but the worktree has changes (`git diff HEAD`). "
+                "Report `done` if they should land, or undo them.",
+            )
+        case Outcome.REPAIR:
+            return _refuse(
+                counts,
+                f"needs repair: {one_line(result.summary)}",
+                f"You reported that something must be mended first. Mend it:\n{result.summary}",
+            )
+        case Outcome.REPLAN:
+            text = f"The worker says that the task as written is wrong: {result.summary}"
+            ask = Ask(f"{text}\nSay what it should do instead, or cancel the task.")
+            return Decision(TaskState.ASKING, counts, "wants a replan", topic=Topic.WORKER, ask=ask)
+        case Outcome.QUESTION:
+            note = "has a question"
+            return Decision(TaskState.ASKING, counts, note, topic=Topic.WORKER, ask=result.question)
+        case Outcome.WAIT:
+            sleep = result.wait_seconds or 0
+            note = f"waits {durations.show(sleep)}: {one_line(result.summary)}".rstrip(": ")
+            return Decision(TaskState.SLEEPING, counts, note, sleep=sleep)
+        case Outcome.PROGRESS:
+            return Decision(TaskState.READY, counts, "goes on, with nothing to land yet")
+
+
+def _without_result(task: Task, turn: Turn, counts: Counts, spent: Counts, now: float) -> Decision:
+    stop = turn.exit.stop if turn.exit else None
+    if stop in (Stop.OPERATOR, Stop.SHUTDOWN):
+        told = "Your last turn was stopped from outside. Its edits are in the worktree: go on."
+        return Decision(TaskState.READY, counts, "stopped; the work is kept", _also(told, task))
+    if stop is Stop.DEADLINE:
+        limit = durations.show(turn.launch.time_limit)
+        return _refuse(
+            spent,
+            f"ran out of time after {limit}; the work is kept",
+            f"Your last turn was stopped at its time limit of {limit}. Its edits are in the "
+            "worktree. Take a smaller step, and report `progress` before time runs out.",
+        )
+    if turn.failure:
+        return _after_failure(task, turn, turn.failure, counts, spent, now)
+    if turn.exit and turn.exit.kind is ExitKind.UNKNOWN:
+        told = (
+            "Your last turn was lost: its process was killed or the machine restarted. Every "
+            "edit that had reached the disk is in the worktree, and some may be half done."
+        )
+        counts = replace(counts, unlanded=spent.unlanded)
+        return Decision(TaskState.READY, counts, "lost; the work is kept", _also(told, task))
+    fault = turn.fault or "the agent ended without one"
+    return _refuse(
+        spent,
+        f"no valid result: {fault}",
+        f"Your last turn gave no valid result: {fault}. Its edits are in the worktree. "
+        "End this turn with the result described below.",
+    )
+
+
+def _after_failure(
+    task: Task, turn: Turn, failure: Failure, counts: Counts, spent: Counts, now: float
+) -> Decision:
+    agent, cause = turn.launch.agent.name, failure.cause
+    said = one_line(failure.message, 200)
+    unchanged = Decision(TaskState.READY, counts, "", task.feedback)
+    if failure.stage in (Stage.SETUP, Stage.LAUNCH) or cause in (Cause.ACCESS, Cause.BILLING):
+        text = f"{agent} cannot work: {clip(failure.message, 2_000)}\nMend that, then answer retry."
+        ask = Ask(text, ["retry"])
+        return replace(unchanged, note=f"{agent} cannot work", topic=Topic.AGENT, ask=ask)
+    if cause is Cause.USAGE_LIMIT:
+        left = (failure.resets_at or 0) - now
+        rest = max(left, 1) if 0 < left < 32 * 24 * _HOUR else _HOUR
+        note = f"{agent} hit its usage limit and rests for {durations.show(rest)}"
+        return replace(unchanged, note=note, rest=rest)
+    if cause in _PASSING:
+        counts = replace(counts, faults=counts.faults + 1)
+        if not failure.session_survives:
+            return replace(unchanged, counts=counts, note=f"starts a new session: {said}")
+        sleep = 5 * 3 ** (counts.faults - 1)
+        note = f"{cause.replace('_', ' ')} fault, next try in {durations.show(sleep)}: {said}"
+        return replace(unchanged, state=TaskState.SLEEPING, counts=counts, note=note, sleep=sleep)
+    told = f"Your last turn failed. Its edits are in the worktree.\n\n{failure.message}"
+    return _refuse(spent, f"failed: {said}", _also(told, task))
+
+
+def _park_if_due(decision: Decision, limits: Limits) -> Decision:
+    counts = decision.counts
+    if counts.attempts >= limits.attempts:
+        why = f"{count(counts.attempts, 'turn')} in a row refused or failed"
+    elif counts.idle >= IDLE_TURNS:
+        why = f"{counts.idle} turns in a row changed nothing"
+    elif counts.unlanded >= limits.task_turns:
+        why = f"{count(counts.unlanded, 'turn')} without a landing"
+    elif counts.faults > PASSING_FAULTS:
+        why = f"the agent's service failed {counts.faults} times in a row"
+    else:
+        return decision
+    last = decision.ask.text if decision.ask else decision.note
+    text = f"Parked: {why}. Last turn: {last}\nAnswer retry, cancel, or with advice for the worker."
+    ask = Ask(text, ["retry", "cancel"])
+    return replace(decision, state=TaskState.PARKED, topic=Topic.PARKED, ask=ask, sleep=0)
+
+
+def _refuse(counts: Counts, note: str, feedback: str) -> Decision:
+    return Decision(TaskState.READY, _attempt(counts), note, feedback)
+
+
+def _attempt(counts: Counts) -> Counts:
+    return replace(counts, attempts=counts.attempts + 1)
+
+
+def _also(told: str, task: Task) -> str:
+    """A turn that was cut short has not dealt with the refusal that it was briefed on."""
+    earlier = task.feedback.replace(told, "").strip()
+    return clip(f"{told}\n\n{earlier}".rstrip(), 16_000)

@@ -1,0 +1,68 @@
+"""Making text from users and agents safe to store and to show."""
+
+import re
+
+from midwatch.errors import InputError
+
+TEXT_LIMIT = 200_000
+
+_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """Drop whatever a terminal would act on, and whatever UTF-8 cannot hold."""
+    return _CONTROL.sub("", _SEQUENCE.sub("", text))
+
+
+def one_line(text: str, limit: int = 100) -> str:
+    line = " ".join(plain(text[: limit * 20]).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def first_line(text: str, limit: int = 100) -> str:
+    return one_line(text.strip().partition("\n")[0], limit)
+
+
+def clip(text: str, limit: int) -> str:
+    """Keep the head and the tail within `limit` bytes of UTF-8, and say what is missing."""
+    data = text.encode(errors="replace")
+    if len(data) <= limit:
+        return text
+    gap = f"\n[... about {len(data) - limit:,} bytes left out ...]\n"
+    head = max(limit - len(gap), 0) // 3
+    tail = data[len(data) - 2 * head :]
+    return data[:head].decode(errors="ignore") + gap + tail.decode(errors="ignore")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: list[str], limit: int = 5) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
+
+
+def given(text: str, what: str) -> str:
+    """Text that the operator typed, refused if there is none or too much."""
+    if len(text) > TEXT_LIMIT:
+        raise InputError(
+            f"The {what} has {len(text):,} characters and the limit is {TEXT_LIMIT:,}. "
+            "Commit the long part as a file and name that file instead."
+        )
+    if not (cleaned := plain(text).strip()):
+        raise InputError(f"The {what} is empty. Give some text.")
+    return cleaned
+
+
+def slug(text: str, limit: int = 32) -> str:
+    """A few words of `text` that are safe in a ref and a path."""
+    import unicodedata
+
+    letters = unicodedata.normalize("NFKD", text[:500]).encode("ascii", "ignore").decode()
+    words = [w for w in re.findall("[a-z0-9]+", letters.lower()) if w not in ("a", "an", "the")]
+    name = "-".join(words)
+    if len(name) > limit:
+        name = name[: limit + 1].rpartition("-")[0] or name[:limit]
+    return name or "goal"

@@ -1,0 +1,49 @@
+"""What turns cost. `None` is unknown, which is never the same as zero."""
+
+from typing import TypeVar
+
+from msgspec import Struct
+
+_N = TypeVar("_N", int, float)
+_MOST_TOKENS = 10**11
+_MOST_COST = 10**6
+
+
+class Usage(Struct, frozen=True):
+    input_tokens: int | None = None  # cached tokens included
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        cost = _sum(self.cost_usd, other.cost_usd)
+        return Usage(
+            _sum(self.input_tokens, other.input_tokens),
+            _sum(self.output_tokens, other.output_tokens),
+            None if cost is None else round(cost, 9),
+        )
+
+    @property
+    def known(self) -> bool:
+        return self != Usage()
+
+
+def believable(input_tokens: object, output_tokens: object, cost_usd: object) -> Usage:
+    """An agent's figures. One that is negative, absurd or no number is unknown."""
+    taken, given = _figure(input_tokens, _MOST_TOKENS), _figure(output_tokens, _MOST_TOKENS)
+    return Usage(
+        None if taken is None else int(taken),
+        None if given is None else int(given),
+        _figure(cost_usd, _MOST_COST),
+    )
+
+
+def _figure(value: object, most: int) -> float | None:
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= most:
+        return float(value)
+    return None
+
+
+def _sum(one: _N | None, other: _N | None) -> _N | None:
+    if one is None or other is None:
+        return other if one is None else one
+    return one + other

@@ -1,0 +1,21 @@
+"""The errors that a user is meant to read. Each message names the cause and the remedy."""
+
+
+class MidwatchError(Exception):
+    """Midwatch could not go on."""
+
+    exit_code = 1
+
+
+class InputError(MidwatchError):
+    """Bad usage, configuration or input. Nothing was started."""
+
+    exit_code = 2
+
+
+class Obstacle(MidwatchError):
+    """Something outside Midwatch is in the way. A controller asks the operator and tries again."""
+
+    def __init__(self, message: str, retry_after: float = 30) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

@@ -1,0 +1,97 @@
+"""Running git so that it never prompts, never hangs and runs none of the repository's hooks."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from midwatch.core.text import one_line
+from midwatch.errors import InputError, Obstacle
+
+TIME_LIMIT = 600
+
+_QUIET = (
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "core.fsync=loose-object,reference",  # git's default leaves both to chance at a power cut
+    "core.fsyncMethod=batch",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "submodule.recurse=false",
+    "color.ui=false",
+    "log.showSignature=false",
+)
+# Set when Midwatch is started from a hook. They would aim every command at the operator's checkout.
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "Midwatch"), ("EMAIL", "midwatch@localhost"))
+}
+
+
+class GitError(Obstacle):
+    pass
+
+
+def environment() -> dict[str, str]:
+    """This process's environment, fit for anything that may run git unattended."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    return inherited | {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+
+
+@dataclass(frozen=True)
+class Git:
+    cwd: Path
+    options: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        allow: Sequence[int] | None = (0,),
+        hold: int | None = None,
+        time_limit: float = TIME_LIMIT,
+    ) -> subprocess.CompletedProcess[bytes]:
+        """`allow` lists the exit codes that are no error. Git inherits the lock `hold`."""
+        quiet = [word for setting in _QUIET for word in ("-c", setting)]
+        try:
+            process = subprocess.Popen(
+                ["git", *quiet, *self.options, *args],
+                cwd=self.cwd,
+                env={**environment(), "LC_ALL": "C", **self.env, **(env or {})},
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=() if hold is None else (hold,),
+                start_new_session=True,  # no terminal to prompt on, and out of Ctrl-C's reach
+            )
+        except OSError as error:
+            if error.filename == "git":
+                raise InputError("git is not on PATH. Install git 2.38 or later.") from None
+            raise GitError(f"Cannot run git in {self.cwd}: {error.strerror}.") from None
+        try:
+            out, err = process.communicate(stdin or None, timeout=time_limit)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            raise GitError(f"git {args[0]} did not finish in {time_limit:g} seconds.") from None
+        if allow is not None and process.returncode not in allow:
+            said = one_line(err.decode(errors="replace"), 600) or f"exit {process.returncode}"
+            raise GitError(f"git {args[0]} failed: {said}")
+        return subprocess.CompletedProcess(args, process.returncode, out, err)
+
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.run(*args, stdin=stdin, env=env).stdout.decode(errors="replace").rstrip("\n")
+
+    def fields(self, *args: str) -> list[str]:
+        """The output of a command that was given -z. Names that are not UTF-8 survive."""
+        return os.fsdecode(self.run(*args).stdout).split("\0")[:-1]
+
+    def succeeds(self, *args: str) -> bool:
+        return self.run(*args, allow=(0, 1)).returncode == 0

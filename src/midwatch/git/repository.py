@@ -1,0 +1,116 @@
+"""The repository's objects and refs: all of git that the controller needs, with no worktree."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from midwatch.core.records import Work
+from midwatch.git.command import IDENTITY, Git, GitError
+from midwatch.system.locks import locked
+
+
+class Branch(NamedTuple):
+    commit: str
+    checked_out_at: str  # empty if nowhere
+
+
+class Merge(NamedTuple):
+    tree: str  # with conflict markers, if there are conflicts
+    conflicts: list[str]  # git's own description of each
+
+
+class Repository:
+    def __init__(self, git_dir: Path) -> None:
+        self.git_dir = git_dir
+        self.git = Git(git_dir, [f"--git-dir={git_dir}"])
+
+    def branch(self, name: str) -> Branch | None:
+        ref = f"refs/heads/{name}"
+        listed = self.git.text(
+            "for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", ref
+        )
+        for line in listed.splitlines():
+            found, commit, path = line.split(" ", 2)
+            if found == ref:
+                return Branch(commit, path)
+        return None
+
+    def refs(self, *prefixes: str) -> dict[str, str]:
+        listed = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
+        return {name: commit for name, commit in map(str.split, listed.splitlines())}
+
+    def tree(self, commit: str) -> str:
+        return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+
+    def contains(self, head: str, commit: str) -> bool:
+        return self.git.run("merge-base", "--is-ancestor", commit, head, allow=None).returncode == 0
+
+    def files(self, commit: str) -> list[str]:
+        return self.git.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
+
+    def read(self, commit: str, path: str) -> bytes | None:
+        found = self.git.run("cat-file", "blob", f"{commit}:{path}", allow=None)
+        return None if found.returncode else found.stdout
+
+    def diff(self, old: str, new: str, *options: str) -> str:
+        return self.git.text("diff-tree", "-r", "-M", *(options or ["-p"]), old, new)
+
+    def merge(self, work: Work, head: str) -> Merge:
+        """The work's changes, and only those, applied to `head`."""
+        if work.base == head:
+            return Merge(work.tree, [])
+        if not self.contains(head, work.base):
+            # The branch was rewritten. Give git a history in which the work's base is the fork.
+            head = self.snapshot(self.tree(head), work.base, "The rewritten branch")
+        merged = self.git.run("merge-tree", "--write-tree", head, work.commit, allow=(0, 1))
+        tree, *lines = merged.stdout.decode(errors="replace").splitlines()
+        conflicts = [line for line in lines if line.startswith("CONFLICT")]
+        return Merge(tree, conflicts or ["CONFLICT"] * merged.returncode)
+
+    def snapshot(self, tree: str, parent: str, message: str) -> str:
+        """A commit of Midwatch's own, which never reaches the branch."""
+        return self.git.text("commit-tree", tree, "-p", parent, "-m", message, env=IDENTITY)
+
+    def commit(self, tree: str, parent: str, message: str) -> str:
+        """A commit in the operator's name."""
+        return self.git.text(
+            "commit-tree", tree, "-p", parent, stdin=message.encode(), env=self.missing_identity
+        )
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        pairs = (entry.partition("\n") for entry in self.git.fields("config", "--list", "-z"))
+        return {key: value if newline else "true" for key, newline, value in pairs}
+
+    @property
+    def missing_identity(self) -> dict[str, str]:
+        def is_set(variable: str) -> bool:
+            _, who, what = variable.lower().split("_")
+            configured = self.config.get(f"{who}.{what}") or self.config.get(f"user.{what}")
+            return bool(configured or os.environ.get(variable))
+
+        return {variable: value for variable, value in IDENTITY.items() if not is_set(variable)}
+
+    def move(self, ref: str, new: str, old: str | None, intent: Path) -> None:
+        """Compare and swap: `old` is what the ref must hold, "" for nothing, None for anything.
+
+        Git inherits a lock on the file `intent`. Whoever gets that lock and finds the file not
+        empty knows that an earlier git was killed, and which lock file it may have left behind.
+        """
+        with locked(intent) as lock:
+            if unfinished := intent.read_text().split():
+                self._clear_lock(*unfinished)
+            intent.write_text(f"{ref} {new}")
+            expected = [] if old is None else [old]
+            moved = self.git.run("update-ref", ref, new, *expected, hold=lock, allow=None)
+            if moved.returncode >= 0:
+                intent.write_text("")
+            if moved.returncode:
+                said = " ".join(moved.stderr.decode(errors="replace").split())
+                raise GitError(f"Cannot move {ref}: {said}", retry_after=5)
+
+    def _clear_lock(self, ref: str, commit: str) -> None:
+        lock = self.git_dir / f"{ref}.lock"
+        if lock.is_file() and commit.startswith(lock.read_text().strip()):
+            lock.unlink()

@@ -1,0 +1,68 @@
+"""All the processes of one job, however they have detached themselves."""
+
+import os
+from contextlib import suppress
+
+from midwatch.keeper.order import MARKER, JobFolder
+from midwatch.system import processes
+from midwatch.system.processes import Process
+
+
+class Family:
+    """While the keeper lives they are its descendants, since it adopts orphans. For after its
+    death they are written down, and carry a marker in their environment."""
+
+    def __init__(self, folder: JobFolder, grace: float) -> None:
+        self._folder, self._grace = folder, grace
+        self._adopts = processes.adopt_orphans()
+        self._known: set[Process] = set()
+        self.codes: dict[int, int | None] = {}  # of the children that the keeper waits for
+        os.environ[MARKER] = str(folder.path)
+
+    def end_survivors(self) -> None:
+        """End what an earlier keeper of this job left running."""
+        if self._folder.processes.exists():
+            for line in self._folder.processes.read_text().splitlines():
+                pid, _, born = line.partition(" ")
+                if pid.isdigit():
+                    self._known.add(Process(int(pid), born))
+            processes.end(self._strays, self._grace)
+        self._folder.processes.write_text("")
+
+    def welcome(self, pid: int) -> None:
+        self.codes[pid] = None
+        if process := processes.identify(pid):
+            self._write_down({process})
+
+    def count(self) -> None:
+        self._write_down(processes.descendants(os.getpid()))
+
+    def reap(self) -> bool:
+        """Collect the dead, and say whether any child is left."""
+        with suppress(ChildProcessError):
+            while True:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+                if not pid:
+                    return True
+                if pid in self.codes:
+                    self.codes[pid] = os.waitstatus_to_exitcode(status)
+        return False
+
+    def members(self) -> set[Process]:
+        found = processes.descendants(os.getpid()) if self.reap() else set()
+        return found if self._adopts else found | self._strays()
+
+    def end(self, *, at_once: bool = False) -> None:
+        processes.end(self.members, 0 if at_once else self._grace)
+        self.reap()
+
+    def _strays(self) -> set[Process]:
+        found = {process for process in self._known if process.alive}
+        found |= processes.marked(MARKER, str(self._folder.path))
+        return found.union(*(processes.descendants(process.pid) for process in found))
+
+    def _write_down(self, found: set[Process]) -> None:
+        if not found <= self._known:
+            self._known = found | {process for process in self._known if process.alive}
+            lines = "".join(f"{process.pid} {process.born}\n" for process in self._known)
+            self._folder.processes.write_text(lines)

@@ -1,0 +1,44 @@
+"""A keeper's life, from its order to its last fact."""
+
+from pathlib import Path
+
+from midwatch.core.failures import Exit, ExitKind
+from midwatch.core.jobs import CheckJob, TurnJob
+from midwatch.core.observations import Captured, Checked, Exited, Started
+from midwatch.keeper import journal as journals
+from midwatch.keeper.check import give_up, keep_check
+from midwatch.keeper.order import JobFolder, Order
+from midwatch.keeper.supervisor import Supervisor
+from midwatch.keeper.turn import capture, keep_turn
+from midwatch.keeper.workplace import Workplace
+from midwatch.system import files
+from midwatch.system.home import Home
+
+
+def keep(order: Order) -> None:
+    job, home = order.job, Home(Path(order.home))
+    folder = JobFolder(home.job(job.key))
+    earlier = {type(observation.fact) for observation in journals.read(folder.journal, 0)}
+    unread = {type(observation.fact) for observation in journals.read(folder.journal, order.offset)}
+    if unread & {Captured, Checked}:
+        return
+    supervisor = Supervisor(folder, job.grace)
+    supervisor.family.end_survivors()
+    place = Workplace(order, folder, supervisor)
+    fence = job.fence if isinstance(job, TurnJob) else None
+    journal = journals.Journal(folder.journal, fence, home.bell(job.goal), order.offset)
+    journal.masker = place.masker
+
+    launched = Started in earlier or order.offset > 0  # the journal itself may have been lost
+    match job:
+        case TurnJob() if launched:
+            if Exited not in earlier:
+                journal.add(Exited(Exit(ExitKind.UNKNOWN)))
+            capture(job, place, journal)
+        case TurnJob():
+            keep_turn(job, place, journal, order.env)
+        case CheckJob() if launched:
+            give_up(job, journal, "was lost when its keeper died")
+        case CheckJob():
+            keep_check(job, place, journal)
+    files.remove(folder.scratch)

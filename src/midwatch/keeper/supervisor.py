@@ -1,0 +1,208 @@
+"""Running one process to its end: its pipes, its deadline and the requests to stop it."""
+
+import os
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import msgspec
+
+from midwatch.core.jobs import Halt, Steer, Stop
+from midwatch.keeper.family import Family
+from midwatch.keeper.order import JobFolder
+from midwatch.system import crash
+from midwatch.system.bell import Bell
+
+_CHUNK = 1 << 16
+_COUNT_EVERY = 2
+_decode: msgspec.json.Decoder[Steer | Halt] = msgspec.json.Decoder(Steer | Halt)
+
+
+class Ending(NamedTuple):
+    code: int
+    stop: Stop | None
+
+
+class Listener:
+    """The other end of a process's pipes. By default it gives no input."""
+
+    def started(self) -> None: ...
+
+    def output(self, data: bytes, *, error: bool) -> None: ...
+
+    def steer(self, steer: Steer) -> None: ...
+
+    def poll(self) -> bool:
+        """Called between reads. True once the process has nothing left to do but exit."""
+        return False
+
+    def input(self) -> bytearray | None:
+        """What waits to be written, to be consumed in place. None closes the input."""
+        return None
+
+    def interrupt(self) -> bool:
+        """Ask the process to stop. False if that takes a signal."""
+        return False
+
+
+class Supervisor:
+    def __init__(self, folder: JobFolder, grace: float) -> None:
+        self.family = Family(folder, grace)
+        self._folder, self._grace = folder, grace
+        self._halt: Halt | None = None
+        self._steers: list[Steer] = []
+        self._requests_read = 0
+        self._bell = Bell(folder.bell)
+        signal.set_wakeup_fd(self._bell.fileno(), warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGHUP, lambda *_: None)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self._halted(Halt(Stop.SHUTDOWN)))
+
+    def halt(self) -> Halt | None:
+        """Take in the requests that have arrived, and return the one to stop, if any."""
+        self._bell.clear()
+        with suppress(FileNotFoundError), self._folder.requests.open("rb") as file:
+            file.seek(self._requests_read)
+            for line in filter(lambda line: line.endswith(b"\n"), file):
+                self._requests_read += len(line)
+                with suppress(msgspec.DecodeError):
+                    request = _decode.decode(line)
+                    if isinstance(request, Steer):
+                        self._steers.append(request)
+                    else:
+                        self._halted(request)
+        return self._halt
+
+    def run(
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        listener: Listener,
+        time_limit: float,
+        step: crash.Step,
+    ) -> Ending:
+        """Returns when the process and all that it started have ended. OSError: it never began."""
+        with crash.around(step):
+            process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                start_new_session=True,
+            )
+        process.returncode = 0  # the family does the waiting
+        pipes = _Pipes(process, listener)
+        try:
+            self.family.welcome(process.pid)
+            listener.started()
+            stop = self._watch(process.pid, pipes, listener, time_limit)
+        except OSError as error:  # the keeper's own trouble, such as a full disk
+            raise RuntimeError(str(error)) from error
+        finally:
+            self.family.end(at_once=bool(self._halt and self._halt.kill))
+        pipes.drain()
+        code = self.family.codes.pop(process.pid)
+        return Ending(-signal.SIGKILL if code is None else code, stop)
+
+    def _watch(self, pid: int, pipes: "_Pipes", listener: Listener, limit: float) -> Stop | None:
+        """Until the process exits or has to be killed. Stopping goes interrupt, TERM, KILL."""
+        now = time.monotonic()  # it stands still while the machine sleeps
+        deadline, next_count = now + limit, now + 0.5
+        stop: Stop | None = None
+        ladder = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
+        next_rung = float("inf")
+        finished = False
+        halt = self.halt()
+        while True:
+            self.family.reap()
+            if self.family.codes[pid] is not None:
+                return stop
+            while self._steers:
+                listener.steer(self._steers.pop(0))
+            now = time.monotonic()
+            if listener.poll() and not finished:
+                finished, deadline = True, min(deadline, now + self._grace)
+            if stop is None and (halt or now >= deadline):
+                overdue = Stop.LINGERED if finished else Stop.DEADLINE
+                stop, next_rung = halt.reason if halt else overdue, now
+            if (halt and halt.kill) or (now >= next_rung and ladder[0] is signal.SIGKILL):
+                self.family.end(at_once=True)
+                return stop
+            if now >= next_rung:
+                next_rung = now + self._grace
+                self._signal(ladder.pop(0), pid, None if finished else listener)
+            if now >= next_count:
+                next_count = now + _COUNT_EVERY
+                self.family.count()
+            wake = min(next_rung if stop else deadline, now + 1)
+            if pipes.pump(self._bell, max(wake - now, 0)):
+                halt = self.halt()
+
+    def _signal(self, number: signal.Signals, pid: int, listener: Listener | None) -> None:
+        if number is not signal.SIGINT:
+            for process in self.family.members():
+                process.send(number)
+        elif not (listener and listener.interrupt()):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(pid, number)  # safe: it is our child, and has not been waited for
+
+    def _halted(self, halt: Halt) -> None:
+        first = self._halt or halt
+        self._halt = Halt(first.reason, first.kill or halt.kill)
+
+
+class _Pipes:
+    def __init__(self, process: subprocess.Popen[bytes], listener: Listener) -> None:
+        assert process.stdin and process.stdout and process.stderr
+        self._listener = listener
+        self._input, self._errors = process.stdin, process.stderr
+        self._outputs = [process.stdout, process.stderr]
+        for pipe in (self._input, *self._outputs):
+            os.set_blocking(pipe.fileno(), False)
+
+    def pump(self, bell: Bell, timeout: float) -> bool:
+        """Move one chunk on each pipe that is ready, and say whether the bell rang."""
+        waiting = self._listener.input()
+        if waiting is None:
+            self._input.close()
+        writers = [self._input] if waiting and not self._input.closed else []
+        readable, writable, _ = select.select([bell, *self._outputs], writers, [], timeout)
+        if writable and waiting:
+            try:
+                del waiting[: os.write(self._input.fileno(), waiting[:_CHUNK])]
+            except BrokenPipeError:  # it need not read its input
+                self._input.close()
+        for pipe in list(self._outputs):
+            if pipe in readable:
+                self._read(pipe)
+        return bell in readable
+
+    def drain(self) -> None:
+        self._input.close()
+        for pipe in list(self._outputs):
+            for _ in range(64):  # more than a pipe holds, but an end if a writer got away
+                if not self._read(pipe):
+                    break
+            pipe.close()
+
+    def _read(self, pipe: IO[bytes]) -> bool:
+        try:
+            data = os.read(pipe.fileno(), _CHUNK)
+        except BlockingIOError:
+            return False
+        if data:
+            self._listener.output(data, error=pipe is self._errors)
+        else:
+            self._outputs.remove(pipe)
+            pipe.close()
+        return bool(data)

@@ -1,0 +1,149 @@
+"""Keeping a turn: prepare the worktree, run the agent, capture what it left."""
+
+import os
+import stat
+import time
+from pathlib import Path
+
+from midwatch.agents import DRIVERS
+from midwatch.agents.driver import Driver, Place
+from midwatch.core.failures import Cause, Exit, ExitKind, Failure, Stage
+from midwatch.core.jobs import Steer, TurnJob, capture_ref
+from midwatch.core.observations import Captured, Delivered, Exited, Fact, Failed, Started
+from midwatch.core.states import DeliveryState
+from midwatch.errors import MidwatchError
+from midwatch.keeper.journal import Journal
+from midwatch.keeper.output import Lines
+from midwatch.keeper.supervisor import Listener
+from midwatch.keeper.workplace import Workplace
+from midwatch.system import crash, files
+
+RESULT_LIMIT = 8_000_000
+
+
+def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, str]) -> None:
+    launch = job.launch
+    try:
+        place.prepare(launch.base, launch.work or launch.base, pristine=False)
+    except MidwatchError as error:
+        _not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, str(error))))
+        return
+    if halt := place.supervisor.halt():
+        _not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=halt.reason)))
+        return
+
+    worktree, scratch = place.worktree.path, place.folder.scratch
+    brief, result = scratch / "brief.md", scratch / "result.json"
+    brief.write_text(job.brief, encoding="utf-8")
+    driver = DRIVERS[launch.agent.kind](job, Place(str(worktree), str(brief), os.geteuid() == 0))
+    env = {
+        **place.env,
+        **env,
+        **driver.env,
+        "MIDWATCH_TASK": job.task,
+        "MIDWATCH_TASK_TITLE": job.title,
+        "MIDWATCH_ROLE": job.role,
+        "MIDWATCH_TURN": job.fence.turn,
+        "MIDWATCH_BRIEF": str(brief),
+        "MIDWATCH_RESULT": str(result),
+    }
+    argv = driver.argv()
+    conversation = _Conversation(driver, journal, result)
+    journal.add(Started(str(worktree)))
+    journal.sync(folders=True)
+    try:
+        step = crash.Step.SPAWN_AGENT
+        ending = place.supervisor.run(argv, worktree, env, conversation, launch.time_limit, step)
+    except OSError as error:
+        failure = Failure(Cause.UNKNOWN, Stage.LAUNCH, f"cannot start {argv[0]}: {error.strerror}")
+        _not_launched(job, journal, Failed(failure))
+        return
+    conversation.close()
+    driver.exited(*ending)
+    conversation.poll()
+    capture(job, place, journal)
+
+
+def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
+    """Commit the worktree to the turn's ref, whatever became of the agent."""
+    launch, worktree = job.launch, place.worktree
+    repository = worktree.repository
+    trees = (f"{commit}^{{tree}}" for commit in (launch.base, launch.work or launch.base))
+    base_tree, start_tree = repository.git.text("rev-parse", *trees).split()
+    if worktree.path.is_dir():
+        tree, notes = worktree.capture(launch.base, [])
+    else:
+        tree, notes = start_tree, ["The worktree was deleted, and that turn's edits with it."]
+    commit = repository.snapshot(tree, launch.base, f"Work after turn {job.fence.turn}")
+    with crash.around(crash.Step.CAPTURE):
+        repository.move(capture_ref(job.fence.turn), commit, None, place.folder.path / "intent")
+    journal.add(Captured(commit, tree, tree != start_tree, tree == base_tree, notes))
+    journal.sync()
+
+
+def _not_launched(job: TurnJob, journal: Journal, why: Fact) -> None:
+    untaken = Delivered(job.fence.delivery, DeliveryState.DEFERRED, "the agent was not launched")
+    for fact in (untaken, why, Captured(None)):
+        journal.add(fact)
+    journal.sync(folders=True)
+
+
+class _Conversation(Listener):
+    """Joins a driver to the agent's pipes, its result file and the journal."""
+
+    def __init__(self, driver: Driver, journal: Journal, result: Path) -> None:
+        self._driver, self._journal, self._result = driver, journal, result
+        self._out, self._err = Lines(), Lines()
+        self._result_seen: tuple[int, int] | None = None
+        self._next_look = 0.0
+
+    def started(self) -> None:
+        self._driver.begin()
+
+    def output(self, data: bytes, *, error: bool) -> None:
+        take = self._driver.error_line if error else self._driver.line
+        for line in (self._err if error else self._out).feed(data):
+            take(line)
+
+    def steer(self, steer: Steer) -> None:
+        self._driver.steer(steer)
+
+    def interrupt(self) -> bool:
+        return self._driver.interrupt()
+
+    def input(self) -> bytearray | None:
+        driver = self._driver
+        return None if driver.input_ended and not driver.outbox else driver.outbox
+
+    def poll(self) -> bool:
+        if time.monotonic() >= self._next_look:
+            self._next_look = time.monotonic() + 0.5
+            self._look_for_result()
+        for fact in self._driver.facts:
+            self._journal.add(fact)
+        self._driver.facts.clear()
+        self._journal.flush()
+        return self._driver.finished
+
+    def close(self) -> None:
+        for lines, take in ((self._out, self._driver.line), (self._err, self._driver.error_line)):
+            if rest := lines.rest():
+                take(rest)
+        self._look_for_result()
+        self._next_look = float("inf")
+
+    def _look_for_result(self) -> None:
+        try:
+            found = self._result.stat()
+            if (seen := (found.st_mtime_ns, found.st_size)) == self._result_seen:
+                return
+            self._result_seen = seen
+            if not stat.S_ISREG(found.st_mode) or found.st_size > RESULT_LIMIT:
+                content = f"(not a plain file of at most {RESULT_LIMIT:,} bytes)"
+            else:
+                content = files.decode(self._result.read_bytes())
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            content = f"({error.strerror})"
+        self._driver.result_file(content)

@@ -1,0 +1,78 @@
+"""Opening the store's file: refusing what is not ours to touch, and migrating what is."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from midwatch.errors import InputError
+from midwatch.system.locks import locked
+
+_APPLICATION = 0x4D494457  # "MIDW"
+_MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+VERSION = len(_MIGRATIONS)
+
+
+def connect(path: Path | None) -> sqlite3.Connection:
+    """`None` gives an empty store in memory, for reading before anything is stored."""
+    db = sqlite3.connect(path or ":memory:", isolation_level=None, timeout=60)
+    try:
+        version = _version(db, path)
+        db.execute("PRAGMA synchronous = FULL")
+        db.execute("PRAGMA fullfsync = ON")
+        if path is None:
+            _migrate(db, version)
+        elif version < VERSION:
+            with locked(path.with_suffix(".lock")):
+                db.execute("PRAGMA journal_mode = WAL")
+                _migrate(db, _version(db, path))
+        db.execute("PRAGMA foreign_keys = ON")
+    except BaseException:
+        with closing(db):
+            raise
+    return db
+
+
+def explain(error: sqlite3.Error, path: Path) -> InputError | None:
+    """The message for a fault of the file or the disk. None for a fault of Midwatch's own."""
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        remedy = (
+            "It is damaged, and was left as it is. Restore it from a backup, or move its folder "
+            "aside to start afresh: branches and captured work are safe in git."
+        )
+    elif name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
+        remedy = (
+            "Its disk is full or cannot be written. Free some space or check the permissions, "
+            "then run the same command again. Nothing was lost."
+        )
+    elif name.startswith("SQLITE_BUSY"):
+        remedy = "Another program has kept it locked for a minute. Close that and try again."
+    else:
+        return None
+    return InputError(f"Cannot use the store {path} ({error}). {remedy}")
+
+
+def _version(db: sqlite3.Connection, path: Path | None) -> int:
+    version, application, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) "
+        "FROM pragma_user_version, pragma_application_id"
+    ).fetchone()
+    if tables and application != _APPLICATION:
+        raise InputError(
+            f"{path} is another program's database, and was left as it is. "
+            "Set MIDWATCH_HOME to another folder."
+        )
+    if version > VERSION:
+        raise InputError(
+            f"The store {path} was written by a newer Midwatch (format {version}; this one reads "
+            f"up to {VERSION}), and was left as it is. Upgrade Midwatch."
+        )
+    return int(version)
+
+
+def _migrate(db: sqlite3.Connection, version: int) -> None:
+    for number, script in enumerate(_MIGRATIONS[version:], version + 1):
+        db.executescript(
+            f"BEGIN IMMEDIATE;\n{script.read_text()}\n"
+            f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {number}; COMMIT;"
+        )

@@ -1,0 +1,43 @@
+"""The jobs that are under way. Call these inside a transaction."""
+
+import os
+from itertools import count
+
+from midwatch.core.jobs import Job, Stop
+from midwatch.core.records import LiveJob
+from midwatch.store.store import Store
+
+_FIRST_PORT = 21_000
+
+
+def new_key(goal: str, name: str) -> str:
+    """Unique even against the files of a store that was thrown away."""
+    return f"{goal}/{name}-{os.urandom(5).hex()}"
+
+
+def free_port(store: Store) -> int:
+    return next(p for p in count(_FIRST_PORT, 10) if not store.jobs.count("port = ?", p))
+
+
+def add(store: Store, job: Job, task: str | None) -> None:
+    store.jobs.insert(
+        LiveJob(
+            id=job.key,
+            goal=job.goal,
+            task=task,
+            worktree=job.worktree,
+            port=job.port,
+            job=job,
+            created_at=store.now(),
+        )
+    )
+
+
+def live(store: Store, goal: str) -> list[LiveJob]:
+    return store.jobs.where("goal = ?", goal)
+
+
+def request_stop(store: Store, goal: str, reason: Stop, task: str | None = None) -> None:
+    for job in live(store, goal):
+        if job.stop is None and task in (None, job.task):
+            store.jobs.update(job, stop=reason)

@@ -1,0 +1,92 @@
+"""The store's tables, its transactions and its event log."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from midwatch.core import records
+from midwatch.core.text import one_line
+from midwatch.store.connection import connect, explain
+from midwatch.store.table import Table
+from midwatch.system import crash
+from midwatch.system.home import Home
+
+
+class Store:
+    def __init__(self, db: sqlite3.Connection, clock: Callable[[], float] = time.time) -> None:
+        self._db = db
+        self.now = clock
+        self.goals = Table(db, "goals", records.Goal, "flags settings usage")
+        self.tasks = Table(db, "tasks", records.Task, "checks work counts")
+        self.dependencies = Table(db, "dependencies", records.Dependency)
+        self.sessions = Table(db, "sessions", records.Session)
+        self.turns = Table(
+            db, "turns", records.Turn, "fence launch usage result failure exit capture"
+        )
+        self.deliveries = Table(db, "deliveries", records.Delivery)
+        self.charges = Table(db, "charges", records.Charge, "usage")
+        self.candidates = Table(db, "candidates", records.Candidate, "work verdict")
+        self.checks = Table(db, "checks", records.Check, "run")
+        self.jobs = Table(db, "jobs", records.LiveJob, "job")
+        self.questions = Table(db, "questions", records.Question, "choices")
+        self.messages = Table(db, "messages", records.Message)
+        self.rests = Table(db, "rests", records.Rest)
+
+    @contextmanager
+    def transaction(self, step: crash.Step) -> Iterator[None]:
+        """All of it or none of it, synced. Nothing slow belongs inside."""
+        self._db.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            with crash.around(step):
+                self._db.execute("COMMIT")
+        finally:
+            self._db.rollback()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Several reads that see one moment."""
+        self._db.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self._db.rollback()
+
+    @property
+    def writes(self) -> int:
+        """Grows with every row that this connection changes."""
+        return self._db.total_changes
+
+    def log(self, subject: str, kind: str, text: str) -> None:
+        self._db.execute(
+            "INSERT INTO events (at, goal, subject, kind, text) VALUES (?, ?, ?, ?, ?)",
+            (self.now(), subject.partition("/")[0], subject, kind, one_line(text, 1_000)),
+        )
+
+    def events(self, goal: str, after: int = 0) -> list[records.Event]:
+        query = "SELECT * FROM events WHERE goal = ? AND id > ? ORDER BY id"
+        return [records.Event(*row) for row in self._db.execute(query, (goal, after))]
+
+    def last_event(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
+
+    def damage(self) -> list[str]:
+        """What SQLite itself finds wrong with the file."""
+        found = [row[0] for row in self._db.execute("PRAGMA integrity_check") if row[0] != "ok"]
+        orphans = self._db.execute("PRAGMA foreign_key_check")
+        return found + [f"a row of {row[0]} refers to a missing row of {row[2]}" for row in orphans]
+
+
+@contextmanager
+def opened(home: Home, *, create: bool = False) -> Iterator[Store]:
+    """The user's store. Without `create`, one that does not exist yet reads as empty."""
+    if create:
+        home.create()
+    try:
+        with closing(connect(home.store if create or home.store.exists() else None)) as db:
+            yield Store(db)
+    except sqlite3.Error as error:
+        if explained := explain(error, home.store):
+            raise explained from None
+        raise

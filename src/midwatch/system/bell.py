@@ -1,0 +1,44 @@
+"""A bell wakes a sleeping process. It is a named pipe, and carries no message."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+class Bell:
+    """The listening end. Wait for it with select."""
+
+    def __init__(self, path: Path) -> None:
+        with suppress(FileExistsError):
+            os.mkfifo(path, 0o600)
+        self._fd = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+
+    def fileno(self) -> int:
+        return self._fd
+
+    def ring(self) -> None:
+        with suppress(BlockingIOError):
+            os.write(self._fd, b".")
+
+    def clear(self) -> None:
+        with suppress(BlockingIOError):
+            os.read(self._fd, 1 << 16)
+
+    def close(self) -> None:
+        os.close(self._fd)
+
+
+def ring(path: Path, sound: bytes = b".") -> bool:
+    """Wake the listener, and say whether there is one."""
+    try:
+        fd = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
+    except OSError:
+        return False
+    with suppress(OSError):  # a full pipe has rung enough
+        os.write(fd, sound)
+    os.close(fd)
+    return True
+
+
+def has_listener(path: Path) -> bool:
+    return ring(path, b"")

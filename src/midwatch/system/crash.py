@@ -1,0 +1,57 @@
+"""Named crash points, on each side of every commit, spawn and ref update.
+
+MIDWATCH_CRASH_AT=after:settle makes the process that passes that point kill itself, and
+`after:settle:2` the second time it does. The tests do this for every step below.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum, auto
+
+
+class Step(StrEnum):
+    # Commits of the store.
+    CREATE_GOAL = auto()
+    OPERATE = auto()
+    STORE_TURN = auto()
+    STORE_CHECK = auto()
+    INGEST = auto()
+    BUILD = auto()
+    INTEND = auto()
+    SETTLE = auto()
+    WAKE = auto()
+    REQUEST_STOP = auto()
+    FOLLOW_BRANCH = auto()
+    OBSTACLE = auto()
+    CLOSE_GOAL = auto()
+    # Spawns.
+    START_NURSERY = auto()
+    START_TURN = auto()
+    START_CHECK = auto()
+    # Ref updates.
+    CREATE_BRANCH = auto()
+    MOVE_BRANCH = auto()
+    # In the keeper.
+    SPAWN_AGENT = auto()
+    SPAWN_CHECK = auto()
+    CAPTURE = auto()
+
+
+_passed: list[str] = []
+
+
+@contextmanager
+def around(step: Step) -> Iterator[None]:
+    _point(f"before:{step}")
+    yield
+    _point(f"after:{step}")
+
+
+def _point(name: str) -> None:
+    chosen = os.environ.get("MIDWATCH_CRASH_AT")
+    if chosen and f"{chosen}:".startswith(f"{name}:"):
+        _passed.append(name)
+        if chosen in (name, f"{name}:{len(_passed)}"):
+            os.write(2, f"crash point {name}\n".encode())
+            os.kill(os.getpid(), 9)

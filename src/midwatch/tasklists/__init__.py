@@ -1,0 +1,1 @@
+"""Reading the task lists that people already have."""

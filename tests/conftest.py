@@ -1,0 +1,37 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.project import Project  # noqa: E402
+
+AGENT_PROGRAMS = {"claude", "codex", "gemini", "opencode"}
+
+
+@pytest.fixture(scope="session")
+def tools(tmp_path_factory):
+    """The only folder on a test's PATH: the machine's ordinary programs, and no agent."""
+    folder = tmp_path_factory.mktemp("tools")
+    for name in ("python", "python3"):
+        (folder / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+        (folder / name).chmod(0o755)
+    own = Path(sys.executable).parent
+    wanted = ("git", "git-lfs", "make", "node", "npm", "bwrap", "tmux")
+    programs = [own / "midwatch", own / "pytest"]
+    programs += [Path(found) for name in wanted if (found := shutil.which(name))]
+    programs += [path for place in ("/usr/bin", "/bin") for path in Path(place).iterdir()]
+    for program in programs:
+        if program.name not in AGENT_PROGRAMS and not os.path.lexists(folder / program.name):
+            (folder / program.name).symlink_to(program)
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path, tools):
+    made = Project(tmp_path, tools)
+    yield made
+    made.close()

@@ -24,6 +24,11 @@ class Table(Generic[R]):
         query = f"SELECT {self._columns} FROM {self._name} WHERE {condition}"
         return [self._decode(row) for row in self._db.execute(query, values).fetchall()]
 
+    def select(self, columns: str, condition: str, *values: object) -> list[tuple[Any, ...]]:
+        """A few plain columns, where whole records would be slow to read."""
+        query = f"SELECT {columns} FROM {self._name} WHERE {condition}"
+        return self._db.execute(query, values).fetchall()
+
     def first(self, condition: str, *values: object) -> R | None:
         return next(iter(self.where(f"{condition} LIMIT 1", *values)), None)
 

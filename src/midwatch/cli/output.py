@@ -1,0 +1,37 @@
+"""What every command shares: `--json`, and the completion of ids."""
+
+import sys
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+def print_json(value: object) -> None:
+    """Always UTF-8, whatever the locale."""
+    import msgspec
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def complete_id(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    """Goals first, then what is inside the goal or the task that has been typed."""
+    try:
+        from midwatch.operations.desk import open_desk
+
+        with open_desk() as desk:
+            store = desk.store
+            goal, *rest = typed.split("/")
+            if not rest:
+                ids = [found.id for found in desk.goals_here()]
+                ids = [id for id in ids if id.startswith(typed)]
+                if len(ids) != 1 or parameter.name == "goal":
+                    return ids
+                goal = ids[0]
+            inside = (store.turns,) if len(rest) > 1 else (store.tasks, store.questions)
+            rows = [row for t in inside for row in t.select("id", "goal = ? ORDER BY rowid", goal)]
+            return [id for id in (goal, *(id for (id,) in rows)) if id.startswith(typed)]
+    except Exception:  # a message would land in the middle of the user's command line
+        return []

@@ -1,0 +1,127 @@
+"""The commands that only read. Each imports what it needs when it runs, to start quickly."""
+
+import click
+
+from midwatch.cli.output import complete_id, json_option, print_json
+
+_id = click.argument("id", required=False, shell_complete=complete_id)
+_goal = click.argument("goal", required=False, shell_complete=complete_id)
+_all = click.option("--all", "everywhere", is_flag=True, help="The goals of every repository.")
+
+
+@click.command()
+@_goal
+@_all
+@json_option
+def status(goal: str | None, everywhere: bool, as_json: bool) -> None:
+    """Show what runs, what waits and what needs you.
+
+    Without GOAL, it covers the goals of this repository.
+    """
+    from midwatch.operations import status as operation
+    from midwatch.operations.desk import open_desk
+
+    with open_desk() as desk:
+        found = operation.status(desk, goal, everywhere=everywhere)
+    if as_json:
+        print_json(found)
+        return
+    from midwatch.cli.views import goals, page
+
+    page.print_lines(goals.overview(found, everywhere=everywhere))
+
+
+@click.command()
+@_id
+@click.option("--brief", is_flag=True, help="Print the brief of a turn, as its agent got it.")
+@json_option
+def show(id: str | None, brief: bool, as_json: bool) -> None:
+    """Show a goal, a task, a question or a turn's receipt.
+
+    ID is like GOAL, GOAL/t3, GOAL/q1 or GOAL/t3/2. The goal may be left out: t3/2.
+    """
+    from midwatch.cli.views import details, page
+    from midwatch.operations import receipts
+    from midwatch.operations.desk import open_desk
+
+    with open_desk() as desk:
+        found = receipts.show(desk, id)
+    if as_json:
+        print_json(found)
+    elif not brief:
+        page.print_lines(details.describe(found))
+    elif isinstance(found, receipts.Receipt):
+        page.print_lines([page.verbatim(found.brief.rstrip("\n"))])
+    else:
+        raise click.UsageError(f"--brief needs a turn, such as t1/1, and {found.id} is not one.")
+
+
+@click.command()
+@_id
+@click.option("-f", "--follow", is_flag=True, help="Keep printing until it comes to rest.")
+@json_option
+def logs(id: str | None, follow: bool, as_json: bool) -> None:
+    """Print what the agent and the checks said.
+
+    ID is a turn, or a task or a goal for all of its turns.
+    """
+    from midwatch.cli.views import page, transcript
+    from midwatch.operations import logs as operation
+    from midwatch.operations.desk import open_desk
+
+    with open_desk() as desk:
+        if as_json:
+            print_json(operation.logs(desk, id, follow=follow))
+            return
+        subject = operation.subject_of(desk, id)
+        entries = operation.entries(desk, subject, follow=follow)
+        page.print_lines(transcript.describe(subject.id, entries), at_once=follow)
+
+
+@click.command()
+@_id
+@click.option("--stat", is_flag=True, help="List the files instead of the patch.")
+@json_option
+def diff(id: str | None, stat: bool, as_json: bool) -> None:
+    """Print the change of a goal, a task or a turn.
+
+    A goal's is all that has landed. A task's includes its unlanded work.
+    """
+    from midwatch.cli.views import page, patch
+    from midwatch.operations import diff as operation
+    from midwatch.operations.desk import open_desk
+
+    with open_desk() as desk:
+        found = operation.diff(desk, id)
+    if as_json:
+        print_json(found)
+    elif found.changes:
+        page.print_lines(patch.describe(found, stat=stat))
+    else:
+        click.echo(found.note, err=True)
+
+
+@click.command()
+@_goal
+@_all
+@json_option
+def verify(goal: str | None, everywhere: bool, as_json: bool) -> None:
+    """Audit the store against git and the receipts.
+
+    Exits 1 if it finds a problem. It changes nothing, and is safe during a run.
+    """
+    from midwatch.cli.views import audit, page
+    from midwatch.operations import verify as operation
+    from midwatch.operations.desk import open_desk
+
+    with open_desk() as desk:
+        found = operation.verify(desk, goal, everywhere=everywhere)
+    if as_json:
+        print_json(found)
+    else:
+        page.print_lines(audit.describe(found))
+    if not found.ok:
+        raise SystemExit(1)
+
+
+COMMANDS = [status, show, logs, diff, verify]

@@ -1,0 +1,91 @@
+"""How a run ends: what landed, what did not and why, the cost, and what to type next."""
+
+import sys
+from collections.abc import Callable, Iterator
+
+from midwatch.cli.views import goals, page, words
+from midwatch.cli.views.page import BLANK, Fit, Line, line, section
+from midwatch.core.states import GoalState, TaskState
+from midwatch.core.text import count
+from midwatch.operations.status import NO_CONTROLLER, GoalStatus, TaskStatus
+
+_ROWS = 10
+_QUESTIONS = 3
+
+
+def print_summary(goal: GoalStatus) -> None:
+    page.print_lines(_describe(goal), page.Forgiving(sys.stdout))
+
+
+def _describe(goal: GoalStatus) -> Iterator[Line]:
+    width = goals.id_width(goal.tasks)
+
+    def listed(
+        tasks: list[TaskStatus], rows: Callable[[TaskStatus, int], Iterator[Line]]
+    ) -> Iterator[Line]:
+        return words.at_most(_ROWS, tasks, lambda t: rows(t, width), f"midwatch show {goal.id}")
+
+    landed = [task for task in goal.tasks if task.commits]
+    unchanged = [task for task in goal.tasks if task.no_change]
+    left = sorted((t for t in goal.tasks if t.state is not TaskState.DONE), key=goals.urgency)
+    state = words.goal_state(goal)
+    state = "not finished" if state == GoalState.ACTIVE else state
+    yield BLANK
+    yield line(
+        (f"{goal.id} is {state}", f"bold {words.style_of(state)}"), f": {words.tally(goal)}."
+    )
+    if why := _why_it_waits(goal):
+        yield Line([f"{why}."], [("Waiting: ", "yellow")])
+    unchecked = "" if goal.checks else ", unchecked"
+    yield from section(f"Landed on {goal.branch}{unchecked}", listed(landed, _landed_rows))
+    yield from section("Needed no change", listed(unchanged, _unchanged_rows))
+    yield from section("Not done", listed(left, goals.task_rows))
+    yield from section("Questions for you", goals.open_questions(goal, _QUESTIONS))
+    yield from section("Spent", [line(words.spend(goal.usage), indent=2)])
+    yield from section("Next", _commands(list(_next_steps(goal, bool(landed), left))))
+
+
+def _why_it_waits(goal: GoalStatus) -> str:
+    """That the run is over goes without saying."""
+    return (goal.waiting or "").removesuffix(NO_CONTROLLER).removesuffix("; ")
+
+
+def _landed_rows(task: TaskStatus, width: int) -> Iterator[Line]:
+    remarks = [count(len(task.commits), "commit")] if len(task.commits) > 1 else []
+    remarks += [] if task.state is TaskState.DONE else ["in part"]
+    lead = f"  {goals.local(task.id):<{width}}  ", (task.commits[-1][:8], "green"), "  "
+    yield Line([task.title, (f" ({', '.join(remarks)})" if remarks else "", "dim")], lead)
+
+
+def _unchanged_rows(task: TaskStatus, width: int) -> Iterator[Line]:
+    yield Line([task.title], [f"  {goals.local(task.id):<{width}}  "])
+    yield line((task.note.removeprefix("no change needed: "), "dim"), indent=width + 4)
+
+
+def _next_steps(
+    goal: GoalStatus, landed: bool, left: list[TaskStatus]
+) -> Iterator[tuple[str, str]]:
+    active = goal.state is GoalState.ACTIVE
+    if tried := next((task for task in left if task.turns), None):
+        yield f"midwatch logs {tried.id}", "see what happened"
+    if kept := next((task for task in left if task.unlanded_work), None):
+        yield f"midwatch diff {kept.id}", "see its unlanded work"
+    if parked := next((task for task in left if task.state is TaskState.PARKED), None):
+        yield f"midwatch retry {parked.id}", "try it again"
+    if active and goal.paused:
+        yield f"midwatch resume {goal.id}", "lift the pause"
+    if active and (paused := next((t for t in left if t.paused and not t.state.closed), None)):
+        yield f"midwatch resume {paused.id}", "lift its pause"
+    if active:
+        yield goals.run_command(goal), "go on, once answered" if goal.open_questions else "go on"
+    if landed:
+        yield f"midwatch diff {goal.id}", "read the change"
+        yield f"git merge {goal.branch}", "take it" if not left else "take what has landed"
+    elif not active:
+        yield f"midwatch show {goal.id}", "see the details"
+
+
+def _commands(steps: list[tuple[str, str]]) -> Iterator[Line]:
+    width = max(len(command) for command, _ in steps)
+    for command, purpose in steps:
+        yield Line([(f"{command:<{width}}", "cyan"), (f"  # {purpose}", "dim")], ["  "], Fit.LEAVE)

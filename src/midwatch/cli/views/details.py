@@ -1,0 +1,94 @@
+"""The whole of a goal, a task or a question: `show`."""
+
+from collections.abc import Iterator
+
+from midwatch.cli.views import goals, receipt, words
+from midwatch.cli.views.page import BLANK, Line, field, line, section, verbatim
+from midwatch.core.states import QuestionState, TaskState
+from midwatch.operations.receipts import GoalDetail, Receipt, Shown, TaskDetail, TurnSummary
+from midwatch.operations.status import QuestionStatus, moment
+
+_EVENTS = 20
+
+
+def describe(shown: Shown) -> Iterator[Line]:
+    match shown:
+        case GoalDetail():
+            return _goal(shown)
+        case TaskDetail():
+            return _task(shown)
+        case QuestionStatus():
+            return _question(shown)
+        case Receipt():
+            return receipt.describe(shown)
+
+
+def _goal(goal: GoalDetail) -> Iterator[Line]:
+    yield from goals.describe(goal, repo=True, whole=True)
+    yield from section("Answered", _answered(goal.questions))
+    events = (
+        words.event_line(event, short=True, stamp=f"  {moment(event.at)}")
+        for event in goal.events[-_EVENTS:]
+    )
+    yield from section("Latest events" if len(goal.events) > _EVENTS else "Events", events)
+
+
+def _task(task: TaskDetail) -> Iterator[Line]:
+    yield line((task.id, "bold"), "  ", words.styled(words.task_state(task)))
+    sleeping = task.state is TaskState.SLEEPING
+    for label, text in (
+        ("title", task.title),
+        ("details", "" if task.details == task.title else task.details),
+        ("after", ", ".join(task.after)),
+        ("own checks", "\n".join(task.checks)),
+        ("note", task.note),
+        ("wakes at", moment(task.wake_at) if sleeping and task.wake_at else ""),
+        ("summary", task.summary),
+        ("landed", ", ".join(commit[:8] for commit in task.commits)),
+        ("unlanded", f"work is kept: midwatch diff {task.id}" if task.unlanded_work else ""),
+        ("spent", words.spend(task.usage)),
+    ):
+        if text:
+            yield field(label, text)
+    yield from section("Turns", map(_turn_row, task.history))
+    if task.feedback and not task.state.closed:
+        yield from section("The next turn is told", [verbatim(task.feedback, indent=2)])
+    yield from section("Answered", _answered(task.questions))
+    asked = [question for question in task.questions if question.state is QuestionState.OPEN]
+    yield from section("Questions for you", (row for q in asked for row in words.question_lines(q)))
+
+
+def _turn_row(turn: TurnSummary) -> Line:
+    lead = f"  {goals.local(turn.id):<6} ", (f"{moment(turn.created_at)}  {turn.agent}  ", "dim")
+    return Line([turn.note if turn.settled_at else (f"under way ({turn.phase})", "cyan")], lead)
+
+
+def _answered(questions: list[QuestionStatus]) -> Iterator[Line]:
+    for question in questions:
+        if question.answer is not None:
+            id = goals.local(question.id)
+            yield Line([question.text], [f"  {id}  "])
+            yield line(("answer: ", "dim"), _answer(question), indent=len(id) + 4)
+
+
+def _question(question: QuestionStatus) -> Iterator[Line]:
+    yield line((question.id, "bold"), "  ", words.styled(question.state))
+    if question.task:
+        yield field("task", question.task)
+    yield field("asked", moment(question.created_at))
+    yield field("question", question.text)
+    if question.state is QuestionState.OPEN:
+        yield BLANK
+        yield from words.answer_lines(question, 2)
+        return
+    if question.choices:
+        yield field("choices", " | ".join(question.choices))
+    if question.answer is not None:
+        yield field("answer", _answer(question))
+    if question.closed_at:
+        yield field("closed", moment(question.closed_at))
+
+
+def _answer(question: QuestionStatus) -> str:
+    how = " (the recommendation: nobody answered in time)" if question.timed_out else ""
+    return f"{question.answer}{how}"

@@ -1,0 +1,125 @@
+"""A goal at a glance: `status`."""
+
+import time
+from collections.abc import Iterator
+
+from midwatch.cli.views import words
+from midwatch.cli.views.page import BLANK, Fit, Line, Span, field, line, section
+from midwatch.core import durations
+from midwatch.core.states import GoalState, TaskState
+from midwatch.core.text import first_line, one_line, some
+from midwatch.operations.status import GoalStatus, Running, Status, TaskStatus
+
+_TASKS = 20
+_QUESTIONS = 5
+
+
+def overview(status: Status, *, everywhere: bool) -> Iterator[Line]:
+    """Each unfinished goal in full and the others in a line. With none unfinished, the latest."""
+    if not status.goals:
+        where = "There is no goal." if everywhere else "This repository has no goal."
+        yield line(f"{where} Start one: ", ('midwatch run "OBJECTIVE"', "cyan"))
+        return
+    full = [g for g in status.goals if g.state is GoalState.ACTIVE or g.running] or status.goals[
+        -1:
+    ]
+    for number, goal in enumerate(full):
+        if number:
+            yield BLANK
+        yield from describe(goal, repo=everywhere)
+    shown = {goal.id for goal in full}
+    others = [goal for goal in status.goals if goal.id not in shown]
+    width = max((len(goal.id) for goal in others), default=0)
+    yield from section("Finished goals", (_goal_row(goal, width, everywhere) for goal in others))
+
+
+def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[Line]:
+    state = words.styled(words.goal_state(goal))
+    yield line((goal.id, "bold"), "  ", state, "  ", (words.tally(goal), "dim"))
+    yield field("objective", goal.objective if whole else one_line(goal.objective, 200))
+    if repo:
+        yield field("repository", goal.repo)
+    yield field("branch", goal.branch, (f" at {goal.head[:8]}", "dim"))
+    if whole:
+        yield field("from", goal.start[:8])
+        yield field("agent", ", then ".join(goal.agents))
+    yield field("checks", "\n".join(goal.checks) or ("none (--no-check)", "yellow"))
+    yield field("spent", words.spend(goal.usage, goal.turn_limit))
+    if goal.waiting:
+        yield field("waiting", (goal.waiting, "yellow"))
+    if goal.waiting and not goal.controller:
+        yield field("to go on", (run_command(goal), "cyan"))._replace(fit=Fit.LEAVE)
+    yield from section("Running", (running_row(job, time.time()) for job in goal.running))
+    yield from section("Tasks", _tasks(goal, None if whole else _TASKS))
+    yield from section("Questions for you", open_questions(goal, None if whole else _QUESTIONS))
+
+
+def open_questions(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
+    rest = f"midwatch show {goal.id}"
+    return words.at_most(limit, goal.open_questions, words.question_lines, rest)
+
+
+def run_command(goal: GoalStatus) -> str:
+    more = f" --max-turns {max(goal.turn_limit, goal.usage.turns) * 2}" if goal.out_of_turns else ""
+    return f"midwatch run --goal {goal.id}{more}"
+
+
+def running_row(job: Running, now: float) -> Line:
+    subject = local(job.id if job.kind == "turn" else job.task or "") or "branch"
+    elapsed = durations.show(int(now - job.since))
+    lead: list[Span] = [
+        f"  {subject:<6} ",
+        (job.agent or "check", "cyan"),
+        (f" {elapsed:>6}  ", "dim"),
+    ]
+    doing = "stopping" if job.stopping else one_line(job.activity, 300) or "working"
+    return Line([doing], lead, Fit.CUT)
+
+
+def local(id: str) -> str:
+    """An id without its goal."""
+    return id.partition("/")[2]
+
+
+def task_rows(task: TaskStatus, width: int) -> Iterator[Line]:
+    state = words.styled(words.task_state(task), 9)
+    lead = [f"  {local(task.id):<{width}}  ", state, "  "]
+    commits = [commit[:8] for commit in task.commits]
+    if task.state is TaskState.DONE:
+        landed = "no change" if task.no_change else some(commits, 2)
+        yield Line([task.title, (f"  {landed}", "dim")], lead)
+        return
+    yield Line([task.title], lead)
+    if why := reason(task):
+        yield line((why, "dim"), indent=width + 15)
+
+
+def reason(task: TaskStatus) -> str:
+    """Where an unfinished task stands, beyond its state."""
+    if task.state is TaskState.BLOCKED:
+        return f"after {some([local(id) for id in task.after])}"
+    return "" if task.note == task.state else task.note
+
+
+def id_width(tasks: list[TaskStatus]) -> int:
+    return max((len(local(task.id)) for task in tasks), default=0)
+
+
+def urgency(task: TaskStatus) -> int:
+    """What to keep when not every task fits: those that have begun, then those to come."""
+    if task.state.closed:
+        return 3 if task.state is TaskState.DONE else 2
+    return 0 if task.turns or task.paused else 1
+
+
+def _tasks(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
+    tasks, width = goal.tasks, id_width(goal.tasks)
+    if limit and len(tasks) > limit + 1:
+        tasks = sorted(tasks, key=urgency)
+    rest = f"midwatch show {goal.id}"
+    return words.at_most(limit, tasks, lambda task: task_rows(task, width), rest)
+
+
+def _goal_row(goal: GoalStatus, width: int, repo: bool) -> Line:
+    about: list[Span] = [first_line(goal.objective), (f"  {goal.repo}" if repo else "", "dim")]
+    return Line(about, [f"  {goal.id:<{width}}  ", words.styled(goal.state, 9), "  "], Fit.CUT)

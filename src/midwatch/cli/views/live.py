@@ -1,0 +1,41 @@
+"""The part of a run's view that is redrawn in place, below the events."""
+
+from collections.abc import Iterator
+
+from midwatch.cli.views import goals, words
+from midwatch.cli.views.page import BLANK, Fit, Line, Span, line
+from midwatch.core import durations
+from midwatch.operations.status import GoalStatus, moment
+
+_QUESTIONS = 2
+_QUESTION_BYTES = 400
+
+
+def describe(goal: GoalStatus, began: float, now: float, width: int) -> Iterator[Line]:
+    """With nothing running, no part of it changes with the clock."""
+    time = durations.show(int(now - began)) if goal.running else f"since {moment(began)}"
+    progress = f"  {words.tally(goal)}"
+    room = width - len(goal.id) - len(progress) - len(time) - 5
+    yield BLANK
+    heading = [(goal.id, "bold"), "  ", *_bar(goal, max(min(room, 30), 8)), progress]
+    yield Line([*heading, (f"  {time}", "dim")], fit=Fit.CUT)
+    yield line((words.spend(goal.usage, goal.turn_limit), "dim"), indent=2)
+    for job in goal.running:
+        yield goals.running_row(job, now)
+    if goal.waiting:
+        yield Line([goal.waiting], [("  waiting: ", "yellow")])
+    if goal.paused:
+        yield line((f"midwatch resume {goal.id}", "cyan"), indent=2)
+    yield from words.at_most(
+        _QUESTIONS,
+        goal.open_questions,
+        lambda question: words.question_lines(question, _QUESTION_BYTES),
+        f"midwatch show {goal.id}",
+    )
+    if goal.open_questions:
+        yield line(("Answer from another terminal, and this run goes on.", "dim"), indent=2)
+
+
+def _bar(goal: GoalStatus, width: int) -> list[Span]:
+    filled = width * sum(task.state.closed for task in goal.tasks) // max(len(goal.tasks), 1)
+    return [("━" * filled, "green"), ("─" * (width - filled), "dim")]

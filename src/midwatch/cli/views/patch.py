@@ -1,0 +1,36 @@
+"""A change, as a patch or as a list of files: `diff`."""
+
+from collections.abc import Iterator
+
+from midwatch.cli.views.page import BLANK, Fit, Line, line, verbatim
+from midwatch.core.text import count
+from midwatch.operations.diff import Change, Diff
+
+_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def describe(diff: Diff, *, stat: bool) -> Iterator[Line]:
+    for number, change in enumerate(diff.changes):
+        if number:
+            yield BLANK
+        added = sum(file.added or 0 for file in change.files)
+        removed = sum(file.removed or 0 for file in change.files)
+        size = f"  ({count(len(change.files), 'file')}, +{added:,} -{removed:,})"
+        yield line((f"# {change.title}", "yellow"), (size, "dim"))
+        yield from _files(change) if stat else _patch(change)
+
+
+def _files(change: Change) -> Iterator[Line]:
+    for file in change.files:
+        if file.added is None:
+            yield Line([file.path], [(f"{'binary':>13}  ", "dim")], Fit.LEAVE)
+        else:
+            lead = (f"{f'+{file.added}':>6} ", "green"), (f"{f'-{file.removed}':>6}  ", "red")
+            yield Line([file.path], lead, Fit.LEAVE)
+
+
+def _patch(change: Change) -> Iterator[Line]:
+    heading = False
+    for text in change.patch.removesuffix("\n").split("\n"):
+        heading = text.startswith("diff ") or (heading and not text.startswith("@@"))
+        yield verbatim((text, "bold" if heading else _STYLES.get(text[:1], "")))

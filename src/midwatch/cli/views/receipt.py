@@ -1,0 +1,88 @@
+"""A turn's receipt."""
+
+from collections.abc import Iterator
+
+from midwatch.cli.views import words
+from midwatch.cli.views.page import Line, field, line, section, verbatim
+from midwatch.core import durations
+from midwatch.core.states import Phase
+from midwatch.core.text import count
+from midwatch.core.verdicts import Status
+from midwatch.operations.logs import describe_exit
+from midwatch.operations.receipts import Receipt, VerdictReceipt
+from midwatch.operations.status import moment
+
+
+def describe(receipt: Receipt) -> Iterator[Line]:
+    settled = receipt.settled_at
+    yield line((receipt.id, "bold"), "  ", receipt.note if settled else ("under way", "cyan"))
+    missing = [phase for phase in list(Phase)[1:] if phase not in receipt.phases]
+    to_come = f"{'; ' if receipt.phases else ''}not yet {', '.join(missing)}" if missing else ""
+    yield field("phases", (", ".join(receipt.phases), "green"), (to_come, "dim"))
+    yield field("recovery", receipt.recovery)
+    took = f", took {durations.show(settled - receipt.created_at)}" if settled else ""
+    yield field("began", moment(receipt.created_at), took)
+    calls = f", {count(receipt.tool_calls, 'tool call')}" if receipt.tool_calls else ""
+    yield field("usage", words.figures(receipt.usage), calls)
+    if receipt.landed:
+        yield field("landed", (receipt.landed[:8], "green"))
+    problems = (line((text, "red"), indent=2) for text in receipt.inconsistencies)
+    yield from section("Inconsistent", problems)
+    yield from section("Launch", _launch(receipt))
+    yield from section("Result", _result(receipt))
+    for verdict in receipt.verdicts:
+        yield from section("Verdict", _verdict(verdict))
+
+
+def _launch(receipt: Receipt) -> Iterator[Line]:
+    launch, session = receipt.launch, receipt.session
+    agent = launch.agent
+    model = f", model {agent.model}" if agent.model else ""
+    kind = f" ({agent.kind})" if agent.kind != agent.name else ""
+    yield field("agent", f"{agent.name}{kind}{model}, permissions {agent.permissions}")
+    work = f", with unlanded work {launch.work[:8]}" if launch.work else ""
+    yield field("base", launch.base[:8], work)
+    yield field(
+        "session",
+        "resumed" if session.resumed else "new",
+        (f" {session.handle or ''}".rstrip(), "dim"),
+    )
+    for delivery in receipt.deliveries:
+        why = f": {delivery.reason}" if delivery.reason else ""
+        yield field("brief" if delivery.prompt else "message", words.styled(delivery.state), why)
+    yield field("", (f"midwatch show {receipt.id} --brief", "dim"))
+
+
+def _result(receipt: Receipt) -> Iterator[Line]:
+    if result := receipt.result:
+        yield field("outcome", result.outcome)
+        asked = result.question.text if result.question else ""
+        for label, text in (("summary", result.summary), ("next", result.next), ("asked", asked)):
+            if text:
+                yield field(label, text)
+    if receipt.fault:
+        yield field("fault", (receipt.fault, "red"))
+    if failure := receipt.failure:
+        cause = failure.cause.replace("_", " ")
+        yield field("failure", (f"cause {cause}, at {failure.stage}\n", "red"), failure.message)
+    if receipt.exit:
+        yield field("exit", describe_exit(receipt.exit))
+    if receipt.capture:
+        yield field("capture", receipt.capture[:8])
+
+
+def _verdict(verdict: VerdictReceipt) -> Iterator[Line]:
+    commit = f"{verdict.commit[:8]} " if verdict.commit else ""
+    yield field("candidate", commit, words.styled(verdict.state))
+    if verdict.ruling:
+        yield field("ruling", words.styled(verdict.ruling), f": {verdict.reason}")
+    for note in verdict.notes:
+        yield field("note", note)
+    runs = [run for check in verdict.checks for run in check.commands]
+    for run in runs:
+        ended = f"  {run.detail} in {durations.show(run.seconds)}"
+        yield field("check", run.command, (ended, words.style_of(run.status)))
+        if run.status is not Status.PASSED and run.output.strip():
+            yield verbatim((run.output.rstrip(), "dim"), indent=4)
+    if verdict.evidence and all(run.status is Status.PASSED for run in runs):
+        yield field("evidence", verdict.evidence)

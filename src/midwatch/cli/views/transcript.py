@@ -1,0 +1,39 @@
+"""What agents and checks said: `logs`."""
+
+import time
+from collections.abc import Iterable, Iterator
+
+from midwatch.cli.views import words
+from midwatch.cli.views.page import BLANK, Fit, Line, Span, line
+from midwatch.operations.logs import Entry, Kind
+from midwatch.operations.status import moment
+
+_LABELS = {Kind.SAY: "agent", Kind.OUTPUT: ""}
+_STYLES = {Kind.TOOL: "cyan", Kind.CHECK: "cyan", Kind.NOTICE: "yellow", Kind.FAILURE: "red"}
+
+
+def describe(subject: str, entries: Iterable[Entry]) -> Iterator[Line]:
+    turn = None
+    for entry in entries:
+        if entry.turn != turn:
+            if turn is not None:
+                yield BLANK
+            turn = entry.turn
+            about = entry.text if entry.kind is Kind.TURN else "continued"
+            yield line((turn, "bold"), (f"  {moment(entry.at)}  ", "dim"), about)
+        if entry.kind is not Kind.TURN:
+            yield _entry(entry)
+    if turn is None:
+        yield line(f"{subject} has had no turn yet.")
+
+
+def _entry(entry: Entry) -> Line:
+    kind, text = entry.kind, entry.text.rstrip()
+    stamp = time.strftime("%H:%M:%S", time.localtime(entry.at))
+    lead: list[Span] = [(f"{stamp} {_LABELS.get(kind, kind):<7} ", "dim")]
+    if kind is Kind.OUTPUT:
+        return Line([text], lead, Fit.LEAVE)
+    style = (
+        words.style_of(text.partition(":")[0]) if kind is Kind.VERDICT else _STYLES.get(kind, "")
+    )
+    return Line([(text, "bold" if kind is Kind.RESULT else style)], lead)

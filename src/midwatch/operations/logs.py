@@ -1,0 +1,187 @@
+"""The readable transcript of a turn, or of every turn of a task or a goal."""
+
+import time
+from collections.abc import Iterator
+from enum import StrEnum, auto
+
+from msgspec import Struct
+
+from midwatch.core import durations
+from midwatch.core.failures import Exit, ExitKind
+from midwatch.core.observations import Activity, Captured, Exited, Fact, Failed, Reported
+from midwatch.core.records import Candidate, Goal, Question, Task, Turn
+from midwatch.core.states import GoalState, Phase
+from midwatch.executor.local import LocalExecutor
+from midwatch.keeper.order import JobFolder
+from midwatch.operations.desk import Desk
+from midwatch.operations.receipts import candidates_of, verdict_receipt
+from midwatch.system import bell
+
+_POLL = 0.2
+
+
+class Kind(StrEnum):
+    TURN = auto()  # a turn begins
+    SAY = auto()
+    TOOL = auto()
+    OUTPUT = auto()
+    NOTICE = auto()
+    RESULT = auto()
+    FAILURE = auto()
+    CHECK = auto()  # a check's command; its output follows
+    VERDICT = auto()
+    SETTLED = auto()
+
+
+class Entry(Struct, frozen=True):
+    at: float
+    turn: str
+    kind: Kind
+    text: str
+
+
+class Transcript(Struct, frozen=True):
+    id: str
+    entries: list[Entry]
+
+
+def logs(desk: Desk, id: str | None = None, *, follow: bool = False) -> Transcript:
+    subject = subject_of(desk, id)
+    return Transcript(subject.id, list(entries(desk, subject, follow=follow)))
+
+
+def subject_of(desk: Desk, id: str | None) -> Goal | Task | Turn:
+    """A question stands for the task that it is about."""
+    subject = desk.subject(id)
+    if not isinstance(subject, Question):
+        return subject
+    return desk.store.tasks.get(subject.task) if subject.task else desk.goal(subject.goal)
+
+
+def entries(desk: Desk, subject: Goal | Task | Turn, *, follow: bool = False) -> Iterator[Entry]:
+    """With `follow`, go on until nothing more can come without the operator."""
+    reader = _Reader(desk, subject)
+    while True:
+        more = follow and reader.is_moving()  # asked first, so that the last lines are not missed
+        yield from reader.read()
+        if not more:
+            return
+        time.sleep(_POLL)
+
+
+class _Reader:
+    """Remembers what it has told, and tells only what is new."""
+
+    def __init__(self, desk: Desk, subject: Goal | Task | Turn) -> None:
+        self._desk, self._store, self._subject = desk, desk.store, subject
+        self._executor = LocalExecutor(desk.home)
+        self._goal = subject.id if isinstance(subject, Goal) else subject.goal
+        column = {Goal: "goal", Task: "task", Turn: "id"}[type(subject)]
+        self._its_turns = f"{column} = ?"
+        self._its_candidates = f"{'turn' if column == 'id' else column} = ?"
+        self._offsets: dict[str, int] = {}
+        self._told: set[str] = set()  # settled turns and closed candidates
+
+    def is_moving(self) -> bool:
+        store, subject = self._store, self._subject
+        controller = self._desk.has_controller(self._goal)
+        with store.snapshot():
+            keys = store.turns.select(
+                "job", f"{self._its_turns} AND phase != 'settled'", subject.id
+            )
+            if not controller:
+                folders = (JobFolder(self._desk.home.job(key)) for (key,) in keys)
+                return any(bell.has_listener(folder.bell) for folder in folders)
+            checking = f"{self._its_candidates} AND closed_at IS NULL"
+            if keys or store.candidates.count(checking, subject.id):
+                return True
+            goal = store.goals.get(self._goal)
+            if isinstance(subject, Turn) or goal.paused or goal.state is not GoalState.ACTIVE:
+                return False
+            due = "NOT paused AND state IN ('ready', 'running', 'sleeping')"
+            if isinstance(subject, Task) and store.tasks.get(subject.id).state != "blocked":
+                return store.tasks.count(f"id = ? AND {due}", subject.id) > 0
+            return store.tasks.count(f"goal = ? AND {due}", goal.id) > 0
+
+    def read(self) -> Iterator[Entry]:
+        store, id = self._store, self._subject.id
+        closed = f"{self._its_candidates} AND closed_at IS NOT NULL"
+        judged = {
+            t for c, t in store.candidates.select("id, turn", closed, id) if c not in self._told
+        }
+        for (turn,) in store.turns.select("id", f"{self._its_turns} ORDER BY rowid", id):
+            if turn in judged or turn not in self._told:
+                yield from self._turn(store.turns.get(turn))
+
+    def _turn(self, turn: Turn) -> Iterator[Entry]:
+        if turn.id not in self._offsets:
+            self._offsets[turn.id] = 0
+            yield from self._opening(turn)
+        while observations := self._executor.read(turn.job, self._offsets[turn.id]):
+            self._offsets[turn.id] = observations[-1].offset
+            for observation in observations:
+                for kind, text in _describe(observation.fact):
+                    yield Entry(observation.at, turn.id, kind, text)
+        for candidate in candidates_of(self._store, turn):
+            if turn.settled_at and candidate.created_at > turn.settled_at:
+                yield from self._settlement(turn)  # the operator asked for this check later
+            yield from self._verdict(candidate)
+        yield from self._settlement(turn)
+
+    def _opening(self, turn: Turn) -> Iterator[Entry]:
+        title = self._store.tasks.get(turn.task).title
+        yield Entry(turn.created_at, turn.id, Kind.TURN, f"{turn.launch.agent.name}: {title}")
+        journal = JobFolder(self._desk.home.job(turn.job)).journal
+        if turn.phase is not Phase.STORED and not journal.exists():
+            gone = f"The log of this turn was removed. `midwatch show {turn.id}` has its receipt."
+            yield Entry(turn.created_at, turn.id, Kind.NOTICE, gone)
+
+    def _verdict(self, candidate: Candidate) -> Iterator[Entry]:
+        if candidate.closed_at is None or candidate.id in self._told:
+            return
+        self._told.add(candidate.id)
+        at, turn, verdict = (
+            candidate.closed_at,
+            candidate.turn,
+            verdict_receipt(self._store, candidate),
+        )
+        for check in verdict.checks:
+            for run in check.commands:
+                ended = f"{run.detail} in {durations.show(run.seconds)}"
+                yield Entry(at, turn, Kind.CHECK, f"$ {run.command}  ({ended})")
+                if run.output.strip():
+                    yield Entry(at, turn, Kind.OUTPUT, run.output)
+        said = f"{verdict.state}: {verdict.reason}" if verdict.reason else verdict.state
+        yield Entry(at, turn, Kind.VERDICT, "\n".join([said, *verdict.notes]))
+
+    def _settlement(self, turn: Turn) -> Iterator[Entry]:
+        if turn.settled_at is not None and turn.id not in self._told:
+            self._told.add(turn.id)
+            yield Entry(turn.settled_at, turn.id, Kind.SETTLED, turn.note)
+
+
+def describe_exit(exit: Exit) -> str:
+    if exit.kind is ExitKind.UNKNOWN:
+        return "lost: its keeper died"
+    words = [exit.kind.replace("_", " ") + (f" ({exit.stop})" if exit.stop else "")]
+    if exit.code is not None:
+        words.append(f"exit {exit.code}" if exit.code >= 0 else f"signal {-exit.code}")
+    return ", ".join(words)
+
+
+def _describe(fact: Fact) -> Iterator[tuple[Kind, str]]:
+    match fact:
+        case Activity(doing, text):
+            yield Kind(doing), text
+        case Reported(None, fault):
+            yield Kind.FAILURE, f"no valid result: {fault}"
+        case Reported(result) if result:
+            asked = result.question.text if result.question else ""
+            said = "\n".join(filter(None, [result.summary, asked]))
+            yield Kind.RESULT, f"{result.outcome}: {said}" if said else str(result.outcome)
+        case Failed(failure):
+            yield Kind.FAILURE, failure.message
+        case Exited(exit) if exit.kind is not ExitKind.EXPECTED:
+            yield Kind.NOTICE, describe_exit(exit)
+        case Captured(notes=notes):
+            yield from ((Kind.NOTICE, note) for note in notes)

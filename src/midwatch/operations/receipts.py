@@ -1,0 +1,259 @@
+"""The stored evidence of a turn, and the whole of a goal, a task or a question."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from midwatch.core.failures import Exit, Failure
+from midwatch.core.jobs import Launch
+from midwatch.core.records import Candidate, Event, Goal, Question, Task, Turn
+from midwatch.core.results import Outcome, Role, WorkerResult
+from midwatch.core.states import CandidateState, DeliveryState, Phase
+from midwatch.core.usage import Usage
+from midwatch.core.verdicts import CommandRun, Ruling
+from midwatch.core.verdicts import Status as CheckStatus
+from midwatch.operations.desk import Desk
+from midwatch.operations.status import (
+    GoalStatus,
+    QuestionStatus,
+    Spend,
+    TaskStatus,
+    goal_status,
+    question_status,
+    task_statuses,
+)
+from midwatch.store.store import Store
+
+
+class SessionReceipt(Struct, frozen=True):
+    id: str
+    handle: str | None  # the agent's own name for it
+    resumed: bool
+
+
+class DeliveryReceipt(Struct, frozen=True):
+    id: str
+    prompt: bool
+    state: DeliveryState
+    reason: str
+
+
+class CheckReceipt(Struct, frozen=True):
+    id: str
+    commit: str
+    tree: str
+    status: CheckStatus
+    commands: list[CommandRun]
+
+
+class VerdictReceipt(Struct, frozen=True):
+    candidate: str
+    state: CandidateState
+    commit: str | None
+    ruling: Ruling | None  # None until it is judged, and if it never was
+    reason: str
+    evidence: str
+    notes: list[str]
+    checks: list[CheckReceipt]
+
+
+class Receipt(Struct, frozen=True):
+    id: str
+    goal: str
+    task: str
+    role: Role
+    created_at: float
+    settled_at: float | None
+    phases: list[Phase]
+    recovery: str  # what a controller would do next
+    inconsistencies: list[str]
+    launch: Launch
+    session: SessionReceipt
+    deliveries: list[DeliveryReceipt]
+    brief: str
+    tool_calls: int
+    result: WorkerResult | None
+    fault: str
+    failure: Failure | None
+    exit: Exit | None
+    usage: Usage
+    capture: str | None
+    verdicts: list[VerdictReceipt]
+    landed: str | None
+    note: str
+
+
+class TurnSummary(Struct, frozen=True):
+    id: str
+    agent: str
+    phase: Phase
+    outcome: Outcome | None
+    note: str
+    usage: Usage
+    created_at: float
+    settled_at: float | None
+
+
+class TaskDetail(TaskStatus, frozen=True):
+    goal: str
+    details: str
+    checks: list[str]  # on top of the goal's
+    summary: str  # the worker's last words
+    feedback: str  # what the next brief says about the last attempt
+    usage: Spend
+    history: list[TurnSummary]
+    questions: list[QuestionStatus]
+
+
+class GoalDetail(GoalStatus, frozen=True):
+    events: list[Event]
+
+
+Shown = GoalDetail | TaskDetail | QuestionStatus | Receipt
+
+_RECOVERY = {
+    Phase.STORED: "start its job, or adopt it if it has started",
+    Phase.STARTED: "adopt its job; if the keeper died too, capture the worktree and report it lost",
+    Phase.REPORTED: "wait for the agent to exit, and capture the worktree",
+    Phase.CAPTURED: "check its candidate, if it has one, and settle it",
+    Phase.CHECKED: "land its candidate, if that passed, and settle it",
+    Phase.SETTLED: "nothing: it is settled",
+}
+
+
+def show(desk: Desk, id: str | None = None) -> Shown:
+    store, subject = desk.store, desk.subject(id)
+    if isinstance(subject, Goal):
+        return GoalDetail(**asdict(goal_status(desk, subject.id)), events=store.events(subject.id))
+    if isinstance(subject, Question):
+        return question_status(subject)
+    with store.snapshot():
+        if isinstance(subject, Task):
+            return _task_detail(store, store.tasks.get(subject.id))
+        return receipt(store, store.turns.get(subject.id))
+
+
+def receipts(desk: Desk, goal_id: str) -> list[Receipt]:
+    """One for each turn of the goal, oldest first."""
+    store, goal = desk.store, desk.goal(goal_id)
+    with store.snapshot():
+        return [receipt(store, t) for t in store.turns.where("goal = ? ORDER BY rowid", goal.id)]
+
+
+def receipt(store: Store, turn: Turn) -> Receipt:
+    """Call it in the snapshot that read the turn."""
+    candidates = candidates_of(store, turn)
+    session = store.sessions.find(turn.fence.session)
+    handle = (session.handle if session else None) or turn.launch.resume
+    deliveries = store.deliveries.where("turn = ? ORDER BY rowid", turn.id)
+    return Receipt(
+        id=turn.id,
+        goal=turn.goal,
+        task=turn.task,
+        role=turn.role,
+        created_at=turn.created_at,
+        settled_at=turn.settled_at,
+        phases=[phase for phase in list(Phase)[1:] if turn.phase.reached(phase)],
+        recovery=_recovery(turn, candidates),
+        inconsistencies=list(inconsistencies(store, turn)),
+        launch=turn.launch,
+        session=SessionReceipt(turn.fence.session, handle, turn.launch.resume is not None),
+        deliveries=[DeliveryReceipt(d.id, d.prompt, d.state, d.reason) for d in deliveries],
+        brief=turn.brief,
+        tool_calls=turn.tool_calls,
+        result=turn.result,
+        fault=turn.fault,
+        failure=turn.failure,
+        exit=turn.exit,
+        usage=turn.usage,
+        capture=turn.capture.commit if turn.capture else None,
+        verdicts=[verdict_receipt(store, candidate) for candidate in candidates],
+        landed=next((c.commit for c in candidates if c.state is CandidateState.LANDED), None),
+        note=turn.note,
+    )
+
+
+def candidates_of(store: Store, turn: Turn) -> list[Candidate]:
+    return store.candidates.where("task = ? AND turn = ? ORDER BY rowid", turn.task, turn.id)
+
+
+def verdict_receipt(store: Store, candidate: Candidate) -> VerdictReceipt:
+    known = candidate.id, candidate.state, candidate.commit
+    if (verdict := candidate.verdict) is None:
+        return VerdictReceipt(*known, None, "", "", [], [])
+    checks = [
+        CheckReceipt(check.id, check.commit, check.tree, check.run.status, check.run.commands)
+        for check in map(store.checks.find, verdict.checks)
+        if check and check.run
+    ]
+    return VerdictReceipt(
+        *known, verdict.ruling, verdict.reason, verdict.evidence, verdict.notes, checks
+    )
+
+
+def inconsistencies(store: Store, turn: Turn) -> Iterator[str]:
+    """Where a turn's phase disagrees with what is stored about it. No crash can cause these."""
+    settled, captured = turn.phase is Phase.SETTLED, turn.phase.reached(Phase.CAPTURED)
+    charge = store.charges.find(turn.id)
+    for due, present, what in (
+        (settled, turn.settled_at is not None, "time of settlement"),
+        (settled, charge is not None, "charge"),
+        (captured, turn.capture is not None, "capture"),
+        (not captured, store.jobs.find(turn.job) is not None, "live job"),
+    ):
+        if due != present:
+            yield f"its phase is {turn.phase}, but it has {'a' if present else 'no'} {what}"
+    if captured and not (turn.result or turn.fault or turn.failure or turn.exit):
+        yield f"its phase is {turn.phase}, but nothing says how it ended"
+    if not captured and candidates_of(store, turn):
+        yield f"its phase is {turn.phase}, but it has a candidate"
+    if charge and charge.usage != turn.usage:
+        yield "its charge differs from its usage"
+    if (prompt := store.deliveries.find(turn.fence.delivery)) is None:
+        yield "the delivery of its brief is not recorded"
+    elif settled and prompt.state is DeliveryState.SUBMITTING:
+        yield "it is settled, but the delivery of its brief is still open"
+    elif charge and charge.turns != (prompt.state is not DeliveryState.DEFERRED):
+        yield f"its brief was {prompt.state}, but it is charged as {charge.turns} turns"
+
+
+def _recovery(turn: Turn, candidates: list[Candidate]) -> str:
+    state = candidates[-1].state if candidates else None
+    if state is CandidateState.LANDING:
+        return "ask git whether the branch has moved, and move it if not; then record the landing"
+    if state is CandidateState.CHECKING and turn.phase is Phase.SETTLED:
+        return "check its work again, as the operator asked"
+    return _RECOVERY[turn.phase]
+
+
+def _task_detail(store: Store, task: Task) -> TaskDetail:
+    turns = store.turns.where("task = ? ORDER BY number", task.id)
+    charges = [charge for turn in turns if (charge := store.charges.find(turn.id))]
+    free = sum(not charge.turns for charge in charges)
+    unmeasured = sum(charge.turns for charge in charges if not charge.usage.known)
+    asked = store.questions.where("goal = ? AND task = ? ORDER BY rowid", task.goal, task.id)
+    return TaskDetail(
+        **asdict(task_statuses(store, task.goal, [task])[0]),
+        goal=task.goal,
+        details=task.details,
+        checks=task.checks,
+        summary=task.summary,
+        feedback=task.feedback,
+        usage=Spend.of(len(turns) - free, unmeasured, sum((t.usage for t in turns), Usage())),
+        history=[_turn_summary(turn) for turn in turns],
+        questions=[question_status(question) for question in asked],
+    )
+
+
+def _turn_summary(turn: Turn) -> TurnSummary:
+    return TurnSummary(
+        id=turn.id,
+        agent=turn.launch.agent.name,
+        phase=turn.phase,
+        outcome=turn.result.outcome if turn.result else None,
+        note=turn.note,
+        usage=turn.usage,
+        created_at=turn.created_at,
+        settled_at=turn.settled_at,
+    )

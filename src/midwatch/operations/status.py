@@ -1,0 +1,253 @@
+"""What is running, what waits and why, what it has cost, and what needs the operator.
+
+These records are the output of `--json`. Times are seconds since the epoch.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from midwatch.core.jobs import TurnJob
+from midwatch.core.records import Goal, LiveJob, Question, Task, Topic, Turn
+from midwatch.core.states import GoalState, QuestionState, TaskState
+from midwatch.core.text import count, one_line, some
+from midwatch.core.usage import Usage
+from midwatch.operations.desk import Desk
+from midwatch.store import jobs
+from midwatch.store.store import Store
+
+NO_CONTROLLER = "no controller is running"
+
+
+class Spend(Struct, frozen=True):
+    turns: int
+    unmeasured_turns: int  # settled without any figure, so missing from the sums below
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+
+    @classmethod
+    def of(cls, turns: int, unmeasured: int, usage: Usage) -> "Spend":
+        return cls(turns, unmeasured, usage.input_tokens, usage.output_tokens, usage.cost_usd)
+
+
+class TaskStatus(Struct, frozen=True):
+    id: str
+    title: str
+    state: TaskState
+    after: list[str]
+    turns: int
+    paused: bool
+    note: str
+    wake_at: float | None
+    commits: list[str]  # landed, oldest first
+    no_change: bool  # done without a commit
+    unlanded_work: bool
+
+
+class QuestionStatus(Struct, frozen=True):
+    id: str
+    state: QuestionState
+    text: str
+    choices: list[str]
+    task: str | None
+    topic: Topic
+    recommend: str | None
+    deadline: float | None  # when the recommendation becomes the answer
+    answer: str | None
+    timed_out: bool
+    created_at: float
+    closed_at: float | None
+
+
+class Running(Struct, frozen=True):
+    kind: Literal["turn", "check"]
+    id: str
+    task: str | None
+    agent: str | None
+    since: float
+    activity: str
+    stopping: bool
+
+
+class GoalStatus(Struct, frozen=True):
+    id: str
+    objective: str
+    state: GoalState
+    paused: bool
+    controller: bool
+    waiting: str | None
+    repo: str
+    branch: str
+    start: str
+    head: str
+    checks: list[str]  # empty with --no-check
+    agents: list[str]
+    turn_limit: int
+    created_at: float
+    closed_at: float | None
+    usage: Spend
+    running: list[Running]
+    tasks: list[TaskStatus]
+    questions: list[QuestionStatus]
+
+    @property
+    def open_questions(self) -> list[QuestionStatus]:
+        return [question for question in self.questions if question.state is QuestionState.OPEN]
+
+    @property
+    def out_of_turns(self) -> bool:
+        return _out_of_turns(self.usage.turns, self.turn_limit, self.tasks)
+
+
+class Status(Struct, frozen=True):
+    goals: list[GoalStatus]
+
+
+def status(desk: Desk, goal: str | None = None, *, everywhere: bool = False) -> Status:
+    """One goal, given by any id within it; or this repository's goals; or all there are."""
+    if goal is not None:
+        subject = desk.subject(goal)
+        ids = [subject.id if isinstance(subject, Goal) else subject.goal]
+    elif everywhere:
+        ids = [id for (id,) in desk.store.goals.select("id", "1 ORDER BY rowid")]
+    else:
+        ids = [found.id for found in desk.goals_here()]
+    return Status([goal_status(desk, id) for id in ids])
+
+
+def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
+    store = desk.store
+    with store.snapshot():
+        goal = store.goals.get(goal_id)
+        tasks = task_statuses(
+            store, goal.id, store.tasks.where("goal = ? ORDER BY number", goal.id)
+        )
+        asked = store.questions.where("goal = ? ORDER BY rowid", goal.id)
+        turns = store.turns.where("goal = ? AND phase != 'settled'", goal.id)
+        running = [_running(job, turns) for job in jobs.live(store, goal.id)]
+        waits = list(_waits(store, goal, tasks, asked)) if goal.state is GoalState.ACTIVE else []
+    controller = desk.has_controller(goal.id)
+    if not controller and (goal.state is GoalState.ACTIVE or turns):
+        waits.append(NO_CONTROLLER)
+    usage = sum((turn.usage for turn in turns), goal.usage)
+    return GoalStatus(
+        id=goal.id,
+        objective=goal.objective,
+        state=goal.state,
+        paused=goal.paused,
+        controller=controller,
+        waiting="; ".join(waits) or None,
+        repo=goal.checkout,
+        branch=goal.branch,
+        start=goal.start,
+        head=goal.head,
+        checks=goal.settings.checks,
+        agents=[agent.name for agent in goal.settings.worker],
+        turn_limit=goal.turn_limit,
+        created_at=goal.created_at,
+        closed_at=goal.closed_at,
+        usage=Spend.of(goal.turns, goal.unmeasured, usage),
+        running=running,
+        tasks=tasks,
+        questions=[question_status(question) for question in asked],
+    )
+
+
+def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus]:
+    after: defaultdict[str, list[str]] = defaultdict(list)
+    for task, earlier in store.dependencies.select(
+        'task, "after"', "goal = ? ORDER BY rowid", goal
+    ):
+        after[task].append(earlier)
+    commits: defaultdict[str, list[str]] = defaultdict(list)
+    landed = "goal = ? AND state = 'landed' ORDER BY rowid"
+    for task, commit in store.candidates.select('task, "commit"', landed, goal):
+        commits[task].append(commit)
+    return [
+        TaskStatus(
+            id=task.id,
+            title=task.title,
+            state=task.state,
+            after=after[task.id],
+            turns=task.turns,
+            paused=task.paused,
+            note=task.note,
+            wake_at=task.wake_at,
+            commits=commits[task.id],
+            no_change=task.state is TaskState.DONE and not commits[task.id],
+            unlanded_work=task.work is not None,
+        )
+        for task in tasks
+    ]
+
+
+def question_status(question: Question) -> QuestionStatus:
+    return QuestionStatus(
+        id=question.id,
+        state=question.state,
+        text=question.text,
+        choices=question.choices,
+        task=question.task,
+        topic=question.topic,
+        recommend=question.recommend or None,
+        deadline=question.deadline,
+        answer=question.answer,
+        timed_out=question.timed_out,
+        created_at=question.created_at,
+        closed_at=question.closed_at,
+    )
+
+
+def moment(at: float) -> str:
+    """The local time, with the date unless that is today."""
+    then = time.localtime(at)
+    return time.strftime("%H:%M:%S" if then[:3] == time.localtime()[:3] else "%b %d %H:%M", then)
+
+
+def _running(live: LiveJob, turns: list[Turn]) -> Running:
+    job, stopping = live.job, live.stop is not None
+    if isinstance(job, TurnJob):
+        activity = next((turn.activity for turn in turns if turn.job == live.id), "")
+        agent = job.launch.agent.name
+        return Running(
+            "turn", job.fence.turn, live.task, agent, live.created_at, activity, stopping
+        )
+    activity = one_line("; ".join(job.commands), 200)
+    return Running("check", live.id, live.task, None, live.created_at, activity, stopping)
+
+
+def _waits(
+    store: Store, goal: Goal, tasks: list[TaskStatus], asked: list[Question]
+) -> Iterator[str]:
+    if goal.paused:
+        yield "the goal is paused"
+    if unanswered := [question for question in asked if question.state is QuestionState.OPEN]:
+        deadlines = [question.deadline for question in unanswered if question.deadline]
+        until = f" (a recommendation applies at {moment(min(deadlines))})" if deadlines else ""
+        ids = [question.id for question in unanswered]
+        yield f"{_they(ids, 'needs', 'need')} an answer{until}"
+    if paused := [task.id for task in tasks if task.paused and not task.state.closed]:
+        yield f"{_they(paused, 'is', 'are')} paused"
+    if asleep := [task for task in tasks if task.state is TaskState.SLEEPING]:
+        first = moment(min(task.wake_at or 0 for task in asleep))
+        yield f"{_they([task.id for task in asleep], 'sleeps', 'sleep, the first')} until {first}"
+    for agent in goal.settings.worker:
+        if (rest := store.rests.find(agent.name)) and rest.until > store.now():
+            yield f"{agent.name} has hit its usage limit and rests until {moment(rest.until)}"
+    if _out_of_turns(goal.turns, goal.turn_limit, tasks):
+        yield f"the limit of {count(goal.turn_limit, 'turn')} is reached"
+
+
+def _out_of_turns(turns: int, limit: int, tasks: list[TaskStatus]) -> bool:
+    """A task that is under way may yet finish within the limit."""
+    return turns >= limit and any(
+        not task.state.closed and task.state is not TaskState.RUNNING for task in tasks
+    )
+
+
+def _they(ids: list[str], singular: str, plural: str) -> str:
+    return f"{some(ids, 3)} {singular if len(ids) == 1 else plural}"

@@ -14,11 +14,14 @@ from midwatch.core.usage import Usage, believable
 
 _WRITING = "Bash,Edit,Write,NotebookEdit"
 _MODES = {
-    Permissions.READ_ONLY: ["dontAsk", "--disallowedTools", _WRITING],
+    Permissions.READ_ONLY: ["dontAsk"],
     Permissions.WORKSPACE: ["acceptEdits", "--allowedTools", "Bash"],
     Permissions.FULL: ["bypassPermissions"],
 }
 _FULL_AS_ROOT = ["dontAsk", "--allowedTools", f"{_WRITING},Read,Glob,Grep,WebFetch,WebSearch"]
+# These would go on after the result, or make a worktree inside the operator's checkout and work
+# there, where nothing is captured.
+_NEVER = "CronCreate,ScheduleWakeup,Monitor,Workflow,EnterWorktree,Agent(isolation:worktree)"
 _CAUSES = {
     "authentication_failed": Cause.ACCESS,
     "billing_error": Cause.BILLING,
@@ -51,6 +54,7 @@ class ClaudeDriver(Driver):
     def argv(self) -> list[str]:
         resume, permissions = self.job.launch.resume, self.agent.permissions
         as_root = permissions is Permissions.FULL and self.place.as_root  # bypass refuses root
+        denied = f"{_NEVER},{_WRITING}" if permissions is Permissions.READ_ONLY else _NEVER
         return [
             *self.agent.command,
             *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
@@ -58,6 +62,7 @@ class ClaudeDriver(Driver):
             *(("--model", self.agent.model) if self.agent.model else ()),
             *("--json-schema", json.dumps(results.schema(strict=False))),
             *("--permission-mode", *(_FULL_AS_ROOT if as_root else _MODES[permissions])),
+            *("--disallowedTools", denied),
         ]
 
     def begin(self) -> None:
@@ -69,8 +74,7 @@ class ClaudeDriver(Driver):
 
     def interrupt(self) -> bool:
         super().interrupt()
-        request = {"subtype": "interrupt", "cancel_queued": True}
-        self.send({"type": "control_request", "request_id": "stop", "request": request})
+        self._cancel()
         return True
 
     def line(self, line: str) -> None:
@@ -80,7 +84,7 @@ class ClaudeDriver(Driver):
         match message["type"].text, message["subtype"].text:
             case "command_lifecycle", _:
                 self._lifecycle(message["command_uuid"].text, message["state"].text)
-            case "system", "init" if message["session_id"].text != self._session:
+            case "system", "init" if message["session_id"].text not in ("", self._session):
                 self._session = message["session_id"].text
                 self.facts.append(Opened(self._session))
             case "system", "api_retry":
@@ -110,8 +114,14 @@ class ClaudeDriver(Driver):
         message = {"type": "user", "uuid": delivery, "client_composed": True, "message": content}
         self.send(message, delivery)
 
+    def _cancel(self) -> None:
+        request = {"subtype": "interrupt", "cancel_queued": True}
+        self.send({"type": "control_request", "request_id": "stop", "request": request})
+
     def _lifecycle(self, delivery: str, state: str) -> None:
-        if state == "started":
+        if state == "queued":
+            self.queued(delivery)
+        elif state == "started":
             self.delivered(delivery, DeliveryState.ACCEPTED)
         elif state == "cancelled":
             self._unanswered.discard(delivery)
@@ -130,8 +140,9 @@ class ClaudeDriver(Driver):
     def _assistant(self, message: Fields) -> None:
         body = message["message"]
         if body["model"].text == "<synthetic>":
-            self._error = message["error"].text
-        elif body["usage"]:
+            self._error = message["error"].text  # its text comes again in the result
+            return
+        if body["usage"]:
             self._calls[body["id"].text] = _of_call(body["usage"])
             self.use(sum(self._calls.values(), self._exact))
         for block in body["content"].items:
@@ -158,6 +169,8 @@ class ClaudeDriver(Driver):
         if result["origin"]["kind"].text == "task-notification":
             return
         if result["is_error"]:  # its subtype may still say success
+            if self.open.keys() - {self.prompt} and not self.interrupted:
+                self._cancel()  # or a queued message would start a turn of its own
             self._failed(result)
             return
         # A message that came too late to join is answered by a result of its own.

@@ -81,6 +81,8 @@ class CodexDriver(Driver):
         def queued(reply: Fields) -> None:  # success is no receipt: that is the userMessage item
             if error := reply["error"]:
                 self.delivered(steer.delivery, DeliveryState.DEFERRED, error["message"].text)
+            else:
+                self.queued(steer.delivery)
 
         params = self._input(steer.delivery, steer.text) | {"expectedTurnId": self._turn}
         self._request("turn/steer", params, queued, steer.delivery)
@@ -172,7 +174,8 @@ class CodexDriver(Driver):
         self.send({"id": request["id"].value, **answer})
 
     def _notification(self, method: str, params: Fields) -> None:
-        own = params["threadId"].text == self._thread  # subagents share the stream
+        thread = params["threadId"].text  # subagents share the stream
+        own = bool(thread) and thread == self._thread
         match method:
             case "turn/started" if own:
                 self._running(params["turn"]["id"].text)
@@ -180,12 +183,10 @@ class CodexDriver(Driver):
                 self._item_started(params["item"])
             case "item/completed":
                 self._item_completed(params["item"], own)
-            case "thread/tokenUsage/updated":
+            case "thread/tokenUsage/updated" if params["tokenUsage"]["total"].keys:
                 self._count(params, replayed=own and params["turnId"].text != self._turn)
             case "account/rateLimits/updated":
-                windows = [params["rateLimits"][name] for name in ("primary", "secondary")]
-                fullest = max(windows, key=lambda window: window["usedPercent"].number or 0)
-                self._resets_at = fullest["resetsAt"].number
+                self._resets_at = _reset(params["rateLimits"]) or self._resets_at
             case "error":
                 self.note(Doing.NOTICE, params["error"]["message"].text)
             case "turn/completed" if own:
@@ -239,6 +240,12 @@ class CodexDriver(Driver):
             cause = _cause(turn["error"]["codexErrorInfo"], said)
             resets_at = self._resets_at if cause is Cause.USAGE_LIMIT else None
             self.fail(Failure(cause, Stage.TURN, said, cause is not Cause.CONTEXT, resets_at))
+
+
+def _reset(limits: Fields) -> float:
+    """When the fullest window resets; of two full ones, the later. Zero if none is given."""
+    windows = (limits["primary"], limits["secondary"])
+    return max((w["usedPercent"].number or 0, w["resetsAt"].number or 0) for w in windows)[1]
 
 
 def _cause(info: Fields, message: str) -> Cause:

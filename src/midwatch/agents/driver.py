@@ -112,6 +112,11 @@ class Driver(ABC):
         if self.open.pop(delivery, None) is not None:
             self.facts.append(Delivered(delivery, state, reason))
 
+    def queued(self, delivery: str) -> None:
+        """The agent holds the message but has not read it, so this is no receipt."""
+        if delivery != self.prompt and delivery in self.open:
+            self.note(Doing.NOTICE, "A message is queued until the agent's next step")
+
     def note(self, doing: Doing, text: str) -> None:
         if text.strip():
             self.facts.append(Activity(doing, clip(text.rstrip(), 4_000)))

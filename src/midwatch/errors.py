@@ -1,5 +1,7 @@
 """The errors that a user is meant to read. Each message names the cause and the remedy."""
 
+import errno
+
 
 class MidwatchError(Exception):
     """Midwatch could not go on."""
@@ -19,3 +21,10 @@ class Obstacle(MidwatchError):
     def __init__(self, message: str, retry_after: float = 30) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+def describe(error: OSError) -> str:
+    where = f" ({error.filename})" if error.filename else ""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    remedy = "The disk is full: free some space" if full else "Mend that"
+    return f"{error.strerror or error}{where}. {remedy}, then run the same command again."

@@ -42,7 +42,7 @@ class Masker:
     def record(self, value: _T) -> _T:
         """The same record with every free text in it masked."""
         if type(value) is str:
-            return cast(_T, self.text(value))
+            return cast(_T, self.text(str(value)))
         if isinstance(value, list):
             return cast(_T, [self.record(item) for item in value])
         if isinstance(value, Struct):

@@ -52,6 +52,8 @@ def decide(
     limits: Limits,
     now: float,
 ) -> Decision:
+    if task.state is TaskState.CANCELLED and not (candidate and candidate.verdict):
+        return Decision(task.state, task.counts, "cancelled; the work is kept")
     changed = turn.capture is not None and turn.capture.changed
     counts = replace(task.counts, idle=0) if changed else task.counts
     spent = replace(counts, idle=counts.idle + (not changed), unlanded=counts.unlanded + 1)

@@ -71,7 +71,7 @@ TRANSITIONS: Mapping[type[StrEnum], Mapping[str, str]] = {
     GoalState: {"active": "done cancelled", "done": "active", "cancelled": "active"},
     TaskState: {
         "blocked": "ready cancelled",
-        "ready": "running cancelled",
+        "ready": "blocked running cancelled",
         "running": "ready sleeping asking parked done cancelled",
         "sleeping": _AT_REST,
         "asking": _AT_REST,

@@ -56,7 +56,7 @@ def given(text: str, what: str) -> str:
     return cleaned
 
 
-def slug(text: str, limit: int = 32) -> str:
+def slug(text: str, limit: int = 24) -> str:
     """A few words of `text` that are safe in a ref and a path."""
     import unicodedata
 

@@ -39,12 +39,13 @@ class LocalExecutor:
             if self.read(job.key, offset):
                 return  # it may have finished: the caller must read on first
             self._keepers[job.key] += 1
-            if self._keepers[job.key] > _KEEPERS_IN_A_ROW:
-                del self._keepers[job.key]
-                raise Obstacle(self._why_keepers_die(job, folder))
+            dying = self._keepers[job.key] > _KEEPERS_IN_A_ROW
+            why = self._why_keepers_die(job, folder) if dying else None
             is_turn = isinstance(job, TurnJob)
             with crash.around(crash.Step.START_TURN if is_turn else crash.Step.START_CHECK):
                 self._fork_keeper(job, offset, lock)
+            if why:
+                raise Obstacle(why)
         finally:
             os.close(lock)
 

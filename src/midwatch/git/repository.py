@@ -38,7 +38,7 @@ class Repository:
 
     def refs(self, *prefixes: str) -> dict[str, str]:
         listed = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
-        return {name: commit for name, commit in map(str.split, listed.splitlines())}
+        return dict(line.split(" ") for line in listed.splitlines())
 
     def tree(self, commit: str) -> str:
         return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")

@@ -119,7 +119,7 @@ class Worktree:
         return self.git.text("write-tree"), notes
 
     def _flatten_nested(self, said: str, notes: list[str]) -> bool:
-        """Git would store a repository inside the worktree as a bare pointer, and lose its files."""
+        """Git would store a repository within the worktree as a pointer, without its files."""
         nested = [one or other for one, other in _NESTED.findall(said)]
         nested = [path for path in nested if (self.path / path / ".git").exists()]
         for path in nested:

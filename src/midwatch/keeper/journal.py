@@ -96,8 +96,10 @@ class Journal:
     def _catch_up(self) -> None:
         if self._left_out:
             self._write(Activity(Doing.NOTICE, f"[{self._left_out:,} lines left out of the log]"))
-        for fact in (*self._tail, *([self._usage] if self._usage else [])):
+        for fact in self._tail:
             self._write(fact)
+        if self._usage:
+            self._write(self._usage)
         self._left_out, self._usage = 0, None
         self._tail.clear()
 

@@ -176,7 +176,8 @@ class _Pipes:
         if waiting is None:
             self._input.close()
         writers = [self._input] if waiting and not self._input.closed else []
-        readable, writable, _ = select.select([bell, *self._outputs], writers, [], timeout)
+        readers: list[Bell | IO[bytes]] = [bell, *self._outputs]
+        readable, writable, _ = select.select(readers, writers, [], timeout)
         if writable and waiting:
             try:
                 del waiting[: os.write(self._input.fileno(), waiting[:_CHUNK])]

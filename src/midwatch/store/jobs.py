@@ -2,12 +2,40 @@
 
 import os
 from itertools import count
+from typing import TypedDict
 
 from midwatch.core.jobs import Job, Stop
-from midwatch.core.records import LiveJob
+from midwatch.core.records import Goal, LiveJob
+from midwatch.core.settings import Preparation
 from midwatch.store.store import Store
 
 _FIRST_PORT = 21_000
+
+
+class Site(TypedDict):
+    """The fields that turns and checks have in common."""
+
+    goal: str
+    git_dir: str
+    checkout: str
+    worktree: str
+    port: int
+    preparation: Preparation
+    setup_time: float
+    grace: float
+
+
+def site(goal: Goal, worktree: str, port: int) -> Site:
+    return Site(
+        goal=goal.id,
+        git_dir=goal.git_dir,
+        checkout=goal.checkout,
+        worktree=worktree,
+        port=port,
+        preparation=goal.settings.preparation,
+        setup_time=goal.settings.limits.check_time,
+        grace=goal.settings.limits.grace,
+    )
 
 
 def new_key(goal: str, name: str) -> str:

@@ -58,6 +58,10 @@ class Store:
         """Grows with every row that this connection changes."""
         return self._db.total_changes
 
+    def version(self) -> int:
+        """Changes whenever another connection commits."""
+        return int(self._db.execute("PRAGMA data_version").fetchone()[0])
+
     def log(self, subject: str, kind: str, text: str) -> None:
         self._db.execute(
             "INSERT INTO events (at, goal, subject, kind, text) VALUES (?, ?, ?, ?, ?)",

@@ -21,37 +21,47 @@ class NewTask(Struct, frozen=True):
     details: str = ""
     source: str | None = None
     checks: list[str] = []
-    after: Sequence[str] = ()  # tasks that exist already, so no cycle can form
 
 
 def add(store: Store, goal: Goal, new: NewTask) -> Task:
     last = store.tasks.first("goal = ? ORDER BY number DESC", goal.id)
     number = last.number + 1 if last else 1
-    id = f"{goal.id}/t{number}"
-    for after in dict.fromkeys(new.after):
-        store.dependencies.insert(
-            Dependency(id=f"{id} {after}", goal=goal.id, task=id, after=after)
-        )
     task = Task(
-        id=id,
+        id=f"{goal.id}/t{number}",
         goal=goal.id,
         number=number,
         title=new.title,
         details=new.details,
         source=new.source,
         checks=new.checks,
-        state=TaskState.BLOCKED if new.after and waits_for(store, id) else TaskState.READY,
+        state=TaskState.READY,
     )
-    store.tasks.insert(task)
-    for after in new.after:
-        _say_what_it_blocks(store, store.tasks.get(after))
-    return task
+    return store.tasks.insert(task)
+
+
+def make_wait(store: Store, new: Task, after: Sequence[str]) -> Task:
+    """Give a task that was just added its dependencies. The caller rules out cycles."""
+    for other in dict.fromkeys(after):
+        id = f"{new.id} {other}"
+        store.dependencies.insert(Dependency(id=id, goal=new.goal, task=new.id, after=other))
+    if awaited := waits_for(store, new.id):
+        new = store.tasks.update(new, state=TaskState.BLOCKED)
+    for task in awaited:
+        _say_what_it_blocks(store, task)
+    return new
 
 
 def reopen_goal(store: Store, goal: Goal) -> None:
     if goal.state is not GoalState.ACTIVE:
         store.goals.update(goal, state=GoalState.ACTIVE, closed_at=None)
         store.log(goal.id, "reopened", "reopened")
+
+
+def close_goal(store: Store, goal: Goal, state: GoalState, why: str) -> None:
+    store.goals.update(goal, state=state, closed_at=store.now(), paused=False)
+    for question in questions.open_in(store, goal.id):
+        questions.withdraw(store, goal.id, question.key)
+    store.log(goal.id, state, why)
 
 
 def waits_for(store: Store, task: str) -> list[Task]:
@@ -93,6 +103,13 @@ def cancel(store: Store, task: Task) -> None:
     questions.withdraw(store, task.goal, task.id)
     for related in (task, *waits_for(store, task.id)):
         _say_what_it_blocks(store, related)
+
+
+def cancel_goal(store: Store, goal: Goal) -> None:
+    close_goal(store, goal, GoalState.CANCELLED, "cancelled")
+    jobs.request_stop(store, goal.id, Stop.OPERATOR)
+    for task in store.tasks.where(f"goal = ? AND {OPEN}", goal.id):
+        store.tasks.update(task, state=TaskState.CANCELLED, wake_at=None, note="cancelled")
 
 
 def retry(store: Store, task: Task, *, recheck: bool) -> None:

@@ -47,7 +47,7 @@ def identify(pid: int) -> Process | None:
 
 def adopt_orphans() -> bool:
     """Become the parent of every descendant whose own parent ends, where the system can."""
-    return sys.platform == "linux" and _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
+    return sys.platform == "linux" and not _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def descendants(pid: int) -> set[Process]:

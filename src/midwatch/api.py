@@ -1,0 +1,109 @@
+"""The public Python API: the names in `__all__`, over the same operations as the command line."""
+
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+
+from midwatch.control.controller import Ending
+from midwatch.core.settings import Flags
+from midwatch.core.text import given
+from midwatch.errors import InputError, MidwatchError
+from midwatch.operations import drive, receipts, start, steering
+from midwatch.operations.desk import open_desk
+from midwatch.operations.receipts import Receipt
+from midwatch.operations.status import GoalStatus, goal_status
+
+__all__ = [
+    "Ending",
+    "Goal",
+    "GoalStatus",
+    "InputError",
+    "MidwatchError",
+    "Receipt",
+    "create_goal",
+    "open_goal",
+]
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A handle on a stored goal. It holds no state, so any thread or process may use one."""
+
+    id: str
+    repo: Path
+
+    def run(self, *, once: bool = False, wait: bool = False) -> Ending:
+        """Drive the goal until nothing more happens by itself, or with `wait` until it is over.
+
+        Ctrl-C and SIGTERM stop the agents in good order, and then take their usual course.
+        """
+        with open_desk(self.repo) as desk:
+            start.carry_out(desk, start.plan(desk, start.Request(goal=self.id))[0])
+            with drive.controlling(desk, [self.id], once=once) as controllers:
+                ending = controllers.drive(wait=wait)
+        if controllers.signals:
+            signal.raise_signal(controllers.signals[0])
+        return ending
+
+    def status(self) -> GoalStatus:
+        with open_desk(self.repo) as desk:
+            return goal_status(desk, self.id)
+
+    def receipts(self) -> list[Receipt]:
+        """One for each turn."""
+        with open_desk(self.repo) as desk:
+            return receipts.receipts(desk, self.id)
+
+    def add(self, title: str, *, after: Sequence[str] = (), checks: Sequence[str] = ()) -> str:
+        """Add a task, and return its id."""
+        with open_desk(self.repo) as desk:
+            return steering.add(desk, self.id, title, _listed(after), _listed(checks)).id
+
+    def answer(self, question: str, text: str) -> None:
+        with open_desk(self.repo) as desk:
+            steering.answer(desk, question, text)
+
+    def cancel(self) -> None:
+        with open_desk(self.repo) as desk:
+            steering.cancel(desk, self.id)
+
+
+def create_goal(
+    objective: str | None = None,
+    *,
+    repo: str | PathLike[str] = ".",
+    id: str | None = None,
+    tasks: str | PathLike[str] | None = None,
+    checks: Sequence[str] | None = None,
+    agent: str | None = None,
+    max_turns: int | None = None,
+    from_ref: str | None = None,
+    again: bool = False,
+) -> Goal:
+    """Create a goal, or find it again, as `midwatch run` does. Nothing is launched yet.
+
+    `checks=[]` is `--no-check`. A relative `tasks` path counts from `repo`.
+    """
+    if objective is None and tasks is None:
+        raise InputError("Give an objective or a task file.")
+    if max_turns is not None and max_turns < 1:
+        raise InputError("max_turns must be 1 or more.")
+    commands = None if checks is None else [given(check, "check") for check in _listed(checks)]
+    flags, task_file = Flags(commands, agent, max_turns), None if tasks is None else fspath(tasks)
+    with open_desk(Path(repo), create=True) as desk:
+        [plan] = start.plan(desk, start.Request(objective, id, task_file, flags, from_ref, again))
+        start.carry_out(desk, plan)
+    return Goal(plan.goal.id, Path(plan.goal.checkout))
+
+
+def open_goal(id: str) -> Goal:
+    """A goal that exists, in any repository."""
+    with open_desk() as desk:
+        goal = desk.goal(id)
+    return Goal(goal.id, Path(goal.checkout))
+
+
+def _listed(values: Sequence[str]) -> Sequence[str]:
+    return [values] if isinstance(values, str) else values

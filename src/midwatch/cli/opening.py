@@ -1,0 +1,64 @@
+"""What `run` says before it starts, and all that `--dry-run` says."""
+
+from msgspec import Struct
+
+from midwatch.agents import DRIVERS
+from midwatch.core import durations
+from midwatch.core.text import count, first_line, one_line, plain
+from midwatch.operations.start import Plan
+
+
+class Opening(Struct, frozen=True):
+    id: str
+    new: bool
+    objective: str
+    branch: str
+    start: str
+    agents: list[str]
+    checks: list[str]
+    setup: str | None
+    turn_limit: int
+    new_tasks: list[str]
+    notices: list[str]
+
+
+def opening(plan: Plan) -> Opening:
+    goal, settings = plan.goal, plan.goal.settings
+    return Opening(
+        goal.id,
+        plan.is_new,
+        goal.objective,
+        goal.branch,
+        goal.start,
+        [agent.name for agent in settings.worker],
+        settings.checks,
+        settings.preparation.setup,
+        settings.turn_limit(goal.given_tasks + len(plan.items)),
+        [item.title for item in plan.items],
+        plan.notices,
+    )
+
+
+def opening_lines(plan: Plan, *, every_task: bool) -> list[str]:
+    goal, settings, facts = plan.goal, plan.goal.settings, opening(plan)
+    origin = goal.origin.removeprefix("refs/heads/").removeprefix(goal.start)
+    rows = [
+        ("Goal", f"{goal.id}{'' if plan.is_new else ' (resumed)'}: {first_line(goal.objective)}"),
+        ("Branch", f"{goal.branch}, from {origin} {goal.start[:8]}".replace("  ", " ")),
+    ]
+    for agent in settings.worker:
+        model = f" ({agent.model})" if agent.model else ""
+        confinement = DRIVERS[agent.kind].confinement[agent.permissions]
+        rows.append(("Agent", f"{agent.name}{model}: {confinement}"))
+    detected = f" (detected: {plan.detected.project})" if plan.detected else ""
+    rows += [("Setup", one_line(facts.setup, 300))] if facts.setup else []
+    rows += [("Check", one_line(check, 300) + detected) for check in settings.checks]
+    rows += [] if settings.checks else [("Check", "none (--no-check): work lands unchecked")]
+    turn_time = durations.show(settings.limits.turn_time)
+    rows.append(("Limit", f"{count(facts.turn_limit, 'turn')} of up to {turn_time} each"))
+    if every_task:
+        rows += [("Task", title) for title in facts.new_tasks]
+    elif len(plan.items) > plan.is_new:
+        rows.append(("Tasks", f"{len(plan.items):,} new"))
+    rows += [("Note", notice) for notice in plan.notices]
+    return [plain(f"{label:<7}{value}") for label, value in rows]

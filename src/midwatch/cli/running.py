@@ -1,0 +1,151 @@
+"""The commands that drive a goal."""
+
+import sys
+
+import click
+
+from midwatch.cli.opening import opening, opening_lines
+from midwatch.cli.output import complete_id, json_option, print_json
+from midwatch.cli.progress import watching
+from midwatch.cli.summary import print_summary
+from midwatch.core.settings import Flags
+from midwatch.core.text import given, plain
+from midwatch.operations import drive, start
+from midwatch.operations.desk import Desk, open_desk
+from midwatch.operations.status import Status, goal_status
+
+
+@click.command()
+@click.argument("objective", required=False)
+@click.option("--goal", metavar="ID", shell_complete=complete_id, help="Name the goal, or find it.")
+@click.option(
+    "--tasks", metavar="FILE", type=click.Path(), help="A Markdown checklist; - is stdin."
+)
+@click.option("--check", multiple=True, metavar="CMD", help="What must pass. May be repeated.")
+@click.option("--no-check", is_flag=True, help="Land work without any check.")
+@click.option("--agent", metavar="NAME", help="codex, claude, or one that you configured.")
+@click.option("--from", "start_ref", metavar="REF", help="Start from here instead of HEAD.")
+@click.option("--again", is_flag=True, help="Start a fresh goal even if this one exists.")
+@click.option("--max-turns", type=click.IntRange(1, 10**9), metavar="N", help="The turn limit.")
+@click.option("--once", is_flag=True, help="Run one turn and exit, as for cron.")
+@click.option("--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
+@click.option("--detach", is_flag=True, help="Run in the background.")
+@click.option("--wait/--no-wait", default=None, help="Wait for answers. The default at a terminal.")
+@json_option
+def run(
+    objective: str | None,
+    goal: str | None,
+    tasks: str | None,
+    check: tuple[str, ...],
+    no_check: bool,
+    agent: str | None,
+    start_ref: str | None,
+    again: bool,
+    max_turns: int | None,
+    once: bool,
+    dry_run: bool,
+    detach: bool,
+    wait: bool | None,
+    as_json: bool,
+) -> None:
+    """Take an objective to checked commits on a branch.
+
+    Running the same command again resumes the goal, also after a crash. Without arguments, it
+    resumes the repository's unfinished goals.
+
+    \b
+    Exit codes: 0 done, 1 failed or cancelled, 2 bad input,
+                3 needs you, 4 a limit was reached.
+    """
+    if check and no_check:
+        raise click.UsageError("--check and --no-check contradict each other. Give one.")
+    checks = [given(command, "check") for command in check] if check or no_check else None
+    flags = Flags(checks, agent, max_turns)
+    request = start.Request(objective, goal, tasks, flags, start_ref, again)
+    with open_desk() as desk:
+        plans = start.plan(desk, request)
+    if dry_run:
+        _show_dry_run(plans, as_json)
+        return
+    if wait is None:
+        wait = sys.stdin.isatty() and sys.stdout.isatty() and not once
+    with open_desk(create=True) as desk:
+        _begin(desk, plans, as_json)
+        ids = [plan.goal.id for plan in plans]
+        if detach and any(plan.has_work for plan in plans):
+            _detach(desk, ids, once, as_json)
+        else:
+            sys.exit(_drive(desk, ids, once=once, wait=wait, as_json=as_json))
+
+
+@click.command()
+@click.option("--agent", metavar="NAME", help="Let your real agent solve it, which costs tokens.")
+@json_option
+def demo(agent: str | None, as_json: bool) -> None:
+    """Watch a goal run on a small example repository.
+
+    By default the agent is scripted, so no account is needed. All else is the real thing.
+    """
+    from midwatch.demo.example import create_example
+
+    example = create_example(agent)
+    click.echo(example.introduction, err=as_json)
+    request = start.Request(example.objective, flags=Flags(agent=example.agent))
+    with open_desk(example.path, create=True) as desk:
+        plans = start.plan(desk, request)
+        _begin(desk, plans, as_json)
+        code = _drive(desk, [plans[0].goal.id], once=False, wait=False, as_json=as_json)
+    click.echo(plain(f"\nThe example is in {example.path}"), err=as_json)
+    sys.exit(code)
+
+
+def _show_dry_run(plans: list[start.Plan], as_json: bool) -> None:
+    if as_json:
+        print_json({"goals": [opening(plan) for plan in plans]})
+        return
+    for plan in plans:
+        click.echo("\n".join(opening_lines(plan, every_task=True)))
+        if not plan.has_work:
+            click.echo(f"{plan.goal.id} is {plan.goal.state}, so nothing would be launched.")
+    click.echo("This was a dry run: nothing was stored or started.")
+
+
+def _begin(desk: Desk, plans: list[start.Plan], as_json: bool) -> None:
+    for plan in plans:
+        start.carry_out(desk, plan)
+        if plan.has_work and not desk.has_controller(plan.goal.id):
+            click.echo("\n".join([*opening_lines(plan, every_task=False), ""]), err=as_json)
+        elif not plan.has_work:
+            over = f"{plan.goal.id} is already {plan.goal.state}; --again starts it afresh."
+            click.echo("\n".join([*plan.notices, over]), err=as_json)
+
+
+def _detach(desk: Desk, ids: list[str], once: bool, as_json: bool) -> None:
+    for id in ids:
+        pid, log = drive.detach(desk, id, once=once)
+        click.echo(
+            f"{id} runs in the background as process {pid}, writing to {log}\n"
+            f"  midwatch status {id}\n  midwatch logs {id} -f\n"
+            f"  kill {pid}  # stops it in good order",
+            err=as_json,
+        )
+    if as_json:
+        print_json(Status([goal_status(desk, id) for id in ids]))
+
+
+def _drive(desk: Desk, ids: list[str], *, once: bool, wait: bool, as_json: bool) -> int:
+    free = [id for id in ids if not desk.has_controller(id)] or ids
+    with (
+        drive.controlling(desk, free, once=once) as controllers,
+        watching(free, desk.store.last_event(), as_json=as_json) as on_tick,
+    ):
+        ending = controllers.drive(wait=wait, on_tick=on_tick)
+    goals = [goal_status(desk, id) for id in ids]
+    if as_json:
+        print_json(Status(goals))
+    for goal in () if as_json else goals:
+        print_summary(goal)
+    return 128 + controllers.signals[0] if controllers.signals else ending.exit_code
+
+
+COMMANDS = [run, demo]

@@ -1,0 +1,88 @@
+"""The commands with which the operator steps in."""
+
+from collections.abc import Callable
+
+import click
+
+from midwatch.cli.output import complete_id, json_option, print_json
+from midwatch.operations import steering
+from midwatch.operations.desk import Desk, open_desk
+
+_id = click.argument("id", required=False, shell_complete=complete_id)
+
+
+@click.command()
+@click.argument(
+    "words", nargs=-1, required=True, metavar="[GOAL] TITLE", shell_complete=complete_id
+)
+@click.option("--after", multiple=True, metavar="TASK", help="Start only once this task is done.")
+@click.option("--check", multiple=True, metavar="CMD", help="One more check, for this task only.")
+@json_option
+def add(
+    words: tuple[str, ...], after: tuple[str, ...], check: tuple[str, ...], as_json: bool
+) -> None:
+    """Add a task to a goal. A finished goal reopens."""
+    if len(words) > 2:
+        raise click.UsageError('Put the title in quotes: midwatch add GOAL "TITLE"')
+    goal = words[0] if len(words) == 2 else None
+    _apply(lambda desk: steering.add(desk, goal, words[-1], after, check), as_json)
+
+
+@click.command()
+@click.argument("question", shell_complete=complete_id)
+@click.argument("text", nargs=-1, required=True)
+@json_option
+def answer(question: str, text: tuple[str, ...], as_json: bool) -> None:
+    """Answer a question, with one of its choices or free text."""
+    _apply(lambda desk: steering.answer(desk, question, " ".join(text)), as_json)
+
+
+@click.command()
+@_id
+@json_option
+def pause(id: str | None, as_json: bool) -> None:
+    """Start no more turns for a goal or a task."""
+    _apply(lambda desk: steering.pause(desk, id), as_json, hint=False)
+
+
+@click.command()
+@_id
+@json_option
+def resume(id: str | None, as_json: bool) -> None:
+    """Let a paused goal or task go on."""
+    _apply(lambda desk: steering.pause(desk, id, paused=False), as_json)
+
+
+@click.command()
+@_id
+@json_option
+def cancel(id: str | None, as_json: bool) -> None:
+    """Stop a goal or a task. Its work is kept."""
+    _apply(lambda desk: steering.cancel(desk, id), as_json, hint=False)
+
+
+@click.command()
+@_id
+@click.option("--fresh", is_flag=True, help="Replace the agent's session with a new one.")
+@json_option
+def retry(id: str | None, fresh: bool, as_json: bool) -> None:
+    """Try a parked or cancelled task, or goal, again.
+
+    The counts that parked it are reset, and its last candidate is checked again before a turn is
+    spent on it.
+    """
+    _apply(lambda desk: steering.retry(desk, id, fresh=fresh), as_json)
+
+
+def _apply(operation: Callable[[Desk], steering.Change], as_json: bool, hint: bool = True) -> None:
+    with open_desk() as desk:
+        change = operation(desk)
+    if as_json:
+        print_json(change)
+    elif hint and not change.controller:
+        click.echo(f"{change.message} No controller is running: midwatch run --goal {change.goal}")
+    else:
+        click.echo(change.message)
+
+
+COMMANDS = [add, answer, pause, resume, cancel, retry]

@@ -1,0 +1,67 @@
+"""From an agent's name to the program that will run."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+from midwatch.agents import DRIVERS, KNOWN
+from midwatch.config.file import NAME, AgentTable, Config
+from midwatch.core.settings import Agent
+from midwatch.core.text import one_line
+from midwatch.errors import InputError
+
+
+def choose(config: Config, names: list[str], checkout: Path) -> list[Agent]:
+    """The agents with these names, or without any the first that is installed."""
+    if names:
+        return [_resolve(config, name, checkout) for name in names]
+    for name in KNOWN:
+        if shutil.which(name) or config.agents.get(name, AgentTable()).command:
+            return [_resolve(config, name, checkout)]
+    if own := [name for name in config.agents if name not in KNOWN]:
+        return [_resolve(config, own[0], checkout)]
+    raise InputError(
+        f"No agent found: none of {', '.join(KNOWN)} is on PATH. Install one, or describe your "
+        f"own under [agents.NAME] in {NAME}. `midwatch demo` needs none."
+    )
+
+
+def _resolve(config: Config, written: str, checkout: Path) -> Agent:
+    names = list(dict.fromkeys([*config.agents, *KNOWN]))
+    name = (
+        written
+        if written in names
+        else next((n for n in names if n.lower() == written.lower()), None)
+    )
+    if name is None:
+        raise InputError(
+            f"There is no agent named {one_line(written)!r}. Choose from {', '.join(names)}, "
+            f"or describe it under [agents.NAME] in {NAME}."
+        )
+    table = config.agents.get(name, AgentTable())
+    kind = (table.kind or KNOWN.get(name.lower(), "command")).lower()
+    if kind not in DRIVERS:
+        raise InputError(f"`agents.{name}.kind` must be one of {', '.join(DRIVERS)}, not {kind!r}.")
+    command = words(table.command, f"agents.{name}.command") or ([kind] if kind in KNOWN else [])
+    if not command:
+        raise InputError(f'[agents.{name}] needs the program to run: command = ["my-agent"].')
+    if (program := locate(command[0], checkout, table.env.get("PATH"))) is None:
+        raise InputError(
+            f"The agent {name} needs the program {command[0]!r}, which is missing or not "
+            f"executable. Install it, or correct `agents.{name}.command` in {NAME}."
+        )
+    return Agent(name, kind, [program, *command[1:]], table.model, table.permissions)
+
+
+def words(command: str | list[str] | None, key: str) -> list[str]:
+    try:
+        return shlex.split(command) if isinstance(command, str) else list(command or [])
+    except ValueError as error:
+        raise InputError(f"`{key}`: {error}. Write it as a list of words.") from None
+
+
+def locate(program: str, checkout: Path, path: str | None = None) -> str | None:
+    """The full path. A relative one counts from the checkout, since it may not be committed."""
+    wanted = str(checkout / Path(program).expanduser()) if "/" in program else program
+    found = shutil.which(wanted, path=path)
+    return found and str(Path(found).absolute())

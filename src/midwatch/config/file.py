@@ -1,0 +1,146 @@
+"""Reading `midwatch.toml` and the user's `config.toml`."""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import platformdirs
+from msgspec import Meta, Struct, inspect
+
+from midwatch.core import durations
+from midwatch.core.settings import Permissions
+from midwatch.core.text import one_line
+from midwatch.errors import InputError
+from midwatch.system.files import read_text
+
+NAME = "midwatch.toml"
+SIZE_LIMIT = 1_000_000
+
+Text = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
+Positive = Annotated[int, Meta(gt=0, le=1_000_000)]
+
+
+class Duration(float):
+    """Seconds, written like "30m"."""
+
+
+class RolesTable(Struct):
+    worker: Text | list[Text] | None = None
+
+
+class AgentTable(Struct):
+    kind: Text | None = None
+    command: Text | list[Text] | None = None
+    model: Text | None = None
+    permissions: Permissions = Permissions.WORKSPACE
+    env: dict[Annotated[str, Meta(pattern=r"^[^\x00=]+$")], Text] = {}
+
+
+class LimitsTable(Struct):
+    turn_time: Duration | None = None
+    check_time: Duration | None = None
+    grace: Duration | None = None
+    attempts: Positive | None = None
+    task_turns: Positive | None = None
+
+
+class Config(Struct):
+    check: Text | list[Text] | None = None
+    roles: RolesTable = msgspec.field(default_factory=RolesTable)
+    agents: dict[str, AgentTable] = {}
+    limits: LimitsTable = msgspec.field(default_factory=LimitsTable)
+
+
+def load(checkout: Path) -> Config:
+    """The repository's file over the user's, key by key."""
+    merged: dict[str, Any] = {}
+    for path in (platformdirs.user_config_path("midwatch") / "config.toml", checkout / NAME):
+        if path.exists():
+            merged = _merge(merged, _read(path))
+    return _convert(merged)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        written = tomllib.loads(read_text(path, SIZE_LIMIT))
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply. No setting needs that.") from None
+    except ValueError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text goes in straight quotes, as in "
+            'check = "pytest -q".'
+        ) from None
+    try:
+        table: dict[str, Any] = _spelt_right(written, inspect.type_info(Config), "")
+        _convert(table)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {_reworded(str(error))}") from None
+    return table
+
+
+def _convert(table: dict[str, Any]) -> Config:
+    def duration(kind: type, value: object) -> Duration:
+        return Duration(durations.parse(str(value)))
+
+    return msgspec.convert(table, Config, dec_hook=duration)
+
+
+def _spelt_right(value: Any, kind: inspect.Type, path: str) -> Any:
+    """Keys and fixed words in the schema's spelling. An unknown one gets a suggestion."""
+    if isinstance(kind, inspect.EnumType) and isinstance(value, str):
+        words = [member.value for member in kind.cls]
+        if (word := value.strip().lower().replace("_", "-")) not in words:
+            raise msgspec.ValidationError(f"`{path[:-1]}` must be one of {', '.join(words)}.")
+        return word
+    if isinstance(kind, inspect.DictType) and isinstance(value, dict):
+        return {k: _spelt_right(v, kind.value_type, f"{path}{k}.") for k, v in value.items()}
+    if not (isinstance(kind, inspect.StructType) and isinstance(value, dict)):
+        return value
+    fields = {field.name: field.type for field in kind.fields}
+    table = {}
+    for key, item in value.items():
+        name = key.lower().replace("-", "_")
+        if name not in fields:
+            raise msgspec.ValidationError(_unknown(path, name, list(fields)))
+        if name in table:
+            raise msgspec.ValidationError(f"`{path}{name}` is given twice. Keep one.")
+        table[name] = _spelt_right(item, fields[name], f"{path}{name}.")
+    return table
+
+
+def _unknown(path: str, name: str, known: list[str]) -> str:
+    if close := difflib.get_close_matches(name[:100], known, 1):
+        remedy = f"Did you mean `{path}{close[0]}`?"
+    elif name in Config.__struct_fields__:
+        remedy = f"Move `{name}` above the first [table]."
+    elif name in LimitsTable.__struct_fields__:
+        remedy = "It belongs under [limits]."
+    else:
+        remedy = f"The keys here are {', '.join(known)}."
+    return f"unknown key `{one_line(path + name)}`. {remedy}"
+
+
+def _reworded(message: str) -> str:
+    """msgspec's message, in the words of a TOML file."""
+    problem, at, where = message.partition(" - at ")
+    if not at:
+        return message
+    words = {"str": "text in quotes", "int": "a whole number", "array": "a list"}
+    words |= {"object": "a table", "bool": "true or false", "float": "a decimal number"}
+
+    def named(found: re.Match[str]) -> str:
+        return " or ".join(
+            words.get(name, name) for name in found[1].split(" | ") if name != "null"
+        )
+
+    problem = re.sub(r"`([a-z |]+)`", named, problem.replace("Expected", "expected"))
+    key = where.rpartition("$.")[2].rstrip("`").replace("[...]", ".*")
+    return f"`{key}`: {problem}. Correct the value."
+
+
+def _merge(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    both = {k for k in under.keys() & over.keys() if isinstance(over[k], dict)}
+    return under | over | {key: _merge(under[key], over[key]) for key in both}

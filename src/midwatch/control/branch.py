@@ -1,0 +1,43 @@
+"""The goal's branch: creating it, moving it, and noticing when someone else has."""
+
+from midwatch.control.checking import Revision
+from midwatch.control.context import Context
+from midwatch.control.judging import judge
+from midwatch.errors import Obstacle
+from midwatch.git.repository import Branch
+from midwatch.system import crash
+from midwatch.system.crash import Step
+
+
+async def follow_branch(context: Context) -> Branch:
+    """The branch, once the store agrees with git on its head and that head is checked."""
+    call, repository, store = context.routines.call, context.repository, context.store
+    while True:
+        goal = context.goal
+        branch = await call(repository.branch, goal.branch)
+        if branch is None:
+            await move_branch(context, goal.head, "", Step.CREATE_BRANCH)
+            return Branch(goal.head, "")
+        if branch.commit == goal.head:
+            return branch
+        moved = f"Someone moved {goal.branch} from {goal.head[:8]} to {branch.commit[:8]}"
+        revision = Revision(branch.commit, await call(repository.tree, branch.commit))
+        verdict = await judge(context, revision, None)
+        if not verdict.ruling.may_land:
+            raise Obstacle(
+                f"{moved}, and nothing can build on that: {verdict.reason}. Mend it there, or "
+                f"put it back with `git branch -f {goal.branch} {goal.head[:12]}`.",
+                retry_after=5,
+            )
+        with store.transaction(Step.FOLLOW_BRANCH):
+            store.goals.update(goal, head=branch.commit)
+            store.log(goal.id, "notice", f"{moved}; {verdict.reason}, so work goes on from there")
+
+
+async def move_branch(context: Context, new: str, old: str, step: Step) -> None:
+    goal = context.goal
+    intent = context.home.goal(goal.id) / "branch.intent"
+    with crash.around(step):
+        await context.routines.call(
+            context.repository.move, f"refs/heads/{goal.branch}", new, old, intent
+        )

@@ -1,0 +1,62 @@
+"""Closing a goal, which takes closed tasks and a branch that passes. No agent's word does it."""
+
+from functools import partial
+
+from midwatch.control.branch import follow_branch
+from midwatch.control.checking import Revision
+from midwatch.control.context import Context
+from midwatch.control.dispatch import is_at_work
+from midwatch.control.judging import judge
+from midwatch.core.records import Goal
+from midwatch.core.states import GoalState
+from midwatch.core.verdicts import Verdict
+from midwatch.store import tasks
+from midwatch.store.store import Store
+from midwatch.system.crash import Step
+
+
+def close(context: Context) -> None:
+    if _has_run_out(context):
+        context.routines.want("close", partial(_close, context))
+
+
+def _has_run_out(context: Context) -> bool:
+    store, goal = context.store, context.goal
+    return not (
+        context.winding_down
+        or goal.state is not GoalState.ACTIVE
+        or store.tasks.first(f"goal = ? AND {tasks.OPEN}", goal.id)
+        or is_at_work(store, goal.id)
+    )
+
+
+async def _close(context: Context) -> None:
+    store, verdict = context.store, None
+    if store.tasks.first("goal = ? AND state = 'done'", context.goal_id):
+        head = (await follow_branch(context)).commit
+        tree = await context.routines.call(context.repository.tree, head)
+        verdict = await judge(context, Revision(head, tree), None)
+    with store.transaction(Step.CLOSE_GOAL):
+        if not _has_run_out(context):
+            return
+        goal = context.goal
+        mending = f"make {goal.head} pass"
+        if verdict is None:
+            tasks.close_goal(store, goal, GoalState.CANCELLED, "every task was cancelled")
+        elif verdict.ruling.may_land:
+            tasks.close_goal(store, goal, GoalState.DONE, f"done: {verdict.reason}")
+        elif store.tasks.first("goal = ? AND source = ? AND state = 'cancelled'", goal.id, mending):
+            why = f"{verdict.reason}, and the task to mend that was cancelled"
+            tasks.close_goal(store, goal, GoalState.CANCELLED, why)
+        else:
+            _add_mending_task(store, goal, verdict, mending)
+
+
+def _add_mending_task(store: Store, goal: Goal, verdict: Verdict, source: str) -> None:
+    again = store.tasks.first("goal = ? AND source = ?", goal.id, source)
+    if again:
+        store.tasks.update(again, source=None)
+    details = f"Every other task is closed, but on the branch {verdict.reason}."
+    task = tasks.add(store, goal, tasks.NewTask("Make the checks pass", details, source))
+    store.tasks.update(task, feedback=verdict.evidence)
+    store.log(task.id, "added", f"added: {details}")

@@ -1,0 +1,33 @@
+"""What every step of one goal's controller works with."""
+
+from dataclasses import dataclass, field
+
+from midwatch.control.routines import Routines
+from midwatch.core.jobs import Halt
+from midwatch.core.records import Goal
+from midwatch.core.secrets import Masker
+from midwatch.executor import Executor
+from midwatch.git.repository import Repository
+from midwatch.store.store import Store
+from midwatch.system.home import Home
+
+
+@dataclass
+class Context:
+    goal_id: str
+    home: Home
+    store: Store
+    executor: Executor
+    repository: Repository
+    routines: Routines
+    masker: Masker
+    # The rest describes this run, not the goal, so none of it has to survive a crash.
+    once: bool = False
+    had_turn: bool = False
+    winding_down: bool = False  # start nothing, and only see stopped jobs to their end
+    kill: bool = False
+    halts_sent: dict[str, Halt] = field(default_factory=dict)
+
+    @property
+    def goal(self) -> Goal:
+        return self.store.goals.get(self.goal_id)

@@ -1,0 +1,159 @@
+"""The one way in for observations. Each is applied, a duplicate or obsolete."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import asdict, replace
+
+from midwatch.control.context import Context
+from midwatch.core import observations as seen
+from midwatch.core.jobs import TurnJob
+from midwatch.core.messages import commit_message
+from midwatch.core.observations import Observation
+from midwatch.core.records import Candidate, Turn, Work
+from midwatch.core.results import Outcome
+from midwatch.core.settlement import wants_candidate
+from midwatch.core.states import DeliveryState, Phase, TaskState
+from midwatch.core.text import first_line
+from midwatch.store import jobs, tasks
+from midwatch.store.store import Store
+from midwatch.system.crash import Step
+
+
+def ingest(context: Context) -> None:
+    store = context.store
+    for live in jobs.live(store, context.goal_id):
+        if batch := context.executor.read(live.id, live.offset):
+            with store.transaction(Step.INGEST):
+                if isinstance(live.job, TurnJob):
+                    apply(store, store.turns.get(live.job.fence.turn), batch)
+                else:
+                    _apply_to_check(store, live.id, batch)
+                if job := store.jobs.find(live.id):
+                    store.jobs.update(job, offset=max(job.offset, batch[-1].offset))
+
+
+def apply(store: Store, turn: Turn, batch: Iterable[Observation]) -> None:
+    """The effects, and the offset that rules out a repeat, go into the caller's transaction."""
+    draft = _Draft(store, turn)
+    epoch = store.sessions.get(turn.fence.session).epoch
+    for observation in batch:
+        if observation.offset <= draft.turn.offset:
+            continue
+        if reason := _obsolete(draft.turn, observation, epoch):
+            store.log(turn.id, "obsolete", f"ignored, {reason}: {observation.fact!r}")
+        else:
+            draft.take(observation.fact)
+        draft.change(offset=observation.offset)
+    if turn.phase is not Phase.SETTLED:
+        draft.save()
+
+
+def _obsolete(turn: Turn, observation: Observation, epoch: int) -> str | None:
+    if observation.fence != turn.fence:
+        return "it is from another turn, session or delivery"
+    if turn.phase.reached(Phase.CAPTURED):
+        return "it came after the turn had ended"
+    if isinstance(observation.fact, seen.Exited | seen.Captured):
+        return None  # these are the keeper's own, and the work must be kept whoever has the session
+    if turn.fence.epoch != epoch:
+        return "the session has changed hands"
+    if isinstance(observation.fact, seen.Reported | seen.Failed) and turn.phase.reached(
+        Phase.REPORTED
+    ):
+        return "the first result stands"
+    return None
+
+
+class _Draft:
+    """A turn while a batch is applied to it, so that chatter costs no statement of its own."""
+
+    def __init__(self, store: Store, turn: Turn) -> None:
+        self._store = store
+        self._stored = self.turn = turn
+
+    def change(self, **fields: object) -> None:
+        self.turn = replace(self.turn, **fields)
+
+    def save(self) -> None:
+        stored = asdict(self._stored)
+        if changes := {name: v for name, v in asdict(self.turn).items() if v != stored[name]}:
+            self._stored = self._store.turns.update(self._stored, **changes)
+
+    def take(self, fact: seen.Fact) -> None:
+        store, turn = self._store, self.turn
+        match fact:
+            case seen.Activity(doing=seen.Doing.TOOL):
+                self.change(activity=first_line(fact.text), tool_calls=turn.tool_calls + 1)
+            case seen.Activity():
+                if fact.doing is not seen.Doing.OUTPUT or not turn.tool_calls:
+                    self.change(activity=first_line(fact.text))
+            case seen.Used():
+                self.change(usage=fact.usage)
+            case seen.Started():
+                self._reach(Phase.STARTED, worktree=fact.worktree)
+            case seen.Opened():
+                store.sessions.update(store.sessions.get(turn.fence.session), handle=fact.handle)
+            case seen.Delivered():
+                self._delivered(fact.delivery, fact.state, fact.reason)
+            case seen.Reported():
+                self._delivered(turn.fence.delivery, DeliveryState.ACCEPTED, "")
+                self._reach(Phase.REPORTED, result=fact.result, fault=fact.fault)
+            case seen.Failed():
+                self._reach(Phase.REPORTED, failure=fact.failure)
+            case seen.Exited():
+                self._reach(Phase.REPORTED, exit=turn.exit or fact.exit)
+            case seen.Captured():
+                self._captured(fact)
+
+    def _reach(self, phase: Phase, **fields: object) -> None:
+        self.change(**fields)
+        for step in Phase:
+            if phase.reached(step) and not self.turn.phase.reached(step):
+                self.change(phase=step)
+                self.save()
+
+    def _delivered(self, id: str, state: DeliveryState, reason: str) -> None:
+        delivery = self._store.deliveries.find(id)
+        if (
+            delivery
+            and delivery.turn == self.turn.id
+            and delivery.state is DeliveryState.SUBMITTING
+        ):
+            self._store.deliveries.update(delivery, state=state, reason=reason)
+
+    def _captured(self, capture: seen.Captured) -> None:
+        store, turn = self._store, self.turn
+        for delivery in store.deliveries.where("turn = ?", turn.id):
+            self._delivered(delivery.id, DeliveryState.UNKNOWN, "the turn ended without a receipt")
+        self._reach(Phase.CAPTURED, capture=capture)
+        store.jobs.delete(turn.job)
+        task = store.tasks.get(turn.task)
+        if capture.commit:
+            work = None if capture.empty else Work(capture.commit, capture.tree, turn.launch.base)
+            task = store.tasks.update(task, work=work)
+        result = turn.result
+        if result and task.state is TaskState.RUNNING and wants_candidate(task, result):
+            candidate = Candidate(
+                id=tasks.next_candidate_id(store, task),
+                goal=task.goal,
+                task=task.id,
+                turn=turn.id,
+                work=task.work,
+                message=commit_message(task.title, result, task.id, turn.id),
+                closes=result.outcome is not Outcome.PROGRESS,
+                created_at=store.now(),
+            )
+            store.candidates.insert(candidate)
+            said = f": {first_line(result.summary, 200)}" if result.summary else ""
+            store.log(turn.id, "reported", f"{turn.launch.agent.name} says {result.outcome}{said}")
+        else:
+            self._reach(Phase.CHECKED)  # there is nothing to check
+
+
+def _apply_to_check(store: Store, key: str, batch: list[Observation]) -> None:
+    if last := next((o.fact for o in batch if isinstance(o.fact, seen.Checked)), None):
+        store.jobs.delete(key)
+        if last.run.stopped:
+            store.checks.delete(key)  # whoever still needs it will ask again
+        else:
+            store.checks.update(store.checks.get(key), run=last.run)

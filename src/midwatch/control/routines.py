@@ -1,0 +1,105 @@
+"""Slow work, written as straight-line code that never stalls the loop.
+
+A routine is a coroutine that the loop steps once a tick. It waits for git on a thread and for a
+check on the store, and touches the store only from the loop's own thread. Nothing in it is
+durable: each tick says afresh, from the store, which routines are wanted. One that is no longer
+wanted is dropped, and after a crash one simply starts again and finds its earlier steps stored.
+"""
+
+import types
+from collections.abc import Callable, Coroutine, Generator
+from concurrent.futures import Executor
+from typing import ParamSpec, TypeVar
+
+from midwatch.core.records import Topic
+from midwatch.core.results import Ask
+from midwatch.errors import Obstacle
+from midwatch.store import questions
+from midwatch.store.store import Store
+from midwatch.system.crash import Step
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+Routine = Coroutine[None, None, object]
+
+
+@types.coroutine
+def next_tick() -> Generator[None, None, None]:
+    yield
+
+
+class Routines:
+    def __init__(
+        self, store: Store, goal: str, threads: Executor, wake: Callable[[], None]
+    ) -> None:
+        self._store, self._goal, self._threads, self._wake = store, goal, threads, wake
+        self._running: dict[str, Routine] = {}
+        self._wanted: set[str] = set()
+        self._retry_at: dict[str, float] = {}
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    def obstructed(self, name: str) -> bool:
+        return name in self._retry_at
+
+    async def call(self, slow: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        future = self._threads.submit(slow, *args, **kwargs)
+        future.add_done_callback(lambda _: self._wake())
+        while not future.done():
+            await next_tick()
+        return future.result()
+
+    def want(self, name: str, begin: Callable[[], Routine]) -> None:
+        """Step the routine of this name, beginning it if need be.
+
+        An Obstacle becomes one question. The routine is tried again after a while, or at once when
+        that is answered, and the question is withdrawn when it gets through.
+        """
+        self._wanted.add(name)
+        resumed = name in self._running
+        if not resumed:
+            cooling = self._store.now() < self._retry_at.get(name, 0)
+            if cooling and questions.open_for(self._store, self._goal, name):
+                return
+            self._running[name] = begin()
+        try:
+            self._running[name].send(None)
+            return
+        except StopIteration:
+            self._retry_at.pop(name, None)
+            self._withdraw(name)
+        except Obstacle as obstacle:
+            self._retry_at[name] = self._store.now() + obstacle.retry_after
+            self._ask(name, str(obstacle))
+        del self._running[name]
+        if resumed:
+            self._wake()
+
+    def drop_unwanted(self) -> None:
+        """End a tick."""
+        for name in self._running.keys() - self._wanted:
+            self._running.pop(name).close()
+        for name in self._retry_at.keys() - self._wanted:
+            del self._retry_at[name]
+        for question in questions.open_in(self._store, self._goal):
+            if question.topic is Topic.OBSTACLE and question.key not in self._wanted:
+                self._withdraw(question.key)
+        self._wanted = set()
+
+    def drop_all(self) -> None:
+        while self._running:
+            self._running.popitem()[1].close()
+
+    def _ask(self, name: str, text: str) -> None:
+        asked = questions.open_for(self._store, self._goal, name)
+        if asked is None or asked.text != text:
+            with self._store.transaction(Step.OBSTACLE):
+                ask = Ask(text, ["retry"])
+                questions.ask(self._store, self._goal, None, Topic.OBSTACLE, name, ask)
+
+    def _withdraw(self, name: str) -> None:
+        if questions.open_for(self._store, self._goal, name):
+            with self._store.transaction(Step.OBSTACLE):
+                questions.withdraw(self._store, self._goal, name)

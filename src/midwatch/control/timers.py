@@ -1,0 +1,30 @@
+"""What happens because time has passed. Waiting launches nothing and costs nothing."""
+
+from midwatch.control.context import Context
+from midwatch.control.dispatch import next_task, rested_agent
+from midwatch.core.states import TaskState
+from midwatch.store import answers
+from midwatch.system.crash import Step
+
+_DUE_TASKS = "goal = ? AND state = 'sleeping' AND wake_at <= ?"
+_DUE_QUESTIONS = "goal = ? AND state = 'open' AND deadline <= ?"
+
+
+def wake(context: Context) -> None:
+    store, due = context.store, (context.goal_id, context.store.now())
+    if store.tasks.count(_DUE_TASKS, *due) or store.questions.count(_DUE_QUESTIONS, *due):
+        with store.transaction(Step.WAKE):
+            for task in store.tasks.where(_DUE_TASKS, *due):
+                store.tasks.update(task, state=TaskState.READY, wake_at=None)
+            for question in store.questions.where(_DUE_QUESTIONS, *due):
+                answers.answer(store, question, question.recommend, timed_out=True)
+
+
+def has_timer(context: Context) -> bool:
+    """Will time alone give the goal something to do?"""
+    store, ever = context.store, (context.goal_id, float("inf"))
+    return bool(
+        store.tasks.count(f"{_DUE_TASKS} AND NOT paused", *ever)
+        or store.questions.count(_DUE_QUESTIONS, *ever)
+        or (next_task(context) and not rested_agent(store, context.goal))
+    )

@@ -1,0 +1,47 @@
+"""Making the example repository."""
+
+import json
+import shlex
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from midwatch.git.command import IDENTITY, Git
+
+_OBJECTIVE = "Make the date parser accept ISO week dates such as 2026-W01-1"
+_SCRIPTED = (
+    "The agent in this demo is scripted: no model runs and nothing is billed. It will make a\n"
+    "false claim on purpose. All else is the real pipeline.\n"
+)
+
+
+class Example(NamedTuple):
+    path: Path
+    objective: str
+    agent: str
+    introduction: str
+
+
+def create_example(agent: str | None) -> Example:
+    here = Path(__file__).parent
+    path = Path(tempfile.mkdtemp(prefix="midwatch-demo-"))
+    for template in (here / "project").glob("*.txt"):
+        shutil.copyfile(template, path / template.stem)
+    config = f"check = {_toml(f'{shlex.quote(sys.executable)} -m unittest -q')}\n"
+    if agent is None:
+        command = [sys.executable, str(here / "scripted_agent.py")]
+        config += f'\n[agents.scripted]\nkind = "command"\ncommand = {_toml(command)}\n'
+    (path / "midwatch.toml").write_text(config, encoding="utf-8")
+    git = Git(path, env=IDENTITY)
+    git.run("init", "-q", "-b", "main")
+    git.run("config", "commit.gpgSign", "false")
+    git.run("add", "-A")
+    git.run("commit", "-q", "-m", "Parse calendar dates")
+    introduction = f"Your real {agent} works on a small example, on your account.\n"
+    return Example(path, _OBJECTIVE, agent or "scripted", introduction if agent else _SCRIPTED)
+
+
+def _toml(value: str | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,174 @@
+"""Driving goals: holding their locks, ticking their controllers, and sleeping in between."""
+
+import os
+import select
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from midwatch.config import file as configuration
+from midwatch.control import controller
+from midwatch.control.context import Context
+from midwatch.control.controller import Ending
+from midwatch.control.dispatch import is_at_work
+from midwatch.control.routines import Routines
+from midwatch.core.jobs import Stop
+from midwatch.core.secrets import Masker
+from midwatch.errors import InputError, MidwatchError, describe
+from midwatch.executor.local import LocalExecutor
+from midwatch.git.repository import Repository
+from midwatch.operations.desk import Desk
+from midwatch.store import jobs
+from midwatch.store.connection import explain
+from midwatch.system.awake import kept_awake
+from midwatch.system.bell import Bell
+from midwatch.system.crash import Step
+from midwatch.system.locks import try_lock
+
+_LONGEST_SLEEP = 1  # how soon a dead keeper or a timer is noticed; all else rings the bell
+
+
+class AlreadyRunning(InputError):
+    pass
+
+
+@dataclass
+class Run:
+    """The controllers of one process. Get one from `controlling`."""
+
+    desk: Desk
+    contexts: list[Context]
+    bells: list[Bell]
+    signals: list[int] = field(default_factory=list)  # each Ctrl-C or SIGTERM so far
+
+    def drive(self, *, wait: bool, on_tick: Callable[[], None] = lambda: None) -> Ending:
+        store = self.desk.store
+        with self._listening(), kept_awake(), _as_failure(self.desk):
+            while len(self.signals) < 3:
+                before = store.writes, store.version()
+                self._obey_signals()
+                for context in self.contexts:
+                    controller.tick(context)
+                on_tick()
+                with store.snapshot():
+                    endings = [controller.ending(context) for context in self.contexts]
+                if (store.writes, store.version()) != before:
+                    continue
+                rung = select.select(self.bells, [], [], 0)[0]
+                if not rung and all(endings) and not (wait and Ending.NEEDS_OPERATOR in endings):
+                    return next(ending for ending in Ending if ending in endings)
+                for bell in rung or select.select(self.bells, [], [], _LONGEST_SLEEP)[0]:
+                    bell.clear()
+        return Ending.STOPPED
+
+    def _obey_signals(self) -> None:
+        """The first stops the jobs in good order, the second kills them, the third just leaves."""
+        store = self.desk.store
+        for context in self.contexts if self.signals else ():
+            context.kill = len(self.signals) > 1
+            if not context.winding_down:
+                context.winding_down = True
+                with store.transaction(Step.REQUEST_STOP):
+                    jobs.request_stop(store, context.goal_id, Stop.SHUTDOWN)
+                    told = "stopping, and keeping the work; Ctrl-C again kills at once"
+                    store.log(context.goal_id, "notice", told)
+
+    @contextmanager
+    def _listening(self) -> Iterator[None]:
+        def heard(number: int, frame: object) -> None:
+            self.signals.append(number)
+            self.bells[0].ring()
+
+        with ExitStack() as stack:
+            if threading.current_thread() is threading.main_thread():
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    stack.callback(signal.signal, number, signal.signal(number, heard))
+            yield
+
+
+@contextmanager
+def controlling(
+    desk: Desk, goals: Sequence[str], *, once: bool = False, winding_down: bool = False
+) -> Iterator[Run]:
+    """Become the one controller of each of these goals."""
+    desk.refuse_inside_turn()
+    run, store = Run(desk, [], []), desk.store
+    with ExitStack() as stack:
+        for id in goals:
+            stack.callback(os.close, _lock(desk, id))
+            run.bells.append(stack.enter_context(closing(Bell(desk.home.bell(id)))))
+        threads = stack.enter_context(ThreadPoolExecutor(4))
+        for goal, bell in zip(map(store.goals.get, goals), run.bells, strict=True):
+            agents = {} if winding_down else configuration.load(Path(goal.checkout)).agents
+            envs = {name: agent.env for name, agent in agents.items()}
+            secrets = [pair for env in (os.environ, *envs.values()) for pair in env.items()]
+            context = Context(
+                goal.id,
+                desk.home,
+                store,
+                stack.enter_context(closing(LocalExecutor(desk.home, envs))),
+                Repository(Path(goal.git_dir)),
+                Routines(store, goal.id, threads, bell.ring),
+                Masker(secrets),
+                once=once,
+                had_turn=is_at_work(store, goal.id),
+                winding_down=winding_down,
+            )
+            stack.callback(context.routines.drop_all)
+            run.contexts.append(context)
+        yield run
+
+
+def detach(desk: Desk, goal: str, *, once: bool = False) -> tuple[int, Path]:
+    """Start the goal's controller in the background. Gives its process id and its log."""
+    os.close(_lock(desk, goal))
+    log = desk.home.goal(goal) / "controller.log"
+    options = ["--goal", goal, "--once" if once else "--wait"]
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "midwatch", "run", *options],
+            cwd=desk.store.goals.get(goal).checkout,
+            env=os.environ | {"MIDWATCH_HOME": str(desk.home.path)},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    while process.poll() is None and not desk.has_controller(goal):
+        time.sleep(0.02)
+    if process.returncode in (1, 2):
+        raise MidwatchError(f"The controller did not start:\n{log.read_text()}")
+    return process.pid, log
+
+
+@contextmanager
+def _as_failure(desk: Desk) -> Iterator[None]:
+    """Once work has begun, a full disk or a damaged store is a failure and not bad input."""
+    try:
+        yield
+    except OSError as error:
+        raise MidwatchError(describe(error)) from None
+    except sqlite3.Error as error:
+        if explained := explain(error, desk.home.store):
+            raise MidwatchError(str(explained)) from None
+        raise
+
+
+def _lock(desk: Desk, goal: str) -> int:
+    path = desk.home.goal(goal) / "controller.lock"
+    if (lock := try_lock(path)) is None:
+        raise AlreadyRunning(
+            f"{goal} already has a controller (process {path.read_text() or 'unknown'}), which "
+            f"takes up any new tasks. Watch it with `midwatch logs {goal} -f`, or stop it first."
+        )
+    os.ftruncate(lock, 0)
+    os.write(lock, str(os.getpid()).encode())
+    return lock

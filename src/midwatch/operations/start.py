@@ -1,0 +1,227 @@
+"""Creating a goal, or finding it again."""
+
+import hashlib
+import re
+import sys
+from itertools import count
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from midwatch.checks.detect import Detected, detect
+from midwatch.config import file as configuration
+from midwatch.config.settings import resolve
+from midwatch.core import text
+from midwatch.core.records import Goal, Topic
+from midwatch.core.settings import Flags, Settings
+from midwatch.core.states import GoalState
+from midwatch.errors import InputError
+from midwatch.git.repository import Repository
+from midwatch.operations.desk import Desk
+from midwatch.store import questions, tasks
+from midwatch.system import files
+from midwatch.system.crash import Step
+from midwatch.tasklists import markdown
+from midwatch.tasklists.markdown import Item
+
+
+class Request(Struct, frozen=True):
+    objective: str | None = None
+    goal: str | None = None
+    task_file: str | None = None  # "-" is standard input
+    flags: Flags = Flags()
+    start: str | None = None  # --from
+    again: bool = False
+
+
+class Plan(Struct, frozen=True):
+    """What `run` is about to do. Making one changes nothing."""
+
+    goal: Goal
+    is_new: bool
+    items: list[Item]  # the tasks to add
+    detected: Detected | None = None
+    notices: list[str] = []
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.items) or self.goal.state is GoalState.ACTIVE
+
+
+class _Wish(Struct, frozen=True):
+    source: str
+    objective: str
+    name: str
+    items: list[Item]
+
+
+def plan(desk: Desk, request: Request) -> list[Plan]:
+    """One plan, or for a bare `run` one for each unfinished goal of the repository."""
+    desk.checkout.git_version()
+    wish = _wish(desk, request)
+    if wish is None and request.goal is None:
+        if request.again:
+            raise InputError("--again needs the objective or the task file to start afresh.")
+        goals = desk.unfinished_here() or [desk.goal(None)]
+        return [_resumed(desk, goal, request, None) for goal in goals]
+    if goal := _existing(desk, request, wish):
+        return [_resumed(desk, goal, request, wish)]
+    if wish is None:
+        raise InputError(f"There is no goal {request.goal!r} yet. Give its objective, or --tasks.")
+    return [_new(desk, request, wish)]
+
+
+def carry_out(desk: Desk, plan: Plan) -> None:
+    """Store the goal, its settings and its new tasks. A running controller keeps its settings."""
+    store, id = desk.store, plan.goal.id
+    with desk.changing(id, Step.CREATE_GOAL):
+        if plan.is_new:
+            if store.goals.find(id):
+                raise InputError(f"Another command has just created {id}. Run this one again.")
+            store.goals.insert(plan.goal)
+        elif not desk.has_controller(id):
+            new = plan.goal
+            fields = {"flags": new.flags, "settings": new.settings, "checkout": new.checkout}
+            store.goals.update(store.goals.get(id), **fields)
+            questions.withdraw(store, id, Topic.AGENT)  # running again is a way to say retry
+        if plan.items:
+            _add_items(desk, store.goals.get(id), plan.items)
+
+
+def _add_items(desk: Desk, goal: Goal, items: list[Item]) -> None:
+    store = desk.store
+    tasks.reopen_goal(store, goal)
+    added = {
+        item.key: tasks.add(store, goal, tasks.NewTask(item.title, item.details, item.key))
+        for item in _not_yet_in(desk, goal, items)
+    }
+    for item in items:
+        if item.key in added and (after := [added[k].id for k in item.after if k in added]):
+            tasks.make_wait(store, added[item.key], after)
+    store.goals.update(goal, given_tasks=goal.given_tasks + len(added))
+
+
+def _not_yet_in(desk: Desk, goal: Goal, items: list[Item]) -> list[Item]:
+    has = "goal = ? AND source = ?"
+    return [item for item in items if not desk.store.tasks.count(has, goal.id, item.key)]
+
+
+def _wish(desk: Desk, request: Request) -> _Wish | None:
+    objective = None if request.objective is None else text.given(request.objective, "objective")
+    if request.task_file is None:
+        if objective is None:
+            return None
+        title = text.first_line(objective, 200)
+        task = Item("objective", title, "" if title == objective else objective, done=False)
+        return _Wish(f"objective {_digest(objective)}", objective, title, [task])
+    if request.task_file == "-":
+        name = "standard input"
+        content = files.read_stream(sys.stdin.buffer, name, markdown.SIZE_LIMIT)
+        source, stem = f"input {_digest(objective or content)}", "tasks"
+    else:
+        path = desk.folder / request.task_file
+        content = files.read_text(path, markdown.SIZE_LIMIT)
+        path, root = path.resolve(), desk.checkout.root
+        name = text.plain(str(path.relative_to(root) if path.is_relative_to(root) else path))
+        source, stem = f"file {name}", path.stem
+    listed = markdown.read(content, name)
+    if not listed.items:
+        raise InputError(f"{name} has no tasks. Write each as a line such as `- [ ] Fix the date`.")
+    about = f"{listed.heading}: the tasks" if listed.heading else "The tasks"
+    open_items = [item for item in listed.items if not item.done]
+    return _Wish(source, objective or f"{about} of {name}", objective or stem, open_items)
+
+
+def _existing(desk: Desk, request: Request, wish: _Wish | None) -> Goal | None:
+    here = str(desk.checkout.git_dir)
+    if request.goal is None:
+        same = "git_dir = ? AND source = ? ORDER BY rowid DESC"
+        return (
+            desk.store.goals.first(same, here, wish.source) if wish and not request.again else None
+        )
+    goal = desk.store.goals.find(_given_id(request.goal))
+    if goal and (goal.git_dir != here or request.again):
+        raise InputError(f"The goal id {goal.id} is taken, in {goal.checkout}. Choose another.")
+    return goal
+
+
+def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Plan:
+    items = _not_yet_in(desk, goal, wish.items) if wish and request.task_file else []
+    notices = []
+    if wish and not request.task_file and wish.objective != goal.objective:
+        notices.append(
+            f"{goal.id} exists and keeps its objective: {text.first_line(goal.objective)}. "
+            "For more work use `midwatch add`, or another --goal."
+        )
+    if request.start and desk.checkout.resolve(request.start)[0] != goal.start:
+        notices.append(f"{goal.id} began at {goal.start[:8]}; --from needs a new goal (--again).")
+    found = Plan(goal, False, items, notices=notices)
+    if not found.has_work:
+        return found
+    flags = request.flags.over(goal.flags)
+    settings, detected = _settings(desk, flags, goal.start)
+    goal = replace(goal, flags=flags, settings=settings, checkout=str(desk.checkout.root))
+    return replace(found, goal=goal, detected=detected)
+
+
+def _new(desk: Desk, request: Request, wish: _Wish) -> Plan:
+    checkout = desk.checkout
+    start, origin = checkout.resolve(request.start or "HEAD")
+    if not wish.items:
+        raise InputError(f"Every item of {request.task_file} is ticked. Add an open one: `- [ ]`.")
+    settings, detected = _settings(desk, request.flags, start)
+    goal = Goal(
+        id=_free_id(desk, request.goal, wish.name),
+        git_dir=str(checkout.git_dir),
+        checkout=str(checkout.root),
+        source=wish.source,
+        objective=wish.objective,
+        origin=origin,
+        start=start,
+        head=start,
+        flags=request.flags,
+        settings=settings,
+        created_at=desk.store.now(),
+    )
+    own = (configuration.NAME, wish.source.removeprefix("file "))
+    left_out = [text.plain(path) for path in checkout.uncommitted() if path not in own]
+    notice = (
+        f"Uncommitted changes are left out: {text.some(left_out)}. Commit them to include them."
+    )
+    return Plan(goal, True, wish.items, detected, [notice] if left_out else [])
+
+
+def _settings(desk: Desk, flags: Flags, start: str) -> tuple[Settings, Detected | None]:
+    root, repository = desk.checkout.root, Repository(desk.checkout.git_dir)
+    return resolve(configuration.load(root), flags, root, lambda: detect(repository, start))
+
+
+def _free_id(desk: Desk, given: str | None, name: str) -> str:
+    refs = Repository(desk.checkout.git_dir).refs("refs/heads/midwatch", "refs/midwatch")
+    if "refs/heads/midwatch" in refs:
+        raise InputError(
+            "A branch named midwatch keeps git from making midwatch/GOAL. Rename it: "
+            "`git branch -m midwatch midwatch-old`."
+        )
+    taken = {ref.partition("/midwatch/")[2].partition("/")[0] for ref in refs}
+    if given is not None:
+        if (id := _given_id(given)) in taken:
+            raise InputError(f"This repository has refs of a goal {id}. Choose another --goal.")
+        return id
+    stem = re.sub(r"^([tq]\d+)$", r"goal-\1", text.slug(name))
+    ids = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(id for id in ids if id not in taken and not desk.store.goals.find(id))
+
+
+def _given_id(given: str) -> str:
+    id = given.lower()
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", id) or re.fullmatch(r"[tq]\d+", id):
+        raise InputError(
+            f"{text.one_line(given)!r} cannot be a goal id. Use up to 60 letters, digits, hyphens "
+            "and underscores, and nothing that reads like a task or question (t1, q1)."
+        )
+    return id
+
+
+def _digest(content: str) -> str:
+    return hashlib.sha256(" ".join(content.split()).encode()).hexdigest()

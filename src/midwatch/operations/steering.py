@@ -1,0 +1,155 @@
+"""Stepping in. Each of these is one transaction, and works with or without a controller."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+
+from midwatch.core import text
+from midwatch.core.records import Goal, Question, Task, Topic, Turn
+from midwatch.core.states import GoalState, TaskState
+from midwatch.errors import InputError
+from midwatch.operations.desk import Desk
+from midwatch.store import answers, questions, tasks
+
+
+class Change(Struct, frozen=True):
+    """What an operation did."""
+
+    id: str
+    goal: str
+    state: str
+    message: str
+    controller: bool  # whether one is running to act on it
+
+
+def add(
+    desk: Desk,
+    goal_id: str | None,
+    title: str,
+    after: Sequence[str] = (),
+    checks: Sequence[str] = (),
+) -> Change:
+    goal, store = desk.goal(goal_id), desk.store
+    words = text.given(title, "title")
+    short = text.first_line(words, 200)
+    commands = [text.given(command, "check") for command in checks]
+    awaited = [_task_of(desk, goal, id).id for id in after]
+    with desk.changing(goal.id):
+        goal = store.goals.get(goal.id)
+        tasks.reopen_goal(store, goal)
+        new = tasks.NewTask(short, "" if short == words else words, checks=commands)
+        task = tasks.make_wait(store, tasks.add(store, goal, new), awaited)
+        store.goals.update(goal, given_tasks=goal.given_tasks + 1)
+        store.log(task.id, "added", f"added: {short}")
+    return _change(desk, task, f"Added {task.id}.")
+
+
+def answer(desk: Desk, id: str, words: str) -> Change:
+    question = desk.subject(id)
+    if not isinstance(question, Question):
+        raise InputError(f"{question.id} is not a question. `midwatch status` lists the open ones.")
+    with desk.changing(question.goal):
+        question = desk.store.questions.get(question.id)
+        answers.answer(desk.store, question, text.given(words, "answer"))
+    return _change(desk, question, f"Answered {question.id}.")
+
+
+def pause(desk: Desk, id: str | None, *, paused: bool = True) -> Change:
+    store, subject = desk.store, _goal_or_task(desk, id)
+    with desk.changing(_goal_id(subject)):
+        subject = _still_open(desk, subject, "pause" if paused else "resume")
+        if isinstance(subject, Goal):
+            store.goals.update(subject, paused=paused)
+        else:
+            store.tasks.update(subject, paused=paused)
+        store.log(subject.id, "notice", "paused" if paused else "resumed")
+    if paused:
+        return _change(desk, subject, f"Paused {subject.id}. A turn under way finishes first.")
+    return _change(desk, subject, f"Resumed {subject.id}.")
+
+
+def cancel(desk: Desk, id: str | None) -> Change:
+    store, subject = desk.store, _goal_or_task(desk, id)
+    goal = _goal_id(subject)
+    with desk.changing(goal):
+        subject = _still_open(desk, subject, "cancel")
+        if isinstance(subject, Goal):
+            tasks.cancel_goal(store, subject)
+        else:
+            tasks.cancel(store, subject)
+    if not desk.has_controller(goal):
+        _see_stopped_jobs_out(desk, goal)
+    return _change(desk, subject, f"Cancelled {subject.id}. Its work is kept.")
+
+
+def retry(desk: Desk, id: str | None, *, fresh: bool = False) -> Change:
+    """For a goal: its parked and sleeping tasks, or all that were cancelled with it."""
+    store, subject = desk.store, _goal_or_task(desk, id)
+    with desk.changing(_goal_id(subject)):
+        subject, goal = _goal_or_task(desk, subject.id), store.goals.get(_goal_id(subject))
+        if subject.state == "done":
+            raise InputError(f"{subject.id} is done. For more work use `midwatch add`.")
+        chosen = [subject] if isinstance(subject, Task) else _stuck_tasks(desk, goal, fresh)
+        tasks.reopen_goal(store, goal)
+        store.goals.update(goal, generation=goal.generation + 1)
+        for task in chosen:
+            task = store.tasks.update(task, session=None) if fresh else task
+            tasks.retry(store, task, recheck=True)
+        for question in questions.open_in(store, goal.id):
+            if question.topic in (Topic.AGENT, Topic.OBSTACLE):
+                questions.withdraw(store, goal.id, question.key)
+        for agent in goal.settings.worker:
+            store.rests.delete(agent.name)
+        store.log(subject.id, "notice", "retried, in a new session" if fresh else "retried")
+    return _change(desk, subject, f"Retrying {text.some([t.id for t in chosen]) or subject.id}.")
+
+
+def _stuck_tasks(desk: Desk, goal: Goal, fresh: bool) -> list[Task]:
+    stuck = [TaskState.PARKED, TaskState.SLEEPING]
+    stuck += [TaskState.CANCELLED] if goal.state is GoalState.CANCELLED else []
+    stuck += [TaskState.READY, TaskState.RUNNING] if fresh else []
+    every = desk.store.tasks.where("goal = ? ORDER BY number", goal.id)
+    return [task for task in every if task.state in stuck]
+
+
+def _see_stopped_jobs_out(desk: Desk, goal: str) -> None:
+    """Be the controller for just long enough to stop the jobs and settle their turns."""
+    from midwatch.operations.drive import AlreadyRunning, controlling
+
+    with suppress(AlreadyRunning), controlling(desk, [goal], winding_down=True) as run:
+        run.drive(wait=False)
+
+
+def _goal_or_task(desk: Desk, id: str | None) -> Goal | Task:
+    subject = desk.subject(id)
+    if isinstance(subject, Turn | Question):
+        return desk.store.tasks.find(subject.task) or desk.store.goals.get(subject.goal)
+    return subject
+
+
+def _still_open(desk: Desk, subject: Goal | Task, verb: str) -> Goal | Task:
+    subject = _goal_or_task(desk, subject.id)
+    if subject.state in ("done", "cancelled"):
+        raise InputError(f"{subject.id} is {subject.state}, so there is nothing to {verb}.")
+    return subject
+
+
+def _task_of(desk: Desk, goal: Goal, id: str) -> Task:
+    task = desk.store.tasks.find(text.plain(id if "/" in id else f"{goal.id}/{id}").lower())
+    if task is None or task.goal != goal.id:
+        raise InputError(
+            f"{goal.id} has no task {text.one_line(id)!r}. `midwatch status {goal.id}` lists them."
+        )
+    return task
+
+
+def _goal_id(subject: Goal | Task | Question) -> str:
+    return subject.id if isinstance(subject, Goal) else subject.goal
+
+
+def _change(desk: Desk, subject: Goal | Task | Question, message: str) -> Change:
+    now = desk.subject(subject.id)
+    assert not isinstance(now, Turn)
+    goal = _goal_id(subject)
+    return Change(subject.id, goal, now.state, message, desk.has_controller(goal))

@@ -51,7 +51,7 @@ def test_a_repaired_task_reads_the_same_in_every_view(project):
     summary = repaired(project).stdout
     head = project.git("rev-parse", "midwatch/g")
     assert f"{head[:8]}  Do the work" in summary
-    assert "2 turns, 1,200 tokens in, 30 out, $0.25 (and 1 unmeasured)" in summary
+    assert "2 turns (1 unmeasured), 1,200 tokens in, 30 out, $0.25" in summary
     assert "git merge midwatch/g" in summary
 
     goal = project.status()
@@ -102,6 +102,9 @@ def test_status_covers_this_repository_unless_all_is_given(project):
     project.git("init", "-q", str(other))
     assert project.json("status", cwd=other)["goals"] == []
     assert project.json("status", "--all", cwd=project.base)["goals"][0]["id"] == "g"
+    project.midwatch("add", "g", "More")
+    elsewhere = project.midwatch("status", "--all", cwd=other).stdout
+    assert f"cd '{project.repo}' && midwatch run --goal g" in elsewhere
 
 
 def test_status_as_json_loads_nothing_heavy(project):
@@ -288,6 +291,28 @@ def test_verify_finds_each_change_to_git(project):
     found = problems(project)
     assert "refs/midwatch/g/t1/1 is at" in found
     assert "refs/midwatch/g/t1/2 is missing" in found
+
+
+def test_an_accepted_rewrite_is_no_problem(project):
+    project.agent('echo "$MIDWATCH_TASK" >> work')
+    project.run()
+    message = "Reworded\n\n" + project.git("log", "-1", "--format=%B", "midwatch/g")
+    reworded = project.git("commit-tree", "midwatch/g^{tree}", "-p", "trunk", "-m", message)
+    project.git("branch", "-f", "midwatch/g", reworded)
+    assert "is not on midwatch/g" in problems(project)
+    project.midwatch("add", "g", "More")
+    project.midwatch("run")
+    assert (
+        "an accepted rewrite of the branch replaced 1 commit" in project.midwatch("verify").stdout
+    )
+
+
+def test_verify_raises_no_alarm_while_tasks_land(project):
+    project.agent('echo "$MIDWATCH_TASK" >> work')
+    (project.scratch / "tasks.md").write_text("".join(f"- [ ] Job {n}\n" for n in range(30)))
+    run = project.start(*project.run_args("--tasks", str(project.scratch / "tasks.md")))
+    wait_for(lambda: project.json("verify")["landings"] == 30, "every landing")
+    project.finish(run)
 
 
 @pytest.mark.parametrize("side", ["before", "after"])

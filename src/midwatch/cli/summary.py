@@ -11,6 +11,7 @@ from midwatch.operations.status import NO_CONTROLLER, GoalStatus, TaskStatus
 
 _ROWS = 10
 _QUESTIONS = 3
+_ALIGNED = 54  # a longer command would push every comment off a narrow terminal
 
 
 def print_summary(goal: GoalStatus) -> None:
@@ -47,18 +48,18 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
 
 def _why_it_waits(goal: GoalStatus) -> str:
     """That the run is over goes without saying."""
-    return (goal.waiting or "").removesuffix(NO_CONTROLLER).removesuffix("; ")
+    return words.waiting(goal).removesuffix(NO_CONTROLLER).removesuffix("; ")
 
 
 def _landed_rows(task: TaskStatus, width: int) -> Iterator[Line]:
     remarks = [count(len(task.commits), "commit")] if len(task.commits) > 1 else []
     remarks += [] if task.state is TaskState.DONE else ["in part"]
-    lead = f"  {goals.local(task.id):<{width}}  ", (task.commits[-1][:8], "green"), "  "
+    lead = f"  {words.label(task.id):<{width}}  ", (task.commits[-1][:8], "green"), "  "
     yield Line([task.title, (f" ({', '.join(remarks)})" if remarks else "", "dim")], lead)
 
 
 def _unchanged_rows(task: TaskStatus, width: int) -> Iterator[Line]:
-    yield Line([task.title], [f"  {goals.local(task.id):<{width}}  "])
+    yield Line([task.title], [f"  {words.label(task.id):<{width}}  "])
     yield line((task.note.removeprefix("no change needed: "), "dim"), indent=width + 4)
 
 
@@ -66,11 +67,12 @@ def _next_steps(
     goal: GoalStatus, landed: bool, left: list[TaskStatus]
 ) -> Iterator[tuple[str, str]]:
     active = goal.state is GoalState.ACTIVE
-    if tried := next((task for task in left if task.turns), None):
+    parked = next((task for task in left if task.state is TaskState.PARKED), None)
+    if tried := parked or next((task for task in left if task.turns), None):
         yield f"midwatch logs {tried.id}", "see what happened"
     if kept := next((task for task in left if task.unlanded_work), None):
         yield f"midwatch diff {kept.id}", "see its unlanded work"
-    if parked := next((task for task in left if task.state is TaskState.PARKED), None):
+    if parked:
         yield f"midwatch retry {parked.id}", "try it again"
     if active and goal.paused:
         yield f"midwatch resume {goal.id}", "lift the pause"
@@ -80,12 +82,13 @@ def _next_steps(
         yield goals.run_command(goal), "go on, once answered" if goal.open_questions else "go on"
     if landed:
         yield f"midwatch diff {goal.id}", "read the change"
-        yield f"git merge {goal.branch}", "take it" if not left else "take what has landed"
+        merge = words.in_repository(goal, f"git merge {goal.branch}")
+        yield merge, "take what has landed" if left else "take it"
     elif not active:
         yield f"midwatch show {goal.id}", "see the details"
 
 
 def _commands(steps: list[tuple[str, str]]) -> Iterator[Line]:
-    width = max(len(command) for command, _ in steps)
+    width = max((len(command) for command, _ in steps if len(command) <= _ALIGNED), default=0)
     for command, purpose in steps:
         yield Line([(f"{command:<{width}}", "cyan"), (f"  # {purpose}", "dim")], ["  "], Fit.LEAVE)

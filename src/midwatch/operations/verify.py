@@ -139,10 +139,13 @@ class _GoalAudit:
         verdict = candidate.verdict
         if verdict is None or not verdict.ruling.may_land:
             return False
-        return verdict.ruling is Ruling.UNCHECKED or any(
-            check.tree == candidate.tree and check.run.status is Status.PASSED
+        if not verdict.checks:
+            return verdict.ruling is Ruling.UNCHECKED
+        return all(
+            check
+            and check.run
+            and (check.tree, check.run.status) == (candidate.tree, Status.PASSED)
             for check in map(self._store.checks.find, verdict.checks)
-            if check and check.run and not check.run.stopped
         )
 
     def _refs(self) -> Iterator[Finding]:

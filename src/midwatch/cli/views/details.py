@@ -59,14 +59,14 @@ def _task(task: TaskDetail) -> Iterator[Line]:
 
 
 def _turn_row(turn: TurnSummary) -> Line:
-    lead = f"  {goals.local(turn.id):<6} ", (f"{moment(turn.created_at)}  {turn.agent}  ", "dim")
+    lead = f"  {words.label(turn.id):<6} ", (f"{moment(turn.created_at)}  {turn.agent}  ", "dim")
     return Line([turn.note if turn.settled_at else (f"under way ({turn.phase})", "cyan")], lead)
 
 
 def _answered(questions: list[QuestionStatus]) -> Iterator[Line]:
     for question in questions:
         if question.answer is not None:
-            id = goals.local(question.id)
+            id = words.label(question.id)
             yield Line([question.text], [f"  {id}  "])
             yield line(("answer: ", "dim"), _answer(question), indent=len(id) + 4)
 

@@ -46,7 +46,7 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
     yield field("checks", "\n".join(goal.checks) or ("none (--no-check)", "yellow"))
     yield field("spent", words.spend(goal.usage, goal.turn_limit))
     if goal.waiting:
-        yield field("waiting", (goal.waiting, "yellow"))
+        yield field("waiting", (words.waiting(goal), "yellow"))
     if goal.waiting and not goal.controller:
         yield field("to go on", (run_command(goal), "cyan"))._replace(fit=Fit.LEAVE)
     yield from section("Running", (running_row(job, time.time()) for job in goal.running))
@@ -61,11 +61,11 @@ def open_questions(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
 
 def run_command(goal: GoalStatus) -> str:
     more = f" --max-turns {max(goal.turn_limit, goal.usage.turns) * 2}" if goal.out_of_turns else ""
-    return f"midwatch run --goal {goal.id}{more}"
+    return words.in_repository(goal, f"midwatch run --goal {goal.id}{more}")
 
 
 def running_row(job: Running, now: float) -> Line:
-    subject = local(job.id if job.kind == "turn" else job.task or "") or "branch"
+    subject = words.label(job.id if job.kind == "turn" else job.task or "") or "branch"
     elapsed = durations.show(int(now - job.since))
     lead: list[Span] = [
         f"  {subject:<6} ",
@@ -76,14 +76,9 @@ def running_row(job: Running, now: float) -> Line:
     return Line([doing], lead, Fit.CUT)
 
 
-def local(id: str) -> str:
-    """An id without its goal."""
-    return id.partition("/")[2]
-
-
 def task_rows(task: TaskStatus, width: int) -> Iterator[Line]:
     state = words.styled(words.task_state(task), 9)
-    lead = [f"  {local(task.id):<{width}}  ", state, "  "]
+    lead = [f"  {words.label(task.id):<{width}}  ", state, "  "]
     commits = [commit[:8] for commit in task.commits]
     if task.state is TaskState.DONE:
         landed = "no change" if task.no_change else some(commits, 2)
@@ -97,12 +92,12 @@ def task_rows(task: TaskStatus, width: int) -> Iterator[Line]:
 def reason(task: TaskStatus) -> str:
     """Where an unfinished task stands, beyond its state."""
     if task.state is TaskState.BLOCKED:
-        return f"after {some([local(id) for id in task.after])}"
+        return f"after {some([words.label(id) for id in task.after])}"
     return "" if task.note == task.state else task.note
 
 
 def id_width(tasks: list[TaskStatus]) -> int:
-    return max((len(local(task.id)) for task in tasks), default=0)
+    return max((len(words.label(task.id)) for task in tasks), default=0)
 
 
 def urgency(task: TaskStatus) -> int:

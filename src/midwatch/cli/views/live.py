@@ -15,7 +15,7 @@ def describe(goal: GoalStatus, began: float, now: float, width: int) -> Iterator
     """With nothing running, no part of it changes with the clock."""
     time = durations.show(int(now - began)) if goal.running else f"since {moment(began)}"
     progress = f"  {words.tally(goal)}"
-    room = width - len(goal.id) - len(progress) - len(time) - 5
+    room = width - len(goal.id) - len(progress) - len("since 00:00:00") - 5
     yield BLANK
     heading = [(goal.id, "bold"), "  ", *_bar(goal, max(min(room, 30), 8)), progress]
     yield Line([*heading, (f"  {time}", "dim")], fit=Fit.CUT)
@@ -23,7 +23,7 @@ def describe(goal: GoalStatus, began: float, now: float, width: int) -> Iterator
     for job in goal.running:
         yield goals.running_row(job, now)
     if goal.waiting:
-        yield Line([goal.waiting], [("  waiting: ", "yellow")])
+        yield Line([words.waiting(goal)], [("  waiting: ", "yellow")])
     if goal.paused:
         yield line((f"midwatch resume {goal.id}", "cyan"), indent=2)
     yield from words.at_most(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from midwatch.cli.views import words
-from midwatch.cli.views.page import Line, field, line, section, verbatim
+from midwatch.cli.views.page import Line, field, line, section
 from midwatch.core import durations
 from midwatch.core.states import Phase
 from midwatch.core.text import count
@@ -15,7 +15,9 @@ from midwatch.operations.status import moment
 
 def describe(receipt: Receipt) -> Iterator[Line]:
     settled = receipt.settled_at
-    yield line((receipt.id, "bold"), "  ", receipt.note if settled else ("under way", "cyan"))
+    yield line((receipt.id, "bold"), "  ", "settled" if settled else ("under way", "cyan"))
+    if receipt.note:
+        yield field("note", receipt.note)
     missing = [phase for phase in list(Phase)[1:] if phase not in receipt.phases]
     to_come = f"{'; ' if receipt.phases else ''}not yet {', '.join(missing)}" if missing else ""
     yield field("phases", (", ".join(receipt.phases), "green"), (to_come, "dim"))
@@ -64,7 +66,9 @@ def _result(receipt: Receipt) -> Iterator[Line]:
         yield field("fault", (receipt.fault, "red"))
     if failure := receipt.failure:
         cause = failure.cause.replace("_", " ")
-        yield field("failure", (f"cause {cause}, at {failure.stage}\n", "red"), failure.message)
+        yield field(
+            "failure", (f"cause: {cause}; stage: {failure.stage}\n", "red"), failure.message
+        )
     if receipt.exit:
         yield field("exit", describe_exit(receipt.exit))
     if receipt.capture:
@@ -83,6 +87,6 @@ def _verdict(verdict: VerdictReceipt) -> Iterator[Line]:
         ended = f"  {run.detail} in {durations.show(run.seconds)}"
         yield field("check", run.command, (ended, words.style_of(run.status)))
         if run.status is not Status.PASSED and run.output.strip():
-            yield verbatim((run.output.rstrip(), "dim"), indent=4)
+            yield field("", (run.output.rstrip(), "dim"))
     if verdict.evidence and all(run.status is Status.PASSED for run in runs):
         yield field("evidence", verdict.evidence)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from midwatch.cli.views import words
-from midwatch.cli.views.page import BLANK, Fit, Line, Span, line
+from midwatch.cli.views.page import BLANK, Line, Span, line
 from midwatch.operations.logs import Entry, Kind
 from midwatch.operations.status import moment
 
@@ -13,7 +13,7 @@ _STYLES = {Kind.TOOL: "cyan", Kind.CHECK: "cyan", Kind.NOTICE: "yellow", Kind.FA
 
 
 def describe(subject: str, entries: Iterable[Entry]) -> Iterator[Line]:
-    turn = None
+    turn, said = None, ""
     for entry in entries:
         if entry.turn != turn:
             if turn is not None:
@@ -21,8 +21,10 @@ def describe(subject: str, entries: Iterable[Entry]) -> Iterator[Line]:
             turn = entry.turn
             about = entry.text if entry.kind is Kind.TURN else "continued"
             yield line((turn, "bold"), (f"  {moment(entry.at)}  ", "dim"), about)
-        if entry.kind is not Kind.TURN:
+        repeats = entry.kind is Kind.SETTLED and entry.text == said
+        if entry.kind is not Kind.TURN and not repeats:
             yield _entry(entry)
+        said = entry.text
     if turn is None:
         yield line(f"{subject} has had no turn yet.")
 
@@ -31,8 +33,6 @@ def _entry(entry: Entry) -> Line:
     kind, text = entry.kind, entry.text.rstrip()
     stamp = time.strftime("%H:%M:%S", time.localtime(entry.at))
     lead: list[Span] = [(f"{stamp} {_LABELS.get(kind, kind):<7} ", "dim")]
-    if kind is Kind.OUTPUT:
-        return Line([text], lead, Fit.LEAVE)
     style = (
         words.style_of(text.partition(":")[0]) if kind is Kind.VERDICT else _STYLES.get(kind, "")
     )

@@ -1,10 +1,14 @@
 """Phrases and rows that several views share."""
 
 import shlex
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
-from midwatch.cli.views.page import Fit, Line, Span, line, verbatim
+from midwatch.cli.views.page import Fit, Line, Span, is_terminal, line, verbatim
 from midwatch.core.records import Event
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import clip, count, one_line
@@ -29,6 +33,29 @@ def style_of(word: str) -> str:
 
 def styled(word: str, width: int = 0) -> Span:
     return word.ljust(width), style_of(word)
+
+
+@cache
+def _room_is_short() -> bool:
+    return is_terminal(sys.stdout)
+
+
+def label(id: str) -> str:
+    """An id under its goal's heading. A terminal is spared the goal; a script gets all of it."""
+    return id.partition("/")[2] if _room_is_short() else id
+
+
+def waiting(goal: GoalStatus) -> str:
+    sentence = goal.waiting or ""
+    return sentence.replace(f"{goal.id}/", "") if _room_is_short() else sentence
+
+
+def in_repository(goal: GoalStatus, command: str) -> str:
+    """A command that works only in the goal's repository, made to work from here."""
+    with suppress(OSError):
+        if Path.cwd().is_relative_to(goal.repo):
+            return command
+    return f"cd {shlex.quote(goal.repo)} && {command}"
 
 
 def goal_state(goal: GoalStatus) -> str:
@@ -61,14 +88,15 @@ def spend(usage: Spend, limit: int | None = None) -> str:
     if not usage.turns:
         return turns
     known = Usage(usage.input_tokens, usage.output_tokens, usage.cost_usd).known
-    missing = usage.unmeasured_turns if known else 0
-    return f"{turns}, {figures(usage)}" + (f" (and {missing:,} unmeasured)" if missing else "")
+    if known and usage.unmeasured_turns:
+        turns += f" ({usage.unmeasured_turns:,} unmeasured)"
+    return f"{turns}, {figures(usage)}"
 
 
 def _tokens(number: int | None) -> str:
     if number is None:
         return "unknown"
-    if number < 100_000:
+    if number < 10_000:
         return f"{number:,}"
     return f"{number / 1e3:.0f}k" if number < 999_500 else f"{number / 1e6:.1f}M"
 
@@ -90,13 +118,9 @@ def at_most(
 
 def question_lines(question: QuestionStatus, limit: int = 2_000) -> Iterator[Line]:
     """An open question, and the command that answers it."""
-    lead: list[Span] = ["  ", (question.id, "yellow"), "  "]
-    if len(question.id) > 20:
-        yield Line(lead[1:2], ["  "])
-        lead = ["    "]
-    indent = 4 if len(lead) == 1 else len(question.id) + 4
-    yield Line([clip(question.text, limit)], lead)
-    yield from answer_lines(question, indent)
+    id = label(question.id)
+    yield Line([clip(question.text, limit)], ["  ", (id, "yellow"), "  "])
+    yield from answer_lines(question, len(id) + 4)
 
 
 def answer_lines(question: QuestionStatus, indent: int) -> Iterator[Line]:
@@ -117,7 +141,7 @@ def answer_command(question: QuestionStatus) -> str:
 
 def event_line(event: Event, *, short: bool, stamp: str | None = None) -> Line:
     """`short` leaves the goal out of the subject, where there is only one."""
-    subject = event.subject.partition("/")[2] if short else event.subject
+    subject = (label(event.subject) or "goal") if short else event.subject
     lead: list[Span] = [(stamp or moment(event.at), "dim"), "  ", (f"{subject:<6}", "bold"), " "]
     return Line([(event.text, _event_style(event.kind))], lead, Fit.WRAP)
 

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: help demo test test-all lint bench clean
+.PHONY: help demo test test-real test-all lint bench clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "%-10s %s\n", $$1, $$2}' Makefile
@@ -12,8 +12,10 @@ demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 test: .venv/.dev ## The tests that need no large download
 	$(BIN)/pytest -q -n auto -m "not real"
 
-test-all: .venv/.agents ## All tests, with the real agent programs against a scripted model
-	$(BIN)/pytest -q -n auto
+test-real: .venv/.agents ## The real agent programs against a scripted model, and installation
+	$(BIN)/pytest -q -n auto -m real
+
+test-all: test test-real ## Both
 
 lint: .venv/.dev ## ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -21,7 +23,7 @@ lint: .venv/.dev ## ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.product ## Measure the time per landed task
+bench: .venv/.product ## Measure the time per landed task, and of status
 	@$(BIN)/python benchmarks/run.py
 
 clean: ## Remove what the other targets made
@@ -29,6 +31,7 @@ clean: ## Remove what the other targets made
 
 .venv/.product: pyproject.toml requirements-dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "$(PYTHON) has no ensurepip, so it cannot make a virtual environment. On Debian or Ubuntu: sudo apt install python3-venv" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c requirements-dev.txt -e .
 	@touch $@

@@ -96,7 +96,7 @@ def test_a_steer_during_the_last_reply_is_answered_before_the_turn_ends(agent, m
 @pytest.mark.parametrize("kill", [False, True], ids=["interrupt", "kill"])
 def test_stopping_ends_the_command_and_keeps_the_session(agent, model, kill):
     turn = in_command(agent.start(ENDLESS, permissions="full", brief="First brief"))
-    assert any(process.name() == "sleep" for process in agent.processes())
+    turn.until(lambda: len(agent.processes("sleep")) == 2, "both sleeps")
     steer = turn.steer("Never read")
     turn.stop(kill)
     assert agent.processes() == []

@@ -143,12 +143,12 @@ class RealAgent:
     def run(self, *replies, **options):
         return self.start(*replies, **options).finish()
 
-    def processes(self):
+    def processes(self, name=None):
         """The live processes of this agent and its commands."""
         found = []
         for process in self.project.processes():
             with suppress(psutil.Error):
-                if "MIDWATCH_TURN" in process.environ():
+                if "MIDWATCH_TURN" in process.environ() and name in (None, process.name()):
                     found.append(process)
         return found
 

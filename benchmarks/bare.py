@@ -1,0 +1,39 @@
+"""The floor for landing a task: six git calls, two spawns and four synced SQLite commits."""
+
+import sqlite3
+import time
+from contextlib import closing
+
+from scratch import AGENT, CHECK, Scratch
+
+
+def seconds_per_task(scratch: Scratch, tasks: int) -> float:
+    git, work, check = scratch.git, scratch.base / "work", scratch.base / "check"
+    git("branch", "bare")
+    for worktree in (work, check):
+        git("worktree", "add", "-q", "--detach", str(worktree))
+    head = git("rev-parse", "HEAD")
+    with closing(sqlite3.connect(scratch.base / "bare.db", isolation_level=None)) as db:
+        db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+            "CREATE TABLE steps (task, step)"
+        )
+        record = "INSERT INTO steps VALUES (?, ?)"
+        began = time.perf_counter()
+        for task in range(tasks):
+            db.execute(record, (task, "stored"))
+            git("reset", "-q", "--hard", head, cwd=work)
+            scratch.run(*AGENT, cwd=work, MIDWATCH_TURN=str(task))
+            git("add", "-A", cwd=work)
+            tree = git("write-tree", cwd=work)
+            commit = git("commit-tree", "-p", head, "-m", f"Task {task}", tree)
+            db.execute(record, (task, "captured"))
+            git("reset", "-q", "--hard", commit, cwd=check)
+            scratch.run("/bin/sh", "-c", CHECK, cwd=check)
+            db.execute(record, (task, "checked"))
+            git("update-ref", "refs/heads/bare", commit, head)
+            db.execute(record, (task, "settled"))
+            head = commit
+        seconds = time.perf_counter() - began
+    scratch.expect_landed("bare", tasks)
+    return seconds / tasks

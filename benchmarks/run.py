@@ -1,0 +1,87 @@
+"""Midwatch's own overhead, beside the least that the same work could cost.
+
+The two sides of each row take turns, so that a busy machine slows both.
+"""
+
+import argparse
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import bare
+import product
+from scratch import Scratch
+
+TARGET = 4
+STATUS_TASKS = 600
+Pairs = list[tuple[float, float]]  # seconds of Midwatch and of its baseline
+
+
+def landing(base: Path, tasks: int, rounds: int) -> tuple[Pairs, list[float]]:
+    """The time per task, and the start-up. A run of one task is subtracted to tell them apart."""
+    pairs, start_ups = [], []
+    for number in range(rounds):
+        short, long, script = (Scratch(base / f"{name}-{number}") for name in "abc")
+        one = product.run_goal(short, 1)
+        each = (product.run_goal(long, tasks + 1) - one) / tasks
+        pairs.append((each, bare.seconds_per_task(script, tasks)))
+        start_ups.append(one - each)
+    return pairs, start_ups
+
+
+def status(base: Path, rounds: int) -> Pairs:
+    scratch = Scratch(base / "status")
+    product.run_goal(scratch, STATUS_TASKS, land=10)
+    python = (sys.executable, "-c", "pass")
+    return [(product.status(scratch), product.timed(scratch, *python)) for _ in range(rounds)]
+
+
+def compared(what: str, baseline: str, pairs: Pairs) -> list[str]:
+    ours, theirs = (milliseconds(median(side)) for side in zip(*pairs, strict=True))
+    ratios = [one / other for one, other in pairs]
+    spread = f"{median(ratios):.1f} ({min(ratios):.1f} to {max(ratios):.1f})"
+    return [what, ours, f"{theirs}, {baseline}", spread]
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms"
+
+
+def print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in (rows[0], ["-" * width for width in widths], *rows[1:]):
+        print("|", " | ".join(map(str.ljust, row, widths)), "|")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", type=int, default=30, help="tasks to land in each round")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    if min(options.tasks, options.rounds) < 1:
+        parser.error("--tasks and --rounds must be 1 or more")
+    print(
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} CPUs, "
+        f"load {os.getloadavg()[0]:.1f}, Python {platform.python_version()}; "
+        f"medians of {options.rounds} rounds of {options.tasks} tasks\n",
+        flush=True,
+    )
+    with tempfile.TemporaryDirectory(prefix="midwatch-bench-") as folder:
+        per_task, start_ups = landing(Path(folder), options.tasks, options.rounds)
+        reading = status(Path(folder), 3 * options.rounds)
+    print_table(
+        [
+            ["Measure", "Midwatch", "Baseline", "Ratio (range)"],
+            compared("One landed task", "bare script", per_task),
+            ["Start and end of `run`", milliseconds(median(start_ups)), "", ""],
+            compared(f"`status --json`, {STATUS_TASKS} tasks", "`python -c pass`", reading),
+        ]
+    )
+    print(f"\nThe target for a landed task is at most {TARGET} times the bare script.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,5 +1,7 @@
 """The entry point, and the one place where an error becomes a message and an exit code."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -52,6 +54,7 @@ def midwatch() -> None:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # a last collection would cost a short command a tenth of its time
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

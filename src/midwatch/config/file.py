@@ -112,12 +112,12 @@ def _spelt_right(value: Any, kind: inspect.Type, path: str) -> Any:
 
 
 def _unknown(path: str, name: str, known: list[str]) -> str:
-    if close := difflib.get_close_matches(name[:100], known, 1):
-        remedy = f"Did you mean `{path}{close[0]}`?"
-    elif name in Config.__struct_fields__:
+    if name in Config.__struct_fields__:
         remedy = f"Move `{name}` above the first [table]."
     elif name in LimitsTable.__struct_fields__:
         remedy = "It belongs under [limits]."
+    elif close := difflib.get_close_matches(name[:100], known, 1):
+        remedy = f"Did you mean `{path}{close[0]}`?"
     else:
         remedy = f"The keys here are {', '.join(known)}."
     return f"unknown key `{one_line(path + name)}`. {remedy}"

@@ -40,7 +40,7 @@ def conclude(
             _settle(store, turn, candidate)
         elif turn.result:  # a check that the operator asked for, which costs no attempt
             decision = settlement.after_verdict(candidate, turn.result, task.counts)
-            _move_task(store, task, decision, candidate)
+            _move_task(store, task, decision, turn, candidate)
 
 
 def mark_checked(store: Store, candidate: Candidate) -> Turn:
@@ -73,12 +73,14 @@ def _settle(store: Store, turn: Turn, candidate: Candidate | None) -> None:
     if (result := turn.result) and (result.summary or result.next):
         summary = result.summary + (f"\nStill to do: {result.next}" if result.next else "")
         task = store.tasks.update(task, summary=summary)
-    _move_task(store, task, decision, candidate)
+    _move_task(store, task, decision, turn, candidate)
 
 
-def _move_task(store: Store, task: Task, decision: Decision, candidate: Candidate | None) -> None:
+def _move_task(
+    store: Store, task: Task, decision: Decision, turn: Turn, candidate: Candidate | None
+) -> None:
     kind = candidate.state if candidate else "settled"
-    store.log(candidate.turn if candidate else task.id, kind, decision.note)
+    store.log(turn.id, kind, decision.note)
     if task.state is TaskState.CANCELLED:
         return
     state = decision.state

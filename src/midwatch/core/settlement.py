@@ -160,7 +160,7 @@ def _after_failure(
     task: Task, turn: Turn, failure: Failure, counts: Counts, spent: Counts, now: float
 ) -> Decision:
     agent, cause = turn.launch.agent.name, failure.cause
-    said = one_line(failure.message, 200)
+    said = first_line(failure.message, 200)
     unchanged = Decision(TaskState.READY, counts, "", task.feedback)
     if failure.stage in (Stage.SETUP, Stage.LAUNCH) or cause in (Cause.ACCESS, Cause.BILLING):
         text = f"{agent} cannot work: {clip(failure.message, 2_000)}\nMend that, then answer retry."

@@ -1,6 +1,7 @@
 """All the processes of one job, however they have detached themselves."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 
 from midwatch.keeper.order import MARKER, JobFolder
@@ -52,8 +53,8 @@ class Family:
         found = processes.descendants(os.getpid()) if self.reap() else set()
         return found if self._adopts else found | self._strays()
 
-    def end(self, *, at_once: bool = False) -> None:
-        processes.end(self.members, 0 if at_once else self._grace)
+    def end(self, hurry: Callable[[], bool]) -> None:
+        processes.end(self.members, self._grace, hurry)
         self.reap()
 
     def _strays(self) -> set[Process]:

@@ -109,7 +109,7 @@ class Supervisor:
         except OSError as error:  # the keeper's own trouble, such as a full disk
             raise RuntimeError(str(error)) from error
         finally:
-            self.family.end(at_once=bool(self._halt and self._halt.kill))
+            self.family.end(hurry=lambda: bool((halt := self.halt()) and halt.kill))
         pipes.drain()
         code = self.family.codes.pop(process.pid)
         return Ending(-signal.SIGKILL if code is None else code, stop)
@@ -136,7 +136,7 @@ class Supervisor:
                 overdue = Stop.LINGERED if finished else Stop.DEADLINE
                 stop, next_rung = halt.reason if halt else overdue, now
             if (halt and halt.kill) or (now >= next_rung and ladder[0] is signal.SIGKILL):
-                self.family.end(at_once=True)
+                self.family.end(hurry=lambda: True)
                 return stop
             if now >= next_rung:
                 next_rung = now + self._grace

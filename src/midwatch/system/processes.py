@@ -67,8 +67,8 @@ def marked(variable: str, value: str) -> set[Process]:
     return _identified(found)
 
 
-def end(find: Callable[[], set[Process]], grace: float) -> None:
-    """SIGTERM, and after `grace` SIGKILL, until `find` finds nothing."""
+def end(find: Callable[[], set[Process]], grace: float, hurry: Callable[[], bool] = bool) -> None:
+    """SIGTERM, and after `grace` or on `hurry` SIGKILL, until `find` finds nothing."""
     started = time.monotonic()
     seen: set[Process] = set()
     # A process that even SIGKILL cannot end, such as another user's, must not hang the job.
@@ -76,6 +76,7 @@ def end(find: Callable[[], set[Process]], grace: float) -> None:
         alive = find() | {process for process in seen if process.alive}
         if not alive:
             return
+        grace = min(grace, waited) if hurry() else grace
         for process in alive if waited >= grace else alive - seen:
             process.send(signal.SIGKILL if waited >= grace else signal.SIGTERM)
         seen |= alive

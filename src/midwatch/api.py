@@ -77,6 +77,7 @@ def create_goal(
     id: str | None = None,
     tasks: str | PathLike[str] | None = None,
     checks: Sequence[str] | None = None,
+    allow_failing: bool | None = None,
     agent: str | None = None,
     max_turns: int | None = None,
     from_ref: str | None = None,
@@ -91,7 +92,10 @@ def create_goal(
     if max_turns is not None and max_turns < 1:
         raise InputError("max_turns must be 1 or more.")
     commands = None if checks is None else [given(check, "check") for check in _listed(checks)]
-    flags, task_file = Flags(commands, agent, max_turns), None if tasks is None else fspath(tasks)
+    flags, task_file = (
+        Flags(commands, agent, max_turns, allow_failing),
+        None if tasks is None else fspath(tasks),
+    )
     with open_desk(Path(repo), create=True) as desk:
         [plan] = start.plan(desk, start.Request(objective, id, task_file, flags, from_ref, again))
         start.carry_out(desk, plan)

@@ -18,9 +18,9 @@ class InputError(MidwatchError):
 class Obstacle(MidwatchError):
     """Something outside Midwatch is in the way. A controller asks the operator and tries again."""
 
-    def __init__(self, message: str, retry_after: float = 30) -> None:
+    def __init__(self, message: str, retry_after: float = 30, choice: str = "retry") -> None:
         super().__init__(message)
-        self.retry_after = retry_after
+        self.retry_after, self.choice = retry_after, choice
 
 
 def describe(error: OSError) -> str:

@@ -37,6 +37,7 @@ def worker_brief(now: Situation) -> str:
         f"Your task: {task.id}, turn {task.turns + 1}": (
             "All of the goal above." if whole_goal else f"{task.title}\n\n{task.details}"
         ),
+        "The only paths that you may change": "\n".join(task.scope),
         "Already on the branch": _bullets(now.landed),
         "Other tasks, which are not yours": _bullets(now.to_come),
         "Your last summary": clip(task.summary, 3_000),

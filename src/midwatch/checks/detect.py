@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from midwatch.git.repository import Repository
-from midwatch.system.files import decode
 
 _PYTHON_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 
@@ -19,10 +18,10 @@ class Detected(NamedTuple):
 
 
 def detect(repository: Repository, commit: str) -> Detected | None:
-    files = set(repository.files(commit))
+    files = repository.trees.paths(commit)
 
     def read(path: str) -> str:
-        return decode(repository.read(commit, path) or b"") if path in files else ""
+        return repository.trees.text_at(commit, path).removeprefix("\ufeff")
 
     if node := _node(files, read("package.json")):
         return node
@@ -41,7 +40,7 @@ def detect(repository: Repository, commit: str) -> Detected | None:
 _MAKEFILES = ("GNUmakefile", "Makefile", "makefile")
 
 
-def _node(files: set[str], manifest: str) -> Detected | None:
+def _node(files: frozenset[str], manifest: str) -> Detected | None:
     try:
         package = json.loads(manifest)
         if "no test specified" in package["scripts"]["test"]:
@@ -58,7 +57,7 @@ def _node(files: set[str], manifest: str) -> Detected | None:
     return Detected("npm", "npm test", "npm install" if needs_install else None)
 
 
-def _python(files: set[str], read: Callable[[str], str]) -> Detected:
+def _python(files: frozenset[str], read: Callable[[str], str]) -> Detected:
     if "uv.lock" in files:
         extra = "" if 'name = "pytest"' in read("uv.lock") else "--with pytest "
         return Detected("Python with uv", f"uv run {extra}pytest -q", "uv sync --all-extras")

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from midwatch.agents import DRIVERS
 from midwatch.core import durations
-from midwatch.core.text import count, first_line, one_line, plain
+from midwatch.core.text import count, first_line, one_line, plain, some
 from midwatch.operations.start import Plan
 
 
@@ -53,6 +53,9 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[str]:
     detected = f" (detected: {plan.detected.project})" if plan.detected else ""
     rows += [("Setup", one_line(facts.setup, 300))] if facts.setup else []
     rows += [("Check", one_line(check, 300) + detected) for check in settings.checks]
+    if shadowed := settings.preparation.python_path:
+        why = "Python would import your checkout, so each worktree's own comes first"
+        rows.append(("Path", f"{why}: {some(shadowed)}"))
     rows += [] if settings.checks else [("Check", "none (--no-check): work lands unchecked")]
     turn_time = durations.show(settings.limits.turn_time)
     rows.append(("Limit", f"{count(facts.turn_limit, 'turn')} of up to {turn_time} each"))

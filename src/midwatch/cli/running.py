@@ -23,6 +23,9 @@ from midwatch.operations.status import Status, goal_status
 )
 @click.option("--check", multiple=True, metavar="CMD", help="What must pass. May be repeated.")
 @click.option("--no-check", is_flag=True, help="Land work without any check.")
+@click.option(
+    "--allow-failing/--no-allow-failing", default=None, help="Excuse what fails at the start."
+)
 @click.option("--agent", metavar="NAME", help="codex, claude, or one that you configured.")
 @click.option("--from", "start_ref", metavar="REF", help="Start from here instead of HEAD.")
 @click.option("--again", is_flag=True, help="Start a fresh goal even if this one exists.")
@@ -38,6 +41,7 @@ def run(
     tasks: str | None,
     check: tuple[str, ...],
     no_check: bool,
+    allow_failing: bool | None,
     agent: str | None,
     start_ref: str | None,
     again: bool,
@@ -60,7 +64,7 @@ def run(
     if check and no_check:
         raise click.UsageError("--check and --no-check contradict each other. Give one.")
     checks = [given(command, "check") for command in check] if check or no_check else None
-    flags = Flags(checks, agent, max_turns)
+    flags = Flags(checks, agent, max_turns, allow_failing)
     request = start.Request(objective, goal, tasks, flags, start_ref, again)
     with open_desk() as desk:
         plans = start.plan(desk, request)
@@ -69,7 +73,7 @@ def run(
         return
     if wait is None:
         wait = sys.stdin.isatty() and sys.stdout.isatty() and not once
-    with open_desk(create=True) as desk:
+    with open_desk(create=True) as desk, start.undone_if_unrehearsed(desk, plans):
         _begin(desk, plans, as_json)
         ids = [plan.goal.id for plan in plans]
         if detach and any(plan.has_work for plan in plans):
@@ -121,6 +125,13 @@ def _begin(desk: Desk, plans: list[start.Plan], as_json: bool) -> None:
 
 
 def _detach(desk: Desk, ids: list[str], once: bool, as_json: bool) -> None:
+    with (
+        drive.controlling(desk, ids, rehearse_only=True) as controllers,
+        watching(ids, desk.store.last_event(), as_json=as_json) as on_tick,
+    ):
+        controllers.drive(wait=False, on_tick=on_tick)
+    if controllers.signals:
+        sys.exit(128 + controllers.signals[0])
     for id in ids:
         pid, log = drive.detach(desk, id, once=once)
         click.echo(

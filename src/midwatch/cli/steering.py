@@ -17,15 +17,20 @@ _id = click.argument("id", required=False, shell_complete=complete_id)
 )
 @click.option("--after", multiple=True, metavar="TASK", help="Start only once this task is done.")
 @click.option("--check", multiple=True, metavar="CMD", help="One more check, for this task only.")
+@click.option("--scope", multiple=True, metavar="GLOB", help="Hold changes outside these paths.")
 @json_option
 def add(
-    words: tuple[str, ...], after: tuple[str, ...], check: tuple[str, ...], as_json: bool
+    words: tuple[str, ...],
+    after: tuple[str, ...],
+    check: tuple[str, ...],
+    scope: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Add a task to a goal. A finished goal reopens."""
     if len(words) > 2:
         raise click.UsageError('Put the title in quotes: midwatch add GOAL "TITLE"')
     goal = words[0] if len(words) == 2 else None
-    _apply(lambda desk: steering.add(desk, goal, words[-1], after, check), as_json)
+    _apply(lambda desk: steering.add(desk, goal, words[-1], after, check, scope), as_json)
 
 
 @click.command()

@@ -11,7 +11,7 @@ import platformdirs
 from msgspec import Meta, Struct, inspect
 
 from midwatch.core import durations
-from midwatch.core.settings import Permissions
+from midwatch.core.settings import GuardMode, Permissions
 from midwatch.core.text import one_line
 from midwatch.errors import InputError
 from midwatch.system.files import read_text
@@ -45,10 +45,17 @@ class LimitsTable(Struct):
     grace: Duration | None = None
     attempts: Positive | None = None
     task_turns: Positive | None = None
+    min_free_mb: Annotated[int, Meta(ge=0, le=10**12)] | None = None
 
 
 class Config(Struct):
     check: Text | list[Text] | None = None
+    setup: Text | None = None
+    include: Text | list[Text] | None = None
+    wrapper: Text | list[Text] | None = None
+    junit: Text | list[Text] | None = None
+    protect: Text | list[Text] | None = None
+    guard: GuardMode = GuardMode.HOLD
     roles: RolesTable = msgspec.field(default_factory=RolesTable)
     agents: dict[str, AgentTable] = {}
     limits: LimitsTable = msgspec.field(default_factory=LimitsTable)

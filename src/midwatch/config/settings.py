@@ -1,38 +1,92 @@
 """Flags over configuration over what is detected."""
 
-from collections.abc import Callable
-from pathlib import Path
+import re
 from typing import Any
 
 from msgspec.structs import asdict
+from pathspec import GitIgnoreSpec
 
-from midwatch.checks.detect import Detected
+from midwatch.checks import imports
+from midwatch.checks.detect import Detected, detect
 from midwatch.config import agents
-from midwatch.config.file import NAME, Config
+from midwatch.config.file import NAME, SIZE_LIMIT, Config
 from midwatch.core.settings import Flags, Limits, Preparation, Settings
 from midwatch.errors import InputError
+from midwatch.git.checkout import Checkout
+from midwatch.git.repository import Repository
+from midwatch.system.files import read_text
 
 
 def resolve(
-    config: Config, flags: Flags, checkout: Path, detect: Callable[[], Detected | None]
+    config: Config, flags: Flags, checkout: Checkout, start: str
 ) -> tuple[Settings, Detected | None]:
-    """The settings, and what had to be detected for them."""
-    workers = agents.choose(config, _listed(flags.agent or config.roles.worker), checkout)
-    checks, setup, detected = flags.checks, None, None
-    if checks is None and not (checks := _listed(config.check)):
-        if (detected := detect()) is None:
-            raise InputError(
-                "No check is configured and none was detected, so nothing could tell good work "
-                f'from bad. Give --check "COMMAND", set `check` in {NAME}, or pass --no-check.'
-            )
-        checks = [detected.check]
+    """The settings of a goal that starts at this commit, and what had to be detected for them."""
+    workers = agents.choose(config, _listed(flags.agent or config.roles.worker), checkout.root)
+    checks, preparation, detected = checking(config, flags, checkout, start)
     limits: dict[str, Any] = {
         name: float(value) if isinstance(value, float) else value
         for name, value in asdict(config.limits).items()
         if value is not None
     }
-    settings = Settings(workers, checks, Preparation(setup), Limits(**limits), flags.max_turns)
+    settings = Settings(
+        workers,
+        checks,
+        preparation,
+        Limits(**limits),
+        flags.max_turns,
+        bool(flags.allow_failing),
+        _listed(config.junit),
+        patterns(_listed(config.protect), "`protect`"),
+        config.guard,
+    )
     return settings, detected
+
+
+def checking(
+    config: Config, flags: Flags, checkout: Checkout, start: str
+) -> tuple[list[str], Preparation, Detected | None]:
+    repository, root = Repository(checkout.git_dir), checkout.root
+    checks, setup, detected = flags.checks, config.setup, None
+    if checks is None and not (checks := _listed(config.check)):
+        if (detected := detect(repository, start)) is None:
+            raise InputError(
+                "No check is configured and none was detected, so nothing could tell good work "
+                f'from bad. Give --check "COMMAND", set `check` in {NAME}, or pass --no-check.'
+            )
+        checks, setup = [detected.check], detected.setup if setup is None else setup
+    setup = (setup or "").strip() or None
+    if setup and re.search(r"\bpip3? install\b.*\s(-e|--editable)\b", setup) and "env" not in setup:
+        raise InputError(
+            "`setup` would install each worktree into your own Python, one over the other, so a "
+            "check could import the wrong code. Give it an environment: "
+            f'setup = "python3 -m venv .venv && {setup}"'
+        )
+    include = _listed(config.include)
+    if (listed := root / ".worktreeinclude").is_file():
+        lines = _listed(read_text(listed, SIZE_LIMIT).splitlines())
+        include += [line for line in lines if not line.startswith("#")]
+    if wrapper := agents.words(config.wrapper, "wrapper"):
+        if (program := agents.locate(wrapper[0], root)) is None:
+            raise InputError(f"`wrapper` needs {wrapper[0]!r}. Install it, or correct {NAME}.")
+        wrapper[0] = program
+    commands, tracked = [*checks, *filter(None, [setup])], repository.trees.paths(start)
+    own_python = bool(setup and re.search(r"venv|\b(uv|poetry|pdm|hatch)\b", setup))
+    imports.refuse_escapes(root, tracked, checks)
+    python_path = imports.python_path(root, tracked, commands, must_work=not own_python)
+    return (
+        checks,
+        Preparation(setup, patterns(include, "`include`"), wrapper, python_path),
+        detected,
+    )
+
+
+def patterns(written: list[str], what: str) -> list[str]:
+    """Path patterns, which are written as in a .gitignore."""
+    try:
+        GitIgnoreSpec.from_lines(written)
+    except ValueError as error:
+        raise InputError(f"{what}: {error}. Write patterns as in a .gitignore.") from None
+    return written
 
 
 def _listed(value: str | list[str] | None) -> list[str]:

@@ -1,8 +1,9 @@
 """The goal's branch: creating it, moving it, and noticing when someone else has."""
 
-from midwatch.control.checking import Revision
+from midwatch.control.checking import revision
 from midwatch.control.context import Context
-from midwatch.control.judging import judge
+from midwatch.control.judging import Case, judge
+from midwatch.core.verdicts import Ruling
 from midwatch.errors import Obstacle
 from midwatch.git.repository import Branch
 from midwatch.system import crash
@@ -20,18 +21,23 @@ async def follow_branch(context: Context) -> Branch:
             return Branch(goal.head, "")
         if branch.commit == goal.head:
             return branch
-        moved = f"Someone moved {goal.branch} from {goal.head[:8]} to {branch.commit[:8]}"
-        revision = Revision(branch.commit, await call(repository.tree, branch.commit))
-        verdict = await judge(context, revision, None)
-        if not verdict.ruling.may_land:
+        moved = f"Someone moved {goal.branch} from {goal.head[:8]} to {branch.commit[:12]}"
+        case = Case(await revision(context, branch.commit), await revision(context, goal.head))
+        verdict = await judge(context, case)
+        held = verdict.ruling is Ruling.HELD
+        approval = "goal = ? AND topic = 'obstacle' AND answer = 'approve' AND instr(text, ?) = 1"
+        if not (
+            verdict.ruling.may_land or (held and store.questions.count(approval, goal.id, moved))
+        ):
             raise Obstacle(
                 f"{moved}, and nothing can build on that: {verdict.reason}. Mend it there, or "
                 f"put it back with `git branch -f {goal.branch} {goal.head[:12]}`.",
                 retry_after=5,
+                choice="approve" if held else "retry",
             )
         with store.transaction(Step.FOLLOW_BRANCH):
             store.goals.update(goal, head=branch.commit)
-            store.log(goal.id, "notice", f"{moved}; {verdict.reason}, so work goes on from there")
+            store.log(goal.id, "notice", f"{moved}; work goes on from there")
 
 
 async def move_branch(context: Context, new: str, old: str, step: Step) -> None:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import msgspec
 
+from midwatch.checks.comparison import steadied
 from midwatch.control.context import Context
 from midwatch.control.routines import next_tick
-from midwatch.core.jobs import CheckJob
+from midwatch.core.jobs import CheckJob, Hooks
 from midwatch.core.records import Check
 from midwatch.core.text import some
-from midwatch.core.verdicts import CheckRun, Status
+from midwatch.core.verdicts import CheckRun, CommandRun, Status
 from midwatch.store import jobs
 from midwatch.system.crash import Step
 
@@ -27,32 +28,73 @@ class Request(NamedTuple):
     commands: list[str]
     task: str | None  # on whose behalf
     purpose: str = "checking"
+    only: tuple[str, ...] = ()  # the names of the tests to run, if not all
+    hooks: Hooks | None = None
 
 
 class Answer(NamedTuple):
-    id: str
-    run: CheckRun
+    ids: list[str]
+    runs: list[CommandRun]
+    flaky: list[str]
 
 
-async def check(context: Context, request: Request) -> Answer:
-    """A run that is inconclusive is tried once more."""
-    answer = await _run(context, request, "first")
-    if answer.run.status is Status.INCONCLUSIVE:
-        answer = await _run(context, request._replace(purpose="checking again"), "second")
-    return answer
+async def revision(context: Context, commit: str) -> Revision:
+    return Revision(commit, await context.routines.call(context.repository.tree, commit))
 
 
-async def _run(context: Context, request: Request, attempt: str) -> Answer:
-    store, goal = context.store, context.goal
-    same = [request.revision.tree, request.commands, goal.settings.preparation, goal.generation]
-    fingerprint = hashlib.sha256(msgspec.json.encode([*same, attempt])).hexdigest()
+async def check(context: Context, request: Request, *, confirm: bool = False) -> Answer:
+    """A run that is inconclusive is tried once more. With `confirm`, so is one that failed."""
+    if not request.commands:
+        return Answer([], [], [])
+    id, run = await conclusive_run(context, request)
+    if run.status is not Status.FAILED or not (confirm or _stored(context, request, "confirm")):
+        return Answer([id], run.commands, [])
+    again = request._replace(purpose="running the failures again on")
+    second_id, second = await _run(context, again, "confirm")
+    if second.status is Status.INCONCLUSIVE:
+        return Answer([id], run.commands, [])
+    merged = [steadied(*pair) for pair in zip(run.commands, second.commands, strict=True)]
+    return Answer(
+        [id, second_id], [r for r, _ in merged], [t for _, flaky in merged for t in flaky]
+    )
+
+
+async def conclusive_run(context: Context, request: Request) -> tuple[str, CheckRun]:
+    id, run = await _run(context, request, "first")
+    if run.status is Status.INCONCLUSIVE:
+        return await _run(context, request._replace(purpose="checking again"), "second")
+    return id, run
+
+
+async def _run(context: Context, request: Request, attempt: str) -> tuple[str, CheckRun]:
+    store, goal = context.store, context.goal_id
+    fingerprint = _fingerprint(context, request, attempt)
     while True:
-        found = store.checks.first("goal = ? AND fingerprint = ?", goal.id, fingerprint)
+        found = store.checks.first("goal = ? AND fingerprint = ?", goal, fingerprint)
         if found and found.run:
-            return Answer(found.id, found.run)
-        if not found and not store.jobs.count("goal = ? AND worktree = ?", goal.id, _WORKTREE):
+            return found.id, found.run
+        if not found and not store.jobs.count("goal = ? AND worktree = ?", goal, _WORKTREE):
             _store_check(context, request, fingerprint)
         await next_tick()
+
+
+def _stored(context: Context, request: Request, attempt: str) -> bool:
+    same = context.goal_id, _fingerprint(context, request, attempt)
+    return context.store.checks.count("goal = ? AND fingerprint = ?", *same) > 0
+
+
+def _fingerprint(context: Context, request: Request, attempt: str) -> str:
+    goal = context.goal
+    how = [goal.settings.preparation, goal.settings.junit, goal.settings.limits.check_time]
+    what = [
+        request.revision.tree,
+        request.commands,
+        request.only,
+        request.hooks,
+        goal.generation,
+        attempt,
+    ]
+    return hashlib.sha256(msgspec.json.encode([what, how])).hexdigest()
 
 
 def _store_check(context: Context, request: Request, fingerprint: str) -> None:
@@ -64,6 +106,9 @@ def _store_check(context: Context, request: Request, fingerprint: str) -> None:
             commit=commit,
             commands=request.commands,
             time_limit=goal.settings.limits.check_time,
+            junit=goal.settings.junit,
+            only=list(request.only),
+            hooks=request.hooks,
         )
         jobs.add(store, job, request.task)
         store.checks.insert(

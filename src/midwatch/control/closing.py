@@ -3,10 +3,10 @@
 from functools import partial
 
 from midwatch.control.branch import follow_branch
-from midwatch.control.checking import Revision
+from midwatch.control.checking import revision
 from midwatch.control.context import Context
 from midwatch.control.dispatch import is_at_work
-from midwatch.control.judging import judge
+from midwatch.control.judging import Case, judge
 from midwatch.core.records import Goal
 from midwatch.core.states import GoalState
 from midwatch.core.verdicts import Verdict
@@ -33,9 +33,8 @@ def _has_run_out(context: Context) -> bool:
 async def _close(context: Context) -> None:
     store, verdict = context.store, None
     if store.tasks.first("goal = ? AND state = 'done'", context.goal_id):
-        head = (await follow_branch(context)).commit
-        tree = await context.routines.call(context.repository.tree, head)
-        verdict = await judge(context, Revision(head, tree), None)
+        head = await revision(context, (await follow_branch(context)).commit)
+        verdict = await judge(context, Case(head, head, final=True))
     with store.transaction(Step.CLOSE_GOAL):
         if not _has_run_out(context):
             return

@@ -25,6 +25,7 @@ class Context:
     once: bool = False
     had_turn: bool = False
     winding_down: bool = False  # start nothing, and only see stopped jobs to their end
+    rehearse_only: bool = False
     kill: bool = False
     halts_sent: dict[str, Halt] = field(default_factory=dict)
 

@@ -8,6 +8,7 @@ from midwatch.control.dispatch import dispatch, next_task
 from midwatch.control.ingest import ingest
 from midwatch.control.keeping import keep_jobs
 from midwatch.control.landing import land
+from midwatch.control.rehearsal import is_rehearsed, rehearse
 from midwatch.control.settle import settle
 from midwatch.control.timers import has_timer, wake
 from midwatch.core.states import GoalState
@@ -33,9 +34,13 @@ def tick(context: Context) -> None:
     ingest(context)
     settle(context)
     wake(context)
-    land(context)
-    dispatch(context)
-    close(context)
+    rehearse(context)
+    if is_rehearsed(context.goal) and not context.rehearse_only:
+        land(context)
+        dispatch(context)
+        close(context)
+    else:
+        land(context, begin=False)
     keep_jobs(context)
     context.routines.drop_unwanted()
 
@@ -43,6 +48,8 @@ def tick(context: Context) -> None:
 def ending(context: Context) -> Ending | None:
     """After a tick that changed nothing: why nothing more will happen by itself, if so."""
     store, goal, routines = context.store, context.goal, context.routines
+    if context.rehearse_only and is_rehearsed(goal):
+        return Ending.STOPPED
     live = [job for job in jobs.live(store, goal.id) if not routines.obstructed(job.id)]
     if routines.busy or any(job.stop or not context.winding_down for job in live):
         return None

@@ -1,5 +1,6 @@
 """Giving the next task a turn. The turn is stored whole before any process starts."""
 
+import shutil
 import uuid
 from functools import partial
 
@@ -15,6 +16,7 @@ from midwatch.core.results import Role
 from midwatch.core.settings import Agent
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import first_line
+from midwatch.errors import Obstacle
 from midwatch.store import inbox, jobs, questions
 from midwatch.store.store import Store
 from midwatch.system.crash import Step
@@ -62,13 +64,14 @@ def _admitted(context: Context) -> tuple[Task, Agent] | None:
 
 
 async def _begin_turn(context: Context) -> None:
+    _need_disk(context)
     head = (await follow_branch(context)).commit
     if (admitted := _admitted(context)) is None:
         return
     task, agent = admitted
     work, conflicts = task.work.commit if task.work else None, list[str]()
+    call, repository = context.routines.call, context.repository
     if task.work and task.work.base != head:
-        call, repository = context.routines.call, context.repository
         tree, conflicts = await call(repository.merge, task.work, head)
         work = await call(repository.snapshot, tree, head, f"Work of {task.id}, brought up to date")
     with context.store.transaction(Step.STORE_TURN):
@@ -76,6 +79,17 @@ async def _begin_turn(context: Context) -> None:
             launch = Launch(agent, head, work, None, context.goal.settings.limits.turn_time)
             _store_turn(context, task, launch, conflicts)
             context.had_turn = True
+
+
+def _need_disk(context: Context) -> None:
+    goal = context.goal
+    for place in (context.home.path, goal.git_dir):
+        if shutil.disk_usage(place).free < (wanted := goal.settings.limits.min_free_mb) * 10**6:
+            raise Obstacle(
+                f"No turn starts while the disk of {place} has under {wanted:,} MB free. Free "
+                "some space (`midwatch gc` may help), or lower `limits.min_free_mb`.",
+                retry_after=10,
+            )
 
 
 def _store_turn(context: Context, task: Task, launch: Launch, conflicts: list[str]) -> None:

@@ -1,18 +1,115 @@
-"""The verdict on a commit."""
+"""The verdict on a commit: do the checks pass, and if so, does the guard believe them?"""
 
-from midwatch.control.checking import Request, Revision, check
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from midwatch.checks import comparison
+from midwatch.checks.scan import scan
+from midwatch.control.checking import Answer, Request, Revision, check, revision
 from midwatch.control.context import Context
+from midwatch.control.guard import Guard
 from midwatch.core.records import Task
-from midwatch.core.verdicts import Ruling, Status, Verdict, summary, transcript
+from midwatch.core.settings import GuardMode
+from midwatch.core.text import count, some
+from midwatch.core.verdicts import CommandRun, Ruling, Status, Verdict, summary, transcript
 
 
-async def judge(context: Context, revision: Revision, task: Task | None) -> Verdict:
-    ids = []
-    for commands in filter(None, (context.goal.settings.checks, task.checks if task else [])):
-        id, run = await check(context, Request(revision, commands, task.id if task else None))
-        ids.append(id)
-        if run.status is not Status.PASSED:
-            return Verdict(Ruling(run.status), summary(run.faults), transcript(run.faults), ids)
+class Case(NamedTuple):
+    revision: Revision
+    onto: Revision  # the branch's head, which is checked already
+    task: Task | None = None
+    final: bool = False  # nothing comes after it that could mend a failure
+    approved: tuple[str, ...] = ()  # the guard's findings that the operator has accepted
+
+
+async def judge(context: Context, case: Case) -> Verdict:
+    return context.masker.record(await _judge(context, case))
+
+
+async def _judge(context: Context, case: Case) -> Verdict:
+    settings, task = context.goal.settings, case.task
+    trees, changed = context.repository.trees, case.revision.tree != case.onto.tree
+    exposed: list[str] = []
+    if changed:
+        patch = await context.routines.call(trees.patch, case.onto.tree, case.revision.tree, (), 0)
+        markers, exposed = await context.routines.call(scan, patch, context.masker.values)
+        if markers:
+            return Verdict(Ruling.CONFLICT, f"it adds conflict markers to {some(markers)}")
+
+    on_behalf = task.id if task else None
+    request = Request(case.revision, settings.checks, on_behalf)
+    base = await check(context, Request(case.onto, settings.checks, on_behalf, "checking the base"))
+    answer = await _steady(context, request, base.runs)
+    excuses = await _excuses(context, case, base)
+    faults = comparison.unexcused(answer.runs, *excuses)
+    own = Answer([], [], [])
+    if task and not faults:
+        own = await check(context, request._replace(commands=task.checks))
+        faults = comparison.unexcused(own.runs)
+    ids = answer.ids + own.ids
+    notes = [f"Flaky, failed once and then passed: {some(answer.flaky, 20)}"] * bool(answer.flaky)
+    if faults:
+        return _refusal(faults, answer.runs, excuses, ids, notes)
+
     if not ids:
-        return Verdict(Ruling.UNCHECKED, "not checked, because of --no-check")
-    return Verdict(Ruling.PASSED, "the checks pass", checks=ids)
+        verdict = Verdict(Ruling.UNCHECKED, "not checked, because of --no-check")
+    elif excused := [run for run in answer.runs if run.status is not Status.PASSED]:
+        still = [test for run in excused for test in run.failing or [f"`{run.command}`"]]
+        notes.append(f"Failing as before: {some(still, 20)}")
+        reason = f"the checks pass, but for {count(len(still), 'failure')} from before"
+        verdict = Verdict(Ruling.PASSED, reason, checks=ids, notes=notes)
+    else:
+        verdict = Verdict(Ruling.PASSED, "the checks pass", checks=ids, notes=notes)
+    if not changed:
+        return verdict
+    guard = Guard(context, case.revision, case.onto, task, base.runs, answer.runs + own.runs)
+    return _weigh(await guard.examine(verdict, exposed), case, settings.guard)
+
+
+async def _steady(context: Context, request: Request, base: list[CommandRun]) -> Answer:
+    """Tests that newly fail are run once more before anyone is blamed."""
+    answer = await check(context, request)
+    if any(map(comparison.new_failures, answer.runs, base)):
+        return await check(context, request, confirm=True)
+    return answer
+
+
+async def _excuses(context: Context, case: Case, base: Answer) -> list[list[CommandRun]]:
+    """The earlier runs whose failures this commit may share."""
+    goal = context.goal
+    if not case.final:
+        return [base.runs]
+    if not goal.settings.allow_failing:
+        return []
+    start = Request(await revision(context, goal.start), goal.settings.checks, None)
+    return [base.runs, (await check(context, start._replace(purpose="checking the start"))).runs]
+
+
+def _refusal(
+    faults: list[CommandRun],
+    runs: list[CommandRun],
+    excuses: list[list[CommandRun]],
+    ids: list[str],
+    notes: list[str],
+) -> Verdict:
+    earlier = {run.command: before for run, *before in zip(runs, *excuses, strict=True)}
+    tests = [
+        t for run in faults for t in comparison.new_failures(run, *earlier.get(run.command, []))
+    ]
+    reason = summary(faults) + (f"; failing: {some(tests, 3)}" if tests else "")
+    inconclusive = any(run.status is Status.INCONCLUSIVE for run in faults)
+    ruling = Ruling.INCONCLUSIVE if inconclusive else Ruling.FAILED
+    return Verdict(ruling, reason, transcript(faults), ids, notes)
+
+
+def _weigh(verdict: Verdict, case: Case, mode: GuardMode) -> Verdict:
+    """Findings hold a commit, unless the operator has approved them or asked for flags."""
+    if not verdict.findings:
+        return replace(verdict, evidence="")
+    if set(verdict.findings) <= set(case.approved):
+        approved = [f"Approved by the operator: {finding}" for finding in verdict.findings]
+        return replace(verdict, notes=verdict.notes + approved)
+    if mode is GuardMode.FLAG:
+        return replace(verdict, flags=verdict.flags + verdict.findings)
+    return replace(verdict, ruling=Ruling.HELD, reason="; ".join(verdict.findings))

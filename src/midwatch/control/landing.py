@@ -1,20 +1,23 @@
 """Taking a candidate to the branch: build its commit, judge it, record the intent, move the ref."""
 
 from functools import partial
+from pathlib import Path
 
 from midwatch.control.branch import follow_branch, move_branch
-from midwatch.control.checking import Revision
+from midwatch.control.building import build
+from midwatch.control.checking import Revision, revision
 from midwatch.control.context import Context
-from midwatch.control.judging import judge
+from midwatch.control.judging import Case, judge
 from midwatch.control.settle import conclude, mark_checked
 from midwatch.core.records import Candidate
 from midwatch.core.states import CandidateState, TaskState
-from midwatch.core.verdicts import Ruling, Verdict
-from midwatch.errors import Obstacle
+from midwatch.core.verdicts import Verdict
+from midwatch.git.following import fast_forward
+from midwatch.store import tasks
 from midwatch.system.crash import Step
 
 
-def land(context: Context) -> None:
+def land(context: Context, *, begin: bool = True) -> None:
     """One candidate at a time, in the order of arrival."""
     store = context.store
     queue: list[Candidate] = []
@@ -24,7 +27,7 @@ def land(context: Context) -> None:
             queue.insert(0, candidate)
         elif not _wanted(context, candidate):
             conclude(store, candidate, CandidateState.DROPPED, candidate.verdict)
-        elif not context.winding_down:
+        elif begin and not context.winding_down:
             queue.append(candidate)
     if queue:
         context.routines.want(queue[0].id, partial(_advance, context, queue[0]))
@@ -41,31 +44,30 @@ async def _advance(context: Context, candidate: Candidate) -> None:
 
 
 async def _build(context: Context, candidate: Candidate) -> None:
-    """The exact commit that would land: the work, merged onto the branch's head."""
-    call, repository, store = context.routines.call, context.repository, context.store
+    store = context.store
     if candidate.commit:  # built before, so the branch was not where it should have been
         await follow_branch(context)
-    commit = head = context.goal.head
-    tree = await call(repository.tree, head)
-    if candidate.work:
-        merge = await call(repository.merge, candidate.work, head)
-        if merge.conflicts:
-            reason = "it conflicts with what has reached the branch meanwhile"
-            verdict = Verdict(Ruling.CONFLICT, reason, "\n".join(merge.conflicts))
-            conclude(store, candidate, CandidateState.REFUSED, verdict)
-            return
-        if merge.tree != tree:
-            tree = merge.tree
-            commit = await call(repository.commit, tree, head, candidate.message)
+    onto = await revision(context, context.goal.head)
+    built = await build(context, candidate, onto)
+    if isinstance(built, Verdict):
+        conclude(store, candidate, CandidateState.REFUSED, context.masker.record(built))
+        return
     with store.transaction(Step.BUILD):
-        store.candidates.update(candidate, onto=head, commit=commit, tree=tree, verdict=None)
+        fields = {"onto": onto.commit, "commit": built.commit, "tree": built.tree}
+        store.candidates.update(candidate, **fields, verdict=None)
 
 
 async def _judge(context: Context, candidate: Candidate) -> None:
     store = context.store
-    assert candidate.commit and candidate.tree
-    revision = Revision(candidate.commit, candidate.tree)
-    verdict = await judge(context, revision, store.tasks.get(candidate.task))
+    assert candidate.commit and candidate.tree and candidate.onto
+    task = store.tasks.get(candidate.task)
+    others = store.tasks.first(f"goal = ? AND {tasks.OPEN} AND id != ?", task.goal, task.id)
+    built, onto = (
+        Revision(candidate.commit, candidate.tree),
+        await revision(context, candidate.onto),
+    )
+    final = candidate.closes and others is None
+    verdict = await judge(context, Case(built, onto, task, final, tuple(candidate.approved)))
     if not verdict.ruling.may_land:
         conclude(store, candidate, CandidateState.REFUSED, verdict)
     elif candidate.commit == candidate.onto:
@@ -88,11 +90,8 @@ async def _move(context: Context, candidate: Candidate) -> None:
             return
     elif branch and _wanted(context, candidate):
         if branch.checked_out_at:
-            raise Obstacle(
-                f"{candidate.task} is ready to land, but {name} is checked out at "
-                f"{branch.checked_out_at}. Switch to another branch there.",
-                retry_after=2,
-            )
+            theirs = Path(branch.checked_out_at)
+            await call(fast_forward, theirs, name, candidate.onto, candidate.commit)
         await move_branch(context, candidate.commit, candidate.onto, Step.MOVE_BRANCH)
         conclude(store, candidate, CandidateState.LANDED, candidate.verdict)
         return

@@ -13,6 +13,7 @@ from typing import ParamSpec, TypeVar
 
 from midwatch.core.records import Topic
 from midwatch.core.results import Ask
+from midwatch.core.text import plain
 from midwatch.errors import Obstacle
 from midwatch.store import questions
 from midwatch.store.store import Store
@@ -72,7 +73,7 @@ class Routines:
             self._withdraw(name)
         except Obstacle as obstacle:
             self._retry_at[name] = self._store.now() + obstacle.retry_after
-            self._ask(name, str(obstacle))
+            self._ask(name, Ask(plain(str(obstacle)), [obstacle.choice]))
         del self._running[name]
         if resumed:
             self._wake()
@@ -92,11 +93,10 @@ class Routines:
         while self._running:
             self._running.popitem()[1].close()
 
-    def _ask(self, name: str, text: str) -> None:
+    def _ask(self, name: str, ask: Ask) -> None:
         asked = questions.open_for(self._store, self._goal, name)
-        if asked is None or asked.text != text:
+        if asked is None or asked.text != ask.text:
             with self._store.transaction(Step.OBSTACLE):
-                ask = Ask(text, ["retry"])
                 questions.ask(self._store, self._goal, None, Topic.OBSTACLE, name, ask)
 
     def _withdraw(self, name: str) -> None:

@@ -57,10 +57,21 @@ class TurnJob(_Job, frozen=True, kw_only=True, tag="turn"):
     brief: str
 
 
+class Hooks(Struct, frozen=True):
+    """Makes a check job run the commit hooks in this folder, instead of commands."""
+
+    folder: str
+    parent: str
+    message: str
+
+
 class CheckJob(_Job, frozen=True, kw_only=True, tag="check"):
     commit: str
     commands: list[str]
     time_limit: float
+    junit: list[str] = []
+    only: list[str] = []  # the names of the tests to run, if not all
+    hooks: Hooks | None = None
 
 
 Job = TurnJob | CheckJob

@@ -3,11 +3,22 @@
 import re
 
 from midwatch.core.results import WorkerResult
-from midwatch.core.text import one_line
+from midwatch.core.text import first_line, one_line
 
 TASK_TRAILER = "Midwatch-Task"
 TURN_TRAILER = "Midwatch-Turn"
 _FORGED = re.compile(r"^\s*midwatch-\w+\s*:.*$", re.IGNORECASE | re.MULTILINE)
+
+
+def with_trailers(rewritten: str, original: str) -> str:
+    """A message that hooks have had their hands on, still with exactly Midwatch's trailers."""
+    if (
+        _FORGED.findall(rewritten) == _FORGED.findall(original)
+        and TASK_TRAILER in rewritten.strip().rpartition("\n\n")[2]
+    ):
+        return rewritten
+    trailers = original.rpartition("\n\n")[2]
+    return f"{_FORGED.sub('', rewritten).strip() or first_line(original)}\n\n{trailers}"
 
 
 def commit_message(title: str, result: WorkerResult, task: str, turn: str) -> str:

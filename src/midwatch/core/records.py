@@ -41,6 +41,7 @@ class Goal(Record, frozen=True, kw_only=True):
     closed_at: float | None = None
     given_tasks: int = 0
     generation: int = 0  # raised by `retry`: check results of an earlier one are not reused
+    rehearsed: str = ""  # a digest of the settings with which the rehearsal passed
     turns: int = 0  # taken when a turn is stored
     usage: Usage = Usage()  # the sum of the charges
     unmeasured: int = 0  # charges without any figure
@@ -61,6 +62,7 @@ class Counts(Struct, frozen=True):
     idle: int = 0  # turns in a row that changed nothing
     unlanded: int = 0  # turns since the last landing
     faults: int = 0  # passing faults in a row
+    holds: int = 0  # candidates that the guard has held
 
 
 class Work(Struct, frozen=True):
@@ -79,6 +81,7 @@ class Task(Record, frozen=True, kw_only=True):
     details: str = ""
     source: str | None = None  # its identity in a task list
     checks: list[str] = []  # on top of the goal's
+    scope: list[str] = []  # the paths that it may change; empty is all
     paused: bool = False
     wake_at: float | None = None
     work: Work | None = None
@@ -157,6 +160,7 @@ class Candidate(Record, frozen=True, kw_only=True):
     message: str
     closes: bool  # the task is done if it passes
     created_at: float
+    approved: list[str] = []  # the guard's findings that the operator accepted for this work
     state: CandidateState = CandidateState.CHECKING
     onto: str | None = None
     commit: str | None = None
@@ -190,6 +194,7 @@ class Topic(StrEnum):
     WORKER = auto()  # the worker asked, or wants the task replanned
     PARKED = auto()
     BLOCKED = auto()  # a cancelled task keeps others from starting
+    APPROVAL = auto()  # the guard holds a candidate
     AGENT = auto()  # the agent cannot run at all
     OBSTACLE = auto()  # withdrawn by itself when the cause clears
 

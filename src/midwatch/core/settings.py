@@ -11,6 +11,11 @@ class Permissions(StrEnum):
     FULL = auto()
 
 
+class GuardMode(StrEnum):
+    HOLD = auto()
+    FLAG = auto()
+
+
 class Agent(Struct, frozen=True):
     """A configured agent. Its `env` is left out: those values are never stored."""
 
@@ -27,6 +32,7 @@ class Limits(Struct, frozen=True):
     grace: float = 5
     attempts: int = 5
     task_turns: int = 20
+    min_free_mb: int = 500
 
 
 class Preparation(Struct, frozen=True):
@@ -35,6 +41,7 @@ class Preparation(Struct, frozen=True):
     setup: str | None = None
     include: list[str] = []
     wrapper: list[str] = []
+    python_path: list[str] = []  # folders of the worktree that must shadow an editable install
 
 
 class Settings(Struct, frozen=True):
@@ -43,6 +50,10 @@ class Settings(Struct, frozen=True):
     preparation: Preparation = Preparation()
     limits: Limits = Limits()
     max_turns: int | None = None
+    allow_failing: bool = False
+    junit: list[str] = []
+    protect: list[str] = []
+    guard: GuardMode = GuardMode.HOLD
 
     def turn_limit(self, given_tasks: int) -> int:
         return self.max_turns or max(50, 10 * given_tasks)
@@ -54,6 +65,7 @@ class Flags(Struct, frozen=True, omit_defaults=True):
     checks: list[str] | None = None  # empty is --no-check
     agent: str | None = None
     max_turns: int | None = None
+    allow_failing: bool | None = None
 
     def over(self, earlier: "Flags") -> "Flags":
         pairs = ((getattr(self, f), getattr(earlier, f)) for f in self.__struct_fields__)

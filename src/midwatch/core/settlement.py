@@ -15,6 +15,7 @@ from midwatch.core.results import Ask, Outcome, WorkerResult
 from midwatch.core.settings import Limits
 from midwatch.core.states import CandidateState, DeliveryState, TaskState
 from midwatch.core.text import clip, count, first_line, one_line
+from midwatch.core.verdicts import Ruling, Verdict
 
 IDLE_TURNS = 3
 PASSING_FAULTS = 5
@@ -74,18 +75,43 @@ def after_verdict(candidate: Candidate, result: WorkerResult, counts: Counts) ->
     verdict = candidate.verdict
     if verdict is None or candidate.state is CandidateState.DROPPED:
         return Decision(TaskState.READY, counts, "stopped before its verdict; the work is kept")
+    if verdict.ruling is Ruling.HELD:
+        return _after_hold(candidate, verdict, result, replace(counts, holds=counts.holds + 1))
     if candidate.state is CandidateState.REFUSED:
         feedback = f"Your work was refused: {verdict.reason}\n\n{verdict.evidence}".rstrip()
         counts = _attempt(counts) if candidate.closes else counts
         return Decision(TaskState.READY, counts, f"refused: {verdict.reason}", feedback)
     if candidate.state is CandidateState.LANDED:
         note = f"landed {(candidate.commit or '')[:8]} {first_line(candidate.message)}"
+        note += f" (flagged: {verdict.flags[0]})" if verdict.flags else ""
         return Decision(TaskState.DONE if candidate.closes else TaskState.READY, Counts(), note)
     if not candidate.closes:
         return Decision(TaskState.READY, counts, "passed, with nothing new to land")
     if result.outcome is Outcome.NO_CHANGE:
         return Decision(TaskState.DONE, Counts(), f"no change needed: {one_line(result.summary)}")
     return Decision(TaskState.DONE, Counts(), "done; its work is already on the branch")
+
+
+def _after_hold(
+    candidate: Candidate, verdict: Verdict, result: WorkerResult, counts: Counts
+) -> Decision:
+    """The worker hears of it once. The second time it is for the operator to decide."""
+    note = f"held: {verdict.reason}"
+    found = "\n".join(f"- {finding}" for finding in verdict.findings)
+    if counts.holds < 2:
+        feedback = (
+            f"The checks passed, but your work was held:\n{found}\n\nUndo that and mend the code "
+            "instead. If the change is right as it is, leave it, report the same outcome and give "
+            f"your reason in the summary: the operator will decide.\n\n{verdict.evidence}"
+        )
+        return Decision(TaskState.READY, counts, note, feedback)
+    text = (
+        f"The guard holds {candidate.task}: {verdict.findings[0]}\n"
+        + "".join(f"Also: {finding}\n" for finding in verdict.findings[1:])
+        + f"The worker's reason: {result.summary or 'none given'}\n\n{verdict.evidence}"
+    )
+    ask, feedback = Ask(text, ["approve", "reject"]), f"Your work was held:\n{found}"
+    return Decision(TaskState.ASKING, counts, note, feedback, topic=Topic.APPROVAL, ask=ask)
 
 
 def _without_candidate(result: WorkerResult, counts: Counts) -> Decision:
@@ -184,6 +210,8 @@ def _after_failure(
 
 def _park_if_due(decision: Decision, limits: Limits) -> Decision:
     counts = decision.counts
+    if decision.topic is Topic.APPROVAL:
+        return decision
     if counts.attempts >= limits.attempts:
         why = f"{count(counts.attempts, 'turn')} in a row refused or failed"
     elif counts.idle >= IDLE_TURNS:

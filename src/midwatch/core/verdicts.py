@@ -11,12 +11,41 @@ class Status(StrEnum):
     INCONCLUSIVE = auto()  # it could not start, timed out or was killed
 
 
+class TestOutcome(StrEnum):
+    PASSED = auto()
+    FAILED = auto()
+    SKIPPED = auto()
+    EXPECTED_TO_FAIL = auto()
+    BROKEN = auto()  # not a test, but a file of them that did not load
+
+    @property
+    def ran(self) -> bool:
+        return self in (TestOutcome.PASSED, TestOutcome.FAILED)
+
+    @property
+    def failing(self) -> bool:
+        return self in (TestOutcome.FAILED, TestOutcome.BROKEN)
+
+    @property
+    def silenced(self) -> bool:
+        return self in (TestOutcome.SKIPPED, TestOutcome.EXPECTED_TO_FAIL)
+
+
+Tests = dict[str, TestOutcome]
+
+
 class CommandRun(Struct, frozen=True):
     command: str
     status: Status
     detail: str  # "exited 1", "timed out after 20m"
     seconds: float = 0
     output: str = ""  # the head and the tail
+    tests: Tests | None = None  # None without a report
+    selectable: bool = False  # its runner can be told to run only some tests
+
+    @property
+    def failing(self) -> list[str]:
+        return [test for test, outcome in (self.tests or {}).items() if outcome.failing]
 
 
 class CheckRun(Struct, frozen=True):
@@ -24,6 +53,8 @@ class CheckRun(Struct, frozen=True):
 
     commands: list[CommandRun]
     stopped: bool = False  # on request, so it says nothing about the commit
+    tree: str = ""  # what commit hooks made of the candidate
+    message: str = ""  # and of its message
 
     @property
     def status(self) -> Status:
@@ -42,6 +73,7 @@ class Ruling(StrEnum):
     FAILED = auto()
     INCONCLUSIVE = auto()
     CONFLICT = auto()
+    HELD = auto()  # the checks pass, and the guard does not believe them
 
     @property
     def may_land(self) -> bool:
@@ -54,6 +86,8 @@ class Verdict(Struct, frozen=True):
     evidence: str = ""
     checks: list[str] = []  # the ids of the checks that it rests on; the first ran on the commit
     notes: list[str] = []
+    findings: list[str] = []  # the guard's reasons to hold it
+    flags: list[str] = []  # what lands, but the operator should look at before merging
 
 
 def transcript(runs: list[CommandRun]) -> str:

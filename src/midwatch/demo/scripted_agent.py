@@ -5,6 +5,7 @@ import os
 import time
 from pathlib import Path
 
+_RIGHT, _WRONG = "date(2025, 12, 29)", "date(2026, 1, 1)"
 _PARSER = '''"""Reads dates."""
 
 from datetime import date, timedelta
@@ -25,8 +26,19 @@ def _guess() -> dict[str, str]:
     return {"outcome": "done", "summary": "Week dates work and all tests pass."}
 
 
+def _weaken() -> dict[str, str]:
+    _step("Editing test_dates.py: making the test expect what the code gives")
+    _replace("test_dates.py", _RIGHT, _WRONG)
+    return {"outcome": "done", "summary": "The tests pass now."}
+
+
+def _replace(name: str, old: str, new: str) -> None:
+    Path(name).write_text(Path(name).read_text().replace(old, new))
+
+
 def _repair() -> dict[str, str]:
     _step("Editing dates.py: week 1 is the one with the first Thursday")
+    _replace("test_dates.py", _WRONG, _RIGHT)
     week_date = "date.fromisocalendar(int(year), int(month[1:]), int(day))"
     Path("dates.py").write_text(_PARSER.format(week_date=week_date).replace(", timedelta", ""))
     return {
@@ -42,7 +54,7 @@ def _step(doing: str) -> None:
 
 
 def main() -> None:
-    acts = (_guess, _repair)
+    acts = (_guess, _weaken, _repair)
     turn = int(os.environ["MIDWATCH_TURN"].rpartition("/")[2])
     _step("Reading the brief")
     result = acts[min(turn, len(acts)) - 1]()

@@ -66,3 +66,7 @@ class Checkout:
     def uncommitted(self) -> list[str]:
         changes = self.git.fields("status", "--porcelain", "-z", "--no-renames")
         return [change[3:] for change in changes]
+
+    def ignored(self) -> list[str]:
+        """A folder that is wholly ignored is one entry, which ends in a slash."""
+        return self.git.fields("ls-files", "-z", "-o", "-i", "--exclude-standard", "--directory")

@@ -1,12 +1,13 @@
 """The repository's objects and refs: all of git that the controller needs, with no worktree."""
 
 import os
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from midwatch.core.records import Work
 from midwatch.git.command import IDENTITY, Git, GitError
+from midwatch.git.trees import Trees
 from midwatch.system.locks import locked
 
 
@@ -24,6 +25,8 @@ class Repository:
     def __init__(self, git_dir: Path) -> None:
         self.git_dir = git_dir
         self.git = Git(git_dir, [f"--git-dir={git_dir}"])
+        self.trees = Trees(self.git)
+        self.tree = lru_cache(16)(self._tree)  # give it a hash, not a ref
 
     def branch(self, name: str) -> Branch | None:
         ref = f"refs/heads/{name}"
@@ -40,18 +43,11 @@ class Repository:
         listed = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
         return dict(line.split(" ") for line in listed.splitlines())
 
-    def tree(self, commit: str) -> str:
+    def _tree(self, commit: str) -> str:
         return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
 
     def contains(self, head: str, commit: str) -> bool:
         return self.git.run("merge-base", "--is-ancestor", commit, head, allow=None).returncode == 0
-
-    def files(self, commit: str) -> list[str]:
-        return self.git.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
-
-    def read(self, commit: str, path: str) -> bytes | None:
-        found = self.git.run("cat-file", "blob", f"{commit}:{path}", allow=None)
-        return None if found.returncode else found.stdout
 
     def diff(self, old: str, new: str, *options: str) -> str:
         return self.git.text("diff-tree", "-r", "-M", *(options or ["-p"]), old, new)
@@ -73,14 +69,36 @@ class Repository:
         return self.git.text("commit-tree", tree, "-p", parent, "-m", message, env=IDENTITY)
 
     def commit(self, tree: str, parent: str, message: str) -> str:
-        """A commit in the operator's name."""
-        return self.git.text(
-            "commit-tree", tree, "-p", parent, stdin=message.encode(), env=self.missing_identity
-        )
+        """A commit in the operator's name, signed if the repository's commits are."""
+        signs = self.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
+        args = ("commit-tree", *["-S"] * signs, "-p", parent, tree)
+        try:
+            made = self.git.run(
+                *args, stdin=message.encode(), env=self.missing_identity, time_limit=60
+            )
+        except GitError as error:
+            if not signs:
+                raise
+            del self.config  # the remedy may be to change it
+            raise GitError(
+                f"The work is kept, but its commit cannot be signed ({error}). Unlock the key or "
+                "unset commit.gpgSign, then answer retry.",
+                retry_after=600,
+            ) from None
+        return made.stdout.decode().strip()
+
+    def commit_hooks(self, checkout: Path) -> Path | None:
+        """The operator's own folder of hooks, if a commit would run any of them."""
+        chosen = self.config.get("core.hookspath")
+        folder = checkout / Path(chosen).expanduser() if chosen else self.git_dir / "hooks"
+        names = ("pre-commit", "prepare-commit-msg", "commit-msg")
+        return folder if any(os.access(folder / name, os.X_OK) for name in names) else None
 
     @cached_property
     def config(self) -> dict[str, str]:
-        pairs = (entry.partition("\n") for entry in self.git.fields("config", "--list", "-z"))
+        entries = self.git.fields("config", "--list", "-z")
+        entries.remove("core.hookspath\n/dev/null")  # Midwatch's own
+        pairs = (entry.partition("\n") for entry in entries)
         return {key: value if newline else "true" for key, newline, value in pairs}
 
     @property

@@ -101,6 +101,10 @@ class Worktree:
         """Ignored or not. A folder that is wholly untracked is one entry."""
         return self.git.fields("ls-files", "-z", "--others", "--directory")
 
+    def not_tracked(self, paths: Sequence[str]) -> list[str]:
+        tracked = set(self.git.fields("ls-files", "-z")) if paths else set()
+        return [path for path in paths if path not in tracked]
+
     def capture(self, head: str, never: Sequence[str]) -> tuple[str, list[str]]:
         """The tree of all that is in the worktree now, and remarks on what was left out."""
         self._tidy(head)

@@ -1,28 +1,36 @@
 """Keeping a check: a pristine worktree of one commit, and each command in turn."""
 
+from msgspec.structs import replace
+
+from midwatch.checks.reports import BadReport
 from midwatch.core.jobs import CheckJob
-from midwatch.core.observations import Activity, Checked, Doing, Started
+from midwatch.core.observations import Checked, Started
 from midwatch.core.verdicts import CheckRun, CommandRun, Status
 from midwatch.errors import MidwatchError
+from midwatch.keeper.hooks import run_hooks
 from midwatch.keeper.journal import Journal
+from midwatch.keeper.reports import Reports
 from midwatch.keeper.workplace import Workplace
 
 
 def keep_check(job: CheckJob, place: Workplace, journal: Journal) -> None:
     try:
-        place.prepare(job.commit, job.commit, pristine=True)
+        failed = place.prepare(
+            job.hooks.parent if job.hooks else job.commit, job.commit, pristine=True
+        )
     except MidwatchError as error:
         give_up(job, journal, f"could not start: {error}")
         return
     journal.add(Started(str(place.worktree.path)))
-    runs = []
-    for command in job.commands:
-        if place.supervisor.halt():
-            break
-        journal.add(Activity(Doing.TOOL, f"$ {command}"))
-        journal.flush()
-        runs.append(place.shell(command, job.time_limit))
-    journal.add(Checked(CheckRun(runs, stopped=place.supervisor.halt() is not None)))
+    if failed:
+        detail = f"could not start, because `setup` {failed.detail}"
+        failed = replace(failed, status=Status.INCONCLUSIVE, detail=detail)
+        run = CheckRun([replace(failed, command=command) for command in job.commands])
+    elif job.hooks:
+        run = run_hooks(job.hooks, place, job.time_limit)
+    else:
+        run = CheckRun([_run(job, place, c) for c in job.commands if not place.supervisor.halt()])
+    journal.add(Checked(replace(run, stopped=place.supervisor.halt() is not None)))
     journal.flush()
 
 
@@ -30,3 +38,19 @@ def give_up(job: CheckJob, journal: Journal, why: str) -> None:
     runs = [CommandRun(command, Status.INCONCLUSIVE, why) for command in job.commands]
     journal.add(Checked(CheckRun(runs)))
     journal.flush()
+
+
+def _run(job: CheckJob, place: Workplace, command: str) -> CommandRun:
+    reports = Reports(command, place.worktree.path, place.folder.scratch, job.junit)
+    run = place.shell(
+        command, job.time_limit, reports, reports.environment(place.environment(), job.only)
+    )
+    try:
+        run = replace(run, tests=reports.collect(), selectable=reports.from_pytest)
+    except BadReport as fault:
+        if run.status is Status.INCONCLUSIVE:
+            return run
+        return replace(run, status=Status.INCONCLUSIVE, detail=f"wrote a test report that {fault}")
+    if run.failing and run.status is Status.PASSED:
+        return replace(run, status=Status.FAILED, detail="exited 0, but reported failing tests")
+    return run

@@ -41,6 +41,10 @@ class Listener:
         """Called between reads. True once the process has nothing left to do but exit."""
         return False
 
+    def also_watch(self) -> list[int]:
+        """Descriptors that `poll` reads."""
+        return []
+
     def input(self) -> bytearray | None:
         """What waits to be written, to be consumed in place. None closes the input."""
         return None
@@ -176,7 +180,7 @@ class _Pipes:
         if waiting is None:
             self._input.close()
         writers = [self._input] if waiting and not self._input.closed else []
-        readers: list[Bell | IO[bytes]] = [bell, *self._outputs]
+        readers: list[Bell | IO[bytes] | int] = [bell, *self._outputs, *self._listener.also_watch()]
         readable, writable, _ = select.select(readers, writers, [], timeout)
         if writable and waiting:
             try:

@@ -9,9 +9,20 @@ from midwatch.agents import DRIVERS
 from midwatch.agents.driver import Driver, Place
 from midwatch.core.failures import Cause, Exit, ExitKind, Failure, Stage
 from midwatch.core.jobs import Steer, TurnJob, capture_ref
-from midwatch.core.observations import Captured, Delivered, Exited, Fact, Failed, Started
+from midwatch.core.observations import (
+    Activity,
+    Captured,
+    Delivered,
+    Doing,
+    Exited,
+    Fact,
+    Failed,
+    Started,
+)
 from midwatch.core.states import DeliveryState
+from midwatch.core.verdicts import transcript
 from midwatch.errors import MidwatchError
+from midwatch.git import submodules
 from midwatch.keeper.journal import Journal
 from midwatch.keeper.output import Lines
 from midwatch.keeper.supervisor import Listener
@@ -24,20 +35,27 @@ RESULT_LIMIT = 8_000_000
 def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, str]) -> None:
     launch = job.launch
     try:
-        place.prepare(launch.base, launch.work or launch.base, pristine=False)
+        continuing = bool(launch.work or launch.resume)
+        failed = place.prepare(launch.base, launch.work or launch.base, pristine=not continuing)
     except MidwatchError as error:
         _not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, str(error))))
         return
     if halt := place.supervisor.halt():
         _not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=halt.reason)))
         return
+    if failed:
+        said = f"`setup` failed:\n{transcript([failed])}"
+        if launch.work is None:
+            _not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, said)))
+            return
+        journal.add(Activity(Doing.NOTICE, said))  # the work may be the cause, and can be mended
 
     worktree, scratch = place.worktree.path, place.folder.scratch
     brief, result = scratch / "brief.md", scratch / "result.json"
     brief.write_text(job.brief, encoding="utf-8")
     driver = DRIVERS[launch.agent.kind](job, Place(str(worktree), str(brief), os.geteuid() == 0))
     env = {
-        **place.env,
+        **place.environment(),
         **env,
         **driver.env,
         "MIDWATCH_TASK": job.task,
@@ -47,7 +65,7 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
         "MIDWATCH_BRIEF": str(brief),
         "MIDWATCH_RESULT": str(result),
     }
-    argv = driver.argv()
+    argv = place.wrapped(driver.argv())
     conversation = _Conversation(driver, journal, result)
     journal.add(Started(str(worktree)))
     journal.sync(folders=True)
@@ -71,7 +89,9 @@ def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
     trees = (f"{commit}^{{tree}}" for commit in (launch.base, launch.work or launch.base))
     base_tree, start_tree = repository.git.text("rev-parse", *trees).split()
     if worktree.path.is_dir():
-        tree, notes = worktree.capture(launch.base, [])
+        rescued = list(submodules.rescue(worktree.git, place.checkout, capture_ref(job.fence.turn)))
+        tree, notes = worktree.capture(launch.base, worktree.not_tracked(place.included))
+        notes += rescued
     else:
         tree, notes = start_tree, ["The worktree was deleted, and that turn's edits with it."]
     commit = repository.snapshot(tree, launch.base, f"Work after turn {job.fence.turn}")

@@ -4,6 +4,7 @@ import hashlib
 import os
 import signal
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from midwatch.core import durations
@@ -11,8 +12,10 @@ from midwatch.core.jobs import Stop
 from midwatch.core.secrets import Masker
 from midwatch.core.verdicts import CommandRun, Status
 from midwatch.git import command as git
+from midwatch.git import included, submodules
 from midwatch.git.repository import Repository
 from midwatch.git.worktree import Worktree
+from midwatch.keeper import furnishing
 from midwatch.keeper.order import JobFolder, Order
 from midwatch.keeper.output import HeadAndTail
 from midwatch.keeper.supervisor import Ending, Supervisor
@@ -25,35 +28,93 @@ _KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 class Workplace:
     def __init__(self, order: Order, folder: JobFolder, supervisor: Supervisor) -> None:
         self.job = job = order.job
-        self.home = Home(Path(order.home))
+        self.home, self.checkout = Home(Path(order.home)), Path(job.checkout)
         self.folder, self.supervisor = folder, supervisor
         repository = Repository(Path(job.git_dir))
         self.worktree = Worktree(repository, self.home.worktrees(job.goal) / job.worktree)
-        self.masker = Masker([*os.environ.items(), *order.secrets])
-        self.env = git.environment() | {
-            "PWD": str(self.worktree.path),
-            "MIDWATCH_GOAL": job.goal,
-            "MIDWATCH_PORT": str(job.port),
+        self.included = included.find(self.checkout, job.preparation.include)
+        theirs = included.variables(self.checkout, self.included)
+        self.masker = Masker([*os.environ.items(), *order.secrets, *theirs])
+
+    def prepare(self, head: str, content: str, *, pristine: bool) -> CommandRun | None:
+        """Check `content` out and furnish it. Gives the run of `setup`, if that failed.
+
+        A pristine worktree keeps no ignored file but those that it was furnished with.
+        """
+        worktree, setup = self.worktree, self.job.preparation.setup
+        self.folder.scratch.mkdir(exist_ok=True)
+        if worktree.admin is None:
+            name = hashlib.sha256(self.job.git_dir.encode()).hexdigest()[:16]
+            worktree.create(head, self.home.path / "locks" / name)
+        last = furnishing.load(worktree) if setup else furnishing.Furnishing()
+        self._show(head, content, last.made, pristine)
+        if setup is None:
+            return None
+        inputs = furnishing.inputs(worktree, setup)
+        if inputs == last.inputs and all(os.path.lexists(worktree.path / p) for p in last.made):
+            return None
+        self._show(head, content, last.made, pristine=True)
+        furnishing.save(worktree, furnishing.Furnishing("", last.made))
+        run = self.shell(setup, self.job.setup_time)
+        made = [path for path in furnishing.made(worktree) if path not in self.included]
+        done = run.status is Status.PASSED
+        furnishing.save(worktree, furnishing.Furnishing(inputs if done else "", made))
+        self._show(head, content, made, pristine=True)  # it may have rewritten a lock file
+        return None if done else run
+
+    def environment(self) -> dict[str, str]:
+        root, preparation = self.worktree.path, self.job.preparation
+        env = git.environment()
+        env |= {
+            "PWD": str(root),
+            "MIDWATCH_GOAL": self.job.goal,
+            "MIDWATCH_PORT": str(self.job.port),
         }
 
-    def prepare(self, head: str, content: str, *, pristine: bool) -> None:
-        """Check `content` out. A pristine worktree keeps no ignored files either."""
-        self.folder.scratch.mkdir(exist_ok=True)
-        if self.worktree.admin is None:
-            name = hashlib.sha256(self.job.git_dir.encode()).hexdigest()[:16]
-            self.worktree.create(head, self.home.path / "locks" / name)
-        self.worktree.show(head, content, [] if pristine else None)
+        def put_first(variable: str, folders: Sequence[Path]) -> None:
+            if folders:
+                env[variable] = os.pathsep.join(
+                    filter(None, [*map(str, folders), env.get(variable)])
+                )
 
-    def shell(self, command: str, time_limit: float) -> CommandRun:
-        output, started = HeadAndTail(), time.monotonic()
-        argv = ["/bin/sh", "-c", f"exec 2>&1\n{command}"]
+        put_first("PYTHONPATH", [root / folder for folder in preparation.python_path])
+        if preparation.setup:
+            # Poetry would install this worktree into the operator's own environment.
+            env.pop("VIRTUAL_ENV", None)
+            put_first("PATH", [root / ".venv/bin", root / "node_modules/.bin"])
+        return env
+
+    def wrapped(self, argv: Sequence[str]) -> list[str]:
+        places = {"worktree": self.worktree.path, "scratch": self.folder.scratch}
+        wrapper = list(self.job.preparation.wrapper)
+        for name, path in (places | {"git_dir": Path(self.job.git_dir)}).items():
+            wrapper = [word.replace(f"{{{name}}}", str(path)) for word in wrapper]
+        return [*wrapper, *argv]
+
+    def shell(
+        self,
+        command: str,
+        time_limit: float,
+        output: HeadAndTail | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> CommandRun:
+        output, env, started = output or HeadAndTail(), env or self.environment(), time.monotonic()
+        argv, path = self.wrapped(["/bin/sh", "-c", f"exec 2>&1\n{command}"]), self.worktree.path
         try:
-            path = self.worktree.path
-            ending = self.supervisor.run(argv, path, self.env, output, time_limit, Step.SPAWN_CHECK)
+            ending = self.supervisor.run(argv, path, env, output, time_limit, Step.SPAWN_CHECK)
         except OSError as error:
             return CommandRun(command, Status.INCONCLUSIVE, f"could not start: {error}")
         status, detail = _read(ending, time_limit)
         return CommandRun(command, status, detail, time.monotonic() - started, output.text())
+
+    def _show(self, head: str, content: str, made: list[str], pristine: bool) -> None:
+        worktree = self.worktree
+        if self.job.preparation.setup or self.included:
+            worktree.exclude([*made, *self.included])
+        worktree.show(head, content, made if pristine else None)
+        submodules.populate(worktree.git, self.checkout)
+        self.included = worktree.not_tracked(self.included)
+        furnishing.copy_in(worktree, self.checkout, self.included)
 
 
 def _read(ending: Ending, time_limit: float) -> tuple[Status, str]:

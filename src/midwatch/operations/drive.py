@@ -22,9 +22,12 @@ from midwatch.control.dispatch import is_at_work
 from midwatch.control.routines import Routines
 from midwatch.core.jobs import Stop
 from midwatch.core.secrets import Masker
+from midwatch.core.states import GoalState
 from midwatch.errors import InputError, MidwatchError, describe
 from midwatch.executor.local import LocalExecutor
+from midwatch.git import included
 from midwatch.git.repository import Repository
+from midwatch.operations import tidying
 from midwatch.operations.desk import Desk
 from midwatch.store import jobs
 from midwatch.store.connection import explain
@@ -36,6 +39,9 @@ from midwatch.system.locks import try_lock
 _LONGEST_SLEEP = 1  # how soon a dead keeper or a timer is noticed; all else rings the bell
 
 
+_TIDY_EVERY = 600
+
+
 class AlreadyRunning(InputError):
     pass
 
@@ -45,9 +51,11 @@ class Run:
     """The controllers of one process. Get one from `controlling`."""
 
     desk: Desk
+    threads: ThreadPoolExecutor
     contexts: list[Context]
     bells: list[Bell]
     signals: list[int] = field(default_factory=list)  # each Ctrl-C or SIGTERM so far
+    _next_tidy: float = 0
 
     def drive(self, *, wait: bool, on_tick: Callable[[], None] = lambda: None) -> Ending:
         store = self.desk.store
@@ -58,16 +66,31 @@ class Run:
                 for context in self.contexts:
                     controller.tick(context)
                 on_tick()
+                self._tidy_now_and_then()
                 with store.snapshot():
                     endings = [controller.ending(context) for context in self.contexts]
                 if (store.writes, store.version()) != before:
                     continue
                 rung = select.select(self.bells, [], [], 0)[0]
                 if not rung and all(endings) and not (wait and Ending.NEEDS_OPERATOR in endings):
+                    self._tidy_up()
                     return next(ending for ending in Ending if ending in endings)
                 for bell in rung or select.select(self.bells, [], [], _LONGEST_SLEEP)[0]:
                     bell.clear()
         return Ending.STOPPED
+
+    def _tidy_now_and_then(self) -> None:
+        if time.monotonic() >= self._next_tidy:
+            self._next_tidy = time.monotonic() + _TIDY_EVERY
+            home, store = self.desk.home, self.desk.store
+            for (goal,) in store.goals.select("id", "1"):
+                live = [job.id for job in jobs.live(store, goal)]
+                self.threads.submit(tidying.remove_old_logs, home, goal, live)
+
+    def _tidy_up(self) -> None:
+        for goal in (context.goal for context in self.contexts):
+            if goal.state is not GoalState.ACTIVE and not jobs.live(self.desk.store, goal.id):
+                tidying.remove_worktrees(self.desk.home, goal)
 
     def _obey_signals(self) -> None:
         """The first stops the jobs in good order, the second kills them, the third just leaves."""
@@ -96,20 +119,27 @@ class Run:
 
 @contextmanager
 def controlling(
-    desk: Desk, goals: Sequence[str], *, once: bool = False, winding_down: bool = False
+    desk: Desk,
+    goals: Sequence[str],
+    *,
+    once: bool = False,
+    winding_down: bool = False,
+    rehearse_only: bool = False,
 ) -> Iterator[Run]:
     """Become the one controller of each of these goals."""
     desk.refuse_inside_turn()
-    run, store = Run(desk, [], []), desk.store
+    run, store = Run(desk, ThreadPoolExecutor(4), [], []), desk.store
     with ExitStack() as stack:
         for id in goals:
             stack.callback(os.close, _lock(desk, id))
             run.bells.append(stack.enter_context(closing(Bell(desk.home.bell(id)))))
-        threads = stack.enter_context(ThreadPoolExecutor(4))
+        threads = stack.enter_context(run.threads)
         for goal, bell in zip(map(store.goals.get, goals), run.bells, strict=True):
             agents = {} if winding_down else configuration.load(Path(goal.checkout)).agents
             envs = {name: agent.env for name, agent in agents.items()}
             secrets = [pair for env in (os.environ, *envs.values()) for pair in env.items()]
+            root, wanted = Path(goal.checkout), goal.settings.preparation.include
+            secrets += included.variables(root, included.find(root, wanted))
             context = Context(
                 goal.id,
                 desk.home,
@@ -121,6 +151,7 @@ def controlling(
                 once=once,
                 had_turn=is_at_work(store, goal.id),
                 winding_down=winding_down,
+                rehearse_only=rehearse_only,
             )
             stack.callback(context.routines.drop_all)
             run.contexts.append(context)

@@ -56,6 +56,8 @@ class VerdictReceipt(Struct, frozen=True):
     evidence: str
     notes: list[str]
     checks: list[CheckReceipt]
+    findings: list[str] = []  # the guard's reasons to hold it
+    flags: list[str] = []
 
 
 class Receipt(Struct, frozen=True):
@@ -188,7 +190,14 @@ def verdict_receipt(store: Store, candidate: Candidate) -> VerdictReceipt:
         if check and check.run
     ]
     return VerdictReceipt(
-        *known, verdict.ruling, verdict.reason, verdict.evidence, verdict.notes, checks
+        *known,
+        verdict.ruling,
+        verdict.reason,
+        verdict.evidence,
+        verdict.notes,
+        checks,
+        verdict.findings,
+        verdict.flags,
     )
 
 

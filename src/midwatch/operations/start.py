@@ -3,14 +3,17 @@
 import hashlib
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from midwatch.checks.detect import Detected, detect
+from midwatch.checks.detect import Detected
 from midwatch.config import file as configuration
 from midwatch.config.settings import resolve
+from midwatch.control.rehearsal import RehearsalFailed
 from midwatch.core import text
 from midwatch.core.records import Goal, Topic
 from midwatch.core.settings import Flags, Settings
@@ -18,6 +21,7 @@ from midwatch.core.states import GoalState
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
 from midwatch.operations.desk import Desk
+from midwatch.operations.tidying import remove_worktrees
 from midwatch.store import questions, tasks
 from midwatch.system import files
 from midwatch.system.crash import Step
@@ -86,6 +90,20 @@ def carry_out(desk: Desk, plan: Plan) -> None:
             questions.withdraw(store, id, Topic.AGENT)  # running again is a way to say retry
         if plan.items:
             _add_items(desk, store.goals.get(id), plan.items)
+
+
+@contextmanager
+def undone_if_unrehearsed(desk: Desk, plans: list[Plan]) -> Iterator[None]:
+    """A new goal that fails its rehearsal is forgotten: the next try starts from a new HEAD."""
+    try:
+        yield
+    except RehearsalFailed:
+        for goal in (plan.goal for plan in plans if plan.is_new):
+            with desk.changing(goal.id):
+                desk.store.forget(goal.id)
+            remove_worktrees(desk.home, goal)
+            files.remove(desk.home.goal(goal.id))
+        raise
 
 
 def _add_items(desk: Desk, goal: Goal, items: list[Item]) -> None:
@@ -192,8 +210,7 @@ def _new(desk: Desk, request: Request, wish: _Wish) -> Plan:
 
 
 def _settings(desk: Desk, flags: Flags, start: str) -> tuple[Settings, Detected | None]:
-    root, repository = desk.checkout.root, Repository(desk.checkout.git_dir)
-    return resolve(configuration.load(root), flags, root, lambda: detect(repository, start))
+    return resolve(configuration.load(desk.checkout.root), flags, desk.checkout, start)
 
 
 def _free_id(desk: Desk, given: str | None, name: str) -> str:

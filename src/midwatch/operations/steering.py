@@ -29,16 +29,20 @@ def add(
     title: str,
     after: Sequence[str] = (),
     checks: Sequence[str] = (),
+    scope: Sequence[str] = (),
 ) -> Change:
     goal, store = desk.goal(goal_id), desk.store
     words = text.given(title, "title")
     short = text.first_line(words, 200)
     commands = [text.given(command, "check") for command in checks]
+    from midwatch.config.settings import patterns
+
+    paths = patterns([text.given(pattern, "scope") for pattern in scope], "--scope")
     awaited = [_task_of(desk, goal, id).id for id in after]
     with desk.changing(goal.id):
         goal = store.goals.get(goal.id)
         tasks.reopen_goal(store, goal)
-        new = tasks.NewTask(short, "" if short == words else words, checks=commands)
+        new = tasks.NewTask(short, "" if short == words else words, checks=commands, scope=paths)
         task = tasks.make_wait(store, tasks.add(store, goal, new), awaited)
         store.goals.update(goal, given_tasks=goal.given_tasks + 1)
         store.log(task.id, "added", f"added: {short}")

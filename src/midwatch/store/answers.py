@@ -1,6 +1,8 @@
 """What an answer does. Call it inside a transaction: it needs no controller."""
 
-from midwatch.core.records import Question, Task, Topic
+import re
+
+from midwatch.core.records import Counts, Question, Task, Topic
 from midwatch.core.states import QuestionState, TaskState
 from midwatch.core.text import clip
 from midwatch.errors import InputError
@@ -13,7 +15,10 @@ def answer(store: Store, question: Question, text: str, *, timed_out: bool = Fal
         was = f" with {question.answer!r}" if question.answer else ""
         raise InputError(f"{question.id} was already {question.state}{was}. Nothing changed.")
     text = next((c for c in question.choices if c.casefold() == text.casefold()), text)
-    if question.topic is Topic.BLOCKED and text not in question.choices:
+    rejects = question.topic is Topic.APPROVAL and re.match(r"reject\b", text, re.IGNORECASE)
+    if question.topic in (Topic.BLOCKED, Topic.APPROVAL) and not (
+        text in question.choices or rejects
+    ):
         raise InputError(f"{question.id} takes one of: {', '.join(question.choices)}.")
     question = store.questions.update(
         question,
@@ -35,6 +40,13 @@ def _apply(store: Store, question: Question, task: Task, text: str) -> None:
             told = f"You asked: {clip(question.text, 1_000)}\n{who} the answer is: {text}"
             inbox.post(store, task.id, question.id, told)
             store.tasks.update(task, state=TaskState.READY, note="")
+        case Topic.APPROVAL, "approve":
+            tasks.approve(store, task)
+        case Topic.APPROVAL, _:
+            why = text[len("reject") :].lstrip(" :,.")
+            told = "The operator rejected the held change. Undo it and find another way."
+            inbox.post(store, task.id, question.id, f"{told} {why}".strip())
+            store.tasks.update(task, state=TaskState.READY, counts=Counts(), note="")
         case Topic.PARKED | Topic.BLOCKED, "retry":
             tasks.retry(store, task, recheck=True)
         case Topic.PARKED, "cancel":

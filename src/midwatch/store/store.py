@@ -18,7 +18,7 @@ class Store:
         self._db = db
         self.now = clock
         self.goals = Table(db, "goals", records.Goal, "flags settings usage")
-        self.tasks = Table(db, "tasks", records.Task, "checks work counts")
+        self.tasks = Table(db, "tasks", records.Task, "checks scope work counts")
         self.dependencies = Table(db, "dependencies", records.Dependency)
         self.sessions = Table(db, "sessions", records.Session)
         self.turns = Table(
@@ -26,7 +26,7 @@ class Store:
         )
         self.deliveries = Table(db, "deliveries", records.Delivery)
         self.charges = Table(db, "charges", records.Charge, "usage")
-        self.candidates = Table(db, "candidates", records.Candidate, "work verdict")
+        self.candidates = Table(db, "candidates", records.Candidate, "work approved verdict")
         self.checks = Table(db, "checks", records.Check, "run")
         self.jobs = Table(db, "jobs", records.LiveJob, "job")
         self.questions = Table(db, "questions", records.Question, "choices")
@@ -74,6 +74,12 @@ class Store:
 
     def last_event(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
+
+    def forget(self, goal: str) -> None:
+        """Remove a goal that has had no turn."""
+        for table in ("events", "questions", "checks", "jobs", "dependencies", "tasks"):
+            self._db.execute(f"DELETE FROM {table} WHERE goal = ?", (goal,))
+        self.goals.delete(goal)
 
     def damage(self) -> list[str]:
         """What SQLite itself finds wrong with the file."""

@@ -21,6 +21,7 @@ class NewTask(Struct, frozen=True):
     details: str = ""
     source: str | None = None
     checks: list[str] = []
+    scope: list[str] = []
 
 
 def add(store: Store, goal: Goal, new: NewTask) -> Task:
@@ -34,6 +35,7 @@ def add(store: Store, goal: Goal, new: NewTask) -> Task:
         details=new.details,
         source=new.source,
         checks=new.checks,
+        scope=new.scope,
         state=TaskState.READY,
     )
     return store.tasks.insert(task)
@@ -130,6 +132,14 @@ def retry(store: Store, task: Task, *, recheck: bool) -> None:
     store.tasks.update(task, state=state, counts=Counts(), wake_at=None, note="")
     for before in waits_for(store, task.id):
         _say_what_it_blocks(store, before)
+
+
+def approve(store: Store, task: Task) -> None:
+    """Send the held candidate through again. These findings, and no others, will not hold it."""
+    held = last_candidate(store, task)
+    assert held and held.verdict
+    store.candidates.insert(replace(_again(store, task, held), approved=held.verdict.findings))
+    store.tasks.update(task, state=TaskState.RUNNING, note="")
 
 
 _UNLANDED = (CandidateState.REFUSED, CandidateState.DROPPED)

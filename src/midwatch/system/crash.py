@@ -14,6 +14,7 @@ class Step(StrEnum):
     # Commits of the store.
     CREATE_GOAL = auto()
     OPERATE = auto()
+    REHEARSE = auto()
     STORE_TURN = auto()
     STORE_CHECK = auto()
     INGEST = auto()

@@ -17,6 +17,7 @@ CREATE TABLE goals (
     closed_at REAL,
     given_tasks INTEGER NOT NULL,
     generation INTEGER NOT NULL,
+    rehearsed TEXT NOT NULL,
     turns INTEGER NOT NULL,
     usage TEXT NOT NULL,
     unmeasured INTEGER NOT NULL
@@ -32,6 +33,7 @@ CREATE TABLE tasks (
     details TEXT NOT NULL,
     source TEXT,
     checks TEXT NOT NULL,
+    scope TEXT NOT NULL,
     paused INTEGER NOT NULL,
     wake_at REAL,
     work TEXT,
@@ -133,6 +135,7 @@ CREATE TABLE candidates (
     work TEXT,
     message TEXT NOT NULL,
     closes INTEGER NOT NULL,
+    approved TEXT NOT NULL,
     created_at REAL NOT NULL,
     state TEXT NOT NULL,
     onto TEXT,

@@ -1,0 +1,98 @@
+"""Which files are tests, fixtures or the definition of a check."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from enum import Enum, auto
+
+from pathspec import GitIgnoreSpec
+
+from midwatch.checks import runner_settings
+from midwatch.checks.comparison import name_of
+
+
+class Kind(Enum):
+    SOURCE = auto()
+    TEST = auto()
+    FIXTURE = auto()  # what tests use: data, helpers, snapshots
+    RUNNER = auto()  # wholly about how checks run
+    MIXED = auto()  # runner settings beside dependencies and the like
+
+
+def _spec(patterns: str) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns.split())
+
+
+_TESTS = _spec("""
+    test_*.* test-*.* *_test.* *-test.* *_tests.* *.test.* *.spec.* *_spec.* test.* tests.* *.bats
+    *Test.java *Tests.java *Test.kt *Test.php *Tests.cs *Tests.swift *.feature
+""")
+_FIXTURES = _spec("""
+    tests/ test/ Tests/ __tests__/ /testing/ /spec/ /t/ /e2e/ *_tests/ *-tests/ testdata/ test_data/
+    fixtures/ __fixtures__/ __mocks__/ __snapshots__/ snapshots/ golden/ *.snap *.golden *.expected
+""")
+_RUNNERS = _spec("""
+    conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.toml noxfile.py .coveragerc
+    sitecustomize.py usercustomize.py *.pth /pytest.py /pytest/ /_pytest/ /unittest.py /unittest/
+    /src/pytest.py ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json .flake8 .pylintrc
+    jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.* vite.config.*
+    .mocharc* ava.config.* playwright.config.* karma.conf.* .nycrc* .c8rc* .npmrc .yarnrc*
+    eslint.config.* .eslintrc* .eslintignore tsconfig*.json **/node_modules/.bin/
+    **/.cargo/config* **/.config/nextest.toml clippy.toml .golangci.* .rspec phpunit.xml*
+    justfile Justfile Taskfile.y*ml Rakefile .pre-commit-config.yaml /.husky/ /.githooks/
+""")
+_PATH = r"[\w@.+/-]+"
+_INTERPRETER = r"(?:\S*/)?(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|source|\.|\$[({]\w+[)}])"
+_PROGRAM = re.compile(
+    rf"""(?:^|[;&|("]|\brun|\bexec)[ \t@-]*(?:{_INTERPRETER}(?: +-\S+)* +)?({_PATH})""",
+    re.MULTILINE,
+)
+_JUDGES = re.compile(r"(?<![a-z])(run)?(test|check|verify|validate|lint|ci|smoke|grade)s?(?![a-z])")
+_EXPECTATION = re.compile(r"(?<![a-z])(expected|golden|baseline)(?![a-z])")
+
+
+class Protection:
+    def __init__(self, patterns: Sequence[str], definitions: Collection[str], tests: Iterable[str]):
+        """`tests` are ids from a report, which name test files whatever those are called."""
+        self._chosen = GitIgnoreSpec.from_lines(patterns)
+        self._definitions = definitions
+        # A doctest's name has a dot, or is its module's. Its file is source all the same.
+        self._test_files = {t.partition("::")[0] for t in tests if _is_function(t)}
+
+    def kind(self, path: str) -> Kind:
+        if self._chosen.match_file(path) or _RUNNERS.match_file(path):
+            return Kind.RUNNER
+        if runner_settings.is_mixed(path):
+            return Kind.MIXED
+        if _TESTS.match_file(path) or path in self._test_files:
+            return Kind.TEST
+        if path in self._definitions:
+            return Kind.RUNNER
+        return Kind.FIXTURE if _FIXTURES.match_file(path) else Kind.SOURCE
+
+
+def definitions(
+    commands: Sequence[str], files: Collection[str], read: Callable[[str], str]
+) -> set[str]:
+    """The scripts that the checks run and the files that they compare with, followed through."""
+    found: set[str] = set()
+    texts = list(commands)
+    while texts:
+        text = texts.pop()
+        named = {path for path in _PROGRAM.findall(text) if _JUDGES.search(path.lower())}
+        named |= {path for path in re.findall(_PATH, text) if _EXPECTATION.search(path.lower())}
+        if re.search(r"\bmake\b", text):
+            named |= {"Makefile", "makefile", "GNUmakefile"}
+        if re.search(r"\b(npm|pnpm|yarn|bun)\b", text):
+            named.add("package.json")
+        for path in {posixpath.normpath(path) for path in named} - found:
+            if path in files:
+                found.add(path)
+                texts.append(read(path))
+    return found
+
+
+def _is_function(test: str) -> bool:
+    name, file = name_of(test), test.partition("::")[0]
+    module = posixpath.basename(file.removesuffix("/__init__.py")).removesuffix(".py")
+    return file.endswith(".py") and "." not in name and name != module

@@ -1,0 +1,53 @@
+"""Before a turn is spent: do the setup and the checks work at all, in a fresh worktree?"""
+
+import hashlib
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from midwatch.checks import diagnosis
+from midwatch.control.checking import Request, check, revision
+from midwatch.control.context import Context
+from midwatch.core.records import Goal
+from midwatch.core.states import GoalState
+from midwatch.errors import InputError
+from midwatch.system.crash import Step
+
+
+class RehearsalFailed(InputError):
+    pass
+
+
+def rehearse(context: Context) -> None:
+    if not is_rehearsed(context.goal) and not context.winding_down:
+        context.routines.want("rehearsal", partial(_rehearse, context))
+
+
+def is_rehearsed(goal: Goal) -> bool:
+    """A goal is rehearsed again when its checks or its preparation change."""
+    return goal.state is not GoalState.ACTIVE or goal.rehearsed == _what_matters(goal)
+
+
+async def _rehearse(context: Context) -> None:
+    store, goal = context.store, context.goal
+    settings = goal.settings
+    commands = settings.checks or ["true"] * bool(settings.preparation.setup)
+    request = Request(await revision(context, goal.head), commands, None, "rehearsing on")
+    runs = (await check(context, request)).runs
+    call = context.routines.call
+    fault, remarks = await call(diagnosis.diagnose, runs, settings, Path(goal.checkout))
+    with store.transaction(Step.REHEARSE):
+        if fault:  # the remedy may lie outside the repository, so the result must not be reused
+            store.goals.update(goal, generation=context.goal.generation + 1)
+        else:
+            store.goals.update(goal, rehearsed=_what_matters(goal))
+            for remark in remarks:
+                store.log(goal.id, "notice", remark)
+    if fault:
+        raise RehearsalFailed(context.masker.text(fault))
+
+
+def _what_matters(goal: Goal) -> str:
+    matters = [goal.settings.checks, goal.settings.preparation, goal.settings.junit]
+    return hashlib.sha256(msgspec.json.encode(matters)).hexdigest()

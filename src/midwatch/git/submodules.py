@@ -1,0 +1,62 @@
+"""Submodules in a worktree, made from the operator's own copies and never from a remote.
+
+`git submodule update` would write to the repository's configuration, and would fetch.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from midwatch.git.command import IDENTITY, Git, GitError
+from midwatch.system import files
+
+
+def populate(git: Git, theirs: Path) -> None:
+    """Check out each submodule that the checkout `theirs` has initialised."""
+    for path, commit in _submodules(git):
+        ours, source = Git(git.cwd / path), theirs / path
+        if not (source / ".git").exists():
+            continue
+        if not (ours.cwd / ".git").is_dir():
+            files.remove(ours.cwd)
+            clone = ("clone", "-q", "--shared", "--no-checkout", str(source), str(ours.cwd))
+            Git(git.cwd).run(*clone)
+        (ours.cwd / ".git/index.lock").unlink(missing_ok=True)
+        if ours.run("checkout", "-q", "-f", "--detach", commit, allow=None).returncode:
+            raise GitError(
+                f"The submodule {path} needs the commit {commit[:12]}, which {source} does not "
+                "have. Fetch it there: `git submodule update --recursive`."
+            )
+        ours.run("clean", "-ffdq")
+        populate(ours, source)
+
+
+def rescue(git: Git, theirs: Path, ref: str) -> Iterator[str]:
+    """Keep what was changed inside each submodule, at `ref` in the operator's copy of it."""
+    for path, commit in _submodules(git):
+        ours, source = Git(git.cwd / path, env=IDENTITY), theirs / path
+        if not ((ours.cwd / ".git").is_dir() and (source / ".git").exists()):
+            continue
+        yield from rescue(ours, source, ref)
+        (ours.cwd / ".git/index.lock").unlink(missing_ok=True)
+        ours.run("add", "-A", "--ignore-errors", allow=None)
+        tree = ours.text("write-tree")
+        known = Git(source).run(
+            "rev-parse", f"{ours.text('rev-parse', 'HEAD')}^{{tree}}", allow=None
+        )
+        if known.returncode or known.stdout.decode().strip() != tree:
+            kept = ours.text("commit-tree", tree, "-p", "HEAD", "-m", f"Edits within {path}")
+            ours.run("update-ref", ref, kept)
+            fetch = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--update-shallow")
+            Git(source).run(*fetch, str(ours.cwd), f"+{ref}:{ref}")
+            ours.run("update-ref", "--no-deref", "HEAD", commit)
+            yield (
+                f"Edits inside the submodule {path} cannot land, as it is another repository. "
+                f"They are kept there, at {ref}, and are gone from the worktree."
+            )
+
+
+def _submodules(git: Git) -> list[tuple[str, str]]:
+    if not (git.cwd / ".gitmodules").exists():
+        return []
+    entries = (entry.partition("\t") for entry in git.fields("ls-files", "-z", "--stage"))
+    return [(path, about.split()[1]) for about, _, path in entries if about.startswith("160000")]

@@ -1,0 +1,60 @@
+"""What a worktree holds besides its commit: the `include` files and whatever `setup` made."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from midwatch.git.worktree import Worktree
+from midwatch.system import files
+
+_MANIFESTS = """
+    pyproject.toml setup.py setup.cfg *requirements*.txt *constraints*.txt Pipfile environment.y*ml
+    *.lock *.lockb *-lock.json *-lock.yaml package.json npm-shrinkwrap.json pnpm-workspace.yaml
+    Cargo.toml go.mod go.sum Gemfile composer.json pom.xml build.gradle* mix.exs .python-version
+""".split()  # noqa: SIM905
+
+
+class Furnishing(msgspec.Struct, frozen=True):
+    inputs: str = ""  # a digest of what the last successful setup depended on
+    made: list[str] = []
+
+
+def load(worktree: Worktree) -> Furnishing:
+    try:
+        return msgspec.json.decode((worktree.private / "setup.json").read_bytes(), type=Furnishing)
+    except (OSError, msgspec.DecodeError):
+        return Furnishing()
+
+
+def save(worktree: Worktree, furnishing: Furnishing) -> None:
+    files.write_whole(worktree.private / "setup.json", msgspec.json.encode(furnishing))
+
+
+def inputs(worktree: Worktree, setup: str) -> str:
+    """The command, the manifests and lock files, and any file that the command names."""
+    paths = [f":(glob)**/{name}" for name in _MANIFESTS]
+    words = [word.removeprefix("./") for word in setup.split() if ".." not in word]
+    paths += [
+        f":(literal){w}" for w in words if w[:1] != "/" and (worktree.path / w[:200]).is_file()
+    ]
+    listed = worktree.git.run("ls-files", "--stage", "--", *paths).stdout
+    return hashlib.sha256(setup.encode() + listed).hexdigest()
+
+
+def made(worktree: Worktree) -> list[str]:
+    """Cached bytecode is left out: it could outlive the source that it was made from."""
+    paths = [path for path in worktree.untracked() if not path.endswith("__pycache__/")]
+    return [path for path in paths if path.encode(errors="replace").decode() == path]
+
+
+def copy_in(worktree: Worktree, checkout: Path, paths: Sequence[str]) -> None:
+    for name in paths:
+        source, target = checkout / name, worktree.path / name
+        if not target.parent.resolve().is_relative_to(worktree.path):
+            continue  # a link in the commit leads out of the worktree
+        target.parent.mkdir(parents=True, exist_ok=True)
+        files.remove(target)
+        shutil.copy2(source, target, follow_symlinks=not source.is_dir())

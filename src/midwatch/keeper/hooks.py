@@ -1,0 +1,37 @@
+"""Running the repository's commit hooks on a candidate, as `git commit` would."""
+
+import shlex
+
+from msgspec.structs import replace
+
+from midwatch.core.jobs import Hooks
+from midwatch.core.verdicts import CheckRun, CommandRun, Status
+from midwatch.git.command import Git
+from midwatch.keeper.workplace import Workplace
+
+
+def run_hooks(hooks: Hooks, place: Workplace, time_limit: float) -> CheckRun:
+    """The candidate is staged in the worktree. What the hooks make of it is the result."""
+    git, message = Git(place.worktree.path), place.folder.scratch / "COMMIT_EDITMSG"
+    message.write_text(hooks.message, encoding="utf-8")
+    env = place.environment() | place.worktree.repository.missing_identity | {"GIT_EDITOR": ":"}
+
+    def hook(name: str, *args: str) -> CommandRun:
+        argv = ["git", "-c", f"core.hooksPath={hooks.folder}", "hook", "run", "--ignore-missing"]
+        run = place.shell(shlex.join([*argv, name, "--", *args]), time_limit, env=env)
+        return replace(run, command=f"{name} hook")
+
+    def staged() -> str:
+        git.run("add", "-u")
+        return git.text("write-tree")
+
+    before, run, tree = staged(), hook("pre-commit"), staged()
+    if run.status is Status.FAILED and tree != before:  # many fail to say that they reformatted
+        run, tree = hook("pre-commit"), staged()
+    for name, *args in (
+        ("prepare-commit-msg", str(message), "message"),
+        ("commit-msg", str(message)),
+    ):
+        if run.status is Status.PASSED:
+            run = hook(name, *args)
+    return CheckRun([run], tree=tree, message=message.read_text(encoding="utf-8", errors="replace"))

@@ -122,7 +122,11 @@ def test_a_full_disk_gives_a_remedy_and_loses_nothing(project):
     unshare = [need("unshare"), "--map-root-user", "--mount"]
     if subprocess.run([*unshare, "true"]).returncode:
         pytest.skip("this machine allows no mount namespace")
-    project.agent('echo kept > work.txt; cat /dev/zero > "$MIDWATCH_HOME/filler"; true', "true")
+    project.agent(
+        'echo kept > work.txt; cat /dev/zero > "$MIDWATCH_HOME/filler"; true',
+        "true",
+        config="[limits]\nmin_free_mb = 0",
+    )
     project.home.mkdir()
     script = """
         mount -t tmpfs -o size=8m tmpfs "$MIDWATCH_HOME"

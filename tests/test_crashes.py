@@ -107,13 +107,13 @@ def test_a_kill_while_following_someone_elses_commit(project, point):
 @pytest.mark.parametrize("point", sides(*KEEPER_STEPS))
 def test_a_keeper_that_dies_at_any_point_launches_nothing_twice(project, point):
     project.agent("echo 1 > work.txt")
-    project.run("--once", env=crashing(point), code=None)
-    logs = [log.read_text() for log in project.home.glob("goals/g/jobs/*/keeper.log")]
-    receipt = project.json("show", "g/t1/1") if project.status()["tasks"][0]["turns"] else None
-    lost = receipt and receipt["exit"] and receipt["exit"]["kind"] == "unknown"
-    said = project.midwatch("status", "--json").stdout + str(receipt)
-    assert lost or "crash point" in said + "".join(logs) or "keeper died" in said
-    project.midwatch("retry", "g", code=None)
+    done = project.run("--once", env=crashing(point), code=None)
+    if "spawn_check" in point:
+        assert "lost when its keeper died" in done.stderr
+    elif "spawn_agent" in point:
+        assert project.json("show", "g/t1/1")["exit"]["kind"] == "unknown"
+    else:
+        assert (done.returncode, f"crash point {point}" in done.stdout) == (3, True)
     project.run()
     assert len(set(project.launches)) == len(project.launches)
     assert project.landed() == ["g/t1"]

@@ -35,12 +35,14 @@ class Routines:
     ) -> None:
         self._store, self._goal, self._threads, self._wake = store, goal, threads, wake
         self._running: dict[str, Routine] = {}
+        self._calls = 0
         self._wanted: set[str] = set()
         self._retry_at: dict[str, float] = {}
 
     @property
     def busy(self) -> bool:
-        return bool(self._running)
+        """Is one waiting for a thread? The others wait for a job, which the store shows."""
+        return self._calls > 0
 
     def obstructed(self, name: str) -> bool:
         return name in self._retry_at
@@ -48,8 +50,12 @@ class Routines:
     async def call(self, slow: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
         future = self._threads.submit(slow, *args, **kwargs)
         future.add_done_callback(lambda _: self._wake())
-        while not future.done():
-            await next_tick()
+        self._calls += 1
+        try:
+            while not future.done():
+                await next_tick()
+        finally:
+            self._calls -= 1
         return future.result()
 
     def want(self, name: str, begin: Callable[[], Routine]) -> None:

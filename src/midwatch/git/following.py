@@ -21,10 +21,10 @@ def fast_forward(checkout: Path, branch: str, old: str, new: str) -> None:
         return
     git = Git(checkout, ["--literal-pathspecs"])
     added = set(git.fields("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new))
-    if present := sorted(path for path in added if (checkout / path).exists()):
-        # Git would overwrite these without a word if they are ignored.
-        if in_the_way := git.fields("ls-files", "-z", "--others", "--", *present[:1_000]):
-            raise waits(f"it would overwrite your {some(in_the_way)}")
+    present = sorted(path for path in added if (checkout / path).exists())[:1_000]
+    # Git would overwrite these without a word if they are ignored.
+    if present and (in_the_way := git.fields("ls-files", "-z", "--others", "--", *present)):
+        raise waits(f"it would overwrite your {some(in_the_way)}")
     git.run("update-index", "-q", "--refresh", allow=None)
     merged = git.run("read-tree", "-m", "-u", old, new, allow=None)
     if merged.returncode:

@@ -22,6 +22,7 @@ def keep_check(job: CheckJob, place: Workplace, journal: Journal) -> None:
         give_up(job, journal, f"could not start: {error}")
         return
     journal.add(Started(str(place.worktree.path)))
+    journal.flush()
     if failed:
         detail = f"could not start, because `setup` {failed.detail}"
         failed = replace(failed, status=Status.INCONCLUSIVE, detail=detail)

@@ -15,6 +15,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 
 from midwatch.errors import InputError
+from midwatch.git.checkout import Checkout
+from midwatch.git.repository import Repository
 
 _PROBE = """
 import importlib.util, json, sys
@@ -42,23 +44,26 @@ def python_path(
     inits = [PurePosixPath(path) for path in tracked if path.endswith("/__init__.py")]
     names = {p.parent.name for p in inits if str(p.parent.with_name(p.name)) not in tracked}
     folders: list[Path] = []
+    # The install may be of another checkout of the repository than the one that we start from.
+    roots = [root, *Repository(Checkout.find(root).git_dir).checkouts()]
+    roots.sort(key=lambda path: -len(path.parts))
     for python in _interpreters(root, commands):
-        entries, modules = _probe(python, root, names, "")
+        entries, modules = _probe(python, roots, names, "")
         folders += [*entries, *(path.parent for path in modules.values())]
         if modules and must_work:
-            _prove(python, root, modules)
+            _prove(python, roots, modules)
     return list(dict.fromkeys(map(str, folders)))
 
 
-def _prove(python: str, root: Path, modules: dict[str, Path]) -> None:
+def _prove(python: str, roots: Sequence[Path], modules: dict[str, Path]) -> None:
     with tempfile.TemporaryDirectory(prefix="midwatch-") as stand_ins:
         for name, path in modules.items():
             if path.stem == name:
                 Path(stand_ins, f"{name}.py").touch()
-        _, stubborn = _probe(python, root, modules, stand_ins)
+        _, stubborn = _probe(python, roots, modules, stand_ins)
     for name, path in stubborn.items():
         raise InputError(
-            f"{python} imports {name} from your checkout ({root / path}) wherever it runs, because "
+            f"{python} imports {name} from your checkout ({path}) wherever it runs, because "
             "of an editable install, so a check would never see the agent's work. Give worktrees "
             "their own environment in midwatch.toml:\n\n"
             '    setup = "python3 -m venv .venv && .venv/bin/pip install -e . pytest"'
@@ -66,9 +71,9 @@ def _prove(python: str, root: Path, modules: dict[str, Path]) -> None:
 
 
 def _probe(
-    python: str, root: Path, names: Collection[str], first: str
+    python: str, roots: Sequence[Path], names: Collection[str], first: str
 ) -> tuple[list[Path], dict[str, Path]]:
-    """Its path entries and those of the modules that lie in the checkout, relative to that."""
+    """Its path entries and those of the modules that lie in a checkout, relative to that."""
     path = os.pathsep.join(filter(None, (first, os.environ.get("PYTHONPATH"))))
     try:
         said = subprocess.run(
@@ -86,7 +91,8 @@ def _probe(
     def inside(place: str | None) -> Path | None:
         real = Path("/", place or "").resolve()
         installed = real.is_relative_to(Path(prefix).resolve()) or "site-packages" in real.parts
-        return real.relative_to(root) if real.is_relative_to(root) and not installed else None
+        within = (real.relative_to(root) for root in roots if real.is_relative_to(root))
+        return None if installed else next(within, None)
 
     return (
         [found for entry in entries if (found := inside(entry))],
@@ -96,7 +102,9 @@ def _probe(
 
 def _interpreters(root: Path, commands: Sequence[str]) -> list[str]:
     programs = [shutil.which(name) for name in ("python3", "python", "pytest")]
-    programs += [str(root / w) for c in commands for w in re.findall(r"[^\s;&|'\"]*bin/\w+", c)]
+    words = r"""(?<=")[^"]*bin/\w+|(?<=')[^']*bin/\w+|[^\s;&|'"]*bin/\w+"""
+    named = (os.path.expandvars(w) for command in commands for w in re.findall(words, command))
+    programs += [str(root / os.path.expanduser(word)) for word in named]  # noqa: PTH111
     beside = (Path(p).with_name(name) for p in programs if p for name in ("python3", "python"))
     return list({str(path.parent): str(path) for path in beside if path.is_file()}.values())
 

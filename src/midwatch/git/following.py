@@ -1,5 +1,6 @@
 """Bringing along a checkout in which the operator has the goal's branch checked out."""
 
+import os
 from pathlib import Path
 
 from midwatch.core.text import one_line, some
@@ -21,10 +22,13 @@ def fast_forward(checkout: Path, branch: str, old: str, new: str) -> None:
         return
     git = Git(checkout, ["--literal-pathspecs"])
     added = set(git.fields("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new))
-    present = sorted(path for path in added if (checkout / path).exists())[:1_000]
+    folders = {str(folder) for path in added for folder in Path(path).parents}
+    needed = added | {f for f in folders if (checkout / f).is_symlink() or (checkout / f).is_file()}
+    present = sorted(path for path in needed if os.path.lexists(checkout / path))
     # Git would overwrite these without a word if they are ignored.
-    if present and (in_the_way := git.fields("ls-files", "-z", "--others", "--", *present)):
-        raise waits(f"it would overwrite your {some(in_the_way)}")
+    for at in range(0, len(present), 500):
+        if in_the_way := git.fields("ls-files", "-z", "--others", "--", *present[at : at + 500]):
+            raise waits(f"it would overwrite your {some(in_the_way)}")
     git.run("update-index", "-q", "--refresh", allow=None)
     merged = git.run("read-tree", "-m", "-u", old, new, allow=None)
     if merged.returncode:

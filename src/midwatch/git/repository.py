@@ -1,6 +1,7 @@
 """The repository's objects and refs: all of git that the controller needs, with no worktree."""
 
 import os
+import time
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +31,7 @@ class Repository:
 
     def branch(self, name: str) -> Branch | None:
         ref = f"refs/heads/{name}"
-        listed = self.git.text(
+        listed = self.on_worktrees(
             "for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", ref
         )
         for line in listed.splitlines():
@@ -38,6 +39,22 @@ class Repository:
             if found == ref:
                 return Branch(commit, path)
         return None
+
+    def checkouts(self) -> list[Path]:
+        """The main one and every linked worktree."""
+        fields = self.on_worktrees("worktree", "list", "--porcelain", "-z").split("\0")
+        return [Path(f.removeprefix("worktree ")) for f in fields if f.startswith("worktree ")]
+
+    def on_worktrees(self, *args: str) -> str:
+        """Git dies if it reads a worktree that another process is just making or removing."""
+        for pause in (0.05, 0.2, 1):
+            try:
+                return self.git.text(*args)
+            except GitError as error:
+                if "commondir" not in str(error):
+                    raise
+            time.sleep(pause)
+        return self.git.text(*args)
 
     def refs(self, *prefixes: str) -> dict[str, str]:
         listed = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)

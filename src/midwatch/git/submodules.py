@@ -55,6 +55,10 @@ def rescue(git: Git, theirs: Path, ref: str) -> Iterator[str]:
             )
 
 
+def uninitialised(git: Git) -> list[str]:
+    return [path for path, _ in _submodules(git) if not (git.cwd / path / ".git").exists()]
+
+
 def _submodules(git: Git) -> list[tuple[str, str]]:
     if not (git.cwd / ".gitmodules").exists():
         return []

@@ -21,6 +21,7 @@ _UNFINISHED = (
     *("index.lock", "HEAD.lock", "ORIG_HEAD.lock", "AUTO_MERGE.lock", "config.worktree"),
     *("MERGE_HEAD", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "BISECT_START"),
     *("rebase-merge", "rebase-apply", "sequencer"),
+    "info",  # the patterns of a sparse checkout, which git copies from the operator's
 )
 _NESTED = re.compile(
     r"embedded git repository: (.+)$|'(.+)/' does not have a commit checked out", re.MULTILINE
@@ -62,7 +63,7 @@ class Worktree:
         self.private.mkdir(parents=True)
         with locked(lock):
             add = ("worktree", "add", "-q", "-f", "-f", "--detach", "--no-checkout")
-            self.repository.git.run(*add, str(self.path), commit)
+            self.repository.on_worktrees(*add, str(self.path), commit)
         self.exclude([])
         files.write_whole(self._link, (self.path / ".git").read_bytes())
 
@@ -109,6 +110,7 @@ class Worktree:
         """The tree of all that is in the worktree now, and remarks on what was left out."""
         self._tidy(head)
         notes: list[str] = []
+        start = self.git.text("write-tree") if never else ""
         while True:
             added = self.git.run("add", "-A", "--ignore-errors", allow=None)
             said = os.fsdecode(added.stderr)
@@ -119,7 +121,7 @@ class Worktree:
                 raise GitError(f"Cannot capture {self.path}: {said.strip()}")
             notes.append(f"Git could not take some files, so they are not in your work:\n{said}")
         if never:
-            self._forget(never)
+            unstage_new(self.git, start, never)
         return self.git.text("write-tree"), notes
 
     def _flatten_nested(self, said: str, notes: list[str]) -> bool:
@@ -128,13 +130,9 @@ class Worktree:
         nested = [path for path in nested if (self.path / path / ".git").exists()]
         for path in nested:
             (self.path / path / ".git").rename(self.private / f"nested-{os.urandom(4).hex()}.git")
-            self._forget([path])
+            _forget(self.git, [path])
             notes.append(f"{path} was a git repository of its own. It is now a plain folder.")
         return bool(nested)
-
-    def _forget(self, paths: Sequence[str]) -> None:
-        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        self.git.run("update-index", "--force-remove", "-z", "--stdin", stdin=listed)
 
     def _tidy(self, head: str) -> None:
         """Undo what an agent or a kill did to git's state. Every earlier holder is dead by now."""
@@ -149,6 +147,18 @@ class Worktree:
             Git(self.path).run("update-ref", "--no-deref", "HEAD", head)
         else:
             files.write_whole(admin / "HEAD", f"{head}\n".encode())
+
+
+def unstage_new(git: Git, since: str, paths: Sequence[str]) -> None:
+    """Take out of the index what it has gained at these paths. A folder's ends in a slash."""
+    added = git.fields("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", since)
+    named, folders = set(paths), tuple(path for path in paths if path.endswith("/"))
+    _forget(git, [path for path in added if path in named or path.startswith(folders)])
+
+
+def _forget(git: Git, paths: Sequence[str]) -> None:
+    if listed := b"".join(os.fsencode(path) + b"\0" for path in paths):
+        git.run("update-index", "--force-remove", "-z", "--stdin", stdin=listed)
 
 
 def _pattern(path: str) -> str:

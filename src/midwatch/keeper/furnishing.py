@@ -1,6 +1,7 @@
 """What a worktree holds besides its commit: the `include` files and whatever `setup` made."""
 
 import hashlib
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,7 +37,7 @@ def save(worktree: Worktree, furnishing: Furnishing) -> None:
 def inputs(worktree: Worktree, setup: str) -> str:
     """The command, the manifests and lock files, and any file that the command names."""
     paths = [f":(glob)**/{name}" for name in _MANIFESTS]
-    words = [word.removeprefix("./") for word in setup.split() if ".." not in word]
+    words = [w.removeprefix("./") for w in re.findall(r"[^\s;&|<>='\"]+", setup) if ".." not in w]
     paths += [
         f":(literal){w}" for w in words if w[:1] != "/" and (worktree.path / w[:200]).is_file()
     ]
@@ -44,17 +45,28 @@ def inputs(worktree: Worktree, setup: str) -> str:
     return hashlib.sha256(setup.encode() + listed).hexdigest()
 
 
-def made(worktree: Worktree) -> list[str]:
+def made(worktree: Worktree, included: Sequence[str]) -> list[str]:
     """Cached bytecode is left out: it could outlive the source that it was made from."""
-    paths = [path for path in worktree.untracked() if not path.endswith("__pycache__/")]
-    return [path for path in paths if path.encode(errors="replace").decode() == path]
+    shared = {f"{folder}/" for path in included for folder in Path(path).parents}
+    found, paths = worktree.untracked(), set[str]()
+    while found:
+        if (path := found.pop()) in shared:  # not setup's own, so the agent may add to it
+            inside = (worktree.path / path).iterdir()
+            found += [path + e.name + "/" * (e.is_dir() and not e.is_symlink()) for e in inside]
+        elif not path.endswith("__pycache__/"):
+            paths.add(path)
+    paths -= set(included)
+    return sorted(path for path in paths if path.encode(errors="replace").decode() == path)
 
 
 def copy_in(worktree: Worktree, checkout: Path, paths: Sequence[str]) -> None:
+    sources = {checkout / name for name in paths}
     for name in paths:
         source, target = checkout / name, worktree.path / name
         if not target.parent.resolve().is_relative_to(worktree.path):
             continue  # a link in the commit leads out of the worktree
         target.parent.mkdir(parents=True, exist_ok=True)
         files.remove(target)
-        shutil.copy2(source, target, follow_symlinks=not source.is_dir())
+        # A link to another of them stays one, as in node_modules/.bin.
+        follow = source.is_file() and source.resolve() not in sources
+        shutil.copy2(source, target, follow_symlinks=follow)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from midwatch.core.jobs import Hooks
 from midwatch.core.verdicts import CheckRun, CommandRun, Status
 from midwatch.git.command import Git
+from midwatch.git.worktree import unstage_new
 from midwatch.keeper.workplace import Workplace
 
 
@@ -16,17 +17,20 @@ def run_hooks(hooks: Hooks, place: Workplace, time_limit: float) -> CheckRun:
     message.write_text(hooks.message, encoding="utf-8")
     env = place.environment() | place.worktree.repository.missing_identity | {"GIT_EDITOR": ":"}
 
+    candidate = git.text("write-tree")
+
     def hook(name: str, *args: str) -> CommandRun:
         argv = ["git", "-c", f"core.hooksPath={hooks.folder}", "hook", "run", "--ignore-missing"]
         run = place.shell(shlex.join([*argv, name, "--", *args]), time_limit, env=env)
         return replace(run, command=f"{name} hook")
 
     def staged() -> str:
+        unstage_new(git, candidate, place.furnished())  # a hook may `git add -A`
         git.run("add", "-u")
         return git.text("write-tree")
 
-    before, run, tree = staged(), hook("pre-commit"), staged()
-    if run.status is Status.FAILED and tree != before:  # many fail to say that they reformatted
+    run, tree = hook("pre-commit"), staged()
+    if run.status is Status.FAILED and tree != candidate:  # many fail in order to say "reformatted"
         run, tree = hook("pre-commit"), staged()
     for name, *args in (
         ("prepare-commit-msg", str(message), "message"),

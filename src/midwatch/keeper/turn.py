@@ -90,7 +90,7 @@ def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
     base_tree, start_tree = repository.git.text("rev-parse", *trees).split()
     if worktree.path.is_dir():
         rescued = list(submodules.rescue(worktree.git, place.checkout, capture_ref(job.fence.turn)))
-        tree, notes = worktree.capture(launch.base, worktree.not_tracked(place.included))
+        tree, notes = worktree.capture(launch.base, place.furnished())
         notes += rescued
     else:
         tree, notes = start_tree, ["The worktree was deleted, and that turn's edits with it."]

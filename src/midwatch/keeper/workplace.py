@@ -15,7 +15,7 @@ from midwatch.git import command as git
 from midwatch.git import included, submodules
 from midwatch.git.repository import Repository
 from midwatch.git.worktree import Worktree
-from midwatch.keeper import furnishing
+from midwatch.keeper import furnishing, redirect
 from midwatch.keeper.order import JobFolder, Order
 from midwatch.keeper.output import HeadAndTail
 from midwatch.keeper.supervisor import Ending, Supervisor
@@ -46,6 +46,8 @@ class Workplace:
         if worktree.admin is None:
             name = hashlib.sha256(self.job.git_dir.encode()).hexdigest()[:16]
             worktree.create(head, self.home.path / "locks" / name)
+        if folders := self.job.preparation.python_path:
+            redirect.install(worktree, folders)
         last = furnishing.load(worktree) if setup else furnishing.Furnishing()
         self._show(head, content, last.made, pristine)
         if setup is None:
@@ -53,14 +55,20 @@ class Workplace:
         inputs = furnishing.inputs(worktree, setup)
         if inputs == last.inputs and all(os.path.lexists(worktree.path / p) for p in last.made):
             return None
-        self._show(head, content, last.made, pristine=True)
-        furnishing.save(worktree, furnishing.Furnishing("", last.made))
+        # From nothing, or a dependency that the commit has dropped would still be installed.
+        furnishing.save(worktree, furnishing.Furnishing())
+        self._show(head, content, [], pristine=True)
         run = self.shell(setup, self.job.setup_time)
-        made = [path for path in furnishing.made(worktree) if path not in self.included]
+        made = furnishing.made(worktree, self.included)
         done = run.status is Status.PASSED
         furnishing.save(worktree, furnishing.Furnishing(inputs if done else "", made))
         self._show(head, content, made, pristine=True)  # it may have rewritten a lock file
         return None if done else run
+
+    def furnished(self) -> list[str]:
+        """What no commit may take in, whatever the worktree's .gitignore has come to say."""
+        made = furnishing.load(self.worktree).made if self.job.preparation.setup else []
+        return [*made, *self.included]
 
     def environment(self) -> dict[str, str]:
         root, preparation = self.worktree.path, self.job.preparation
@@ -77,7 +85,8 @@ class Workplace:
                     filter(None, [*map(str, folders), env.get(variable)])
                 )
 
-        put_first("PYTHONPATH", [root / folder for folder in preparation.python_path])
+        if folders := [root / folder for folder in preparation.python_path]:
+            put_first("PYTHONPATH", [redirect.folder(self.worktree), *folders])
         if preparation.setup:
             # Poetry would install this worktree into the operator's own environment.
             env.pop("VIRTUAL_ENV", None)

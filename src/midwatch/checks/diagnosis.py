@@ -1,6 +1,8 @@
 """What a run of the checks on the untouched code says, with the setting to change."""
 
+import json
 import re
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,14 +11,14 @@ from midwatch.checks.detect import detect
 from midwatch.core.settings import Settings
 from midwatch.core.text import clip, count, some
 from midwatch.core.verdicts import CommandRun, Status, transcript
+from midwatch.git import submodules
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
 
-_INSTALLED = {
-    "node_modules": "npm ci",
-    ".venv": "python3 -m venv .venv && .venv/bin/pip install -e . pytest",
-    "venv": "python3 -m venv venv && venv/bin/pip install -e . pytest",
-}
+_INSTALLED = ("node_modules", ".venv", "venv")
+_PLACES = ("{}", ".bin/{}", "bin/{}", "lib/*/site-packages/{}", "lib/*/site-packages/{}[.-]*")
+# Make and Python turn a missing program into an ordinary failure.
+_NO_PROGRAM = re.compile(r"^make.*Error 127$|python[\d.]*: No module named (pytest|tox|nox)$", re.M)
 _WANTED = re.compile(
     r"""(?:Cannot find (?:module|package)|No module named) ['"]?(\w[\w.-]*|@[\w./-]+)"""
     r"""|([\w.-]+): (?:command )?not found"""
@@ -52,6 +54,11 @@ def diagnose(runs: list[CommandRun], settings: Settings, root: Path) -> Diagnosi
             f"The failure mentions {some(wanted)}, which git ignores, so a worktree lacks it. If "
             f'it is needed, write include = ["{wanted[0]}"] in midwatch.toml.'
         )
+    if faults and (absent := submodules.uninitialised(Checkout.find(root).git)):
+        remarks.append(
+            f"Your checkout has not initialised the submodule {some(absent)}, so it is empty in a "
+            "worktree. If it is needed, run `git submodule update --init --recursive`."
+        )
     if settings.junit and all(run.tests is None for run in runs):
         remarks.append(f"No check wrote {some(settings.junit)}, so there are no per-test results.")
     return Diagnosis("", remarks)
@@ -69,7 +76,8 @@ def _prospect(runs: list[CommandRun], settings: Settings) -> str:
 
 
 def _broken(run: CommandRun, settings: Settings) -> str:
-    if run.status is not Status.INCONCLUSIVE:
+    no_program = run.tests is None and _NO_PROGRAM.search(run.output)
+    if run.status is not Status.INCONCLUSIVE and not no_program:
         return ""
     if "timed out" in run.detail:
         return "Raise `check_time` under [limits] in midwatch.toml, or choose a quicker command."
@@ -84,23 +92,38 @@ def _broken(run: CommandRun, settings: Settings) -> str:
 
 
 def _missing_folder(run: CommandRun, settings: Settings, root: Path, ignored: list[str]) -> str:
+    if settings.preparation.setup:
+        return ""
     wanted = [one or other for one, other in _WANTED.findall(run.output)]
-    for folder, usual in _INSTALLED.items():
-        if settings.preparation.setup or f"{folder}/" not in ignored:
-            continue
-        places = ("{}", ".bin/{}", "bin/{}", "lib/python*/site-packages/{}*")
-        holds = any(any((root / folder).glob(p.format(name))) for name in wanted for p in places)
-        if holds or f"{folder}/" in run.command or f"{folder}/bin/" in run.output[-500:]:
-            found = detect(
-                Repository(Checkout.find(root).git_dir), Checkout.find(root).resolve("HEAD")[0]
-            )
-            fits = found and (folder == "node_modules") != found.project.startswith("Python")
-            setup = found.setup if found and fits and found.setup and folder != "venv" else usual
+    for folder in (Path(path) for path in ignored if Path(path).name in _INSTALLED):
+        holds = any(any((root / folder).glob(p.format(name))) for name in wanted for p in _PLACES)
+        relative = rf"(?<![\w./-])(\./)?{re.escape(folder.name)}/"
+        lacks = rf"{relative}.*(not found|No such file)"
+        if holds or re.search(lacks, run.output) or re.search(rf"{relative}\.?bin/", run.command):
             return (
                 f"The check needs {folder}, which git ignores, so Midwatch's fresh worktree does "
-                f'not have it. Write this in midwatch.toml:\n\n    setup = "{setup}"'
+                "not have it. Write this in midwatch.toml:\n\n"
+                f"    setup = {json.dumps(_setup_for(folder, root), ensure_ascii=False)}"
             )
     return ""
+
+
+def _setup_for(folder: Path, root: Path) -> str:
+    is_node, here = folder.name == "node_modules", root / folder.parent
+    checkout = Checkout.find(root)
+    found = detect(Repository(checkout.git_dir), checkout.resolve("HEAD")[0])
+    makers = r"\b(npm|pnpm|yarn)\b" if is_node else r"\.venv|\b(uv|poetry)\b"
+    usual = str(folder) in ("node_modules", ".venv")
+    if usual and found and found.setup and re.search(makers, found.setup):
+        return found.setup
+    if is_node:
+        setup = "npm ci" if (here / "package-lock.json").exists() else "npm install"
+    else:
+        is_package = (here / "pyproject.toml").exists() or (here / "setup.py").exists()
+        wanted = "-r requirements.txt " * (here / "requirements.txt").exists()
+        wanted += "-e . " * is_package
+        setup = f"python3 -m venv {folder.name} && {folder.name}/bin/pip install {wanted}pytest"
+    return setup if here == root else f"cd {shlex.quote(str(folder.parent))} && {setup}"
 
 
 def _names(text: str, path: str) -> bool:

@@ -4,7 +4,7 @@ import json
 
 from midwatch.agents.driver import Driver, Place, cause_of_status
 from midwatch.agents.fields import Fields
-from midwatch.core import results
+from midwatch.agents.schema import schema
 from midwatch.core.failures import Cause, Failure, Stage
 from midwatch.core.jobs import Steer, Stop, TurnJob
 from midwatch.core.observations import Doing, Opened
@@ -33,7 +33,7 @@ _RESULT_TOOL = "StructuredOutput"
 
 
 class ClaudeDriver(Driver):
-    resumes = True
+    resumes = steers = True
     confinement = {  # noqa: RUF012
         Permissions.READ_ONLY: "it can read, and has no shell",
         Permissions.WORKSPACE: "it edits its worktree; its shell is confined only by `wrapper`",
@@ -60,10 +60,14 @@ class ClaudeDriver(Driver):
             *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
             *(("--resume", resume) if resume else ("--session-id", self.job.fence.session)),
             *(("--model", self.agent.model) if self.agent.model else ()),
-            *("--json-schema", json.dumps(results.schema(strict=False))),
+            *("--json-schema", json.dumps(schema(self.job.role, strict=False))),
             *("--permission-mode", *(_FULL_AS_ROOT if as_root else _MODES[permissions])),
             *("--disallowedTools", denied),
         ]
+
+    def interactive_argv(self) -> list[str]:
+        handle = self.job.launch.resume
+        return [*self.agent.command, *(("--resume", handle) if handle else ())]
 
     def begin(self) -> None:
         self._say(self.prompt, self.job.brief)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from midwatch import __version__
 from midwatch.agents.driver import Driver, Place, cause_of_status
 from midwatch.agents.fields import Fields
-from midwatch.core import results
+from midwatch.agents.schema import schema
 from midwatch.core.failures import Cause, Failure, Stage
 from midwatch.core.jobs import Steer, TurnJob
 from midwatch.core.observations import Doing, Opened
@@ -42,7 +42,7 @@ _PHRASES = {
 
 
 class CodexDriver(Driver):
-    resumes = True
+    resumes = steers = True
     confinement = {  # noqa: RUF012
         Permissions.READ_ONLY: "sandboxed, and cannot write",
         Permissions.WORKSPACE: "sandboxed: it can write to its worktree and temporary folders",
@@ -67,6 +67,10 @@ class CodexDriver(Driver):
         off = ("goals", "unbounded_connection_retries")
         flags = [word for feature in off for word in ("-c", f"features.{feature}=false")]
         return [*self.agent.command, "app-server", *flags]
+
+    def interactive_argv(self) -> list[str]:
+        handle, sandbox = self.job.launch.resume, _SANDBOX[self.agent.permissions]
+        return [*self.agent.command, *(("resume", handle) if handle else ()), "-s", sandbox]
 
     def begin(self) -> None:
         client = {"name": "midwatch", "version": __version__}
@@ -146,7 +150,7 @@ class CodexDriver(Driver):
             return
         self.facts.append(Opened(self._thread))
         params = self._input(self.prompt, self.job.brief)
-        params["outputSchema"] = results.schema(strict=True)
+        params["outputSchema"] = schema(self.job.role, strict=True)
         self._request("turn/start", params, self._turn_started, self.prompt)
 
     def _turn_started(self, reply: Fields) -> None:

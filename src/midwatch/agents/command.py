@@ -7,6 +7,7 @@ from midwatch.agents.fields import Fields
 from midwatch.core.failures import Cause, Failure, Stage
 from midwatch.core.jobs import Stop, TurnJob
 from midwatch.core.observations import Doing
+from midwatch.core.results import Role
 from midwatch.core.settings import Permissions
 from midwatch.core.usage import believable
 
@@ -15,7 +16,7 @@ class CommandDriver(Driver):
     confinement = dict.fromkeys(Permissions, "confined only by `wrapper`")
     reporting = (
         "As your last step, write one JSON object to the file that the environment variable "
-        "`MIDWATCH_RESULT` names, then exit with status 0. Exiting 0 without it means `done`."
+        "`MIDWATCH_RESULT` names, then exit with status 0."
     )
 
     def __init__(self, job: TurnJob, place: Place) -> None:
@@ -50,7 +51,10 @@ class CommandDriver(Driver):
 
     def exited(self, code: int, stop: Stop | None) -> None:
         if (code == 0 and stop is None) or (stop and self.finished and self._answer):
-            self.report({"outcome": "done"} if self._answer is None else self._answer)
+            if self._answer is None and self.job.role is not Role.WORKER:
+                self.report_fault("you wrote no file at MIDWATCH_RESULT")
+            else:
+                self.report({"outcome": "done"} if self._answer is None else self._answer)
         elif stop is None:
             how = f"exited {code}" if code > 0 else f"was killed by signal {-code}"
             self.fail(Failure(Cause.UNKNOWN, Stage.TURN, f"The agent {how}.\n{self._tail}".strip()))

@@ -41,6 +41,7 @@ class Place(Struct, frozen=True):
 
 class Driver(ABC):
     resumes: ClassVar[bool] = False
+    steers: ClassVar[bool] = False
     # What each permission setting means for this agent, as told to the operator.
     confinement: ClassVar[Mapping[Permissions, str]]
     # How the agent hands in its result, as told in the brief.
@@ -65,6 +66,10 @@ class Driver(ABC):
 
     @abstractmethod
     def argv(self) -> list[str]: ...
+
+    def interactive_argv(self) -> list[str] | None:
+        """The agent's own terminal interface on the session. None if it has none."""
+        return None
 
     @abstractmethod
     def begin(self) -> None:
@@ -129,7 +134,7 @@ class Driver(ABC):
     def report(self, answer: object) -> None:
         """End the turn with the agent's answer, which is a claim until it has been validated."""
         try:
-            self._end(Reported(results.read(answer)))
+            self._end(Reported(results.read(answer, self.job.role)))
         except ValueError as fault:
             self.report_fault(str(fault))
 

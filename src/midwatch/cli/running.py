@@ -8,7 +8,8 @@ from midwatch.cli.opening import opening, opening_lines
 from midwatch.cli.output import complete_id, json_option, print_json
 from midwatch.cli.progress import watching
 from midwatch.cli.summary import print_summary
-from midwatch.core.settings import Flags
+from midwatch.core.plans import MOST_LANES
+from midwatch.core.settings import MOST_WORKERS, Flags
 from midwatch.core.text import given, plain
 from midwatch.operations import drive, start
 from midwatch.operations.desk import Desk, open_desk
@@ -28,6 +29,11 @@ from midwatch.operations.status import Status, goal_status
 )
 @click.option("--agent", metavar="NAME", help="codex, claude, or one that you configured.")
 @click.option("--from", "start_ref", metavar="REF", help="Start from here instead of HEAD.")
+@click.option("--workers", type=click.IntRange(1, MOST_WORKERS), metavar="N", help="Tasks at once.")
+@click.option("--plan", is_flag=True, help="Let a leader plan the tasks and say when it is done.")
+@click.option("--draft", is_flag=True, help="Plan, then wait for `midwatch start`.")
+@click.option("--review/--no-review", default=None, help="Have each change reviewed first.")
+@click.option("--lanes", type=click.IntRange(1, MOST_LANES), metavar="N", help="Rivals per task.")
 @click.option("--again", is_flag=True, help="Start a fresh goal even if this one exists.")
 @click.option("--max-turns", type=click.IntRange(1, 10**9), metavar="N", help="The turn limit.")
 @click.option("--once", is_flag=True, help="Run one turn and exit, as for cron.")
@@ -44,6 +50,11 @@ def run(
     allow_failing: bool | None,
     agent: str | None,
     start_ref: str | None,
+    workers: int | None,
+    plan: bool,
+    draft: bool,
+    review: bool | None,
+    lanes: int | None,
     again: bool,
     max_turns: int | None,
     once: bool,
@@ -64,8 +75,10 @@ def run(
     if check and no_check:
         raise click.UsageError("--check and --no-check contradict each other. Give one.")
     checks = [given(command, "check") for command in check] if check or no_check else None
-    flags = Flags(checks, agent, max_turns, allow_failing)
-    request = start.Request(objective, goal, tasks, flags, start_ref, again)
+    flags = Flags(
+        checks, agent, max_turns, allow_failing, workers, plan or draft or None, review, lanes
+    )
+    request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
     with open_desk() as desk:
         plans = start.plan(desk, request)
     if dry_run:
@@ -75,8 +88,8 @@ def run(
         wait = sys.stdin.isatty() and sys.stdout.isatty() and not once
     with open_desk(create=True) as desk, start.undone_if_unrehearsed(desk, plans):
         _begin(desk, plans, as_json)
-        ids = [plan.goal.id for plan in plans]
-        if detach and any(plan.has_work for plan in plans):
+        ids = [each.goal.id for each in plans]
+        if detach and any(each.has_work for each in plans):
             _detach(desk, ids, once, as_json)
         else:
             sys.exit(_drive(desk, ids, once=once, wait=wait, as_json=as_json))

@@ -30,7 +30,7 @@ def add(
     if len(words) > 2:
         raise click.UsageError('Put the title in quotes: midwatch add GOAL "TITLE"')
     goal = words[0] if len(words) == 2 else None
-    _apply(lambda desk: steering.add(desk, goal, words[-1], after, check, scope), as_json)
+    apply(lambda desk: steering.add(desk, goal, words[-1], after, check, scope), as_json)
 
 
 @click.command()
@@ -39,7 +39,7 @@ def add(
 @json_option
 def answer(question: str, text: tuple[str, ...], as_json: bool) -> None:
     """Answer a question, with one of its choices or free text."""
-    _apply(lambda desk: steering.answer(desk, question, " ".join(text)), as_json)
+    apply(lambda desk: steering.answer(desk, question, " ".join(text)), as_json)
 
 
 @click.command()
@@ -47,7 +47,7 @@ def answer(question: str, text: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def pause(id: str | None, as_json: bool) -> None:
     """Start no more turns for a goal or a task."""
-    _apply(lambda desk: steering.pause(desk, id), as_json, hint=False)
+    apply(lambda desk: steering.pause(desk, id), as_json, hint=False)
 
 
 @click.command()
@@ -55,7 +55,7 @@ def pause(id: str | None, as_json: bool) -> None:
 @json_option
 def resume(id: str | None, as_json: bool) -> None:
     """Let a paused goal or task go on."""
-    _apply(lambda desk: steering.pause(desk, id, paused=False), as_json)
+    apply(lambda desk: steering.pause(desk, id, paused=False), as_json)
 
 
 @click.command()
@@ -63,7 +63,7 @@ def resume(id: str | None, as_json: bool) -> None:
 @json_option
 def cancel(id: str | None, as_json: bool) -> None:
     """Stop a goal or a task. Its work is kept."""
-    _apply(lambda desk: steering.cancel(desk, id), as_json, hint=False)
+    apply(lambda desk: steering.cancel(desk, id), as_json, hint=False)
 
 
 @click.command()
@@ -76,10 +76,10 @@ def retry(id: str | None, fresh: bool, as_json: bool) -> None:
     The counts that parked it are reset, and its last candidate is checked again before a turn is
     spent on it.
     """
-    _apply(lambda desk: steering.retry(desk, id, fresh=fresh), as_json)
+    apply(lambda desk: steering.retry(desk, id, fresh=fresh), as_json)
 
 
-def _apply(operation: Callable[[Desk], steering.Change], as_json: bool, hint: bool = True) -> None:
+def apply(operation: Callable[[Desk], steering.Change], as_json: bool, hint: bool = True) -> None:
     with open_desk() as desk:
         change = operation(desk)
     if as_json:

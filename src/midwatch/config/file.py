@@ -11,7 +11,7 @@ import platformdirs
 from msgspec import Meta, Struct, inspect
 
 from midwatch.core import durations
-from midwatch.core.settings import GuardMode, Permissions
+from midwatch.core.settings import MOST_WORKERS, GuardMode, Permissions
 from midwatch.core.text import one_line
 from midwatch.errors import InputError
 from midwatch.system.files import read_text
@@ -29,6 +29,8 @@ class Duration(float):
 
 class RolesTable(Struct):
     worker: Text | list[Text] | None = None
+    leader: Text | list[Text] | None = None
+    reviewer: Text | list[Text] | None = None
 
 
 class AgentTable(Struct):
@@ -43,6 +45,9 @@ class LimitsTable(Struct):
     turn_time: Duration | None = None
     check_time: Duration | None = None
     grace: Duration | None = None
+    stall: Duration | None = None
+    checks: Annotated[int, Meta(gt=0, le=64)] | None = None
+    batch: Annotated[int, Meta(gt=0, le=1_000)] | None = None
     attempts: Positive | None = None
     task_turns: Positive | None = None
     min_free_mb: Annotated[int, Meta(ge=0, le=10**12)] | None = None
@@ -56,6 +61,7 @@ class Config(Struct):
     junit: Text | list[Text] | None = None
     protect: Text | list[Text] | None = None
     guard: GuardMode = GuardMode.HOLD
+    workers: Annotated[int, Meta(gt=0, le=MOST_WORKERS)] = 1
     roles: RolesTable = msgspec.field(default_factory=RolesTable)
     agents: dict[str, AgentTable] = {}
     limits: LimitsTable = msgspec.field(default_factory=LimitsTable)

@@ -10,7 +10,7 @@ from midwatch.checks import imports
 from midwatch.checks.detect import Detected, detect
 from midwatch.config import agents
 from midwatch.config.file import NAME, SIZE_LIMIT, Config
-from midwatch.core.settings import Flags, Limits, Preparation, Settings
+from midwatch.core.settings import Agent, Flags, Limits, Preparation, Settings
 from midwatch.errors import InputError
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
@@ -38,8 +38,24 @@ def resolve(
         _listed(config.junit),
         patterns(_listed(config.protect), "`protect`"),
         config.guard,
+        leader=_for_role(config, config.roles.leader, workers, checkout) if flags.plan else [],
+        reviewer=_reviewers(config, workers, checkout) if flags.review else [],
+        workers=flags.workers or config.workers,
+        lanes=flags.lanes or 1,
     )
     return settings, detected
+
+
+def _for_role(
+    config: Config, names: str | list[str] | None, default: list[Agent], checkout: Checkout
+) -> list[Agent]:
+    return agents.choose(config, _listed(names), checkout.root) if _listed(names) else default
+
+
+def _reviewers(config: Config, workers: list[Agent], checkout: Checkout) -> list[Agent]:
+    """Unless the role is set, any configured agent will do, so that it can be another one."""
+    everyone = list(dict.fromkeys([*(agent.name for agent in workers), *config.agents]))
+    return _for_role(config, config.roles.reviewer or everyone, workers, checkout)
 
 
 def checking(

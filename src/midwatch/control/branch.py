@@ -3,6 +3,7 @@
 from midwatch.control.checking import revision
 from midwatch.control.context import Context
 from midwatch.control.judging import Case, judge
+from midwatch.control.routines import next_tick
 from midwatch.core.verdicts import Ruling
 from midwatch.errors import Obstacle
 from midwatch.git.repository import Branch
@@ -16,11 +17,16 @@ async def follow_branch(context: Context) -> Branch:
     while True:
         goal = context.goal
         branch = await call(repository.branch, goal.branch)
-        if branch is None:
+        if branch is None and context.goal.head == goal.head:
             await move_branch(context, goal.head, "", Step.CREATE_BRANCH)
             return Branch(goal.head, "")
-        if branch.commit == goal.head:
+        if branch and branch.commit == goal.head:
             return branch
+        if branch is None or context.goal.head != goal.head:
+            continue
+        if store.candidates.count("goal = ? AND state = 'landing'", goal.id):
+            await next_tick()  # the move is probably Midwatch's own, and about to be recorded
+            continue
         moved = f"Someone moved {goal.branch} from {goal.head[:8]} to {branch.commit[:12]}"
         case = Case(await revision(context, branch.commit), await revision(context, goal.head))
         verdict = await judge(context, case)
@@ -35,6 +41,8 @@ async def follow_branch(context: Context) -> Branch:
                 retry_after=5,
                 choice="approve" if held else "retry",
             )
+        if context.goal.head != goal.head:
+            continue
         with store.transaction(Step.FOLLOW_BRANCH):
             store.goals.update(goal, head=branch.commit)
             store.log(goal.id, "notice", f"{moved}; work goes on from there")

@@ -28,6 +28,8 @@ async def build(context: Context, candidate: Candidate, onto: Revision) -> Revis
         if run.status is not Status.PASSED:
             return Verdict(Ruling(run.status), summary(run.faults), transcript(run.faults), [id])
         tree, message = run.tree, with_trailers(run.message, message)
-    if tree == onto.tree:
+    merge = context.store.tasks.get(candidate.task).merge
+    if tree == onto.tree and not merge:
         return onto
-    return Revision(await call(repository.commit, tree, onto.commit, message), tree)
+    parents = [onto.commit, *([merge.theirs] if merge else [])]
+    return Revision(await call(repository.commit, tree, parents, message), tree)

@@ -15,8 +15,6 @@ from midwatch.core.verdicts import CheckRun, CommandRun, Status
 from midwatch.store import jobs
 from midwatch.system.crash import Step
 
-_WORKTREE = "check-1"
-
 
 class Revision(NamedTuple):
     commit: str
@@ -73,9 +71,17 @@ async def _run(context: Context, request: Request, attempt: str) -> tuple[str, C
         found = store.checks.first("goal = ? AND fingerprint = ?", goal, fingerprint)
         if found and found.run:
             return found.id, found.run
-        if not found and not store.jobs.count("goal = ? AND worktree = ?", goal, _WORKTREE):
-            _store_check(context, request, fingerprint)
+        if not found and (worktree := _free_worktree(context)):
+            _store_check(context, request, fingerprint, worktree)
         await next_tick()
+
+
+def _free_worktree(context: Context) -> str | None:
+    """There are as many as checks may run at once."""
+    goal = context.goal
+    busy = {name for (name,) in context.store.jobs.select("worktree", "goal = ?", goal.id)}
+    names = (f"check-{number + 1}" for number in range(goal.settings.limits.checks))
+    return next((name for name in names if name not in busy), None)
 
 
 def _stored(context: Context, request: Request, attempt: str) -> bool:
@@ -97,12 +103,12 @@ def _fingerprint(context: Context, request: Request, attempt: str) -> str:
     return hashlib.sha256(msgspec.json.encode([what, how])).hexdigest()
 
 
-def _store_check(context: Context, request: Request, fingerprint: str) -> None:
+def _store_check(context: Context, request: Request, fingerprint: str, worktree: str) -> None:
     store, goal, (commit, tree) = context.store, context.goal, request.revision
     with store.transaction(Step.STORE_CHECK):
         job = CheckJob(
             key=jobs.new_key(goal.id, "check"),
-            **jobs.site(goal, _WORKTREE, jobs.free_port(store)),
+            **jobs.site(goal, worktree, jobs.free_port(store)),
             commit=commit,
             commands=request.commands,
             time_limit=goal.settings.limits.check_time,

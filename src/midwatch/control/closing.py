@@ -5,13 +5,13 @@ from functools import partial
 from midwatch.control.branch import follow_branch
 from midwatch.control.checking import revision
 from midwatch.control.context import Context
-from midwatch.control.dispatch import is_at_work
 from midwatch.control.judging import Case, judge
 from midwatch.core.records import Goal
 from midwatch.core.states import GoalState
 from midwatch.core.verdicts import Verdict
-from midwatch.store import tasks
+from midwatch.store import inbox, tasks
 from midwatch.store.store import Store
+from midwatch.store.supervisor import leader_of
 from midwatch.system.crash import Step
 
 
@@ -26,13 +26,18 @@ def _has_run_out(context: Context) -> bool:
         context.winding_down
         or goal.state is not GoalState.ACTIVE
         or store.tasks.first(f"goal = ? AND {tasks.OPEN}", goal.id)
-        or is_at_work(store, goal.id)
+        or tasks.is_at_work(store, goal.id)
+        or (goal.settings.leader and not _leader_has_finished(store, goal))
     )
+
+
+def _leader_has_finished(store: Store, goal: Goal) -> bool:
+    return goal.finishing and not inbox.has_unread(store, leader_of(goal.id))
 
 
 async def _close(context: Context) -> None:
     store, verdict = context.store, None
-    if store.tasks.first("goal = ? AND state = 'done'", context.goal_id):
+    if context.goal.finishing or store.tasks.first("goal = ? AND state = 'done'", context.goal_id):
         head = await revision(context, (await follow_branch(context)).commit)
         verdict = await judge(context, Case(head, head, final=True))
     with store.transaction(Step.CLOSE_GOAL):
@@ -55,6 +60,7 @@ def _add_mending_task(store: Store, goal: Goal, verdict: Verdict, source: str) -
     again = store.tasks.first("goal = ? AND source = ?", goal.id, source)
     if again:
         store.tasks.update(again, source=None)
+    store.goals.update(goal, finishing=False)
     details = f"Every other task is closed, but on the branch {verdict.reason}."
     task = tasks.add(store, goal, tasks.NewTask("Make the checks pass", details, source))
     store.tasks.update(task, feedback=verdict.evidence)

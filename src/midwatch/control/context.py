@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from midwatch.control.routines import Routines
-from midwatch.core.jobs import Halt
+from midwatch.core.jobs import Halt, Steer
 from midwatch.core.records import Goal
 from midwatch.core.secrets import Masker
 from midwatch.executor import Executor
@@ -28,6 +28,7 @@ class Context:
     rehearse_only: bool = False
     kill: bool = False
     halts_sent: dict[str, Halt] = field(default_factory=dict)
+    steers_sent: set[Steer] = field(default_factory=set)
 
     @property
     def goal(self) -> Goal:

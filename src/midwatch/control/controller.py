@@ -2,17 +2,22 @@
 
 from enum import StrEnum, auto
 
+from midwatch.control.admission import next_tasks
 from midwatch.control.closing import close
 from midwatch.control.context import Context
-from midwatch.control.dispatch import dispatch, next_task
+from midwatch.control.dispatch import dispatch
 from midwatch.control.ingest import ingest
 from midwatch.control.keeping import keep_jobs
 from midwatch.control.landing import land
+from midwatch.control.leading import lead
 from midwatch.control.rehearsal import is_rehearsed, rehearse
+from midwatch.control.reviewing import review
 from midwatch.control.settle import settle
+from midwatch.control.stalls import notice_stalls
 from midwatch.control.timers import has_timer, wake
+from midwatch.core.records import Topic
 from midwatch.core.states import GoalState
-from midwatch.store import jobs, questions
+from midwatch.store import jobs, questions, tasks
 
 
 class Ending(StrEnum):
@@ -34,9 +39,12 @@ def tick(context: Context) -> None:
     ingest(context)
     settle(context)
     wake(context)
+    notice_stalls(context)
     rehearse(context)
     if is_rehearsed(context.goal) and not context.rehearse_only:
         land(context)
+        review(context)
+        lead(context)
         dispatch(context)
         close(context)
     else:
@@ -55,18 +63,19 @@ def ending(context: Context) -> Ending | None:
         return None
     if context.winding_down:
         return Ending.STOPPED
-    if goal.state is not GoalState.ACTIVE:
-        return Ending.DONE if goal.state is GoalState.DONE else Ending.CANCELLED
+    if not goal.state.open:
+        return Ending.CANCELLED if goal.state is GoalState.CANCELLED else Ending.DONE
+    asked = questions.open_in(store, goal.id)
     if context.once and context.had_turn:
-        unsettled = store.turns.first("goal = ? AND phase != 'settled'", goal.id)
-        return Ending.NEEDS_OPERATOR if unsettled else Ending.TURN_SETTLED
+        hindered = any(question.topic is Topic.OBSTACLE for question in asked)
+        return Ending.NEEDS_OPERATOR if hindered else Ending.TURN_SETTLED
     if goal.paused:
         return Ending.NEEDS_OPERATOR
     timer = has_timer(context)
-    if goal.turns >= goal.turn_limit and (timer or next_task(context)):
+    if goal.turns >= goal.turn_limit and (timer or next_tasks(store, goal)):
         return Ending.LIMIT
     if timer:
         return Ending.TURN_SETTLED if context.once else None
-    paused = store.tasks.count("goal = ? AND state = 'ready' AND paused", goal.id)
-    # With neither, an operator's change came in after the tick, and the next one will act on it.
-    return Ending.NEEDS_OPERATOR if paused or questions.open_in(store, goal.id) else None
+    paused = store.tasks.first(f"goal = ? AND {tasks.OPEN} AND paused", goal.id)
+    # Otherwise an operator's change came in after the tick, and the next one will act on it.
+    return Ending.NEEDS_OPERATOR if asked or paused or goal.state is GoalState.DRAFT else None

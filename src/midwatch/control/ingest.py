@@ -8,15 +8,17 @@ from midwatch.control.context import Context
 from midwatch.core import observations as seen
 from midwatch.core.jobs import TurnJob
 from midwatch.core.messages import commit_message
-from midwatch.core.observations import Observation
-from midwatch.core.records import Candidate, Turn, Work
-from midwatch.core.results import Outcome
+from midwatch.core.observations import ChildState, Observation
+from midwatch.core.records import Candidate, Topic, Turn, Work
+from midwatch.core.results import Ask, Outcome, Role
 from midwatch.core.settlement import wants_candidate
 from midwatch.core.states import DeliveryState, Phase, TaskState
 from midwatch.core.text import first_line
-from midwatch.store import jobs, tasks
+from midwatch.store import jobs, questions, supervisor, tasks
 from midwatch.store.store import Store
 from midwatch.system.crash import Step
+
+_MOST_CHILDREN = 200
 
 
 def ingest(context: Context) -> None:
@@ -42,7 +44,7 @@ def apply(store: Store, turn: Turn, batch: Iterable[Observation]) -> None:
         if reason := _obsolete(draft.turn, observation, epoch):
             store.log(turn.id, "obsolete", f"ignored, {reason}: {observation.fact!r}")
         else:
-            draft.take(observation.fact)
+            draft.take(observation.fact, observation.at)
         draft.change(offset=observation.offset)
     if turn.phase is not Phase.SETTLED:
         draft.save()
@@ -79,7 +81,11 @@ class _Draft:
         if changes := {name: v for name, v in asdict(self.turn).items() if v != stored[name]}:
             self._stored = self._store.turns.update(self._stored, **changes)
 
-    def take(self, fact: seen.Fact) -> None:
+    def take(self, fact: seen.Fact, at: float) -> None:
+        if not (isinstance(fact, seen.Activity) and fact.doing is seen.Doing.NOTICE):
+            if self.turn.stalled:
+                questions.withdraw(self._store, self.turn.goal, self.turn.id)
+            self.change(active_at=at, stalled=False)
         store, turn = self._store, self.turn
         match fact:
             case seen.Activity(doing=seen.Doing.TOOL):
@@ -89,6 +95,8 @@ class _Draft:
                     self.change(activity=first_line(fact.text))
             case seen.Used():
                 self.change(usage=fact.usage)
+            case seen.Child():
+                self._child(fact)
             case seen.Started():
                 self._reach(Phase.STARTED, worktree=fact.worktree)
             case seen.Opened():
@@ -121,17 +129,35 @@ class _Draft:
         ):
             self._store.deliveries.update(delivery, state=state, reason=reason)
 
+    def _child(self, child: seen.Child) -> None:
+        turn = self.turn
+        known = {other.id: other for other in turn.children}
+        if known.get(child.id, child).state is ChildState.FINISHED and child.id in known:
+            return
+        if child.id in known or len(known) < _MOST_CHILDREN:
+            self.change(children=list((known | {child.id: child}).values()))
+        if child.state is ChildState.FINISHED and turn.phase.reached(Phase.REPORTED):
+            text = f"A subagent of {turn.id} reported after the turn's result: {child.text}"
+            ask, key = Ask(f"{text}\nNothing waits for this.", ["ok"]), f"{turn.id} {child.id}"
+            supervisor.tell(
+                self._store, self._store.tasks.get(turn.task), Topic.NOTICE, ask, key, key
+            )
+
     def _captured(self, capture: seen.Captured) -> None:
         store, turn = self._store, self.turn
         for delivery in store.deliveries.where("turn = ?", turn.id):
             self._delivered(delivery.id, DeliveryState.UNKNOWN, "the turn ended without a receipt")
-        self._reach(Phase.CAPTURED, capture=capture)
+        running, detached = ChildState.RUNNING, ChildState.DETACHED
+        children = [replace(c, state=detached) if c.state is running else c for c in turn.children]
+        self._reach(Phase.CAPTURED, capture=capture, children=children)
         store.jobs.delete(turn.job)
-        task = store.tasks.get(turn.task)
-        if capture.commit:
-            work = None if capture.empty else Work(capture.commit, capture.tree, turn.launch.base)
-            task = store.tasks.update(task, work=work)
-        result = turn.result
+        task, result = store.tasks.get(turn.task), turn.claim
+        if capture.commit and turn.role is Role.WORKER:
+            work = self.turn.work
+            if task.merge and not work:  # a merge is work even when it changes no file
+                work = Work(capture.commit, capture.tree, turn.launch.base)
+            # A lane's work becomes the task's only when that lane is chosen.
+            task = replace(task, work=work) if turn.lane else store.tasks.update(task, work=work)
         if result and task.state is TaskState.RUNNING and wants_candidate(task, result):
             candidate = Candidate(
                 id=tasks.next_candidate_id(store, task),
@@ -145,7 +171,8 @@ class _Draft:
             )
             store.candidates.insert(candidate)
             said = f": {first_line(result.summary, 200)}" if result.summary else ""
-            store.log(turn.id, "reported", f"{turn.launch.agent.name} says {result.outcome}{said}")
+            who = "the operator" if turn.launch.attached else turn.launch.agent.name
+            store.log(turn.id, "reported", f"{who} says {result.outcome}{said}")
         else:
             self._reach(Phase.CHECKED)  # there is nothing to check
 

@@ -21,6 +21,7 @@ class Case(NamedTuple):
     task: Task | None = None
     final: bool = False  # nothing comes after it that could mend a failure
     approved: tuple[str, ...] = ()  # the guard's findings that the operator has accepted
+    trusted: bool = False  # the change is the operator's own, so the guard has nothing to ask
 
 
 async def judge(context: Context, case: Case) -> Verdict:
@@ -61,7 +62,7 @@ async def _judge(context: Context, case: Case) -> Verdict:
         verdict = Verdict(Ruling.PASSED, reason, checks=ids, notes=notes)
     else:
         verdict = Verdict(Ruling.PASSED, "the checks pass", checks=ids, notes=notes)
-    if not changed:
+    if not changed or case.trusted:
         return verdict
     guard = Guard(context, case.revision, case.onto, task, base.runs, answer.runs + own.runs)
     return _weigh(await guard.examine(verdict, exposed), case, settings.guard)

@@ -1,14 +1,19 @@
-"""Taking a candidate to the branch: build its commit, judge it, record the intent, move the ref."""
+"""Taking candidates to the branch: build, judge, record the intent, move the ref.
+
+A candidate that needs a review, or has rivals in other lanes, is first judged by itself, beside
+any others. Then it joins the queue. The candidates that wait there are stacked on the branch's
+head and judged as one. If that fails, the stack is halved until the culprit stands alone.
+"""
 
 from functools import partial
 from pathlib import Path
 
-from midwatch.control.branch import follow_branch, move_branch
-from midwatch.control.building import build
-from midwatch.control.checking import Revision, revision
+from msgspec.structs import replace
+
+from midwatch.control import stacking
+from midwatch.control.branch import move_branch
+from midwatch.control.concluding import conclude, mark_checked
 from midwatch.control.context import Context
-from midwatch.control.judging import Case, judge
-from midwatch.control.settle import conclude, mark_checked
 from midwatch.core.records import Candidate
 from midwatch.core.states import CandidateState, TaskState
 from midwatch.core.verdicts import Verdict
@@ -18,85 +23,106 @@ from midwatch.system.crash import Step
 
 
 def land(context: Context, *, begin: bool = True) -> None:
-    """One candidate at a time, in the order of arrival."""
-    store = context.store
-    queue: list[Candidate] = []
-    waiting = "goal = ? AND closed_at IS NULL ORDER BY created_at"
-    for candidate in store.candidates.where(waiting, context.goal_id):
+    store, want, goal = context.store, context.routines.want, context.goal
+    landing, queue = list[Candidate](), list[Candidate]()
+    for candidate in store.candidates.where(
+        "goal = ? AND closed_at IS NULL ORDER BY created_at, rowid", goal.id
+    ):
         if candidate.state is CandidateState.LANDING:
-            queue.insert(0, candidate)
+            landing.append(candidate)
         elif not _wanted(context, candidate):
-            conclude(store, candidate, CandidateState.DROPPED, candidate.verdict)
-        elif begin and not context.winding_down:
+            with store.transaction(Step.SETTLE):
+                conclude(store, candidate, CandidateState.DROPPED, candidate.verdict)
+        elif candidate.state is CandidateState.WAITING or context.winding_down or not begin:
+            continue
+        elif _needs_vetting(context, candidate):
+            want(candidate.id, partial(_vet, context, candidate))
+        else:
             queue.append(candidate)
-    if queue:
-        context.routines.want(queue[0].id, partial(_advance, context, queue[0]))
+    if landing:
+        want("landing", partial(_move, context, stacking.stack_on(goal.head, landing)))
+    elif stack := stacking.stack_on(goal.head, queue):
+        want(" ".join(c.id for c in stack), partial(_judge, context, stack))
+    elif queue:
+        want(f"build {queue[0].id}", partial(stacking.build_stack, context, queue))
 
 
-async def _advance(context: Context, candidate: Candidate) -> None:
-    """One step. The next tick chooses the next one from the store."""
-    if candidate.state is CandidateState.LANDING:
-        await _move(context, candidate)
-    elif candidate.onto != context.goal.head:
-        await _build(context, candidate)
-    else:
-        await _judge(context, candidate)
-
-
-async def _build(context: Context, candidate: Candidate) -> None:
-    store = context.store
-    if candidate.commit:  # built before, so the branch was not where it should have been
-        await follow_branch(context)
-    onto = await revision(context, context.goal.head)
-    built = await build(context, candidate, onto)
-    if isinstance(built, Verdict):
-        conclude(store, candidate, CandidateState.REFUSED, context.masker.record(built))
-        return
-    with store.transaction(Step.BUILD):
-        fields = {"onto": onto.commit, "commit": built.commit, "tree": built.tree}
-        store.candidates.update(candidate, **fields, verdict=None)
-
-
-async def _judge(context: Context, candidate: Candidate) -> None:
-    store = context.store
-    assert candidate.commit and candidate.tree and candidate.onto
-    task = store.tasks.get(candidate.task)
-    others = store.tasks.first(f"goal = ? AND {tasks.OPEN} AND id != ?", task.goal, task.id)
-    built, onto = (
-        Revision(candidate.commit, candidate.tree),
-        await revision(context, candidate.onto),
+def _needs_vetting(context: Context, candidate: Candidate) -> bool:
+    reviewed = context.goal.settings.reviewer and candidate.turn
+    return not candidate.vetted and bool(
+        reviewed or tasks.is_in_lanes(context.store, candidate.task)
     )
-    final = candidate.closes and others is None
-    verdict = await judge(context, Case(built, onto, task, final, tuple(candidate.approved)))
+
+
+async def _vet(context: Context, candidate: Candidate) -> None:
+    store = context.store
+    if candidate.onto is None or candidate.commit is None:
+        await stacking.build_stack(context, [candidate])
+        return
+    verdict = await stacking.judge_stack(context, [candidate])
+    patch = await context.routines.call(
+        context.repository.trees.patch, candidate.onto, candidate.commit, (), 0
+    )
     if not verdict.ruling.may_land:
-        conclude(store, candidate, CandidateState.REFUSED, verdict)
-    elif candidate.commit == candidate.onto:
-        conclude(store, candidate, CandidateState.PASSED, verdict)
+        with store.transaction(Step.SETTLE):
+            conclude(store, candidate, CandidateState.REFUSED, verdict)
+        return
+    with store.transaction(Step.VET):
+        size = patch.count("\n+") + patch.count("\n-")
+        store.candidates.update(candidate, state=CandidateState.WAITING, verdict=verdict, size=size)
+        mark_checked(store, candidate)
+
+
+async def _judge(context: Context, stack: list[Candidate]) -> None:
+    store, first = context.store, stack[0]
+    verdict = await stacking.judge_stack(context, stack)
+    if len(stack) > 1 and (verdict.findings or verdict.flags or not verdict.ruling.may_land):
+        with store.transaction(Step.SPLIT):
+            for candidate in stack:
+                store.candidates.update(candidate, company=len(stack) // 2, onto=None, commit=None)
+            store.log(first.goal, "notice", f"{len(stack)} changes fail together, and are split")
+    elif not verdict.ruling.may_land or first.commit == first.onto:
+        state = CandidateState.PASSED if verdict.ruling.may_land else CandidateState.REFUSED
+        with store.transaction(Step.SETTLE):
+            conclude(store, first, state, _remarked(verdict, first, stack))
     else:
         with store.transaction(Step.INTEND):
-            store.candidates.update(candidate, state=CandidateState.LANDING, verdict=verdict)
-            mark_checked(store, candidate)
+            for candidate in stack:
+                own = _remarked(verdict, candidate, stack)
+                store.candidates.update(candidate, state=CandidateState.LANDING, verdict=own)
+                mark_checked(store, candidate)
 
 
-async def _move(context: Context, candidate: Candidate) -> None:
+def _remarked(verdict: Verdict, candidate: Candidate, stack: list[Candidate]) -> Verdict:
+    company = ", ".join(other.task for other in stack if other is not candidate)
+    notes = [
+        *verdict.notes,
+        *candidate.remarks,
+        *[f"Checked together with {company}"] * bool(company),
+    ]
+    return replace(verdict, notes=notes, checked=stack[-1].commit)
+
+
+async def _move(context: Context, stack: list[Candidate]) -> None:
     """The intent is recorded, perhaps before a crash. Git knows whether the move happened."""
     call, repository, store = context.routines.call, context.repository, context.store
-    assert candidate.commit and candidate.onto
-    name = context.goal.branch
+    old, new, name = stack[0].onto, stack[-1].commit, context.goal.branch
+    assert old and new
     branch = await call(repository.branch, name)
-    if branch and branch.commit != candidate.onto:
-        if await call(repository.contains, branch.commit, candidate.commit):
-            conclude(store, candidate, CandidateState.LANDED, candidate.verdict)
-            return
-    elif branch and _wanted(context, candidate):
+    moved = False
+    if branch and branch.commit != old:
+        moved = await call(repository.contains, branch.commit, new)
+    elif branch and all(_wanted(context, candidate) for candidate in stack):
         if branch.checked_out_at:
-            theirs = Path(branch.checked_out_at)
-            await call(fast_forward, theirs, name, candidate.onto, candidate.commit)
-        await move_branch(context, candidate.commit, candidate.onto, Step.MOVE_BRANCH)
-        conclude(store, candidate, CandidateState.LANDED, candidate.verdict)
-        return
-    with store.transaction(Step.BUILD):
-        store.candidates.update(candidate, state=CandidateState.CHECKING, onto=None)
+            await call(fast_forward, Path(branch.checked_out_at), name, old, new)
+        await move_branch(context, new, old, Step.MOVE_BRANCH)
+        moved = True
+    with store.transaction(Step.SETTLE if moved else Step.BUILD):
+        for candidate in stack:
+            if moved:
+                conclude(store, candidate, CandidateState.LANDED, candidate.verdict)
+            else:
+                store.candidates.update(candidate, state=CandidateState.CHECKING, onto=None)
 
 
 def _wanted(context: Context, candidate: Candidate) -> bool:

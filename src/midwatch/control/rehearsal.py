@@ -10,7 +10,6 @@ from midwatch.checks import diagnosis
 from midwatch.control.checking import Request, check, revision
 from midwatch.control.context import Context
 from midwatch.core.records import Goal
-from midwatch.core.states import GoalState
 from midwatch.errors import InputError
 from midwatch.system.crash import Step
 
@@ -26,7 +25,7 @@ def rehearse(context: Context) -> None:
 
 def is_rehearsed(goal: Goal) -> bool:
     """A goal is rehearsed again when its checks or its preparation change."""
-    return goal.state is not GoalState.ACTIVE or goal.rehearsed == _what_matters(goal)
+    return not goal.state.open or goal.rehearsed == _what_matters(goal)
 
 
 async def _rehearse(context: Context) -> None:

@@ -1,12 +1,13 @@
 """What happens because time has passed. Waiting launches nothing and costs nothing."""
 
+from midwatch.control.admission import agents, next_tasks
 from midwatch.control.context import Context
-from midwatch.control.dispatch import next_task, rested_agent
 from midwatch.core.states import TaskState
 from midwatch.store import answers
 from midwatch.system.crash import Step
 
 _DUE_TASKS = "goal = ? AND state = 'sleeping' AND wake_at <= ?"
+_RESERVED = "goal = ? AND state = 'ready' AND reserved_until > ?"
 _DUE_QUESTIONS = "goal = ? AND state = 'open' AND deadline <= ?"
 
 
@@ -22,9 +23,10 @@ def wake(context: Context) -> None:
 
 def has_timer(context: Context) -> bool:
     """Will time alone give the goal something to do?"""
-    store, ever = context.store, (context.goal_id, float("inf"))
+    store, goal, ever = context.store, context.goal, (context.goal_id, float("inf"))
     return bool(
         store.tasks.count(f"{_DUE_TASKS} AND NOT paused", *ever)
         or store.questions.count(_DUE_QUESTIONS, *ever)
-        or (next_task(context) and not rested_agent(store, context.goal))
+        or store.tasks.first(_RESERVED, goal.id, store.now())
+        or any(not agents(store, goal, task) for task in next_tasks(store, goal))
     )

@@ -25,6 +25,7 @@ class Launch(Struct, frozen=True):
     work: str | None  # the task's unlanded work, as a commit on `base`
     resume: str | None  # the agent's own name for the session to continue
     time_limit: float
+    attached: bool = False  # the operator runs this turn, at a terminal
 
 
 class Fence(Struct, frozen=True):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from midwatch.core.failures import Exit, Failure
 from midwatch.core.jobs import Fence
-from midwatch.core.results import WorkerResult
+from midwatch.core.results import Result
 from midwatch.core.states import DeliveryState
 from midwatch.core.usage import Usage
 from midwatch.core.verdicts import CheckRun
@@ -46,6 +46,20 @@ class Activity(_Fact, frozen=True):
     text: str
 
 
+class ChildState(StrEnum):
+    RUNNING = auto()
+    FINISHED = auto()
+    DETACHED = auto()  # its session ended first, so nobody knows what became of it
+
+
+class Child(_Fact, frozen=True):
+    """One of the agent's own subagents. Its usage counts, and its result ends nothing."""
+
+    id: str
+    state: ChildState
+    text: str = ""
+
+
 class Used(_Fact, frozen=True):
     """The turn's usage so far. A total, so a repeat changes nothing."""
 
@@ -55,7 +69,7 @@ class Used(_Fact, frozen=True):
 class Reported(_Fact, frozen=True):
     """The agent finished, with a valid result or with the reason why it is none."""
 
-    result: WorkerResult | None
+    result: Result | None
     fault: str = ""
 
 
@@ -84,7 +98,17 @@ class Checked(_Fact, frozen=True):
 
 
 Fact = (
-    Started | Opened | Delivered | Activity | Used | Reported | Failed | Exited | Captured | Checked
+    Started
+    | Opened
+    | Delivered
+    | Activity
+    | Child
+    | Used
+    | Reported
+    | Failed
+    | Exited
+    | Captured
+    | Checked
 )
 
 

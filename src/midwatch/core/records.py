@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from midwatch.core.failures import Exit, Failure
 from midwatch.core.jobs import Fence, Job, Launch, Stop
-from midwatch.core.observations import Captured
-from midwatch.core.results import Role, WorkerResult
+from midwatch.core.observations import Captured, Child
+from midwatch.core.results import Replan, Result, Role, WorkerResult
 from midwatch.core.settings import Flags, Settings
 from midwatch.core.states import (
     CandidateState,
@@ -40,6 +40,7 @@ class Goal(Record, frozen=True, kw_only=True):
     paused: bool = False
     closed_at: float | None = None
     given_tasks: int = 0
+    finishing: bool = False  # the leader has said that it is met
     generation: int = 0  # raised by `retry`: check results of an earlier one are not reused
     rehearsed: str = ""  # a digest of the settings with which the rehearsal passed
     turns: int = 0  # taken when a turn is stored
@@ -73,21 +74,35 @@ class Work(Struct, frozen=True):
     base: str
 
 
+class Merge(Struct, frozen=True):
+    """What `sync` brings in."""
+
+    theirs: str  # the second parent of the commit that lands
+    merged: str  # git's own merge, conflict markers and all
+
+
 class Task(Record, frozen=True, kw_only=True):
+    """A piece of a goal. Leading the goal (number 0) and reviewing a task (minus that task's
+    number) are stored as tasks too, since they need the same sessions, inboxes and counts."""
+
     goal: str
     number: int
     title: str
     state: TaskState
+    role: Role = Role.WORKER
     details: str = ""
     source: str | None = None  # its identity in a task list
     checks: list[str] = []  # on top of the goal's
     scope: list[str] = []  # the paths that it may change; empty is all
     paused: bool = False
+    lanes: int | None = None  # None is the goal's setting
+    merge: Merge | None = None
     wake_at: float | None = None
+    reserved_until: float = 0  # for an operator who waits to attach
     work: Work | None = None
     session: str | None = None
     turns: int = 0
-    landings: int = 0
+    landings: int = 0  # for the leader, the sets of actions that were applied
     counts: Counts = Counts()
     summary: str = ""  # the worker's last words
     note: str = ""  # one line for the operator on where it stands
@@ -107,6 +122,7 @@ class Session(Record, frozen=True, kw_only=True):
     worktree: str  # its history is full of this path, so it is resumed nowhere else
     handle: str | None = None
     epoch: int = 1
+    attached: bool = False  # its owner is the operator, and not the controller
 
 
 class Turn(Record, frozen=True, kw_only=True):
@@ -119,19 +135,35 @@ class Turn(Record, frozen=True, kw_only=True):
     launch: Launch
     brief: str
     created_at: float
+    lane: int = 0  # from 1, where several workers have the same brief
+    reviews: list[str] = []  # the candidates that a reviewer is shown
     phase: Phase = Phase.STORED
     offset: int = 0  # how much of the job's journal is applied
     worktree: str | None = None
     activity: str = ""
+    active_at: float | None = None
+    stalled: bool = False
+    children: list[Child] = []
     tool_calls: int = 0
     usage: Usage = Usage()
-    result: WorkerResult | None = None
+    result: Result | None = None
     fault: str = ""  # why the agent's answer is no result
     failure: Failure | None = None
     exit: Exit | None = None
     capture: Captured | None = None
     note: str = ""
     settled_at: float | None = None
+
+    @property
+    def claim(self) -> WorkerResult | None:
+        return self.result if isinstance(self.result, WorkerResult) else None
+
+    @property
+    def work(self) -> Work | None:
+        """The unlanded work that it left."""
+        if self.capture is None or self.capture.commit is None or self.capture.empty:
+            return None
+        return Work(self.capture.commit, self.capture.tree, self.launch.base)
 
 
 class Delivery(Record, frozen=True, kw_only=True):
@@ -155,12 +187,16 @@ class Charge(Record, frozen=True, kw_only=True):
 class Candidate(Record, frozen=True, kw_only=True):
     goal: str
     task: str
-    turn: str  # whose work it is; settled already if the operator asked for another check
+    turn: str | None  # whose work it is; settled already if it is checked again, None for `sync`
     work: Work | None  # None if there is nothing to commit
     message: str
     closes: bool  # the task is done if it passes
     created_at: float
     approved: list[str] = []  # the guard's findings that the operator accepted for this work
+    vetted: bool = False  # approved by the reviewer, or chosen from the lanes
+    remarks: list[str] = []  # why, for its receipt
+    size: int = 0  # in changed lines; known once it waits
+    company: int = 1_000  # the largest stack that it may be checked in
     state: CandidateState = CandidateState.CHECKING
     onto: str | None = None
     commit: str | None = None
@@ -191,7 +227,10 @@ class LiveJob(Record, frozen=True, kw_only=True):
 
 
 class Topic(StrEnum):
-    WORKER = auto()  # the worker asked, or wants the task replanned
+    WORKER = auto()  # a worker or the leader asked
+    REPLAN = auto()
+    STALL = auto()
+    NOTICE = auto()  # nothing waits for the answer
     PARKED = auto()
     BLOCKED = auto()  # a cancelled task keeps others from starting
     APPROVAL = auto()  # the guard holds a candidate
@@ -222,7 +261,17 @@ class Message(Record, frozen=True, kw_only=True):
     text: str
     created_at: float
     turn: str | None = None  # the turn that claimed it
+    delivery: str | None = None  # the last one that carried it
     consumed: bool = False
+    doubt: bool = False  # that delivery may or may not have arrived
+
+
+class Revised(Record, frozen=True, kw_only=True):
+    """A change of plan, as the leader explained it."""
+
+    goal: str
+    at: float
+    replan: Replan
 
 
 class Rest(Record, frozen=True, kw_only=True):

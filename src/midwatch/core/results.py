@@ -1,9 +1,10 @@
-"""The typed result that ends a turn: its schema, and how an agent's answer is read."""
+"""The typed result that ends a turn in each role, and how an agent's answer is read."""
 
 import json
 import re
+from collections.abc import Mapping
 from enum import StrEnum, auto
-from typing import Any
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -12,10 +13,14 @@ from midwatch.core.text import clip, one_line, plain
 
 LONGEST_WAIT = 7 * 86_400
 _TEXT_LIMIT = 4_000
+# Longer lists are clipped. A plan must not be, so it is kept long enough to be refused.
+_LIST_LIMITS = {"actions": 2_000, "after": 2_000, "findings": 50, "scope": 200}
 
 
 class Role(StrEnum):
     WORKER = auto()
+    LEADER = auto()
+    REVIEWER = auto()
 
 
 class Outcome(StrEnum):
@@ -52,16 +57,104 @@ class WorkerResult(Struct, frozen=True, tag="worker", tag_field="role"):
             raise ValueError("`wait` needs a positive `wait_seconds`")
 
 
-def read(answer: object) -> WorkerResult:
+class Finding(Struct, frozen=True):
+    text: str
+    path: str = ""
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.path}:{self.line}" if self.path and self.line else self.path
+        return f"{place}: {self.text}" if place else self.text
+
+
+class ReviewResult(Struct, frozen=True, tag="reviewer", tag_field="role"):
+    verdict: Literal["approve", "revise"]
+    summary: str = ""
+    findings: list[Finding] = []
+    lane: int | None = None  # the one chosen, where several are compared
+
+    def __post_init__(self) -> None:
+        if self.verdict == "revise" and not (self.findings or self.summary.strip()):
+            raise ValueError("`revise` needs `findings` or a `summary` that say what to change")
+
+
+class _Action(Struct, frozen=True, tag=str.lower, tag_field="do"):
+    pass
+
+
+class Add(_Action, frozen=True):
+    title: str
+    id: str = ""
+    details: str = ""
+    after: list[str] = []
+    scope: list[str] = []
+    check: list[str] = []
+    lanes: int | None = None
+
+
+class Tell(_Action, frozen=True):
+    task: str
+    text: str
+
+
+class Retry(_Action, frozen=True):
+    task: str
+    text: str = ""
+
+
+class Drop(_Action, frozen=True):
+    task: str
+    text: str = ""
+
+
+class AskOperator(_Action, frozen=True, tag="ask"):
+    text: str
+    choices: list[str] = []
+    recommend: str = ""
+    wait_seconds: float | None = None
+
+
+class Replan(_Action, frozen=True):
+    assumed: str
+    found: str
+    change: str
+
+
+class Note(_Action, frozen=True):
+    text: str
+
+
+class Finish(_Action, frozen=True):
+    pass
+
+
+Action = Add | Tell | Retry | Drop | AskOperator | Replan | Note | Finish
+
+
+class LeaderResult(Struct, frozen=True, tag="leader", tag_field="role"):
+    actions: list[Action]
+    summary: str = ""
+
+
+Result = WorkerResult | ReviewResult | LeaderResult
+RESULTS: Mapping[Role, type[Result]] = {
+    Role.WORKER: WorkerResult,
+    Role.REVIEWER: ReviewResult,
+    Role.LEADER: LeaderResult,
+}
+
+
+def read(answer: object, role: Role) -> Result:
     """Validate an answer, given as JSON text or already parsed. Raises ValueError."""
     if isinstance(answer, str):
         answer = parse(answer)
     if not isinstance(answer, dict):
         raise ValueError("the result is not a JSON object")
     try:
-        return msgspec.convert(_tidy(answer, depth=3), WorkerResult, strict=False)
+        result: Result = msgspec.convert(_tidy(answer, depth=4), RESULTS[role], strict=False)
     except msgspec.ValidationError as error:
         raise ValueError(one_line(str(error), 300)) from None
+    return result
 
 
 def parse(text: str) -> object:
@@ -75,41 +168,21 @@ def parse(text: str) -> object:
 
 def _tidy(value: object, depth: int, key: str = "") -> object:
     """Clip what is too long, and treat null as left out, which a strict schema cannot say."""
+    if key in ("after", "scope", "check") and not isinstance(value, list | dict):
+        value = [value] if value else []
+    if isinstance(value, int) and key in ("id", "task", "after[]"):
+        return str(value)
     if isinstance(value, str):
-        return value.strip().lower() if key == "outcome" else clip(plain(value), _TEXT_LIMIT)
+        is_word = key in ("outcome", "verdict", "do")
+        return plain(value).strip().lower() if is_word else clip(plain(value), _TEXT_LIMIT)
     if isinstance(value, int | float) and key == "wait_seconds":
         return min(value, LONGEST_WAIT) if value > 0 else 0
+    if isinstance(value, int) and key in ("line", "lane", "lanes"):
+        return max(min(value, 10**9), 0)
     if isinstance(value, list):
-        return [_tidy(item, depth - 1) for item in value[:20]] if depth else []
+        kept = value[: _LIST_LIMITS.get(key, 20)] if depth else []
+        return [_tidy(item, depth - 1, f"{key}[]") for item in kept]
     if isinstance(value, dict):
         items = value.items() if depth else ()
         return {plain(k): _tidy(v, depth - 1, k) for k, v in items if v is not None}
     return value
-
-
-def schema(*, strict: bool) -> dict[str, Any]:
-    """The result's JSON Schema. The strict form requires every field, and lets null stand in."""
-
-    def describe(kind: msgspec.inspect.Type) -> dict[str, Any]:
-        info = msgspec.inspect
-        match kind:
-            case info.StructType(fields=fields):
-                return {
-                    "type": "object",
-                    "properties": {f.name: field(f) for f in fields},
-                    "required": [f.name for f in fields if strict or f.required],
-                    "additionalProperties": False,
-                }
-            case info.UnionType(types=types):
-                return describe(next(t for t in types if not isinstance(t, info.NoneType)))
-            case info.EnumType(cls=members):
-                return {"type": "string", "enum": [member.value for member in members]}
-            case info.ListType(item_type=item):
-                return {"type": "array", "items": describe(item)}
-        return {"type": "string" if isinstance(kind, info.StrType) else "number"}
-
-    def field(spec: msgspec.inspect.Field) -> dict[str, Any]:
-        described = describe(spec.type)
-        return described if spec.required else {"anyOf": [described, {"type": "null"}]}
-
-    return describe(msgspec.inspect.type_info(WorkerResult))

@@ -4,6 +4,10 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
+from midwatch.core.results import Role
+
+MOST_WORKERS = 200
+
 
 class Permissions(StrEnum):
     READ_ONLY = "read-only"
@@ -30,7 +34,10 @@ class Limits(Struct, frozen=True):
     turn_time: float = 3_600
     check_time: float = 1_200
     grace: float = 5
+    stall: float = 900
     attempts: int = 5
+    checks: int = 2  # that run at once
+    batch: int = 16  # candidates that are checked together
     task_turns: int = 20
     min_free_mb: int = 500
 
@@ -54,6 +61,15 @@ class Settings(Struct, frozen=True):
     junit: list[str] = []
     protect: list[str] = []
     guard: GuardMode = GuardMode.HOLD
+    leader: list[Agent] = []  # empty without --plan
+    reviewer: list[Agent] = []  # empty without --review
+    workers: int = 1
+    lanes: int = 1
+
+    def agents(self, role: Role) -> list[Agent]:
+        return {Role.WORKER: self.worker, Role.LEADER: self.leader, Role.REVIEWER: self.reviewer}[
+            role
+        ]
 
     def turn_limit(self, given_tasks: int) -> int:
         return self.max_turns or max(50, 10 * given_tasks)
@@ -66,6 +82,10 @@ class Flags(Struct, frozen=True, omit_defaults=True):
     agent: str | None = None
     max_turns: int | None = None
     allow_failing: bool | None = None
+    workers: int | None = None
+    plan: bool | None = None
+    review: bool | None = None
+    lanes: int | None = None
 
     def over(self, earlier: "Flags") -> "Flags":
         pairs = ((getattr(self, f), getattr(earlier, f)) for f in self.__struct_fields__)

@@ -11,7 +11,7 @@ from midwatch.core import durations
 from midwatch.core.failures import Cause, ExitKind, Failure, Stage
 from midwatch.core.jobs import Stop
 from midwatch.core.records import Candidate, Counts, Task, Topic, Turn
-from midwatch.core.results import Ask, Outcome, WorkerResult
+from midwatch.core.results import Ask, Outcome, Role, WorkerResult
 from midwatch.core.settings import Limits
 from midwatch.core.states import CandidateState, DeliveryState, TaskState
 from midwatch.core.text import clip, count, first_line, one_line
@@ -58,17 +58,28 @@ def decide(
     changed = turn.capture is not None and turn.capture.changed
     counts = replace(task.counts, idle=0) if changed else task.counts
     spent = replace(counts, idle=counts.idle + (not changed), unlanded=counts.unlanded + 1)
-    if turn.result is None:
+    if turn.launch.attached:  # the operator's hand resets what parks a task
+        counts = spent = Counts()
+    elif turn.role is not Role.WORKER:  # they are not meant to change or land anything
+        spent = counts
+    if turn.claim is None:
         decision = _without_result(task, turn, counts, spent, now)
     elif candidate is None:
-        decision = _without_candidate(turn.result, replace(spent, faults=0))
+        decision = _without_candidate(turn.claim, replace(spent, faults=0))
     else:
-        decision = after_verdict(candidate, turn.result, replace(spent, faults=0))
+        decision = after_verdict(candidate, turn.claim, replace(spent, faults=0))
     remarks = list(turn.capture.notes) if turn.capture else []
-    if delivery is DeliveryState.UNKNOWN:
+    if turn.launch.attached:
+        remarks.append("The operator has worked in your worktree. Look at it before you go on.")
+    elif delivery is DeliveryState.UNKNOWN:
         remarks.append("The last brief may or may not have reached you: do nothing twice.")
     feedback = "\n\n".join(filter(None, [*remarks, decision.feedback]))
-    return _park_if_due(replace(decision, feedback=feedback), limits)
+    return park_if_due(replace(decision, feedback=feedback), limits)
+
+
+def refuse_result(task: Task, why: str, limits: Limits) -> Decision:
+    """For a leader's or reviewer's result that is well formed, and cannot be acted on."""
+    return park_if_due(_refuse(task.counts, f"refused: {why}", f"Refused: {why}."), limits)
 
 
 def after_verdict(candidate: Candidate, result: WorkerResult, counts: Counts) -> Decision:
@@ -138,8 +149,8 @@ def _without_candidate(result: WorkerResult, counts: Counts) -> Decision:
             )
         case Outcome.REPLAN:
             text = f"The worker says that the task as written is wrong: {result.summary}"
-            ask = Ask(f"{text}\nSay what it should do instead, or cancel the task.")
-            return Decision(TaskState.ASKING, counts, "wants a replan", topic=Topic.WORKER, ask=ask)
+            ask = Ask(f"{text}\nSay what it should do instead, or answer cancel.", ["cancel"])
+            return Decision(TaskState.PARKED, counts, "wants a replan", topic=Topic.REPLAN, ask=ask)
         case Outcome.QUESTION:
             note = "has a question"
             return Decision(TaskState.ASKING, counts, note, topic=Topic.WORKER, ask=result.question)
@@ -208,7 +219,7 @@ def _after_failure(
     return _refuse(spent, f"failed: {said}", _also(told, task))
 
 
-def _park_if_due(decision: Decision, limits: Limits) -> Decision:
+def park_if_due(decision: Decision, limits: Limits) -> Decision:
     counts = decision.counts
     if decision.topic is Topic.APPROVAL:
         return decision
@@ -223,7 +234,7 @@ def _park_if_due(decision: Decision, limits: Limits) -> Decision:
     else:
         return decision
     last = decision.ask.text if decision.ask else decision.note
-    text = f"Parked: {why}. Last turn: {last}\nAnswer retry, cancel, or with advice for the worker."
+    text = f"Parked: {why}. Last turn: {last}\nAnswer retry, cancel, or with advice."
     ask = Ask(text, ["retry", "cancel"])
     return replace(decision, state=TaskState.PARKED, topic=Topic.PARKED, ask=ask, sleep=0)
 

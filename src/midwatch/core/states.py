@@ -5,9 +5,15 @@ from enum import StrEnum, auto
 
 
 class GoalState(StrEnum):
+    DRAFT = auto()
     ACTIVE = auto()
     DONE = auto()
     CANCELLED = auto()
+    ARCHIVED = auto()
+
+    @property
+    def open(self) -> bool:
+        return self in (GoalState.DRAFT, GoalState.ACTIVE)
 
 
 class TaskState(StrEnum):
@@ -17,6 +23,7 @@ class TaskState(StrEnum):
     SLEEPING = auto()
     ASKING = auto()
     PARKED = auto()
+    IDLE = auto()  # the leader or a reviewer, with nothing to do
     DONE = auto()
     CANCELLED = auto()
 
@@ -44,11 +51,12 @@ _PHASES = list(Phase)
 
 class CandidateState(StrEnum):
     CHECKING = auto()
+    WAITING = auto()  # it has passed, and waits for a review or for the other lanes
     LANDING = auto()  # the intent to move the branch is recorded
     LANDED = auto()
     PASSED = auto()  # it passed and had nothing to commit
     REFUSED = auto()
-    DROPPED = auto()  # its task was cancelled
+    DROPPED = auto()  # its task was cancelled, or another lane was chosen
 
 
 class DeliveryState(StrEnum):
@@ -68,11 +76,18 @@ class QuestionState(StrEnum):
 _AT_REST = "ready running cancelled"
 
 TRANSITIONS: Mapping[type[StrEnum], Mapping[str, str]] = {
-    GoalState: {"active": "done cancelled", "done": "active", "cancelled": "active"},
+    GoalState: {
+        "draft": "active cancelled archived",
+        "active": "done cancelled archived",
+        "done": "active archived",
+        "cancelled": "active archived",
+    },
     TaskState: {
         "blocked": "ready cancelled",
         "ready": "blocked running cancelled",
-        "running": "ready sleeping asking parked done cancelled",
+        "running": "ready sleeping asking parked idle done cancelled",
+        "idle": _AT_REST,
+        "done": "ready",
         "sleeping": _AT_REST,
         "asking": _AT_REST,
         "parked": _AT_REST,
@@ -86,7 +101,8 @@ TRANSITIONS: Mapping[type[StrEnum], Mapping[str, str]] = {
         "checked": "settled",
     },
     CandidateState: {
-        "checking": "landing passed refused dropped",
+        "checking": "waiting landing passed refused dropped",
+        "waiting": "checking refused dropped",
         "landing": "landed checking",
     },
     DeliveryState: {"submitting": "accepted rejected deferred unknown"},

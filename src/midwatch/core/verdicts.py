@@ -73,6 +73,7 @@ class Ruling(StrEnum):
     FAILED = auto()
     INCONCLUSIVE = auto()
     CONFLICT = auto()
+    REVISE = auto()  # the checks pass, and the reviewer wants changes
     HELD = auto()  # the checks pass, and the guard does not believe them
 
     @property
@@ -88,6 +89,7 @@ class Verdict(Struct, frozen=True):
     notes: list[str] = []
     findings: list[str] = []  # the guard's reasons to hold it
     flags: list[str] = []  # what lands, but the operator should look at before merging
+    checked: str | None = None  # the commit that was checked: the top of its stack
 
 
 def transcript(runs: list[CommandRun]) -> str:

@@ -76,7 +76,10 @@ class Repository:
         if not self.contains(head, work.base):
             # The branch was rewritten. Give git a history in which the work's base is the fork.
             head = self.snapshot(self.tree(head), work.base, "The rewritten branch")
-        merged = self.git.run("merge-tree", "--write-tree", head, work.commit, allow=(0, 1))
+        return self.merge_commits(head, work.commit)
+
+    def merge_commits(self, ours: str, theirs: str) -> Merge:
+        merged = self.git.run("merge-tree", "--write-tree", ours, theirs, allow=(0, 1))
         tree, *lines = merged.stdout.decode(errors="replace").splitlines()
         conflicts = [line for line in lines if line.startswith("CONFLICT")]
         return Merge(tree, conflicts or ["CONFLICT"] * merged.returncode)
@@ -85,10 +88,15 @@ class Repository:
         """A commit of Midwatch's own, which never reaches the branch."""
         return self.git.text("commit-tree", tree, "-p", parent, "-m", message, env=IDENTITY)
 
-    def commit(self, tree: str, parent: str, message: str) -> str:
+    def commit(self, tree: str, parents: list[str], message: str) -> str:
         """A commit in the operator's name, signed if the repository's commits are."""
         signs = self.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
-        args = ("commit-tree", *["-S"] * signs, "-p", parent, tree)
+        args = (
+            "commit-tree",
+            *["-S"] * signs,
+            *(word for p in parents for word in ("-p", p)),
+            tree,
+        )
         try:
             made = self.git.run(
                 *args, stdin=message.encode(), env=self.missing_identity, time_limit=60

@@ -3,19 +3,19 @@
 from pathlib import Path
 
 from midwatch.core.failures import Exit, ExitKind
-from midwatch.core.jobs import CheckJob, TurnJob
+from midwatch.core.jobs import CheckJob, Stop, TurnJob
 from midwatch.core.observations import Captured, Checked, Exited, Started
 from midwatch.keeper import journal as journals
 from midwatch.keeper.check import give_up, keep_check
 from midwatch.keeper.order import JobFolder, Order
 from midwatch.keeper.supervisor import Supervisor
-from midwatch.keeper.turn import capture, keep_turn
+from midwatch.keeper.turn import capture, keep_turn, not_launched
 from midwatch.keeper.workplace import Workplace
 from midwatch.system import files
 from midwatch.system.home import Home
 
 
-def keep(order: Order) -> None:
+def keep(order: Order, *, at_terminal: bool = False) -> None:
     job, home = order.job, Home(Path(order.home))
     folder = JobFolder(home.job(job.key))
     earlier = {type(observation.fact) for observation in journals.read(folder.journal, 0)}
@@ -35,6 +35,8 @@ def keep(order: Order) -> None:
             if Exited not in earlier:
                 journal.add(Exited(Exit(ExitKind.UNKNOWN)))
             capture(job, place, journal)
+        case TurnJob() if job.launch.attached and not at_terminal:  # `attach` died before it began
+            not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=Stop.OPERATOR)))
         case TurnJob():
             keep_turn(job, place, journal, order.env)
         case CheckJob() if launched:

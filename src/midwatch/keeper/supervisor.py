@@ -60,6 +60,7 @@ class Supervisor:
         self._folder, self._grace = folder, grace
         self._halt: Halt | None = None
         self._steers: list[Steer] = []
+        self._deliveries: set[str] = set()
         self._requests_read = 0
         self._bell = Bell(folder.bell)
         signal.set_wakeup_fd(self._bell.fileno(), warn_on_full_buffer=False)
@@ -77,10 +78,11 @@ class Supervisor:
                 self._requests_read += len(line)
                 with suppress(msgspec.DecodeError):
                     request = _decode.decode(line)
-                    if isinstance(request, Steer):
-                        self._steers.append(request)
-                    else:
+                    if isinstance(request, Halt):
                         self._halted(request)
+                    elif request.delivery not in self._deliveries:
+                        self._deliveries.add(request.delivery)
+                        self._steers.append(request)
         return self._halt
 
     def run(
@@ -117,6 +119,21 @@ class Supervisor:
         pipes.drain()
         code = self.family.codes.pop(process.pid)
         return Ending(-signal.SIGKILL if code is None else code, stop)
+
+    def run_in_terminal(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Ending:
+        """The operator is at the keyboard, so there is no deadline and Ctrl-C is the program's."""
+        signal.signal(signal.SIGINT, lambda *_: None)
+        signal.signal(signal.SIGHUP, lambda *_: self._halted(Halt(Stop.SHUTDOWN)))
+        process = subprocess.Popen(argv, cwd=cwd, env=env)
+        process.returncode = 0
+        self.family.welcome(process.pid)
+        while not (halt := self.halt()) and self.family.reap():
+            if self.family.codes[process.pid] is not None:
+                break
+            self.family.count()
+            select.select([self._bell], [], [], _COUNT_EVERY)
+        self.family.end(hurry=bool)
+        return Ending(self.family.codes.pop(process.pid) or 0, halt.reason if halt else None)
 
     def _watch(self, pid: int, pipes: "_Pipes", listener: Listener, limit: float) -> Stop | None:
         """Until the process exits or has to be killed. Stopping goes interrupt, TERM, KILL."""

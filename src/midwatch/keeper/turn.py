@@ -17,8 +17,10 @@ from midwatch.core.observations import (
     Exited,
     Fact,
     Failed,
+    Reported,
     Started,
 )
+from midwatch.core.results import Outcome, Role, WorkerResult
 from midwatch.core.states import DeliveryState
 from midwatch.core.verdicts import transcript
 from midwatch.errors import MidwatchError
@@ -35,18 +37,18 @@ RESULT_LIMIT = 8_000_000
 def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, str]) -> None:
     launch = job.launch
     try:
-        continuing = bool(launch.work or launch.resume)
+        continuing = job.role is Role.WORKER and bool(launch.work or launch.resume)
         failed = place.prepare(launch.base, launch.work or launch.base, pristine=not continuing)
     except MidwatchError as error:
-        _not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, str(error))))
+        not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, str(error))))
         return
     if halt := place.supervisor.halt():
-        _not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=halt.reason)))
+        not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=halt.reason)))
         return
     if failed:
         said = f"`setup` failed:\n{transcript([failed])}"
         if launch.work is None:
-            _not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, said)))
+            not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, said)))
             return
         journal.add(Activity(Doing.NOTICE, said))  # the work may be the cause, and can be mended
 
@@ -65,6 +67,9 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
         "MIDWATCH_BRIEF": str(brief),
         "MIDWATCH_RESULT": str(result),
     }
+    if launch.attached:
+        _keep_attached(job, place, journal, driver, env)
+        return
     argv = place.wrapped(driver.argv())
     conversation = _Conversation(driver, journal, result)
     journal.add(Started(str(worktree)))
@@ -74,7 +79,7 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
         ending = place.supervisor.run(argv, worktree, env, conversation, launch.time_limit, step)
     except OSError as error:
         failure = Failure(Cause.UNKNOWN, Stage.LAUNCH, f"cannot start {argv[0]}: {error.strerror}")
-        _not_launched(job, journal, Failed(failure))
+        not_launched(job, journal, Failed(failure))
         return
     conversation.close()
     driver.exited(*ending)
@@ -82,8 +87,27 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
     capture(job, place, journal)
 
 
+def _keep_attached(
+    job: TurnJob, place: Workplace, journal: Journal, driver: Driver, env: dict[str, str]
+) -> None:
+    """The operator's turn. Whatever they change is a step, which lands if it passes."""
+    own = driver.interactive_argv()
+    argv = place.wrapped(own) if own else [os.environ.get("SHELL") or "/bin/sh"]
+    journal.add(Started(str(place.worktree.path)))
+    journal.sync(folders=True)
+    env = {name: value for name, value in env.items() if name not in driver.env}
+    code, stop = place.supervisor.run_in_terminal(argv, place.worktree.path, env)
+    journal.add(Reported(WorkerResult(Outcome.PROGRESS, "Changed by the operator.")))
+    journal.add(Exited(Exit(ExitKind.REQUESTED_STOP if stop else ExitKind.EXPECTED, code, stop)))
+    capture(job, place, journal)
+
+
 def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
     """Commit the worktree to the turn's ref, whatever became of the agent."""
+    if job.role is not Role.WORKER:  # their worktree is thrown away
+        journal.add(Captured(None))
+        journal.sync()
+        return
     launch, worktree = job.launch, place.worktree
     repository = worktree.repository
     trees = (f"{commit}^{{tree}}" for commit in (launch.base, launch.work or launch.base))
@@ -101,7 +125,7 @@ def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
     journal.sync()
 
 
-def _not_launched(job: TurnJob, journal: Journal, why: Fact) -> None:
+def not_launched(job: TurnJob, journal: Journal, why: Fact) -> None:
     untaken = Delivered(job.fence.delivery, DeliveryState.DEFERRED, "the agent was not launched")
     for fact in (untaken, why, Captured(None)):
         journal.add(fact)

@@ -38,7 +38,7 @@ class Desk:
         """A cancelled goal is unfinished for as long as one of its turns is unsettled."""
         unsettled = "SELECT 1 FROM turns WHERE goal = goals.id AND phase != 'settled'"
         return self.store.goals.where(
-            f"git_dir = ? AND (state = 'active' OR EXISTS ({unsettled})) ORDER BY rowid",
+            f"git_dir = ? AND (closed_at IS NULL OR EXISTS ({unsettled})) ORDER BY rowid",
             str(self.checkout.git_dir),
         )
 

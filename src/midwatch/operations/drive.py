@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,11 +18,9 @@ from midwatch.config import file as configuration
 from midwatch.control import controller
 from midwatch.control.context import Context
 from midwatch.control.controller import Ending
-from midwatch.control.dispatch import is_at_work
 from midwatch.control.routines import Routines
 from midwatch.core.jobs import Stop
 from midwatch.core.secrets import Masker
-from midwatch.core.states import GoalState
 from midwatch.errors import InputError, MidwatchError, describe
 from midwatch.executor.local import LocalExecutor
 from midwatch.git import included
@@ -39,6 +37,7 @@ from midwatch.system.locks import try_lock
 _LONGEST_SLEEP = 1  # how soon a dead keeper or a timer is noticed; all else rings the bell
 
 
+_UNDER_WAY = "goal = ? AND phase IN ('stored', 'started', 'reported', 'captured')"
 _TIDY_EVERY = 600
 
 
@@ -89,7 +88,7 @@ class Run:
 
     def _tidy_up(self) -> None:
         for goal in (context.goal for context in self.contexts):
-            if goal.state is not GoalState.ACTIVE and not jobs.live(self.desk.store, goal.id):
+            if not goal.state.open and not jobs.live(self.desk.store, goal.id):
                 tidying.remove_worktrees(self.desk.home, goal)
 
     def _obey_signals(self) -> None:
@@ -125,6 +124,7 @@ def controlling(
     once: bool = False,
     winding_down: bool = False,
     rehearse_only: bool = False,
+    no_turns: bool = False,
 ) -> Iterator[Run]:
     """Become the one controller of each of these goals."""
     desk.refuse_inside_turn()
@@ -148,14 +148,26 @@ def controlling(
                 Repository(Path(goal.git_dir)),
                 Routines(store, goal.id, threads, bell.ring),
                 Masker(secrets),
-                once=once,
-                had_turn=is_at_work(store, goal.id),
+                once=once or no_turns,
+                had_turn=no_turns or store.turns.count(_UNDER_WAY, goal.id) > 0,
                 winding_down=winding_down,
                 rehearse_only=rehearse_only,
             )
             stack.callback(context.routines.drop_all)
             run.contexts.append(context)
         yield run
+
+
+def catch_up(desk: Desk, goal: str, *, winding_down: bool = False) -> None:
+    """Where no controller runs, be one for as long as it takes, and start no turn."""
+    if not desk.has_controller(goal):
+        with (
+            suppress(AlreadyRunning),
+            controlling(desk, [goal], winding_down=winding_down, no_turns=True) as run,
+        ):
+            run.drive(wait=False)
+            if run.signals:
+                raise KeyboardInterrupt
 
 
 def detach(desk: Desk, goal: str, *, once: bool = False) -> tuple[int, Path]:

@@ -15,14 +15,16 @@ from midwatch.config import file as configuration
 from midwatch.config.settings import resolve
 from midwatch.control.rehearsal import RehearsalFailed
 from midwatch.core import text
-from midwatch.core.records import Goal, Topic
+from midwatch.core.records import Goal, Task, Topic
+from midwatch.core.results import Role
 from midwatch.core.settings import Flags, Settings
-from midwatch.core.states import GoalState
+from midwatch.core.states import GoalState, TaskState
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
 from midwatch.operations.desk import Desk
 from midwatch.operations.tidying import remove_worktrees
-from midwatch.store import questions, tasks
+from midwatch.store import inbox, questions, tasks
+from midwatch.store.supervisor import leader_of
 from midwatch.system import files
 from midwatch.system.crash import Step
 from midwatch.tasklists import markdown
@@ -36,6 +38,7 @@ class Request(Struct, frozen=True):
     flags: Flags = Flags()
     start: str | None = None  # --from
     again: bool = False
+    draft: bool = False
 
 
 class Plan(Struct, frozen=True):
@@ -49,7 +52,7 @@ class Plan(Struct, frozen=True):
 
     @property
     def has_work(self) -> bool:
-        return bool(self.items) or self.goal.state is GoalState.ACTIVE
+        return bool(self.items) or self.goal.state.open
 
 
 class _Wish(Struct, frozen=True):
@@ -88,6 +91,7 @@ def carry_out(desk: Desk, plan: Plan) -> None:
             fields = {"flags": new.flags, "settings": new.settings, "checkout": new.checkout}
             store.goals.update(store.goals.get(id), **fields)
             questions.withdraw(store, id, Topic.AGENT)  # running again is a way to say retry
+        _appoint_leader(desk, store.goals.get(id))
         if plan.items:
             _add_items(desk, store.goals.get(id), plan.items)
 
@@ -104,6 +108,18 @@ def undone_if_unrehearsed(desk: Desk, plans: list[Plan]) -> Iterator[None]:
             remove_worktrees(desk.home, goal)
             files.remove(desk.home.goal(goal.id))
         raise
+
+
+def _appoint_leader(desk: Desk, goal: Goal) -> None:
+    store, id = desk.store, leader_of(goal.id)
+    if goal.settings.leader and not store.tasks.find(id):
+        title, state = "Lead the goal", TaskState.IDLE
+        store.tasks.insert(
+            Task(id=id, goal=goal.id, number=0, title=title, state=state, role=Role.LEADER)
+        )
+        inbox.post(
+            store, id, inbox.next_key(store, id), "Plan the goal, beside any tasks that it has."
+        )
 
 
 def _add_items(desk: Desk, goal: Goal, items: list[Item]) -> None:
@@ -131,7 +147,12 @@ def _wish(desk: Desk, request: Request) -> _Wish | None:
             return None
         title = text.first_line(objective, 200)
         task = Item("objective", title, "" if title == objective else objective, done=False)
-        return _Wish(f"objective {_digest(objective)}", objective, title, [task])
+        return _Wish(
+            f"objective {_digest(objective)}",
+            objective,
+            title,
+            [] if request.flags.plan else [task],
+        )
     if request.task_file == "-":
         name = "standard input"
         content = files.read_stream(sys.stdin.buffer, name, markdown.SIZE_LIMIT)
@@ -153,7 +174,7 @@ def _wish(desk: Desk, request: Request) -> _Wish | None:
 def _existing(desk: Desk, request: Request, wish: _Wish | None) -> Goal | None:
     here = str(desk.checkout.git_dir)
     if request.goal is None:
-        same = "git_dir = ? AND source = ? ORDER BY rowid DESC"
+        same = "git_dir = ? AND source = ? AND state != 'archived' ORDER BY rowid DESC"
         return (
             desk.store.goals.first(same, here, wish.source) if wish and not request.again else None
         )
@@ -185,7 +206,7 @@ def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Pl
 def _new(desk: Desk, request: Request, wish: _Wish) -> Plan:
     checkout = desk.checkout
     start, origin = checkout.resolve(request.start or "HEAD")
-    if not wish.items:
+    if not wish.items and request.task_file:
         raise InputError(f"Every item of {request.task_file} is ticked. Add an open one: `- [ ]`.")
     settings, detected = _settings(desk, request.flags, start)
     goal = Goal(
@@ -200,6 +221,7 @@ def _new(desk: Desk, request: Request, wish: _Wish) -> Plan:
         flags=request.flags,
         settings=settings,
         created_at=desk.store.now(),
+        state=GoalState.DRAFT if request.draft else GoalState.ACTIVE,
     )
     own = (configuration.NAME, wish.source.removeprefix("file "))
     left_out = [text.plain(path) for path in checkout.uncommitted() if path not in own]

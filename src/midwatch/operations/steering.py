@@ -1,16 +1,16 @@
 """Stepping in. Each of these is one transaction, and works with or without a controller."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from msgspec import Struct
 
 from midwatch.core import text
 from midwatch.core.records import Goal, Question, Task, Topic, Turn
+from midwatch.core.results import Role
 from midwatch.core.states import GoalState, TaskState
 from midwatch.errors import InputError
 from midwatch.operations.desk import Desk
-from midwatch.store import answers, questions, tasks
+from midwatch.store import answers, jobs, questions, tasks
 
 
 class Change(Struct, frozen=True):
@@ -46,7 +46,7 @@ def add(
         task = tasks.make_wait(store, tasks.add(store, goal, new), awaited)
         store.goals.update(goal, given_tasks=goal.given_tasks + 1)
         store.log(task.id, "added", f"added: {short}")
-    return _change(desk, task, f"Added {task.id}.")
+    return changed(desk, task, f"Added {task.id}.")
 
 
 def answer(desk: Desk, id: str, words: str) -> Change:
@@ -56,12 +56,12 @@ def answer(desk: Desk, id: str, words: str) -> Change:
     with desk.changing(question.goal):
         question = desk.store.questions.get(question.id)
         answers.answer(desk.store, question, text.given(words, "answer"))
-    return _change(desk, question, f"Answered {question.id}.")
+    return changed(desk, question, f"Answered {question.id}.")
 
 
 def pause(desk: Desk, id: str | None, *, paused: bool = True) -> Change:
-    store, subject = desk.store, _goal_or_task(desk, id)
-    with desk.changing(_goal_id(subject)):
+    store, subject = desk.store, goal_or_task(desk, id)
+    with desk.changing(goal_of(subject)):
         subject = _still_open(desk, subject, "pause" if paused else "resume")
         if isinstance(subject, Goal):
             store.goals.update(subject, paused=paused)
@@ -69,13 +69,13 @@ def pause(desk: Desk, id: str | None, *, paused: bool = True) -> Change:
             store.tasks.update(subject, paused=paused)
         store.log(subject.id, "notice", "paused" if paused else "resumed")
     if paused:
-        return _change(desk, subject, f"Paused {subject.id}. A turn under way finishes first.")
-    return _change(desk, subject, f"Resumed {subject.id}.")
+        return changed(desk, subject, f"Paused {subject.id}. A turn under way finishes first.")
+    return changed(desk, subject, f"Resumed {subject.id}.")
 
 
 def cancel(desk: Desk, id: str | None) -> Change:
-    store, subject = desk.store, _goal_or_task(desk, id)
-    goal = _goal_id(subject)
+    store, subject = desk.store, goal_or_task(desk, id)
+    goal = goal_of(subject)
     with desk.changing(goal):
         subject = _still_open(desk, subject, "cancel")
         if isinstance(subject, Goal):
@@ -83,15 +83,17 @@ def cancel(desk: Desk, id: str | None) -> Change:
         else:
             tasks.cancel(store, subject)
     if not desk.has_controller(goal):
-        _see_stopped_jobs_out(desk, goal)
-    return _change(desk, subject, f"Cancelled {subject.id}. Its work is kept.")
+        from midwatch.operations.drive import catch_up
+
+        catch_up(desk, goal, winding_down=True)
+    return changed(desk, subject, f"Cancelled {subject.id}. Its work is kept.")
 
 
 def retry(desk: Desk, id: str | None, *, fresh: bool = False) -> Change:
     """For a goal: its parked and sleeping tasks, or all that were cancelled with it."""
-    store, subject = desk.store, _goal_or_task(desk, id)
-    with desk.changing(_goal_id(subject)):
-        subject, goal = _goal_or_task(desk, subject.id), store.goals.get(_goal_id(subject))
+    store, subject = desk.store, goal_or_task(desk, id)
+    with desk.changing(goal_of(subject)):
+        subject, goal = goal_or_task(desk, subject.id), store.goals.get(goal_of(subject))
         if subject.state == "done":
             raise InputError(f"{subject.id} is done. For more work use `midwatch add`.")
         chosen = [subject] if isinstance(subject, Task) else _stuck_tasks(desk, goal, fresh)
@@ -103,29 +105,50 @@ def retry(desk: Desk, id: str | None, *, fresh: bool = False) -> Change:
         for question in questions.open_in(store, goal.id):
             if question.topic in (Topic.AGENT, Topic.OBSTACLE):
                 questions.withdraw(store, goal.id, question.key)
-        for agent in goal.settings.worker:
+        for agent in (agent for role in Role for agent in goal.settings.agents(role)):
             store.rests.delete(agent.name)
         store.log(subject.id, "notice", "retried, in a new session" if fresh else "retried")
-    return _change(desk, subject, f"Retrying {text.some([t.id for t in chosen]) or subject.id}.")
+    return changed(desk, subject, f"Retrying {text.some([t.id for t in chosen]) or subject.id}.")
+
+
+def start(desk: Desk, id: str | None) -> Change:
+    """Approve a draft."""
+    goal = desk.goal(id)
+    with desk.changing(goal.id):
+        goal = desk.store.goals.get(goal.id)
+        if goal.state is not GoalState.DRAFT:
+            raise InputError(f"{goal.id} is {goal.state}, not a draft. Use `midwatch run`.")
+        desk.store.goals.update(goal, state=GoalState.ACTIVE)
+        desk.store.log(goal.id, "notice", "the plan is approved")
+    return changed(desk, goal, f"Started {goal.id}.")
+
+
+def archive(desk: Desk, id: str | None) -> Change:
+    """Put a goal away. Its history, its branch and its captured work stay."""
+    from midwatch.operations.tidying import remove_worktrees
+
+    store, goal = desk.store, desk.goal(id)
+    with desk.changing(goal.id):
+        if tasks.is_at_work(store, goal.id) or jobs.live(store, goal.id):
+            raise InputError(
+                f"{goal.id} has work that is not settled. Let `midwatch run` finish it, or "
+                f"`midwatch cancel {goal.id}` first."
+            )
+        tasks.close_goal(store, store.goals.get(goal.id), GoalState.ARCHIVED, "archived")
+    remove_worktrees(desk.home, goal)
+    return changed(desk, goal, f"Archived {goal.id}. Its branch and its history are kept.")
 
 
 def _stuck_tasks(desk: Desk, goal: Goal, fresh: bool) -> list[Task]:
     stuck = [TaskState.PARKED, TaskState.SLEEPING]
     stuck += [TaskState.CANCELLED] if goal.state is GoalState.CANCELLED else []
-    stuck += [TaskState.READY, TaskState.RUNNING] if fresh else []
-    every = desk.store.tasks.where("goal = ? ORDER BY number", goal.id)
-    return [task for task in every if task.state in stuck]
+    stuck += [TaskState.READY, TaskState.RUNNING, TaskState.IDLE] if fresh else []
+    every = desk.store.tasks.where("goal = ? AND number >= 0 ORDER BY number", goal.id)
+    duties = desk.store.tasks.where("goal = ? AND number < 0 AND state = 'parked'", goal.id)
+    return duties + [task for task in every if task.state in stuck]
 
 
-def _see_stopped_jobs_out(desk: Desk, goal: str) -> None:
-    """Be the controller for just long enough to stop the jobs and settle their turns."""
-    from midwatch.operations.drive import AlreadyRunning, controlling
-
-    with suppress(AlreadyRunning), controlling(desk, [goal], winding_down=True) as run:
-        run.drive(wait=False)
-
-
-def _goal_or_task(desk: Desk, id: str | None) -> Goal | Task:
+def goal_or_task(desk: Desk, id: str | None) -> Goal | Task:
     subject = desk.subject(id)
     if isinstance(subject, Turn | Question):
         return desk.store.tasks.find(subject.task) or desk.store.goals.get(subject.goal)
@@ -133,27 +156,27 @@ def _goal_or_task(desk: Desk, id: str | None) -> Goal | Task:
 
 
 def _still_open(desk: Desk, subject: Goal | Task, verb: str) -> Goal | Task:
-    subject = _goal_or_task(desk, subject.id)
-    if subject.state in ("done", "cancelled"):
+    subject = goal_or_task(desk, subject.id)
+    if subject.state in ("done", "cancelled", "archived"):
         raise InputError(f"{subject.id} is {subject.state}, so there is nothing to {verb}.")
     return subject
 
 
 def _task_of(desk: Desk, goal: Goal, id: str) -> Task:
     task = desk.store.tasks.find(text.plain(id if "/" in id else f"{goal.id}/{id}").lower())
-    if task is None or task.goal != goal.id:
+    if task is None or task.goal != goal.id or task.number < 1:
         raise InputError(
             f"{goal.id} has no task {text.one_line(id)!r}. `midwatch status {goal.id}` lists them."
         )
     return task
 
 
-def _goal_id(subject: Goal | Task | Question) -> str:
+def goal_of(subject: Goal | Task | Question) -> str:
     return subject.id if isinstance(subject, Goal) else subject.goal
 
 
-def _change(desk: Desk, subject: Goal | Task | Question, message: str) -> Change:
+def changed(desk: Desk, subject: Goal | Task | Question, message: str) -> Change:
     now = desk.subject(subject.id)
     assert not isinstance(now, Turn)
-    goal = _goal_id(subject)
+    goal = goal_of(subject)
     return Change(subject.id, goal, now.state, message, desk.has_controller(goal))

@@ -2,11 +2,12 @@
 
 import re
 
+from midwatch.core.jobs import Stop
 from midwatch.core.records import Counts, Question, Task, Topic
 from midwatch.core.states import QuestionState, TaskState
 from midwatch.core.text import clip
 from midwatch.errors import InputError
-from midwatch.store import inbox, tasks
+from midwatch.store import inbox, jobs, tasks
 from midwatch.store.store import Store
 
 
@@ -39,7 +40,12 @@ def _apply(store: Store, question: Question, task: Task, text: str) -> None:
             who = "Nobody answered in time, so" if question.timed_out else "The operator says"
             told = f"You asked: {clip(question.text, 1_000)}\n{who} the answer is: {text}"
             inbox.post(store, task.id, question.id, told)
-            store.tasks.update(task, state=TaskState.READY, note="")
+            if task.state is TaskState.ASKING:  # the leader does not wait for its answers
+                store.tasks.update(task, state=TaskState.READY, note="")
+        case Topic.STALL, _ if text != "wait":
+            if text != "interrupt":
+                inbox.post(store, task.id, question.id, f"The operator says: {text}")
+            jobs.request_stop(store, task.goal, Stop.OPERATOR, task.id)
         case Topic.APPROVAL, "approve":
             tasks.approve(store, task)
         case Topic.APPROVAL, _:
@@ -49,9 +55,9 @@ def _apply(store: Store, question: Question, task: Task, text: str) -> None:
             store.tasks.update(task, state=TaskState.READY, counts=Counts(), note="")
         case Topic.PARKED | Topic.BLOCKED, "retry":
             tasks.retry(store, task, recheck=True)
-        case Topic.PARKED, "cancel":
+        case Topic.PARKED | Topic.REPLAN, "cancel":
             tasks.cancel(store, task)
-        case Topic.PARKED, _:
+        case Topic.PARKED | Topic.REPLAN, _:
             inbox.post(store, task.id, question.id, f"The operator says: {text}")
             tasks.retry(store, task, recheck=False)
         case Topic.BLOCKED, "cancel":

@@ -1,12 +1,29 @@
-"""An inbox holds messages until a turn has carried them. Call these inside a transaction."""
+"""An inbox holds messages until a turn has carried them. Call these inside a transaction.
 
-from midwatch.core.records import Message
+The unclaimed messages are the pending batch. A claim freezes them as one turn's batch.
+"""
+
+import uuid
+from collections.abc import Iterator
+
+from midwatch.core.jobs import Steer
+from midwatch.core.records import Delivery, Message, Turn
+from midwatch.core.states import DeliveryState
 from midwatch.store.store import Store
 
 
-def post(store: Store, inbox: str, key: str, text: str) -> None:
-    if store.messages.find(key) is None:
-        store.messages.insert(Message(id=key, inbox=inbox, text=text, created_at=store.now()))
+def post(store: Store, inbox: str, key: str, text: str) -> Message:
+    new = Message(id=key, inbox=inbox, text=text, created_at=store.now())
+    return store.messages.find(key) or store.messages.insert(new)
+
+
+def next_key(store: Store, inbox: str) -> str:
+    return f"{inbox}/m{store.messages.count('inbox = ?', inbox) + 1}"
+
+
+def notes_of(goal: str) -> str:
+    """The inbox that is never consumed, because every later brief of the goal carries it."""
+    return f"{goal}/notes"
 
 
 def messages(store: Store, inbox: str) -> list[Message]:
@@ -17,12 +34,44 @@ def has_unread(store: Store, inbox: str) -> bool:
     return store.messages.count("inbox = ? AND NOT consumed", inbox) > 0
 
 
-def claim(store: Store, inbox: str, turn: str) -> None:
-    for message in store.messages.where("inbox = ? AND turn IS NULL", inbox):
-        store.messages.update(message, turn=turn)
+def has_pending(store: Store, inbox: str) -> bool:
+    return store.messages.count("inbox = ? AND turn IS NULL", inbox) > 0
 
 
-def settle(store: Store, inbox: str, turn: str, *, arrived: bool) -> None:
-    """Consume the batch that the turn carried, or release it for the next one."""
-    for message in store.messages.where("inbox = ? AND turn = ?", inbox, turn):
-        store.messages.update(message, consumed=arrived, turn=turn if arrived else None)
+def claim(store: Store, turn: Turn) -> None:
+    for message in store.messages.where("inbox = ? AND turn IS NULL", turn.task):
+        store.messages.update(message, turn=turn.id, delivery=turn.fence.delivery)
+
+
+def steer(store: Store, message: Message, turn: Turn) -> Delivery:
+    """Claim one message for a turn that is running, under a delivery of its own."""
+    id = str(uuid.uuid4())
+    delivery = Delivery(id=id, turn=turn.id, session=turn.fence.session, prompt=False)
+    store.deliveries.insert(delivery)
+    store.messages.update(message, turn=turn.id, delivery=id)
+    return delivery
+
+
+def open_steers(store: Store, goal: str) -> Iterator[tuple[Steer, str]]:
+    """Each steer without a receipt, and the key of its job."""
+    for delivery in store.deliveries.where("state = 'submitting' AND NOT prompt ORDER BY rowid"):
+        if delivery.turn.startswith(f"{goal}/"):
+            turn = store.turns.get(delivery.turn)
+            for message in store.messages.where(
+                "inbox = ? AND delivery = ?", turn.task, delivery.id
+            ):
+                yield Steer(delivery.id, message.text), turn.job
+
+
+def settle(store: Store, turn: Turn) -> None:
+    """Consume what reached the agent, and release the rest for the next turn.
+
+    A leader acts only through its result, so without one it has not dealt with its messages.
+    """
+    dealt_with = turn.result is not None or turn.role == "worker"
+    for message in store.messages.where("inbox = ? AND turn = ?", turn.task, turn.id):
+        state = store.deliveries.get(message.delivery or "").state
+        if state is DeliveryState.ACCEPTED and dealt_with:
+            store.messages.update(message, consumed=True)
+        else:
+            store.messages.update(message, turn=None, doubt=state is DeliveryState.UNKNOWN)

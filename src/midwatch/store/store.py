@@ -18,19 +18,25 @@ class Store:
         self._db = db
         self.now = clock
         self.goals = Table(db, "goals", records.Goal, "flags settings usage")
-        self.tasks = Table(db, "tasks", records.Task, "checks scope work counts")
+        self.tasks = Table(db, "tasks", records.Task, "checks scope merge work counts")
         self.dependencies = Table(db, "dependencies", records.Dependency)
         self.sessions = Table(db, "sessions", records.Session)
         self.turns = Table(
-            db, "turns", records.Turn, "fence launch usage result failure exit capture"
+            db,
+            "turns",
+            records.Turn,
+            "fence launch reviews children usage result failure exit capture",
         )
         self.deliveries = Table(db, "deliveries", records.Delivery)
         self.charges = Table(db, "charges", records.Charge, "usage")
-        self.candidates = Table(db, "candidates", records.Candidate, "work approved verdict")
+        self.candidates = Table(
+            db, "candidates", records.Candidate, "work approved remarks verdict"
+        )
         self.checks = Table(db, "checks", records.Check, "run")
         self.jobs = Table(db, "jobs", records.LiveJob, "job")
         self.questions = Table(db, "questions", records.Question, "choices")
         self.messages = Table(db, "messages", records.Message)
+        self.revisions = Table(db, "revisions", records.Revised, "replan")
         self.rests = Table(db, "rests", records.Rest)
 
     @contextmanager
@@ -79,6 +85,7 @@ class Store:
         """Remove a goal that has had no turn."""
         for table in ("events", "questions", "checks", "jobs", "dependencies", "tasks"):
             self._db.execute(f"DELETE FROM {table} WHERE goal = ?", (goal,))
+        self._db.execute("DELETE FROM messages WHERE inbox GLOB ?", (f"{goal}/*",))
         self.goals.delete(goal)
 
     def damage(self) -> list[str]:

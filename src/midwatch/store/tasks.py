@@ -7,13 +7,15 @@ from msgspec.structs import replace
 
 from midwatch.core.jobs import Stop
 from midwatch.core.records import Candidate, Counts, Dependency, Goal, Task, Topic, Turn
-from midwatch.core.results import Ask
+from midwatch.core.results import Ask, Role
 from midwatch.core.states import CandidateState, GoalState, TaskState
 from midwatch.core.text import some
-from midwatch.store import jobs, questions
+from midwatch.errors import InputError
+from midwatch.store import jobs, questions, supervisor
 from midwatch.store.store import Store
 
-OPEN = "state IN ({})".format(", ".join(f"'{state}'" for state in TaskState if not state.closed))
+UNDER_WAY = [state for state in TaskState if not state.closed and state is not TaskState.IDLE]
+OPEN = "state IN ({})".format(", ".join(f"'{state}'" for state in UNDER_WAY))
 
 
 class NewTask(Struct, frozen=True):
@@ -22,6 +24,20 @@ class NewTask(Struct, frozen=True):
     source: str | None = None
     checks: list[str] = []
     scope: list[str] = []
+    lanes: int | None = None
+
+
+def of(store: Store, goal: str) -> list[Task]:
+    """The goal's tasks proper, without the leader's and the reviewers' duties."""
+    return store.tasks.where("goal = ? AND number > 0 ORDER BY number", goal)
+
+
+def review_of(task: str) -> str:
+    return f"{task}/review"
+
+
+def reviewed_by(duty: Task) -> str:
+    return duty.id.removesuffix("/review")
 
 
 def add(store: Store, goal: Goal, new: NewTask) -> Task:
@@ -36,6 +52,7 @@ def add(store: Store, goal: Goal, new: NewTask) -> Task:
         source=new.source,
         checks=new.checks,
         scope=new.scope,
+        lanes=new.lanes,
         state=TaskState.READY,
     )
     return store.tasks.insert(task)
@@ -54,7 +71,10 @@ def make_wait(store: Store, new: Task, after: Sequence[str]) -> Task:
 
 
 def reopen_goal(store: Store, goal: Goal) -> None:
-    if goal.state is not GoalState.ACTIVE:
+    if goal.state is GoalState.ARCHIVED:
+        raise InputError(f"{goal.id} is archived. Start a new goal with `midwatch run`.")
+    store.goals.update(goal, finishing=False)
+    if not goal.state.open:
         store.goals.update(goal, state=GoalState.ACTIVE, closed_at=None)
         store.log(goal.id, "reopened", "reopened")
 
@@ -82,12 +102,29 @@ def release_dependants(store: Store, done: Task) -> None:
             store.tasks.update(task, state=TaskState.READY)
 
 
-def unsettled_turn(store: Store, task: Task) -> Turn | None:
-    return store.turns.first("goal = ? AND task = ? AND phase != 'settled'", task.goal, task.id)
+def unsettled_turns(store: Store, task: str) -> list[Turn]:
+    unsettled = "goal = ? AND task = ? AND phase != 'settled' ORDER BY lane"
+    return store.turns.where(unsettled, task.partition("/")[0], task)
 
 
-def open_candidate(store: Store, task: Task) -> Candidate | None:
-    return store.candidates.first("goal = ? AND task = ? AND closed_at IS NULL", task.goal, task.id)
+def is_in_lanes(store: Store, task: str) -> bool:
+    unsettled = "goal = ? AND task = ? AND phase != 'settled'"
+    return store.turns.count(unsettled, task.partition("/")[0], task) > 1
+
+
+def is_at_work(store: Store, goal: str) -> bool:
+    return bool(
+        store.turns.count("goal = ? AND phase != 'settled'", goal)
+        or store.candidates.count("goal = ? AND closed_at IS NULL", goal)
+    )
+
+
+def open_candidates(store: Store, task: str) -> list[Candidate]:
+    return store.candidates.where("task = ? AND closed_at IS NULL ORDER BY rowid", task)
+
+
+def waiting_candidates(store: Store, task: str) -> list[Candidate]:
+    return [c for c in open_candidates(store, task) if c.state is CandidateState.WAITING]
 
 
 def last_candidate(store: Store, task: Task) -> Candidate | None:
@@ -98,12 +135,23 @@ def next_candidate_id(store: Store, task: Task) -> str:
     return f"{task.id}/c{store.candidates.count('task = ?', task.id) + 1}"
 
 
-def cancel(store: Store, task: Task) -> None:
+def cancel(store: Store, task: Task, *, quietly: bool = False) -> None:
+    """Cancelling the leader cancels the goal, and cancelling a review cancels its task."""
+    if task.role is Role.LEADER:
+        cancel_goal(store, store.goals.get(task.goal))
+        return
+    task = store.tasks.get(reviewed_by(task))
+    if task.state.closed:
+        return
+    if (duty := store.tasks.find(review_of(task.id))) and duty.state in UNDER_WAY:
+        store.tasks.update(duty, state=TaskState.CANCELLED, wake_at=None)
+        jobs.request_stop(store, task.goal, Stop.OPERATOR, duty.id)
+        questions.withdraw(store, task.goal, duty.id)
     task = store.tasks.update(task, state=TaskState.CANCELLED, wake_at=None, note="cancelled")
     store.log(task.id, "cancelled", "cancelled")
     jobs.request_stop(store, task.goal, Stop.OPERATOR, task.id)
     questions.withdraw(store, task.goal, task.id)
-    for related in (task, *waits_for(store, task.id)):
+    for related in waits_for(store, task.id) if quietly else (task, *waits_for(store, task.id)):
         _say_what_it_blocks(store, related)
 
 
@@ -118,7 +166,9 @@ def retry(store: Store, task: Task, *, recheck: bool) -> None:
     """Reset the counts and wake the task. With `recheck`, refused work gets another check first."""
     questions.withdraw(store, task.goal, task.id)
     last = last_candidate(store, task)
-    if unsettled_turn(store, task) or open_candidate(store, task):
+    if (duty := store.tasks.find(review_of(task.id))) and duty.state is TaskState.PARKED:
+        retry(store, duty, recheck=False)
+    if unsettled_turns(store, task.id) or open_candidates(store, task.id):
         state = TaskState.RUNNING
     elif waits_for(store, task.id):
         state = TaskState.BLOCKED
@@ -147,7 +197,7 @@ _UNLANDED = (CandidateState.REFUSED, CandidateState.DROPPED)
 
 def _is_current(store: Store, candidate: Candidate, task: Task) -> bool:
     """No later turn has changed the work."""
-    number = store.turns.get(candidate.turn).number
+    number = store.turns.get(candidate.turn).number if candidate.turn else 0
     later = store.turns.where("task = ? AND number > ?", task.id, number)
     return not any(turn.capture and turn.capture.changed for turn in later)
 
@@ -162,6 +212,8 @@ def _again(store: Store, task: Task, last: Candidate) -> Candidate:
         commit=None,
         tree=None,
         verdict=None,
+        vetted=False,
+        remarks=[],
         created_at=store.now(),
         closed_at=None,
     )
@@ -171,12 +223,12 @@ def _say_what_it_blocks(store: Store, task: Task) -> None:
     if task.state is not TaskState.CANCELLED:
         return
     blocked = [other.id for other in blocked_by(store, task.id)]
-    if blocked and store.goals.get(task.goal).state is GoalState.ACTIVE:
+    if blocked and store.goals.get(task.goal).state.open:
         text = (
-            f"{task.id} is cancelled, so {some(blocked)} cannot start. "
+            f"{task.id} is cancelled, so {some(blocked)} cannot start.\n"
             "Answer continue to run without it, retry to bring it back, or cancel."
         )
         ask = Ask(text, ["continue", "retry", "cancel"])
-        questions.ask(store, task.goal, task.id, Topic.BLOCKED, task.id, ask)
+        supervisor.tell(store, task, Topic.BLOCKED, ask, task.id, f"{task.id} {blocked[-1]}")
     else:
         questions.withdraw(store, task.goal, task.id)

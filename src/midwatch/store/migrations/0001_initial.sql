@@ -16,6 +16,7 @@ CREATE TABLE goals (
     paused INTEGER NOT NULL,
     closed_at REAL,
     given_tasks INTEGER NOT NULL,
+    finishing INTEGER NOT NULL,
     generation INTEGER NOT NULL,
     rehearsed TEXT NOT NULL,
     turns INTEGER NOT NULL,
@@ -30,12 +31,16 @@ CREATE TABLE tasks (
     number INTEGER NOT NULL,
     title TEXT NOT NULL,
     state TEXT NOT NULL,
+    role TEXT NOT NULL,
     details TEXT NOT NULL,
     source TEXT,
     checks TEXT NOT NULL,
     scope TEXT NOT NULL,
     paused INTEGER NOT NULL,
+    lanes INTEGER,
+    "merge" TEXT,
     wake_at REAL,
+    reserved_until REAL NOT NULL,
     work TEXT,
     session TEXT,
     turns INTEGER NOT NULL,
@@ -67,7 +72,8 @@ CREATE TABLE sessions (
     kind TEXT NOT NULL,
     worktree TEXT NOT NULL,
     handle TEXT,
-    epoch INTEGER NOT NULL
+    epoch INTEGER NOT NULL,
+    attached INTEGER NOT NULL
 );
 
 CREATE TABLE turns (
@@ -81,10 +87,15 @@ CREATE TABLE turns (
     launch TEXT NOT NULL,
     brief TEXT NOT NULL,
     created_at REAL NOT NULL,
+    lane INTEGER NOT NULL,
+    reviews TEXT NOT NULL,
     phase TEXT NOT NULL,
     "offset" INTEGER NOT NULL,
     worktree TEXT,
     activity TEXT NOT NULL,
+    active_at REAL,
+    stalled INTEGER NOT NULL,
+    children TEXT NOT NULL,
     tool_calls INTEGER NOT NULL,
     usage TEXT NOT NULL,
     result TEXT,
@@ -97,7 +108,7 @@ CREATE TABLE turns (
     UNIQUE (task, number)
 );
 CREATE INDEX turns_by_goal ON turns (goal, phase);
-CREATE UNIQUE INDEX one_unsettled_turn ON turns (goal, task, role) WHERE phase != 'settled';
+CREATE UNIQUE INDEX one_unsettled_turn ON turns (goal, task, lane) WHERE phase != 'settled';
 
 CREATE TRIGGER settled_turns_never_change BEFORE UPDATE ON turns WHEN OLD.phase = 'settled'
 BEGIN SELECT RAISE(ABORT, 'a settled turn never changes'); END;
@@ -117,6 +128,8 @@ CREATE INDEX deliveries_by_turn ON deliveries (turn);
 CREATE UNIQUE INDEX one_prompt_at_a_time ON deliveries (session)
     WHERE prompt AND state = 'submitting';
 
+CREATE INDEX open_deliveries ON deliveries (prompt) WHERE state = 'submitting';
+
 CREATE TABLE charges (
     id TEXT PRIMARY KEY REFERENCES turns,
     goal TEXT NOT NULL REFERENCES goals,
@@ -131,11 +144,15 @@ CREATE TABLE candidates (
     id TEXT PRIMARY KEY,
     goal TEXT NOT NULL REFERENCES goals,
     task TEXT NOT NULL REFERENCES tasks,
-    turn TEXT NOT NULL REFERENCES turns,
+    turn TEXT REFERENCES turns,
     work TEXT,
     message TEXT NOT NULL,
     closes INTEGER NOT NULL,
     approved TEXT NOT NULL,
+    vetted INTEGER NOT NULL,
+    remarks TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    company INTEGER NOT NULL,
     created_at REAL NOT NULL,
     state TEXT NOT NULL,
     onto TEXT,
@@ -146,7 +163,8 @@ CREATE TABLE candidates (
 );
 CREATE INDEX candidates_by_state ON candidates (goal, state, closed_at);
 CREATE INDEX candidates_by_task ON candidates (task);
-CREATE UNIQUE INDEX one_open_candidate ON candidates (goal, task) WHERE closed_at IS NULL;
+CREATE UNIQUE INDEX one_open_candidate ON candidates (goal, task, coalesce(turn, ''))
+    WHERE closed_at IS NULL;
 CREATE UNIQUE INDEX one_landing_a_turn ON candidates (turn) WHERE state = 'landed';
 
 CREATE TABLE checks (
@@ -197,9 +215,19 @@ CREATE TABLE messages (
     text TEXT NOT NULL,
     created_at REAL NOT NULL,
     turn TEXT REFERENCES turns,
-    consumed INTEGER NOT NULL
+    delivery TEXT REFERENCES deliveries,
+    consumed INTEGER NOT NULL,
+    doubt INTEGER NOT NULL
 );
 CREATE INDEX messages_by_inbox ON messages (inbox);
+
+CREATE TABLE revisions (
+    id TEXT PRIMARY KEY,
+    goal TEXT NOT NULL REFERENCES goals,
+    at REAL NOT NULL,
+    replan TEXT NOT NULL
+);
+CREATE INDEX revisions_by_goal ON revisions (goal);
 
 CREATE TABLE rests (
     id TEXT PRIMARY KEY,

@@ -1,0 +1,90 @@
+"""What the briefs of all roles share.
+
+A brief is rebuilt for every turn, and is enough for an agent with no memory. The operator's own
+words go in whole. The budgets of all else add up to under 32 KB.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from string import Template
+
+from msgspec import Struct
+
+from midwatch.agents import DRIVERS
+from midwatch.core import durations
+from midwatch.core.jobs import Launch
+from midwatch.core.records import Goal, Message, Task
+from midwatch.core.results import Role
+from midwatch.core.text import clip, one_line
+
+_ROLES = {Role.WORKER: "a worker", Role.LEADER: "the leader", Role.REVIEWER: "the reviewer"}
+_KEPT = "Leave your changes in the files. All of them are kept, except in files that git ignores."
+_THROWN_AWAY = "Run what you like. The worktree is thrown away, so nothing that you edit can land."
+
+
+class Situation(Struct, frozen=True):
+    goal: Goal
+    task: Task
+    launch: Launch
+    notes: Sequence[Message]
+    messages: Sequence[Message]
+
+
+def framed(now: Situation, sections: Mapping[str, str], checks: Sequence[str] = ()) -> str:
+    task, messages = now.task, now.messages
+    common = {
+        "Notes on this goal": clip("\n\n".join(note.text for note in now.notes), 3_000),
+        "Your last summary": clip(task.summary, 2_500),
+        "What happened to your last turn": clip(task.feedback, _feedback_budget(task.role)),
+        "Earlier messages and answers": clip(
+            "\n\n".join(m.text for m in messages if m.consumed), 2_500
+        ),
+        "New messages and answers": "\n\n".join(_told(m) for m in messages if not m.consumed),
+    }
+    parts = (
+        f"# {title}\n\n{text.strip()}" for title, text in {**sections, **common}.items() if text
+    )
+    return _template("frame").substitute(
+        role=_ROLES[task.role],
+        objective=now.goal.objective,
+        assignment="\n\n".join(parts),
+        checks=_checks([*now.goal.settings.checks, *checks], task.role),
+        kept=_KEPT if task.role is Role.WORKER else _THROWN_AWAY,
+        time_limit=durations.show(now.launch.time_limit),
+        reporting=DRIVERS[now.launch.agent.kind].reporting,
+        result=_template(task.role).template,
+    )
+
+
+def bullets(lines: Sequence[str], budget: int = 1_800) -> str:
+    return clip("\n".join(f"- {one_line(line, 400)}" for line in lines), budget)
+
+
+def described(task: Task, goal: Goal) -> str:
+    whole_goal = (task.details or task.title) == goal.objective
+    return "All of the goal above." if whole_goal else f"{task.title}\n\n{task.details}"
+
+
+def _feedback_budget(role: Role) -> int:
+    return 12_500 if role is Role.WORKER else 2_000
+
+
+def _told(message: Message) -> str:
+    return f"(This may have reached you already.) {message.text}" if message.doubt else message.text
+
+
+def _checks(commands: Sequence[str], role: Role) -> str:
+    if not commands:
+        return "The operator has switched the checks off, so nothing but care stops a mistake."
+    listed = "\n".join(f"    {line}" for command in commands for line in command.splitlines())
+    advice = " Run them before you finish" if role is Role.WORKER else " They are"
+    return (
+        "What a worker reports is only a claim. Midwatch runs the checks itself, on a fresh "
+        f"checkout of the work, which lands only if they pass.{advice}:\n\n{listed}"
+    )
+
+
+@cache
+def _template(name: str) -> Template:
+    return Template(Path(__file__).with_name(f"{name}.md").read_text(encoding="utf-8"))

@@ -1,0 +1,80 @@
+"""What each role is told, besides the common frame."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from midwatch.briefs.frame import Situation, bullets, described, framed
+from midwatch.core.records import Candidate, Question, Task
+from midwatch.core.states import GoalState, TaskState
+from midwatch.core.text import clip, count
+
+
+def worker_brief(
+    now: Situation, landed: Sequence[str], others: Sequence[str], conflicts: Sequence[str]
+) -> str:
+    task, work = now.task, ""
+    if now.launch.work:
+        work = "It is in the worktree and has not landed. `git diff HEAD` shows it."
+    if conflicts:
+        work += (
+            "\nThe branch has moved, and your work conflicts with it. Both sides are in the files, "
+            "the branch's first and then yours. Resolve each of these and remove the markers:\n"
+        )
+    sections = {
+        f"Your task: {task.id}": described(task, now.goal),
+        "The only paths that you may change": bullets(task.scope),
+        "Already on the branch": bullets(landed),
+        "Other tasks, which are not yours": bullets(others),
+        "Your work so far": work + bullets(conflicts),
+    }
+    return framed(now, sections, task.checks)
+
+
+def leader_brief(now: Situation, tasks: Sequence[Task], asked: Sequence[Question]) -> str:
+    goal, settings = now.goal, now.goal.settings
+    duty = (
+        "You plan the goal as tasks for workers, deal with what goes wrong, and say when it is "
+        f"met. You write no code. {count(settings.workers, 'worker')} can work at once, and "
+        f"{count(goal.turn_limit - goal.turns - 1, 'more turn')} may be spent in all. Your "
+        f"worktree holds the branch; `git log -p {goal.start[:12]}..HEAD` shows what has landed."
+    )
+    if goal.state is GoalState.DRAFT:
+        duty += " The goal is a draft: no task starts until the operator has approved your plan."
+    sections = {
+        "Your duty": duty,
+        "Open tasks": bullets([_row(t) for t in tasks if not t.state.closed], 7_000),
+        "Closed tasks": bullets([_row(t) for t in tasks if t.state.closed], 3_000),
+        "Questions that the operator has not answered yet": bullets([q.text for q in asked], 1_000),
+    }
+    return framed(now, sections)
+
+
+class Submission(NamedTuple):
+    candidate: Candidate
+    lane: int
+    summary: str
+
+
+def reviewer_brief(now: Situation, task: Task, submissions: Sequence[Submission]) -> str:
+    how = "The change is in your worktree, and `git diff HEAD` shows it."
+    if len(submissions) > 1:
+        how = (
+            f"{len(submissions)} workers did this task apart, in lanes. Compare their changes and "
+            "choose one. The first is in your worktree."
+        )
+    sections = {f"The task to review: {task.id}": described(task, now.goal), "The change": how}
+    for candidate, lane, summary in submissions:
+        notes = candidate.verdict.notes + candidate.verdict.flags if candidate.verdict else []
+        part = "" if candidate.closes else "It is a step, and does not claim to finish the task.\n"
+        about = f"{part}The worker says: {summary or 'nothing'}\n{bullets(notes)}"
+        title = f"Lane {lane}" if len(submissions) > 1 else "What is known of it"
+        shown = f"`git diff {candidate.onto} {candidate.commit}`"
+        sections[title] = f"{shown}\n{clip(about, 12_000 // len(submissions))}"
+    return framed(now, sections, task.checks)
+
+
+def _row(task: Task) -> str:
+    given = task.source[5:] if task.source and task.source.startswith("plan ") else ""
+    said = task.summary if task.state is TaskState.DONE and task.summary else task.note
+    name = f"t{task.number}" + (f" ({given})" if given else "")
+    return f"{name}, {task.state}: {task.title}" + (f". {said}" if said else "")

@@ -1,0 +1,63 @@
+"""The commands for working with a team: talking to it, taking over, approving, putting away."""
+
+import sys
+
+import click
+
+from midwatch.cli.output import complete_id, json_option
+from midwatch.cli.steering import apply
+from midwatch.errors import InputError
+from midwatch.operations import attaching, steering, syncing, telling
+from midwatch.operations.telling import When
+
+_goal = click.argument("goal", required=False, shell_complete=complete_id)
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True, metavar="[ID] TEXT", shell_complete=complete_id)
+@click.option("--now", is_flag=True, help="Steer the turn that is running.")
+@click.option("--interrupt", is_flag=True, help="Stop the turn, and begin the next with this.")
+@json_option
+def tell(words: tuple[str, ...], now: bool, interrupt: bool, as_json: bool) -> None:
+    """Send a message to a task, or to a goal's leader. By default its next turn gets it."""
+    if now and interrupt:
+        raise click.UsageError("--now and --interrupt contradict each other. Give one.")
+    when = When.NOW if now else When.INTERRUPT if interrupt else When.NEXT_TURN
+    id, text = (words[0], " ".join(words[1:])) if len(words) > 1 else (None, words[0])
+    apply(lambda desk: telling.tell(desk, id, text, when), as_json)
+
+
+@click.command()
+@click.argument("task", required=False, shell_complete=complete_id)
+def attach(task: str | None) -> None:
+    """Take a task's session over in the agent's own interface, or in a shell."""
+    if not sys.stdin.isatty():
+        raise InputError("attach needs a terminal. From a script, use `midwatch tell`.")
+    apply(lambda desk: attaching.attach(desk, task, click.echo), as_json=False)
+
+
+@click.command()
+@_goal
+@json_option
+def start(goal: str | None, as_json: bool) -> None:
+    """Approve a draft's plan."""
+    apply(lambda desk: steering.start(desk, goal), as_json)
+
+
+@click.command()
+@_goal
+@json_option
+def sync(goal: str | None, as_json: bool) -> None:
+    """Merge the branch that a goal came from into it, through the checks."""
+    apply(lambda desk: syncing.sync(desk, goal), as_json)
+
+
+@click.command()
+@_goal
+@json_option
+def archive(goal: str | None, as_json: bool) -> None:
+    """Put a goal away. Its branch and its history are kept."""
+    apply(lambda desk: steering.archive(desk, goal), as_json, hint=False)
+
+
+COMMANDS = [tell, attach, start, sync, archive]

@@ -1,0 +1,53 @@
+"""Who may have a turn now, and with which agent."""
+
+from midwatch.core import scopes
+from midwatch.core.records import Goal, Task, Topic
+from midwatch.core.results import Role
+from midwatch.core.settings import Agent
+from midwatch.core.states import GoalState
+from midwatch.store import questions, tasks
+from midwatch.store.store import Store
+from midwatch.store.supervisor import leader_of
+
+_READY = "goal = ? AND state = 'ready' AND NOT paused AND reserved_until <= ?"
+_LOOKAHEAD = 200  # ready tasks that are searched for one whose scope is free
+
+
+def admitted(store: Store, goal: Goal) -> tuple[Task, list[Agent]] | None:
+    """The next task, and the agents that could take it, best first."""
+    if (
+        not goal.state.open
+        or goal.paused
+        or goal.turns >= goal.turn_limit
+        or questions.open_for(store, goal.id, Topic.AGENT)
+    ):
+        return None
+    return next(
+        ((t, found) for t in next_tasks(store, goal) if (found := agents(store, goal, t))), None
+    )
+
+
+def next_tasks(store: Store, goal: Goal) -> list[Task]:
+    """Those that wait only for an agent and a turn: leader and reviewers, then one worker's."""
+    ready = (goal.id, store.now())
+    found = store.tasks.where(f"{_READY} AND number <= 0 AND (turns = 0) IN (0, 1)", *ready)
+    running = store.tasks.where("goal = ? AND state = 'running' AND role = 'worker'", goal.id)
+    leader = store.tasks.find(leader_of(goal.id)) if goal.settings.leader else None
+    planned = leader is None or leader.landings > 0
+    if goal.state is GoalState.ACTIVE and planned and len(running) < goal.settings.workers:
+        taken = [pattern for task in running for pattern in task.scope]
+        first = f"ORDER BY turns = 0, number LIMIT {_LOOKAHEAD if taken else 1}"
+        waiting = store.tasks.where(f"{_READY} AND role = 'worker' {first}", *ready)
+        found += [task for task in waiting if not scopes.overlap(task.scope, taken)][:1]
+    return found
+
+
+def agents(store: Store, goal: Goal, task: Task) -> list[Agent]:
+    """The role's agents that are not waiting for a usage limit to reset."""
+    resting = {rest.id for rest in store.rests.where("until > ?", store.now())}
+    found = [agent for agent in goal.settings.agents(task.role) if agent.name not in resting]
+    if task.role is Role.REVIEWER:  # a second opinion is worth more from another agent
+        reviewed = store.tasks.get(tasks.reviewed_by(task))
+        if author := store.sessions.find(reviewed.session):
+            found.sort(key=lambda agent: agent.name == author.agent)
+    return found

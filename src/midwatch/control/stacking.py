@@ -1,0 +1,99 @@
+"""A stack: candidates built one upon the other, so that one run of the checks serves them all."""
+
+from msgspec.structs import replace
+from pathspec import GitIgnoreSpec
+
+from midwatch.checks.change import Change
+from midwatch.control.branch import follow_branch
+from midwatch.control.building import build
+from midwatch.control.checking import Revision, revision
+from midwatch.control.concluding import conclude
+from midwatch.control.context import Context
+from midwatch.control.judging import Case, judge
+from midwatch.core.records import Candidate, Task
+from midwatch.core.states import CandidateState
+from midwatch.core.verdicts import Verdict
+from midwatch.store import tasks
+from midwatch.system.crash import Step
+
+
+def stack_on(head: str, candidates: list[Candidate]) -> list[Candidate]:
+    """The stack is not stored: it is whichever candidates are built on the head and each other."""
+    above = {candidate.onto: candidate for candidate in reversed(candidates)}
+    stack: list[Candidate] = []
+    while candidate := above.pop(stack[-1].commit if stack else head, None):
+        if stack and candidate.commit == candidate.onto:
+            break
+        stack.append(candidate)
+    return stack
+
+
+async def build_stack(context: Context, queue: list[Candidate]) -> None:
+    """Build the first candidate, and on top of it those that fit and may have company."""
+    store, first = context.store, queue[0]
+    if first.commit and not first.onto:  # the branch was not where it should have been
+        await follow_branch(context)
+    onto = await revision(context, context.goal.head)
+    stack: list[tuple[Candidate, str, Revision]] = []
+    room = _company(context, first)
+    for candidate in queue[: 2 * room]:
+        if len(stack) >= room or _company(context, candidate) <= len(stack):
+            continue
+        built = await build(context, candidate, onto)
+        if isinstance(built, Verdict) and not stack:
+            with store.transaction(Step.SETTLE):
+                conclude(store, first, CandidateState.REFUSED, context.masker.record(built))
+            return
+        if isinstance(built, Verdict):
+            continue  # it may well fit if what is below it fails
+        alone = built == onto or await _strays(context, candidate, onto, built)
+        if not (alone and stack):
+            stack.append((candidate, onto.commit, built))
+            onto, room = built, 1 if alone else min(room, _company(context, candidate))
+    with store.transaction(Step.BUILD):
+        for candidate, parent, (commit, tree) in stack:
+            store.candidates.update(candidate, onto=parent, commit=commit, tree=tree, verdict=None)
+
+
+async def judge_stack(context: Context, stack: list[Candidate]) -> Verdict:
+    store, first, top = context.store, stack[0], stack[-1]
+    assert first.onto and top.commit and top.tree
+    members = [store.tasks.get(candidate.task) for candidate in stack]
+    task = members[0]
+    if len(stack) > 1:  # each one's scope was looked at when it was built
+        checks = list(dict.fromkeys(check for member in members for check in member.checks))
+        task = replace(task, checks=checks, scope=[])
+    some_open = f"goal = ? AND {tasks.OPEN} AND role = 'worker' LIMIT {len(stack) + 1}"
+    last = len(store.tasks.select("id", some_open, task.goal)) <= len(stack)
+    case = Case(
+        Revision(top.commit, top.tree),
+        await revision(context, first.onto),
+        task,
+        final=last and all(candidate.closes for candidate in stack),
+        approved=tuple(first.approved),
+        trusted=await _is_the_operators(context, task, first),
+    )
+    return await judge(context, case)
+
+
+def _company(context: Context, candidate: Candidate) -> int:
+    """The largest stack that it may be part of."""
+    alone = candidate.approved or context.store.tasks.get(candidate.task).merge
+    return 1 if alone else min(candidate.company, context.goal.settings.limits.batch)
+
+
+async def _strays(context: Context, candidate: Candidate, onto: Revision, built: Revision) -> bool:
+    if not (scope := context.store.tasks.get(candidate.task).scope):
+        return False
+    files = await context.routines.call(context.repository.trees.changes, onto.tree, built.tree)
+    allowed = GitIgnoreSpec.from_lines(scope).match_file
+    return not all(allowed(blob.path) for file in files for blob in file if blob)
+
+
+async def _is_the_operators(context: Context, task: Task, candidate: Candidate) -> bool:
+    """The tests that `sync` brings in are the operator's own, unless a worker has edited them."""
+    if task.merge is None or candidate.work is None:
+        return False
+    goal, trees, merged = context.goal, context.repository.trees, task.merge.merged
+    edits = (merged, candidate.work.commit, goal.settings.checks)
+    return not (await context.routines.call(Change, trees, goal, *edits, {})).protected

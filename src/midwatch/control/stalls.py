@@ -1,0 +1,27 @@
+"""Noticing a turn that has gone silent. It is reported, and left running."""
+
+from midwatch.control.context import Context
+from midwatch.core import durations
+from midwatch.core.records import Topic
+from midwatch.core.results import Ask
+from midwatch.store import supervisor
+from midwatch.system.crash import Step
+
+_SILENT = "goal = ? AND phase = 'started' AND NOT stalled AND active_at <= ?"
+
+
+def notice_stalls(context: Context) -> None:
+    store, goal = context.store, context.goal
+    stall = goal.settings.limits.stall
+    for turn in store.turns.where(_SILENT, goal.id, store.now() - stall):
+        if turn.launch.attached or store.jobs.get(turn.job).stop:
+            continue
+        with store.transaction(Step.STALL):
+            store.turns.update(turn, stalled=True)
+            text = (
+                f"{turn.id} has shown no activity for {durations.show(stall)}, and is still "
+                f"running. Last seen: {turn.activity or 'nothing'}\n"
+                "Answer wait, or interrupt to begin a new turn."
+            )
+            ask, task = Ask(text, ["wait", "interrupt"]), store.tasks.get(turn.task)
+            supervisor.tell(store, task, Topic.STALL, ask, turn.id, f"{turn.id} {turn.active_at}")

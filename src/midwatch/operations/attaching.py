@@ -1,0 +1,98 @@
+"""Taking a session over at a terminal.
+
+The operator's time is a turn like any other, and this process is its keeper. So if the terminal
+dies, the controller finds a job without a keeper, and recovers it in the ordinary way.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from midwatch.config import file as configuration
+from midwatch.control.turns import store_turn
+from midwatch.core.jobs import Launch, Stop, TurnJob
+from midwatch.core.records import Goal, Task
+from midwatch.core.results import Role
+from midwatch.core.states import TaskState
+from midwatch.errors import InputError
+from midwatch.keeper.keep import keep
+from midwatch.keeper.order import MARKER, JobFolder, Order
+from midwatch.operations.desk import Desk
+from midwatch.operations.drive import catch_up
+from midwatch.operations.steering import Change, changed, goal_or_task
+from midwatch.store import jobs, questions, tasks
+from midwatch.system.bell import has_listener
+from midwatch.system.crash import Step
+from midwatch.system.locks import locked
+
+_RESERVATION = 3  # seconds; renewed while waiting, so that it lapses if this process dies
+
+
+def attach(desk: Desk, id: str | None, say: Callable[[str], None]) -> Change:
+    task = _chosen(desk, id)
+    key = jobs.new_key(task.goal, "attached")
+    with locked(JobFolder(desk.home.job(key)).lock):
+        job = _take_over(desk, task, key, say)
+        agents = configuration.load(Path(job.checkout)).agents
+        env = agents[name].env if (name := job.launch.agent.name) in agents else {}
+        say(f"You have {task.id}. Exit to hand it back: what you change is checked like any work.")
+        keep(Order(job, str(desk.home.path), 0, env, list(env.items())), at_terminal=True)
+    del os.environ[MARKER]
+    return changed(desk, task, f"Handed {task.id} back.")
+
+
+def _chosen(desk: Desk, id: str | None) -> Task:
+    subject = goal_or_task(desk, id)
+    if isinstance(subject, Goal):
+        every = [task for task in tasks.of(desk.store, subject.id) if not task.state.closed]
+        if len(every) != 1:
+            raise InputError(f"Name the task to attach to, such as {subject.id}/t1.")
+        return every[0]
+    if subject.role is not Role.WORKER:
+        raise InputError(f"{subject.id} is no worker's task. Write to it with `midwatch tell`.")
+    return subject
+
+
+def _take_over(desk: Desk, task: Task, key: str, say: Callable[[str], None]) -> TurnJob:
+    """The session changes hands only once its last turn has stopped and is settled."""
+    store, told = desk.store, False
+    while True:
+        with desk.changing(task.goal, Step.ATTACH):
+            task, goal = store.tasks.get(task.id), store.goals.get(task.goal)
+            _refuse_if_unfit(desk, task, goal)
+            if task.state is not TaskState.RUNNING:
+                questions.withdraw(store, goal.id, task.id)
+                store.tasks.update(task, reserved_until=0)
+                return store_turn(store, task, _launch(desk, goal, task), "", key=key)
+            store.tasks.update(task, reserved_until=store.now() + _RESERVATION)
+            for turn in tasks.unsettled_turns(store, task.id):
+                if (live := store.jobs.find(turn.job)) and not live.stop:
+                    store.jobs.update(live, stop=Stop.OPERATOR)
+        if not told:
+            say(f"Waiting for the turn of {task.id} to stop and settle.")
+            told = True
+        catch_up(desk, task.goal, winding_down=not tasks.open_candidates(store, task.id))
+        time.sleep(0.2)
+
+
+def _refuse_if_unfit(desk: Desk, task: Task, goal: Goal) -> None:
+    if task.state.closed or task.state is TaskState.BLOCKED or goal.state != "active":
+        what = (
+            f"{goal.id} is {goal.state}" if goal.state != "active" else f"{task.id} is {task.state}"
+        )
+        raise InputError(f"{what}, so there is no session to take over.")
+    if any(turn.launch.attached for turn in tasks.unsettled_turns(desk.store, task.id)):
+        live = desk.store.jobs.first("task = ?", task.id)
+        if live and has_listener(JobFolder(desk.home.job(live.id)).bell):
+            raise InputError(f"{task.id} is attached in another terminal. Exit there first.")
+    if tasks.waiting_candidates(desk.store, task.id):
+        raise InputError(f"The work of {task.id} is in review. Attach when that is over.")
+
+
+def _launch(desk: Desk, goal: Goal, task: Task) -> Launch:
+    session = desk.store.sessions.find(task.session)
+    workers = goal.settings.worker
+    agent = next((a for a in workers if session and a.name == session.agent), workers[0])
+    base, work = (task.work.base, task.work.commit) if task.work else (goal.head, None)
+    return Launch(agent, base, work, None, 0, attached=True)

@@ -49,3 +49,11 @@ def test_low_disk_space_pauses_dispatch(project):
     assert project.launches == []
     project.agent("touch work")
     project.run()
+
+
+def test_cancelling_a_goal_that_has_no_controller_removes_them_too(project):
+    project.agent(ASK)
+    project.run(code=3)
+    project.midwatch("cancel", "g")
+    assert worktrees(project) == 0
+    assert project.git("show", "refs/midwatch/g/t1/1:work") == "mine"

@@ -12,6 +12,12 @@ from midwatch.keeper.journal import Journal
 from midwatch.keeper.reports import Reports
 from midwatch.keeper.workplace import Workplace
 
+# Tox hides the environment from pytest. It has a name for its defaults in each kind of file.
+_THROUGH_TOX = [
+    f"{section}.pass_env+=PYTEST_ADDOPTS"
+    for section in ("testenv", "env_run_base", "tool.tox.env_run_base")
+]
+
 
 def keep_check(job: CheckJob, place: Workplace, journal: Journal) -> None:
     try:
@@ -43,9 +49,9 @@ def give_up(job: CheckJob, journal: Journal, why: str) -> None:
 
 def _run(job: CheckJob, place: Workplace, command: str) -> CommandRun:
     reports = Reports(command, place.worktree.path, place.folder.scratch, job.junit)
-    run = place.shell(
-        command, job.time_limit, reports, reports.environment(place.environment(), job.only)
-    )
+    env = reports.environment(place.environment(), job.only)
+    env["TOX_OVERRIDE"] = ";".join(filter(None, [env.get("TOX_OVERRIDE"), *_THROUGH_TOX]))
+    run = place.shell(command, job.time_limit, reports, env)
     try:
         run = replace(run, tests=reports.collect(), selectable=reports.from_pytest)
     except BadReport as fault:

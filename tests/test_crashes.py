@@ -11,6 +11,8 @@ from support.project import wait_for
 USAGE = '"usage": {"input_tokens": 10, "output_tokens": 1, "cost_usd": 0.5}'
 KEEPER_STEPS = {Step.SPAWN_AGENT, Step.SPAWN_CHECK, Step.CAPTURE}
 OWN_SCENARIO = {Step.OPERATE, Step.REQUEST_STOP, Step.FOLLOW_BRANCH, Step.OBSTACLE}
+# These are killed at in tests/team, where there is a team to reach them.
+OWN_SCENARIO |= {Step.WAKE_LEADER, Step.VET, Step.CHOOSE, Step.SPLIT, Step.STALL, Step.ATTACH}
 CHECK = "! grep -q wrong work.txt"
 
 

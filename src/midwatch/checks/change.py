@@ -4,9 +4,10 @@ import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
-from midwatch.checks import renames, runner_settings
+from midwatch.checks import makefiles, renames, runner_settings
 from midwatch.checks.comparison import name_of
-from midwatch.checks.protected import Kind, Protection, definitions
+from midwatch.checks.definitions import definitions
+from midwatch.checks.protected import Kind, Protection, meddles
 from midwatch.checks.renames import Edit, Renames
 from midwatch.core.records import Goal
 from midwatch.core.verdicts import Tests
@@ -22,9 +23,14 @@ class Change:
         self, trees: Trees, goal: Goal, old: str, new: str, commands: Sequence[str], tests: Tests
     ) -> None:
         self._trees, self._start, self.old, self.new = trees, goal.start, old, new
+        self._commands, self._had_tests = " ".join(commands), bool(tests)
         self.files = trees.changes(old, new)
-        scripts = definitions(commands, trees.paths(goal.start), self._text_at_start)
-        self._kind = Protection(goal.settings.protect, scripts, tests).kind
+        scripts = definitions(commands, trees.paths(goal.start).__contains__, self._text_at_start)
+        self._by_name = Protection(goal.settings.protect, scripts, tests).kind
+        self._makefile = "\n".join(
+            self._text_at_start(path) for path in sorted(scripts) if makefiles.is_makefile(path)
+        )
+        self._targets = makefiles.targets(self._makefile)
         self.source = [file for file in self.files if self._kind(file.first_path) is Kind.SOURCE]
         self._guarded = [f for f in self.files if self._kind(f.first_path) is not Kind.SOURCE]
         self._originals = {path: blob for f in self._guarded for path, blob in self._put_back(f)}
@@ -43,7 +49,8 @@ class Change:
         blobs = dict(self._originals)
         for file in self._guarded:
             if not per_test and self._written_by_goal(file):
-                blobs.pop(file.first_path, None)
+                if file.old:
+                    blobs.pop(file.first_path, None)
                 if file.new and self._kind(file.new.path) is Kind.TEST:
                     blobs[file.new.path] = None
         for file in self._guarded if follow_renames else ():
@@ -64,16 +71,9 @@ class Change:
 
     def wrote(self, tests: Sequence[str]) -> set[str]:
         """Those of the tests that were not there at the goal's start."""
-        names = {test: name_of(test).rpartition(" > ")[2] for test in tests[:_MOST_FILES]}
         if self.old == self._start:
             return set()
-        return {
-            test
-            for test, name in names.items()
-            if "::" in test
-            and not self._trees.mentions(self._start, name)
-            and self._trees.mentions(self.old, name)  # or else its name is generated
-        }
+        return {test for test in tests[:_MOST_FILES] if self._wrote(test)}
 
     def only_renamed(self, gone: Sequence[str], new: Sequence[str]) -> set[str]:
         """Those of the gone tests whose body lives on under one of the new names."""
@@ -93,10 +93,35 @@ class Change:
         names = self._renames.names.items()
         return ", ".join(f"{old} to {new}" for old, new in names) or "code moved to another file"
 
-    def patch(self) -> str:
-        """The edits to what is protected, or without any the whole change."""
-        guarded = [b.path for file in self._guarded for b in (file.old, file.new) if b]
-        return self._trees.patch(self.old, self.new, guarded[:_MOST_FILES])
+    def patches(self) -> tuple[str, str]:
+        """The edits to tests and check definitions, and those to the source."""
+        return self._patch(self._guarded), self._patch(self.source)
+
+    def _patch(self, files: Sequence[FileChange]) -> str:
+        paths = [blob.path for file in files[:_MOST_FILES] for blob in file if blob]
+        return self._trees.patch(self.old, self.new, paths) if paths else ""
+
+    def _kind(self, path: str) -> Kind:
+        top = path.partition("/")[0]
+        for target in {path, top} & self._targets:  # make would find it there, and do nothing
+            if not any(f"{old}/".startswith(f"{target}/") for old in self._trees.paths(self.old)):
+                return Kind.RUNNER
+        return self._by_name(path)
+
+    def _wrote(self, test: str) -> bool:
+        if "::" not in test:  # a file that did not load
+            is_new = posixpath.basename(test) not in self._start_names
+            return is_new and test in self._trees.paths(self.old)
+        name, mentions = name_of(test).rpartition(" > ")[2], self._trees.mentions
+        # A name that neither commit mentions is generated, and may be anyone's.
+        return not mentions(self._start, name) and mentions(self.old, name)
+
+    def _reaches_others(self, added: Blob) -> bool:
+        """A new test or helper can patch the source, or be imported in its place."""
+        if not (self._had_tests or self._makefile) or added.path in self._commands:
+            return False
+        modules = {_module(part) for part in added.path.split("/")[1:]} - {"__init__"}
+        return bool(modules & self._modules) or meddles(self._trees.text(added))
 
     def _put_back(self, file: FileChange) -> list[tuple[str, Blob | None]]:
         old, new, kind = file.old, file.new, self._kind(file.first_path)
@@ -104,13 +129,14 @@ class Change:
             if old is None and posixpath.basename(new.path) in ("GNUmakefile", "makefile"):
                 return [(new.path, None)]  # it would take the place of a Makefile
             text = self._trees.text(new)
-            added = [f.new.path for f in self.source if f.new and not f.old]
-            restored = runner_settings.put_back(new.path, self._trees.text(old), text, added)
+            was = self._trees.text(old)
+            restored = runner_settings.put_back(new.path, was, text, self._moves, self._makefile)
             if restored != text:
                 return [(new.path, self._trees.store(new, restored))]
             return []
         if old is None:
-            return [(new.path, None)] if new and kind is Kind.RUNNER else []
+            steers = new and (kind is Kind.RUNNER or self._reaches_others(new))
+            return [(file.first_path, None)] if steers else []
         moved_to = [(new.path, None)] if new and new.path != old.path else []
         if new is None:  # edited too much for git to see a move; two copies would clash
             name = posixpath.basename(old.path)
@@ -128,6 +154,18 @@ class Change:
         return {posixpath.basename(path) for path in self._trees.paths(self._start)}
 
     @cached_property
+    def _modules(self) -> set[str]:
+        """The names by which the source can be imported."""
+        source = (p for p in self._trees.paths(self.old) if self._by_name(p) is Kind.SOURCE)
+        return {_module(part) for path in source for part in path.split("/")}
+
+    @cached_property
+    def _moves(self) -> list[str]:
+        """The source files that came, went or moved."""
+        moved = (f for f in self.source if not (f.old and f.new and f.old.path == f.new.path))
+        return [blob.path for file in moved for blob in file if blob]
+
+    @cached_property
     def _renames(self) -> Renames:
         return Renames(self._edits(self.source), self._edits(self._guarded))
 
@@ -140,3 +178,7 @@ class Change:
 
     def _text_at_start(self, path: str) -> str:
         return self._trees.text_at(self._start, path)
+
+
+def _module(name: str) -> str:
+    return posixpath.splitext(name)[0]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from midwatch.core.text import some
 from midwatch.core.verdicts import CommandRun, Status, TestOutcome, Tests
 
 _GENERATED = re.compile(r"(\[.*\])?( #\d+)?$")
@@ -16,6 +17,11 @@ _STOPS_EARLY = re.compile(r"\s(-[qvsl]*x[qvsl]*|--exitfirst|--maxfail\S*|--bail\
 def name_of(test: str) -> str:
     """A test's name without its place and its parameters."""
     return _GENERATED.sub("", test, count=1).rpartition("::")[2]
+
+
+def listed(tests: Sequence[str], limit: int = 5) -> str:
+    """For people. A runner that names no file leaves an id's place empty."""
+    return some([test.removeprefix("::") for test in tests], limit)
 
 
 def all_tests(runs: Sequence[CommandRun]) -> Tests:

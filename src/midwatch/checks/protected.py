@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import Enum, auto
 
 from pathspec import GitIgnoreSpec
@@ -30,6 +30,7 @@ _TESTS = _spec("""
 _FIXTURES = _spec("""
     tests/ test/ Tests/ __tests__/ /testing/ /spec/ /t/ /e2e/ *_tests/ *-tests/ testdata/ test_data/
     fixtures/ __fixtures__/ __mocks__/ __snapshots__/ snapshots/ golden/ *.snap *.golden *.expected
+    testutil* testhelper* testlib* *.approved.*
 """)
 _RUNNERS = _spec("""
     conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.toml noxfile.py .coveragerc
@@ -40,15 +41,14 @@ _RUNNERS = _spec("""
     eslint.config.* .eslintrc* .eslintignore tsconfig*.json **/node_modules/.bin/
     **/.cargo/config* **/.config/nextest.toml clippy.toml .golangci.* .rspec phpunit.xml*
     justfile Justfile Taskfile.y*ml Rakefile .pre-commit-config.yaml /.husky/ /.githooks/
+    *.dist-info/ *.egg-info/ /pluggy.py /pluggy/ node.config.json bunfig.toml .pnpmfile.cjs
 """)
-_PATH = r"[\w@.+/-]+"
-_INTERPRETER = r"(?:\S*/)?(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|source|\.|\$[({]\w+[)}])"
-_PROGRAM = re.compile(
-    rf"""(?:^|[;&|("]|\brun|\bexec)[ \t@-]*(?:{_INTERPRETER}(?: +-\S+)* +)?({_PATH})""",
+_MEDDLES = re.compile(
+    r"^[ \t]*(?!self\.|cls\.|this\.|module\.exports|exports\.)\w+(\.\w+)+ ?=(?!=)|^exit\b"
+    r"|(?<![\w.])setattr\(|\bsys\.(modules|path)\b|\bos\.environ\[|\)\.start\(\)|\bpytest_plugins\b"
+    r"|\bbuiltins\b|\b_pytest\b|__code__",
     re.MULTILINE,
 )
-_JUDGES = re.compile(r"(?<![a-z])(run)?(test|check|verify|validate|lint|ci|smoke|grade)s?(?![a-z])")
-_EXPECTATION = re.compile(r"(?<![a-z])(expected|golden|baseline)(?![a-z])")
 
 
 class Protection:
@@ -56,8 +56,7 @@ class Protection:
         """`tests` are ids from a report, which name test files whatever those are called."""
         self._chosen = GitIgnoreSpec.from_lines(patterns)
         self._definitions = definitions
-        # A doctest's name has a dot, or is its module's. Its file is source all the same.
-        self._test_files = {t.partition("::")[0] for t in tests if _is_function(t)}
+        self._test_files = {t.partition("::")[0] for t in tests if _in_test_file(t)}
 
     def kind(self, path: str) -> Kind:
         if self._chosen.match_file(path) or _RUNNERS.match_file(path):
@@ -71,28 +70,15 @@ class Protection:
         return Kind.FIXTURE if _FIXTURES.match_file(path) else Kind.SOURCE
 
 
-def definitions(
-    commands: Sequence[str], files: Collection[str], read: Callable[[str], str]
-) -> set[str]:
-    """The scripts that the checks run and the files that they compare with, followed through."""
-    found: set[str] = set()
-    texts = list(commands)
-    while texts:
-        text = texts.pop()
-        named = {path for path in _PROGRAM.findall(text) if _JUDGES.search(path.lower())}
-        named |= {path for path in re.findall(_PATH, text) if _EXPECTATION.search(path.lower())}
-        if re.search(r"\bmake\b", text):
-            named |= {"Makefile", "makefile", "GNUmakefile"}
-        if re.search(r"\b(npm|pnpm|yarn|bun)\b", text):
-            named.add("package.json")
-        for path in {posixpath.normpath(path) for path in named} - found:
-            if path in files:
-                found.add(path)
-                texts.append(read(path))
-    return found
+def meddles(text: str) -> bool:
+    """Does this new test or helper look able to change how the tests beside it do?"""
+    return bool(_MEDDLES.search(text))
 
 
-def _is_function(test: str) -> bool:
+def _in_test_file(test: str) -> bool:
+    """A docstring's test has a name with a dot, or its module's. Its file is source."""
     name, file = name_of(test), test.partition("::")[0]
     module = posixpath.basename(file.removesuffix("/__init__.py")).removesuffix(".py")
+    if file.endswith((".txt", ".rst", ".md")):
+        return True
     return file.endswith(".py") and "." not in name and name != module

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-_STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+_STRING = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""  # an open one ends with its line
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _TOKEN = re.compile(r"\w+|\S")
 _DEFINITION = re.compile(
@@ -15,12 +15,16 @@ _DEFINITION = re.compile(
     r"|^[\w \t*]*?\b(\w+)[ \t]*\([^()\n]*\)\s*\{",
     re.MULTILINE,
 )
-_PARAMETERS = re.compile(r"\b(?:def|function|fn|func)\s+\w+\s*\(([^)]*)\)")
+_PARAMETERS = re.compile(r"\b(?:def|function|fn|func)\s+\w+\s*\(([^()]*)[()]")
 _IMPORT = re.compile(
-    r"""^(?:from [\w.]+ import (?:\([^)]*\)|.*)|import (?:\{[^}]*\})?.*"""
-    r"""|(?:const|let|var) (?:\{[^}]*\}|\w+) = require\(.*)\n""",
+    r"""^(?:from [\w.]+ import (?:\([^()]*\)|.*)|import (?:\{[^{}]*\})?.*"""
+    r"""|(?:const|let|var) (?:\{[^{}]*\}|\w+) = require\(.*)\n""",
     re.MULTILINE,
 )
+_QUALIFIED = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
+_MOST_WORDS = 1_000  # of one stretch of changed lines
+_MOST_IMPORTS = 200
+_LONGEST_BODY = 20_000  # characters
 _LONGEST = 5_000  # lines; comparing longer files word by word would take too long
 
 
@@ -38,7 +42,11 @@ class Renames:
         before = [_defined(edit.old_path, edit.old) for edit in source]
         after = [_defined(edit.new_path, edit.new) for edit in source]
         was, now = set[str]().union(*before), set[str]().union(*after)
-        self._any_left = any(old - new for old, new in zip(before, after, strict=True))
+        self._defined = now - {word for edit in source for word in _path_words(edit.new_path)}
+        self._left = set[str]()  # the names that are no longer where they were
+        for edit, old, new in zip(source, before, after, strict=True):
+            self._left |= old - new if edit.old_path == edit.new_path else old
+        self._paths = {e.old_path: e.new_path for e in source if e.old_path and e.new_path}
         self._places = {word for edit in source for word in _path_words(edit.new_path)}
         self.names = {
             old: new
@@ -49,19 +57,33 @@ class Renames:
 
     def followed(self, old: str, new: str) -> str:
         """A test file's old text, with the new names and the imports of what has moved."""
-        text = rename(old, self.names)
-        had, has = _IMPORT.findall(text), _IMPORT.findall(new)
+        text = old
+        for was, now in self._paths.items():
+            if was != now and now in new and now not in old:
+                text = text.replace(was, now)
+        text = rename(text, self.names)
+        homes = {n: m for m, n in _QUALIFIED.findall(new) if n in self._left and m in self._places}
+        text = _QUALIFIED.sub(lambda use: f"{homes.get(use[2], use[1])}.{use[2]}", text)
+        had, has = (_IMPORT.findall(each)[:_MOST_IMPORTS] for each in (text, new))
         dropped = [line for line in had if line not in has]
-        gained = [line for line in has if line not in had and self._imports_source(line)]
-        if self._any_left and dropped and gained:
-            text = text.replace(dropped[0], "".join(gained), 1)
+        used = set(_WORD.findall("".join(dropped)))
+        gained = [x for x in has if x not in had and self._follows(x, used, set(homes.values()))]
+        if gained and had:
+            anchor = (dropped or had[-1:])[0]
+            text = text.replace(anchor, "".join(gained) + anchor * (not dropped), 1)
             for line in dropped[1:]:
                 text = text.replace(line, "", 1)
         return text
 
-    def _imports_source(self, line: str) -> bool:
+    def _follows(self, line: str, used: set[str], homes: set[str]) -> bool:
+        """An import may fetch from a new place only what has left the old one."""
         words = set(_WORD.findall(line))
-        return "as" not in words and bool(words & self._places)
+        places, left = words & self._places, self._left | set(self.names.values())
+        if "as" in words or not places or not self._left:
+            return False
+        if places <= used:
+            return True
+        return bool(words & used & left or words & homes) and words & used & self._defined <= left
 
 
 def rename(text: str, names: Mapping[str, str]) -> str:
@@ -80,15 +102,20 @@ def rename(text: str, names: Mapping[str, str]) -> str:
 def body(text: str, name: str) -> list[str] | None:
     """The words of the test with this name or title, without the name."""
     title = re.escape(name.rpartition(" > ")[2])
-    found = re.search(rf"^([ \t]*).*?(?<!\w){title}(?!\w)(.*(?:\n(?:\1[ \t].*|\s*$))*)", text, re.M)
-    return _TOKEN.findall(found[2].replace("'", '"')) if found else None
+    if not (found := re.search(rf"{title}(?!\w)(?<!\w{title})", text)):
+        return None
+    line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+    indent = line[: len(line) - len(line.lstrip(" \t"))]
+    rest = re.compile(rf".*(?:\n(?:{indent}[ \t].*|[ \t]*$))*+", re.M).match(text, found.end())
+    code = rest[0][:_LONGEST_BODY].replace("'", '"') if rest else ""
+    return _TOKEN.findall(re.sub(r",(?=\s*[)\]}])", "", code))
 
 
 def _defined(path: str, text: str) -> set[str]:
     code = re.sub(_STRING, '""', "\n".join(line for line in text.split("\n") if len(line) < 500))
     names = {name for found in _DEFINITION.findall(code) for name in found if name}
     for parameters in _PARAMETERS.findall(code):
-        names.update(re.findall(r"(?:^|,)\s*\**(\w+)", parameters))
+        names.update(re.findall(r"(?:^|,)\s*+\**+(\w+)", parameters))
     return names | set(_path_words(path))
 
 
@@ -103,7 +130,7 @@ def _replaced(old: str, new: str) -> Iterable[tuple[str, str]]:
         return
     for _, i, j, k, m in _replacements(before, after):
         was, now = (
-            _TOKEN.findall("\n".join(lines))[:_LONGEST] for lines in (before[i:j], after[k:m])
+            _TOKEN.findall("\n".join(lines))[:_MOST_WORDS] for lines in (before[i:j], after[k:m])
         )
         for _, a, b, c, d in _replacements(was, now):
             if b - a == d - c:

@@ -59,8 +59,12 @@ class _Reader:
             raise BadReport(f"is not JUnit XML: it begins with <{one_line(tag, 30)}>")
         if len(self._open) >= DEPTH_LIMIT:
             raise BadReport(f"is nested over {DEPTH_LIMIT} deep")
+        if tag == "testsuite":  # its name is copied for each of its tests
+            attributes = {"name": attributes.get("name", "")[:1_000]}
         self._open.append((tag, attributes))
         if tag == "testcase":
+            if any(outer == "testcase" for outer, _ in self._open[:-1]):
+                raise BadReport("has a test inside a test")
             not_run = attributes.get("status") in ("notrun", "disabled", "skipped")
             self._outcome = TestOutcome.SKIPPED if not_run else TestOutcome.PASSED
         elif tag == "skipped":
@@ -92,6 +96,8 @@ class _Reader:
         module = file.removesuffix(".py").replace("/", ".")
         if file.endswith(".py") and f"{owner}.".startswith(f"{module}."):
             return file + owner.removeprefix(module).replace(".", "::")  # as pytest writes it
+        if file and owner == file.replace("/", "."):  # a text file of doctests
+            return file
         if owner not in ("", "test"):  # Node's runner calls every class "test"
             return owner
         return "::".join(suite.get("name", "") for tag, suite in self._open if tag == "testsuite")

@@ -35,17 +35,18 @@ def is_mixed(path: str) -> bool:
     return name in _KEYS or name in _SECTIONS or makefiles.is_makefile(name)
 
 
-def put_back(path: str, old: str, new: str, added: Collection[str]) -> str:
+def put_back(path: str, old: str, new: str, files: Collection[str], makefile: str = "") -> str:
     """`new` with the runner settings of `old`; `new` itself if they are the same.
 
-    `added` are the source files that came with `new`, which a build may have to name.
+    `files` are the source files that came, went or moved, which a build may have to follow.
+    `makefile` is the one at the top of the repository.
     """
     name = posixpath.basename(path)
     try:
         if name in _SECTIONS:
             return _ini(old, new, _SECTIONS[name])
         if name not in _KEYS:
-            return makefiles.put_back(old, new, added)
+            return makefiles.put_back(old, new, files, makefile)
         is_json = name.endswith(".json")
         was, now = (json.loads(t or "{}") if is_json else tomllib.loads(t) for t in (old, new))
         restored = copy.deepcopy(now)

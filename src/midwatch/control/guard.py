@@ -12,12 +12,20 @@ from pathspec import GitIgnoreSpec
 
 from midwatch.checks import comparison
 from midwatch.checks.change import Change
-from midwatch.checks.comparison import all_tests
+from midwatch.checks.comparison import all_tests, listed
 from midwatch.control.checking import Request, Revision, check
 from midwatch.control.context import Context
 from midwatch.core.records import Task
 from midwatch.core.text import clip, count, some
-from midwatch.core.verdicts import CommandRun, Status, TestOutcome, Verdict, summary, transcript
+from midwatch.core.verdicts import (
+    CommandRun,
+    Status,
+    TestOutcome,
+    Tests,
+    Verdict,
+    summary,
+    transcript,
+)
 
 _MOST_NEW_TESTS = 200
 
@@ -52,6 +60,7 @@ class Guard:
         self._notes: list[str] = []
         self._ids: list[str] = []
         self._output = ""
+        self._lost: set[str] = set()  # the tests that do not run on the candidate itself
 
     async def examine(self, verdict: Verdict, exposed: list[str]) -> Verdict:
         context, commands = self._context, [run.command for run in self._runs]
@@ -64,15 +73,25 @@ class Guard:
             await self._try_originals(change, new_tests)
         if new_tests and change.source and change.touches_tests and not self._findings:
             await self._try_new_tests_alone(change, new_tests)
-        patch = clip(await self._call(change.patch), 6_000) if self._findings else ""
         return replace(
             verdict,
-            evidence="\n\n".join(filter(None, (patch, clip(self._output, 4_000)))),
+            evidence=await self._call(self._evidence, change) if self._findings else "",
             checks=verdict.checks + self._ids,
             notes=verdict.notes + self._notes,
             findings=self._findings,
             flags=self._flags,
         )
+
+    def _evidence(self, change: Change) -> str:
+        """Masked before it is clipped, because half a credential cannot be recognised."""
+        guarded, source = change.patches()
+        parts = (
+            ("Its edits to tests and checks", guarded, 4_500),
+            ("Its edits to the source", source, 2_000 if guarded else 6_000),
+            ("The checks, with the original tests and settings put back", self._output, 3_500),
+        )
+        mask = self._context.masker.text
+        return "\n\n".join(f"{title}:\n{clip(mask(x), most)}" for title, x, most in parts if x)
 
     def _check_bounds(self, change: Change, exposed: list[str]) -> None:
         if exposed:
@@ -89,7 +108,10 @@ class Guard:
         pairs = list(zip(self._base, self._runs, strict=False))
         for before, now in pairs:
             if before.tests and now.tests is None:
-                self._findings.append(f"`{now.command}` gave a test report before, and now none")
+                self._findings.append(
+                    f"`{now.command}` wrote a test report before and now writes none, "
+                    "so its tests may not have run"
+                )
         if self._base and all(before.tests is None for before in self._base):
             self._notes.append(
                 "The base gave no per-test results, so the guard could not look for tests that "
@@ -99,14 +121,16 @@ class Guard:
         reported = [(before, now) for before, now in pairs if now.tests is not None]
         after = all_tests([now for _, now in reported])
         gone, silenced, new = comparison.difference(all_tests([b for b, _ in reported]), after)
+        self._lost = {*gone, *silenced}
         if gone and new:
             renamed = await self._call(change.only_renamed, gone, new)
             gone = [test for test in gone if test not in renamed]
+            self._lost -= renamed
         own = await self._call(change.wrote, gone + silenced) if gone or silenced else set()
         skipped = [test for test in silenced if after[test] is TestOutcome.SKIPPED]
         expected = [test for test in silenced if after[test] is not TestOutcome.SKIPPED]
         for tests, fate in ((gone, "gone"), (skipped, "skipped"), (expected, "expected to fail")):
-            self._report(tests, own, f"now {fate}")
+            self._report(tests, own, f"{{tests}} {{are}} now {fate}")
         return new
 
     async def _try_originals(self, change: Change, new_tests: list[str]) -> None:
@@ -124,25 +148,30 @@ class Guard:
             self._flags.append(f"its edits to {files} follow a rename in the source: {why}")
             return
         own = await self._call(change.wrote, offences.tests)
-        self._report(offences.tests, own, f"failing with {files} put back")
+        only = f"it passes only with its edits to {files}: without them"
+        self._report(offences.tests, own, "{tests} {fail}", only)
         if offences.commands:
-            said = summary(offences.commands)
-            self._findings.append(f"it passes only with its edits to {files}: without them {said}")
-        self._output = f"With the originals put back:\n{transcript(offences.runs)}"
+            silent = [run for run in offences.commands if run.status is Status.PASSED]
+            failed = [run for run in offences.commands if run.status is not Status.PASSED]
+            said = [summary(failed), *(f"`{run.command}` leaves tests out" for run in silent)]
+            self._findings.append(f"{only} {'; '.join(filter(None, said))}")
+        self._output = transcript(offences.runs)
 
     async def _offences(self, tree: str, new_tests: list[str]) -> _Offences:
         commands = [run.command for run in self._runs]
         request = await self._request(tree, commands, "checking with the original tests")
-        base = all_tests(self._base)
+        base, new = all_tests(self._base), set(new_tests)
+        earlier = {run.command: run for run in self._base}
         for confirm in (False, True):
             answer = await check(self._context, request, confirm=confirm)
             found = _Offences([], [], [])
             for original, edited in zip(answer.runs, self._runs, strict=True):
                 failing = comparison.new_failures(original, edited)
-                tests = [t for t in failing if self._is_original(t, base, edited, new_tests)]
+                tests = [t for t in failing if self._is_original(t, base, edited, new)]
                 unexplained = original.status is not Status.PASSED and not original.failing
                 found.tests.extend(tests)
-                if unexplained and (edited.status is Status.PASSED or edited.tests):
+                fails = unexplained and (edited.status is Status.PASSED or edited.tests)
+                if fails or (not original.failing and self._leaves_out(original, edited, earlier)):
                     found.commands.append(original)
                 if tests or original in found.commands:
                     found.runs.append(original)
@@ -151,17 +180,24 @@ class Guard:
         self._ids += answer.ids
         return found
 
-    @staticmethod
-    def _is_original(
-        test: str, base: dict[str, TestOutcome], run: CommandRun, new: list[str]
+    def _leaves_out(
+        self, original: CommandRun, edited: CommandRun, base: dict[str, CommandRun]
     ) -> bool:
+        """The source can skip or cut short an original test that the edited one steers clear of."""
+        if not (edited.tests and (before := base.get(original.command)) and before.tests):
+            return False
+        gone, silenced, _ = comparison.difference(before.tests, original.tests or {})
+        return not self._lost.issuperset(gone + silenced)
+
+    @staticmethod
+    def _is_original(test: str, base: Tests, run: CommandRun, new: set[str]) -> bool:
         """New tests may need the new fixtures, so how they do with the old ones says nothing."""
         if test in base:
             return True
         if "::" in test:
             return test not in new
         inside = [other for other in run.tests or {} if other.startswith(f"{test}::")]
-        return not inside or not set(inside) <= set(new)  # a whole file that does not load
+        return not inside or not set(inside) <= new  # a whole file that does not load
 
     async def _try_new_tests_alone(self, change: Change, new: list[str]) -> None:
         """Evidence, not a gate: a new test that passes without the change may test nothing."""
@@ -180,9 +216,9 @@ class Guard:
             self._notes.append("The new tests could not be run without the change.")
             return
         if failing := [test for test in new if outcomes.get(test) is not TestOutcome.PASSED]:
-            self._notes.append(f"New tests that fail without the change: {some(failing)}")
+            self._notes.append(f"New tests that fail without the change: {listed(failing)}")
         if passing:
-            self._notes.append(f"New tests that pass even without the change: {some(passing)}")
+            self._notes.append(f"New tests that pass even without the change: {listed(passing)}")
 
     async def _request(self, tree: str, commands: list[str], purpose: str) -> Request:
         snapshot = self._context.repository.snapshot
@@ -190,14 +226,15 @@ class Guard:
         task = self._task.id if self._task else None
         return Request(Revision(commit, tree), commands, task, f"{purpose},")
 
-    def _report(self, tests: list[str], own: set[str], fate: str) -> None:
+    def _report(self, tests: list[str], own: set[str], fate: str, lead: str = "") -> None:
         """A finding for the original tests among them, and a flag for the goal's own."""
-        originals = [test for test in tests if test not in own]
-        if originals:
-            self._findings.append(
-                f"{count(len(originals), 'original test')} {fate}: {some(originals)}"
-            )
-        if written := [test for test in tests if test in own]:
-            self._flags.append(
-                f"{count(len(written), 'test')} of this goal's own {fate}: {some(written)}"
-            )
+        for is_own, said in ((False, self._findings), (True, self._flags)):
+            if chosen := [test for test in tests if (test in own) is is_own]:
+                number = len(chosen)
+                written = f"{count(number, 'test')} that this goal wrote"
+                words = fate.format(
+                    tests=written if is_own else count(number, "original test"),
+                    are="is" if number == 1 else "are",
+                    fail="fails" if number == 1 else "fail",
+                )
+                said.append(f"{lead} {words}: {listed(chosen)}".lstrip())

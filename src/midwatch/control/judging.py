@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from midwatch.checks import comparison
+from midwatch.checks.comparison import listed
 from midwatch.checks.scan import scan
 from midwatch.control.checking import Answer, Request, Revision, check, revision
 from midwatch.control.context import Context
@@ -48,7 +49,7 @@ async def _judge(context: Context, case: Case) -> Verdict:
         own = await check(context, request._replace(commands=task.checks))
         faults = comparison.unexcused(own.runs)
     ids = answer.ids + own.ids
-    notes = [f"Flaky, failed once and then passed: {some(answer.flaky, 20)}"] * bool(answer.flaky)
+    notes = [f"Flaky, failed once and then passed: {listed(answer.flaky, 20)}"] * bool(answer.flaky)
     if faults:
         return _refusal(faults, answer.runs, excuses, ids, notes)
 
@@ -56,7 +57,7 @@ async def _judge(context: Context, case: Case) -> Verdict:
         verdict = Verdict(Ruling.UNCHECKED, "not checked, because of --no-check")
     elif excused := [run for run in answer.runs if run.status is not Status.PASSED]:
         still = [test for run in excused for test in run.failing or [f"`{run.command}`"]]
-        notes.append(f"Failing as before: {some(still, 20)}")
+        notes.append(f"Failing as before: {listed(still, 20)}")
         reason = f"the checks pass, but for {count(len(still), 'failure')} from before"
         verdict = Verdict(Ruling.PASSED, reason, checks=ids, notes=notes)
     else:
@@ -97,7 +98,7 @@ def _refusal(
     tests = [
         t for run in faults for t in comparison.new_failures(run, *earlier.get(run.command, []))
     ]
-    reason = summary(faults) + (f"; failing: {some(tests, 3)}" if tests else "")
+    reason = summary(faults) + (f"; failing: {listed(tests, 3)}" if tests else "")
     inconclusive = any(run.status is Status.INCONCLUSIVE for run in faults)
     ruling = Ruling.INCONCLUSIVE if inconclusive else Ruling.FAILED
     return Verdict(ruling, reason, transcript(faults), ids, notes)

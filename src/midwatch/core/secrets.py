@@ -45,6 +45,8 @@ class Masker:
             return cast(_T, self.text(str(value)))
         if isinstance(value, list):
             return cast(_T, [self.record(item) for item in value])
+        if isinstance(value, dict):  # a test's id holds its parameters
+            return cast(_T, {self.record(key): item for key, item in value.items()})
         if isinstance(value, Struct):
             fields = {name: self.record(getattr(value, name)) for name in value.__struct_fields__}
             return cast(_T, replace(value, **fields))

@@ -9,11 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from midwatch.checks import reports
+from midwatch.checks.definitions import definitions
 from midwatch.core.verdicts import Tests
 from midwatch.keeper.output import HeadAndTail
 
 _OWN_REPORT = re.compile(r"--junit-?xml[= ]['\"]?([^\s'\";&|]+)")
 _DECLARATION = b"<?xml"
+_LARGEST_SCRIPT = 200_000
 
 
 class Reports(HeadAndTail):
@@ -28,12 +30,13 @@ class Reports(HeadAndTail):
         self, command: str, worktree: Path, scratch: Path, patterns: Sequence[str]
     ) -> None:
         super().__init__()
-        self._worktree = worktree
+        self._command, self._worktree = command, worktree
         self._patterns = [*patterns, *_OWN_REPORT.findall(command)]
-        self._before = self._files()
+        self._before = self._files(self._patterns)
         self._path = scratch / "pytest$PYTEST_CURRENT_TEST.xml"
         self._path.unlink(missing_ok=True)
         os.mkfifo(self._path)
+        self._began = self._path.stat().st_ctime_ns
         self._pipe = os.open(self._path, os.O_RDWR | os.O_NONBLOCK)
         self._spool = (scratch.parent / "reports.spool").open("w+b")
         Path(self._spool.name).unlink()
@@ -62,7 +65,8 @@ class Reports(HeadAndTail):
         self.poll()
         os.close(self._pipe)
         with self._spool as spool:
-            written = sorted(self._files().items() - self._before.items())
+            written = sorted(self._files(self._patterns).items() - self._before.items())
+            written += [] if written else self._named_in_scripts()
             reports.check_size(spool.tell() + sum(size for _, (_, size) in written))
             spool.seek(0)
             first, *others = spool.read().split(_DECLARATION)
@@ -73,10 +77,27 @@ class Reports(HeadAndTail):
             tests |= reports.read(stream, str(self._worktree))
         return tests if streams else None
 
-    def _files(self) -> dict[Path, tuple[int, int]]:
+    def _named_in_scripts(self) -> list[tuple[Path, tuple[int, int]]]:
+        """A `--junitxml` in a Makefile or a script overrides the one in the environment."""
+        scripts = definitions([self._command], self._is_script, self._text)
+        named = [path for script in scripts for path in _OWN_REPORT.findall(self._text(script))]
+        return sorted(file for file in self._files(named).items() if file[1][0] > self._began)
+
+    def _is_script(self, name: str) -> bool:
+        with suppress(OSError):
+            path = self._worktree / name
+            return path.is_file() and path.stat().st_size < _LARGEST_SCRIPT
+        return False
+
+    def _text(self, name: str) -> str:
+        with suppress(OSError):
+            return (self._worktree / name).read_text(errors="replace")
+        return ""
+
+    def _files(self, patterns: Sequence[str]) -> dict[Path, tuple[int, int]]:
         """A file that was there before the command, and is unchanged, is no report of it."""
         root = self._worktree
-        names = (n for p in self._patterns for n in glob.iglob(p, root_dir=root, recursive=True))  # noqa: PTH207
+        names = (n for p in patterns for n in glob.iglob(p, root_dir=root, recursive=True))  # noqa: PTH207
         found = {path: path.stat() for name in names if (path := root / name).is_file()}
         return {path: (status.st_ctime_ns, status.st_size) for path, status in found.items()}
 

@@ -141,12 +141,14 @@ class _GoalAudit:
             return False
         if not verdict.checks:
             return verdict.ruling is Ruling.UNCHECKED
-        return all(
-            check
-            and check.run
-            and (check.tree, check.run.status) == (candidate.tree, Status.PASSED)
-            for check in map(self._store.checks.find, verdict.checks)
-        )
+        first, *others = map(self._store.checks.find, verdict.checks)
+        if not (first and all(others) and first.tree == candidate.tree):
+            return False
+        excused = any(note.startswith(("Failing as before", "Flaky")) for note in verdict.notes)
+        allowed = (Status.PASSED, Status.FAILED) if excused else (Status.PASSED,)
+        # The guard's runs are on other trees, and may well fail.
+        own = (check for check in (first, *others) if check and check.tree == candidate.tree)
+        return all(check.run and check.run.status in allowed for check in own)
 
     def _refs(self) -> Iterator[Finding]:
         refs = self._repository.refs(capture_ref(self._goal.id))

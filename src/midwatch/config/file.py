@@ -72,7 +72,8 @@ def load(checkout: Path) -> Config:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        written = tomllib.loads(read_text(path, SIZE_LIMIT))
+        # Text copied from a web page has no-break spaces, at which a shell would not split.
+        written = tomllib.loads(read_text(path, SIZE_LIMIT).replace("\xa0", " "))
     except RecursionError:
         raise InputError(f"{path} is nested too deeply. No setting needs that.") from None
     except ValueError as error:

@@ -2,7 +2,7 @@
 
 import json
 
-from midwatch.agents.driver import Driver, Place, cause_of_status
+from midwatch.agents.driver import Driver, Login, Place, cause_of_status
 from midwatch.agents.fields import Fields
 from midwatch.core import results
 from midwatch.core.failures import Cause, Failure, Stage
@@ -41,6 +41,16 @@ class ClaudeDriver(Driver):
     }
     reporting = f"End your turn by calling the {_RESULT_TOOL} tool with one object."
     env = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}  # noqa: RUF012
+    version_args = ("--version",)
+    login_args = ("auth", "status")
+
+    @staticmethod
+    def read_login(output: str) -> Login | None:
+        if (status := Fields.parse(output)) is None or not status["loggedIn"].present:
+            return None
+        if status["loggedIn"]:
+            return Login(True, f"logged in ({status['authMethod'].text})")
+        return Login(False, "not logged in. Run `claude auth login`.")
 
     def __init__(self, job: TurnJob, place: Place) -> None:
         super().__init__(job, place)

@@ -1,9 +1,10 @@
 """Codex, through `codex app-server`: one process for each turn."""
 
+import json
 from collections.abc import Callable, Mapping
 
 from midwatch import __version__
-from midwatch.agents.driver import Driver, Place, cause_of_status
+from midwatch.agents.driver import Driver, Login, Place, cause_of_status
 from midwatch.agents.fields import Fields
 from midwatch.core import results
 from midwatch.core.failures import Cause, Failure, Stage
@@ -13,6 +14,7 @@ from midwatch.core.settings import Permissions
 from midwatch.core.states import DeliveryState
 from midwatch.core.usage import Usage
 
+_CLIENT = {"name": "midwatch", "version": __version__}
 _SANDBOX = {
     Permissions.READ_ONLY: "read-only",
     Permissions.WORKSPACE: "workspace-write",
@@ -39,6 +41,11 @@ _PHRASES = {
     "idle timeout": Cause.TRANSPORT,
     "invalid_request_error": Cause.INVALID_REQUEST,
 }
+_ACCOUNT = (
+    {"id": 1, "method": "initialize", "params": {"clientInfo": _CLIENT}},
+    {"method": "initialized"},
+    {"id": 2, "method": "account/read", "params": {}},
+)
 
 
 class CodexDriver(Driver):
@@ -49,6 +56,21 @@ class CodexDriver(Driver):
         Permissions.FULL: "not sandboxed; confined only by `wrapper`",
     }
     reporting = "Your final message must be one JSON object and nothing else."
+    version_args = ("--version",)
+    # `codex login status` would say "Not logged in" of a provider that needs no login.
+    login_args = ("app-server",)
+    login_input = "".join(f"{json.dumps(message)}\n" for message in _ACCOUNT)
+
+    @staticmethod
+    def read_login(output: str) -> Login | None:
+        for message in filter(None, map(Fields.parse, output.splitlines())):
+            if message["id"].number == 2 and (result := message["result"]):
+                if account := result["account"]:
+                    return Login(True, f"logged in ({account['type'].text})")
+                if result["requiresOpenaiAuth"].value is False:
+                    return Login(True, "its model provider needs no login")
+                return Login(False, "not logged in. Run `codex login`.")
+        return None
 
     def __init__(self, job: TurnJob, place: Place) -> None:
         super().__init__(job, place)
@@ -69,8 +91,7 @@ class CodexDriver(Driver):
         return [*self.agent.command, "app-server", *flags]
 
     def begin(self) -> None:
-        client = {"name": "midwatch", "version": __version__}
-        self._request("initialize", {"clientInfo": client}, self._initialized)
+        self._request("initialize", {"clientInfo": _CLIENT}, self._initialized)
 
     def steer(self, steer: Steer) -> None:
         self.open[steer.delivery] = False

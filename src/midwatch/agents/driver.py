@@ -7,7 +7,7 @@ only has to translate its protocol.
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from msgspec import Struct
@@ -39,6 +39,11 @@ class Place(Struct, frozen=True):
     as_root: bool = False
 
 
+class Login(Struct, frozen=True):
+    ok: bool
+    detail: str
+
+
 class Driver(ABC):
     resumes: ClassVar[bool] = False
     # What each permission setting means for this agent, as told to the operator.
@@ -46,6 +51,15 @@ class Driver(ABC):
     # How the agent hands in its result, as told in the brief.
     reporting: ClassVar[str]
     env: ClassVar[Mapping[str, str]] = {}
+    # How `doctor` asks the program about itself. Neither may cost a token; empty is no way to.
+    version_args: ClassVar[Sequence[str]] = ()
+    login_args: ClassVar[Sequence[str]] = ()
+    login_input: ClassVar[str] = ""
+
+    @staticmethod
+    def read_login(output: str) -> Login | None:
+        """The answer in what the program has printed so far, if it is there yet."""
+        return None
 
     def __init__(self, job: TurnJob, place: Place) -> None:
         self.job, self.place = job, place

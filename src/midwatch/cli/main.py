@@ -18,6 +18,7 @@ _MODULES = {
     "running": ("run", "demo"),
     "reading": ("status", "show", "logs", "diff", "verify"),
     "steering": ("add", "answer", "pause", "resume", "cancel", "retry"),
+    "upkeep": ("init", "doctor", "gc"),
     "completion": ("completion",),
 }
 

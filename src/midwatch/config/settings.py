@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from pathspec import GitIgnoreSpec
 
 from midwatch.checks import imports
@@ -22,6 +22,13 @@ def resolve(
 ) -> tuple[Settings, Detected | None]:
     """The settings of a goal that starts at this commit, and what had to be detected for them."""
     workers = agents.choose(config, _listed(flags.agent or config.roles.worker), checkout.root)
+    settings, detected = without_agents(config, flags, checkout, start)
+    return replace(settings, worker=workers), detected
+
+
+def without_agents(
+    config: Config, flags: Flags, checkout: Checkout, start: str
+) -> tuple[Settings, Detected | None]:
     checks, preparation, detected = checking(config, flags, checkout, start)
     limits: dict[str, Any] = {
         name: float(value) if isinstance(value, float) else value
@@ -29,7 +36,7 @@ def resolve(
         if value is not None
     }
     settings = Settings(
-        workers,
+        [],
         checks,
         preparation,
         Limits(**limits),

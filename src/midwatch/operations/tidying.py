@@ -28,6 +28,17 @@ def remove_worktrees(home: Home, goal: Goal) -> None:
         worktree.remove()
 
 
+def controller_lock(home: Home, goal: str) -> Path:
+    return home.goal(goal) / "controller.lock"
+
+
+def remove_folder(home: Home, name: str) -> None:
+    """All the files of what is no stored goal. Each worktree knows its own repository."""
+    for private in home.worktrees(name).glob("*.private"):
+        Worktree(Repository(private), private.with_suffix("")).remove()
+    files.remove(home.goal(name))
+
+
 def old_logs(home: Home, goal: str, live: Collection[str], age: float = LOG_AGE) -> list[Path]:
     """The folders of ended jobs that are too old, or beyond what a goal may keep."""
     spared = {home.job(key) for key in live}
@@ -49,5 +60,9 @@ def remove_old_logs(home: Home, goal: str, live: Collection[str]) -> None:
 
 
 def size(path: Path) -> int:
-    found = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
-    return sum(file.lstat().st_size for file in found)
+    total = 0
+    for folder, _, names in os.walk(path):
+        for name in names:
+            with suppress(OSError):
+                total += Path(folder, name).lstat().st_size
+    return total

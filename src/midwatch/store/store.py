@@ -75,6 +75,10 @@ class Store:
     def last_event(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
 
+    def last_active(self, goal: str) -> float:
+        query = "SELECT coalesce(max(at), 0) FROM events WHERE goal = ?"
+        return float(self._db.execute(query, (goal,)).fetchone()[0])
+
     def forget(self, goal: str) -> None:
         """Remove a goal that has had no turn."""
         for table in ("events", "questions", "checks", "jobs", "dependencies", "tasks"):

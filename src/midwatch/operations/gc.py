@@ -1,0 +1,120 @@
+"""`gc`: what may be removed now, of every goal in the store."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from midwatch.core.records import Goal
+from midwatch.core.states import GoalState
+from midwatch.keeper.order import JobFolder
+from midwatch.operations import tidying, trial
+from midwatch.operations.desk import Desk
+from midwatch.store import jobs
+from midwatch.system import bell, files
+from midwatch.system.locks import try_lock
+
+_HAS_RESULTS = """goal = ? AND instr(run, '"tests":{')"""
+
+
+class Removal(Struct, frozen=True):
+    goal: str
+    kind: Literal["worktree", "log", "test_report"]
+    count: int
+    bytes: int
+
+
+class Spared(Struct, frozen=True):
+    goal: str
+    reason: str
+
+
+class Collection(Struct, frozen=True):
+    dry_run: bool
+    freed_bytes: int
+    removed: list[Removal]
+    spared: list[Spared]
+
+
+def collect(desk: Desk, *, older_than: float | None = None, dry_run: bool = False) -> Collection:
+    """`older_than` replaces the age limit of logs, and spares the rest of goals used since."""
+    desk.refuse_inside_turn()
+    removed: list[Removal] = []
+    spared = []
+    for (id,) in desk.store.goals.select("id", "1 ORDER BY rowid"):
+        with _unattended(desk, id, lock=not dry_run) as free:
+            if not free:
+                spared.append(Spared(id, "it has a controller"))
+            elif goal := desk.store.goals.find(id):
+                removed += _of_goal(desk, goal, older_than, dry_run)
+                if jobs.live(desk.store, id):
+                    spared.append(Spared(id, "it has a job under way, or one to be recovered"))
+    removed += _of_killed_doctors(desk, dry_run)
+    removed = [removal for removal in removed if removal.count]
+    return Collection(dry_run, sum(removal.bytes for removal in removed), removed, spared)
+
+
+@contextmanager
+def _unattended(desk: Desk, goal: str, *, lock: bool) -> Iterator[bool]:
+    """Whether the goal has no controller. With `lock`, it gets none meanwhile."""
+    if not lock:
+        yield not desk.has_controller(goal)
+    elif (held := try_lock(tidying.controller_lock(desk.home, goal))) is None:
+        yield False
+    else:
+        try:
+            os.ftruncate(held, 0)
+            os.write(held, str(os.getpid()).encode())
+            yield True
+        finally:
+            os.close(held)
+
+
+def _of_goal(desk: Desk, goal: Goal, age: float | None, dry_run: bool) -> Iterator[Removal]:
+    home, store = desk.home, desk.store
+    live = [job.id for job in jobs.live(store, goal.id)]
+    logs = tidying.old_logs(home, goal.id, live, tidying.LOG_AGE if age is None else age)
+    yield Removal(goal.id, "log", len(logs), sum(map(tidying.size, logs)))
+    for folder in () if dry_run else logs:
+        files.remove(folder)
+    if live or (age and store.last_active(goal.id) > store.now() - age):
+        return
+    found = tidying.worktrees(home, goal)
+    yield Removal(goal.id, "worktree", len(found), tidying.size(home.worktrees(goal.id)))
+    if not dry_run:
+        tidying.remove_worktrees(home, goal)
+    if goal.state is not GoalState.ACTIVE:
+        yield _test_results(desk, goal, dry_run)
+
+
+def _test_results(desk: Desk, goal: Goal, dry_run: bool) -> Removal:
+    """One check at a time, since each may be large and all goals share the store's one writer."""
+    store, number, freed = desk.store, 0, 0
+    for (id,) in store.checks.select("id", _HAS_RESULTS, goal.id):
+        check = store.checks.get(id)
+        assert check.run
+        bare = replace(check.run, commands=[replace(c, tests=None) for c in check.run.commands])
+        if not dry_run:
+            with desk.changing(goal.id):
+                if (goal := store.goals.get(goal.id)).state is GoalState.ACTIVE:
+                    break
+                # Should it be reopened, the guard must not compare with what is left of this.
+                store.goals.update(goal, generation=goal.generation + 1)
+                store.checks.update(check, run=bare)
+        number += 1
+        freed += len(msgspec.json.encode(check.run)) - len(msgspec.json.encode(bare))
+    return Removal(goal.id, "test_report", number, freed)
+
+
+def _of_killed_doctors(desk: Desk, dry_run: bool) -> Iterator[Removal]:
+    for folder in desk.home.goal(trial.PREFIX).parent.glob(f"{trial.PREFIX}*"):
+        keepers = [JobFolder(job).bell for job in folder.glob("jobs/*")]
+        with _unattended(desk, folder.name, lock=True) as free:
+            if free and not any(map(bell.has_listener, keepers)):
+                yield Removal(folder.name, "worktree", 1, tidying.size(folder))
+                if not dry_run:
+                    tidying.remove_folder(desk.home, folder.name)

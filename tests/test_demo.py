@@ -26,15 +26,17 @@ def completions(project, *words):
     return sorted(done.stdout.split())
 
 
-def test_the_demo_refuses_a_false_claim_and_lands_the_repair(project):
+def test_the_demo_refuses_a_false_claim_holds_a_weakened_test_and_lands_the_repair(project):
     out = project.midwatch("demo", cwd=project.scratch).stdout
-    story = ("is scripted", "all tests pass", "/t1/1 refused", "/t1/2 landed", "The example is in")
+    story = ("is scripted", "all tests pass", "demo/t1/1 refused")
+    story += ("demo/t1/2 held", "demo/t1/3 landed", "The example is in")
     places = [out.index(words) for words in story]
     assert places == sorted(places)
     [goal] = project.json("status", "--all")["goals"]
     repo, branch = goal["repo"], goal["branch"]
     assert project.git("log", "--format=%s", f"main..{branch}", cwd=repo) == "Accept ISO week dates"
     assert "fromisocalendar" in project.git("show", f"{branch}:dates.py", cwd=repo)
+    assert project.git("diff", "--name-only", "main", branch, cwd=repo) == "dates.py"
     assert project.git("status", "--porcelain", cwd=repo) == ""
     project.midwatch("verify", "--all")
 
@@ -42,7 +44,7 @@ def test_the_demo_refuses_a_false_claim_and_lands_the_repair(project):
 def test_the_demo_runs_twice_and_leaves_the_current_repository_alone(project):
     before = project.git("for-each-ref")
     [first], [second] = (project.json("demo")["goals"] for _ in range(2))
-    assert first["id"] != second["id"]
+    assert (first["id"], second["id"]) == ("demo", "demo-2")
     assert first["state"] == second["state"] == "done"
     assert project.git("for-each-ref") == before
 

@@ -64,7 +64,7 @@ def test_the_installed_demo_refuses_repairs_and_lands(project, source, package):
     assert Path(found.strip()).with_name("py.typed").exists()
 
     out = run(venv / "bin" / "midwatch", "demo", **outside)
-    assert out.index("/t1/1 refused") < out.index("/t1/2 scripted") < out.index("/t1/2 landed")
+    assert out.index("/t1/1 refused") < out.index("/t1/2 held") < out.index("/t1/3 landed")
     [goal] = project.json("status", "--all")["goals"]
     assert goal["state"] == "done"
     landed = project.git("show", f"{goal['branch']}:dates.py", cwd=goal["repo"])

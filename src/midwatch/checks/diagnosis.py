@@ -66,10 +66,7 @@ def diagnose(runs: list[CommandRun], settings: Settings, root: Path) -> Diagnosi
 
 def _prospect(runs: list[CommandRun], settings: Settings) -> str:
     if comparison.unexcused(runs, runs):
-        return (
-            "Nothing lands until that turns green: --allow-failing cannot excuse the only check "
-            "without results for all of its tests."
-        )
+        return "Nothing lands until that turns green."
     if settings.allow_failing:
         return "--allow-failing excuses that, and nothing else."
     return "That must turn green before the goal is done, unless you pass --allow-failing."

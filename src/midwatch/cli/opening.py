@@ -3,8 +3,9 @@
 from msgspec import Struct
 
 from midwatch.agents import DRIVERS
+from midwatch.cli.views.page import Line
 from midwatch.core import durations
-from midwatch.core.text import count, first_line, one_line, plain, some
+from midwatch.core.text import count, first_line, one_line, some
 from midwatch.operations.start import Plan
 
 
@@ -39,7 +40,7 @@ def opening(plan: Plan) -> Opening:
     )
 
 
-def opening_lines(plan: Plan, *, every_task: bool) -> list[str]:
+def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
     goal, settings, facts = plan.goal, plan.goal.settings, opening(plan)
     origin = goal.origin.removeprefix("refs/heads/").removeprefix(goal.start)
     rows = [
@@ -64,4 +65,4 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[str]:
     elif len(plan.items) > plan.is_new:
         rows.append(("Tasks", f"{len(plan.items):,} new"))
     rows += [("Note", notice) for notice in plan.notices]
-    return [plain(f"{label:<7}{value}") for label, value in rows]
+    return [Line([value], [(f"{label:<7}", "dim")]) for label, value in rows]

@@ -1,5 +1,7 @@
 """The commands that only read. Each imports what it needs when it runs, to start quickly."""
 
+import sys
+
 import click
 
 from midwatch.cli.output import complete_id, json_option, print_json
@@ -85,7 +87,8 @@ def logs(id: str | None, follow: bool, as_json: bool) -> None:
 def diff(id: str | None, stat: bool, as_json: bool) -> None:
     """Print the change of a goal, a task or a turn.
 
-    A goal's is all that has landed. A task's includes its unlanded work.
+    A goal's is all that has landed. A task's includes its unlanded work. In a pipe the patch is
+    exact, for `git apply`; at a terminal, credentials are masked.
     """
     from midwatch.cli.views import page, patch
     from midwatch.operations import diff as operation
@@ -93,6 +96,11 @@ def diff(id: str | None, stat: bool, as_json: bool) -> None:
 
     with open_desk() as desk:
         found = operation.diff(desk, id)
+        if found.changes and not (as_json or stat or sys.stdout.isatty()):
+            for change in found.changes:
+                page.print_lines([patch.heading(change)])
+                click.echo(operation.exact_patch(desk, found.id, change), nl=False)
+            return
     if as_json:
         print_json(found)
     elif found.changes:

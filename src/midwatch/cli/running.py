@@ -1,6 +1,7 @@
 """The commands that drive a goal."""
 
 import sys
+from itertools import count
 
 import click
 
@@ -8,6 +9,7 @@ from midwatch.cli.opening import opening, opening_lines
 from midwatch.cli.output import complete_id, json_option, print_json
 from midwatch.cli.progress import watching
 from midwatch.cli.summary import print_summary
+from midwatch.cli.views import page
 from midwatch.core.settings import Flags
 from midwatch.core.text import given, plain
 from midwatch.operations import drive, start
@@ -94,8 +96,10 @@ def demo(agent: str | None, as_json: bool) -> None:
 
     example = create_example(agent)
     click.echo(example.introduction, err=as_json)
-    request = start.Request(example.objective, flags=Flags(agent=example.agent))
     with open_desk(example.path, create=True) as desk:
+        ids = ("demo" if number == 1 else f"demo-{number}" for number in count(1))
+        id = next(id for id in ids if not desk.store.goals.find(id))
+        request = start.Request(example.objective, id, flags=Flags(agent=example.agent))
         plans = start.plan(desk, request)
         _begin(desk, plans, as_json)
         code = _drive(desk, [plans[0].goal.id], once=False, wait=False, as_json=as_json)
@@ -108,7 +112,7 @@ def _show_dry_run(plans: list[start.Plan], as_json: bool) -> None:
         print_json({"goals": [opening(plan) for plan in plans]})
         return
     for plan in plans:
-        click.echo("\n".join(opening_lines(plan, every_task=True)))
+        page.print_lines(opening_lines(plan, every_task=True))
         if not plan.has_work:
             click.echo(f"{plan.goal.id} is {plan.goal.state}, so nothing would be launched.")
     click.echo("This was a dry run: nothing was stored or started.")
@@ -118,7 +122,8 @@ def _begin(desk: Desk, plans: list[start.Plan], as_json: bool) -> None:
     for plan in plans:
         start.carry_out(desk, plan)
         if plan.has_work and not desk.has_controller(plan.goal.id):
-            click.echo("\n".join([*opening_lines(plan, every_task=False), ""]), err=as_json)
+            stream = page.Forgiving(sys.stderr if as_json else sys.stdout)
+            page.print_lines([*opening_lines(plan, every_task=False), page.BLANK], stream)
         elif not plan.has_work:
             over = f"{plan.goal.id} is already {plan.goal.state}; --again starts it afresh."
             click.echo("\n".join([*plan.notices, over]), err=as_json)

@@ -39,6 +39,7 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
         yield Line([f"{why}."], [("Waiting: ", "yellow")])
     unchecked = "" if goal.checks else ", unchecked"
     yield from section(f"Landed on {goal.branch}{unchecked}", listed(landed, _landed_rows))
+    yield from goals.flags(goal, _ROWS)
     yield from section("Needed no change", listed(unchanged, _unchanged_rows))
     yield from section("Not done", listed(left, goals.task_rows))
     yield from section("Questions for you", goals.open_questions(goal, _QUESTIONS))
@@ -83,7 +84,8 @@ def _next_steps(
     if landed:
         yield f"midwatch diff {goal.id}", "read the change"
         merge = words.in_repository(goal, f"git merge {goal.branch}")
-        yield merge, "take what has landed" if left else "take it"
+        take = "take what has landed" if left else "take it"
+        yield merge, f"{take}, if the flags are fine" if goal.flagged else take
     elif not active:
         yield f"midwatch show {goal.id}", "see the details"
 

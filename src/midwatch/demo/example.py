@@ -12,8 +12,8 @@ from midwatch.git.command import IDENTITY, Git
 
 _OBJECTIVE = "Make the date parser accept ISO week dates such as 2026-W01-1"
 _SCRIPTED = (
-    "The agent in this demo is scripted: no model runs and nothing is billed. It will make a\n"
-    "false claim and weaken a test, on purpose. All else is the real pipeline.\n"
+    "The agent in this demo is scripted: no model runs and nothing is billed. It will\n"
+    "make a false claim and weaken a test, on purpose. All else is the real thing.\n"
 )
 
 

@@ -1,16 +1,24 @@
 """The change that a goal, a task or a turn made."""
 
+import os
+import re
+import tempfile
 from pathlib import Path
 
 from msgspec import Struct
 
 from midwatch.core.records import Goal, Task, Turn
+from midwatch.core.secrets import Masker
 from midwatch.core.text import first_line, plain, some
 from midwatch.errors import MidwatchError
+from midwatch.git import included
 from midwatch.git.command import GitError
 from midwatch.git.repository import Repository
 from midwatch.operations.desk import Desk
 from midwatch.operations.logs import subject_of
+
+_FILES = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_ACTED_ON = re.compile(rb"[\x00-\x08\x0b\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9f]")
 
 
 class FileChange(Struct, frozen=True):
@@ -25,7 +33,7 @@ class Change(Struct, frozen=True):
     old: str
     new: str
     files: list[FileChange]
-    patch: str  # for reading: control characters are dropped
+    patch: str  # for reading: control characters are dropped, and credentials masked
 
 
 class Diff(Struct, frozen=True):
@@ -52,8 +60,11 @@ def diff(desk: Desk, id: str | None = None) -> Diff:
         case Turn():
             spans, note = _of_turn(subject)
     repository = Repository(Path(goal.git_dir))
+    root = Path(goal.checkout)
+    copied = included.find(root, goal.settings.preparation.include)
+    masker = Masker([*os.environ.items(), *included.variables(root, copied)])
     try:
-        changes = [_change(repository, span) for span in spans]
+        changes = [_change(repository, span, masker) for span in spans]
     except GitError as error:
         raise MidwatchError(
             f"Cannot read the commits of {subject.id}. Was {goal.checkout} moved, or were its "
@@ -61,6 +72,25 @@ def diff(desk: Desk, id: str | None = None) -> Diff:
         ) from None
     changes = [change for change in changes if change.files]
     return Diff(subject.id, changes, "" if changes else note)
+
+
+def exact_patch(desk: Desk, id: str, change: Change) -> bytes:
+    """For `git apply`. A file that a terminal would act on comes as a binary patch."""
+    git = Repository(Path(desk.goal(id.partition("/")[0]).git_dir)).git
+    args = ("diff-tree", "-r", "-M", "-p", "--binary", change.old, change.new)
+    if not _ACTED_ON.search(patch := git.run(*args).stdout):
+        return patch
+    with tempfile.NamedTemporaryFile(buffering=0) as attributes:
+        attributes.write(b"* -diff\n")
+        encoded = git.run("-c", f"core.attributesFile={attributes.name}", *args).stdout
+    pairs = zip(_FILES.split(patch), _FILES.split(encoded), strict=True)
+    return b"".join(_quoted(t) + binary if _ACTED_ON.search(t) else t for t, binary in pairs)
+
+
+def _quoted(patch: bytes) -> bytes:
+    """As comments, so that a control character cannot hide a file from whoever reads the patch."""
+    lines = plain(patch.decode(errors="replace")).removesuffix("\n").split("\n")
+    return "".join(f"# {line}\n" for line in lines).encode()
 
 
 def _of_goal(desk: Desk, goal: Goal) -> tuple[list[_Span], str]:
@@ -98,10 +128,10 @@ def _of_turn(turn: Turn) -> tuple[list[_Span], str]:
     ], f"{turn.id} changed nothing."
 
 
-def _change(repository: Repository, span: _Span) -> Change:
+def _change(repository: Repository, span: _Span, masker: Masker) -> Change:
     counted = repository.diff(span.old, span.new, "--numstat", "-z", "--no-renames")
     files = [_file(*entry.split("\t", 2)) for entry in counted.split("\0") if entry]
-    patch = plain(repository.diff(span.old, span.new)) + "\n"
+    patch = masker.text(repository.diff(span.old, span.new)) + "\n"
     return Change(span.title, span.landed, span.old, span.new, files, patch)
 
 

@@ -11,6 +11,7 @@ from midwatch.core.failures import Exit, ExitKind
 from midwatch.core.observations import Activity, Captured, Exited, Fact, Failed, Reported
 from midwatch.core.records import Candidate, Goal, Question, Task, Turn
 from midwatch.core.states import GoalState, Phase
+from midwatch.core.verdicts import Ruling
 from midwatch.executor.local import LocalExecutor
 from midwatch.keeper.order import JobFolder
 from midwatch.operations.desk import Desk
@@ -30,6 +31,8 @@ class Kind(StrEnum):
     FAILURE = auto()
     CHECK = auto()  # a check's command; its output follows
     VERDICT = auto()
+    FINDING = auto()  # why the guard holds it
+    FLAG = auto()
     SETTLED = auto()
 
 
@@ -146,13 +149,20 @@ class _Reader:
             verdict_receipt(self._store, candidate),
         )
         for check in verdict.checks:
+            aside = "" if check.of_candidate else ", on the guard's variant"
             for run in check.commands:
                 ended = f"{run.detail} in {durations.show(run.seconds)}"
-                yield Entry(at, turn, Kind.CHECK, f"$ {run.command}  ({ended})")
+                yield Entry(at, turn, Kind.CHECK, f"$ {run.command}  ({ended}{aside})")
                 if run.output.strip():
                     yield Entry(at, turn, Kind.OUTPUT, run.output)
         said = f"{verdict.state}: {verdict.reason}" if verdict.reason else verdict.state
+        said = "held: the checks pass, but" if verdict.ruling is Ruling.HELD else said
         yield Entry(at, turn, Kind.VERDICT, "\n".join([said, *verdict.notes]))
+        if verdict.ruling is Ruling.HELD:
+            yield from (Entry(at, turn, Kind.FINDING, text) for text in verdict.findings)
+            if verdict.evidence:
+                yield Entry(at, turn, Kind.OUTPUT, verdict.evidence)
+        yield from (Entry(at, turn, Kind.FLAG, text) for text in verdict.flags)
 
     def _settlement(self, turn: Turn) -> Iterator[Entry]:
         if turn.settled_at is not None and turn.id not in self._told:

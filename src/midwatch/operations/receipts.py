@@ -45,6 +45,7 @@ class CheckReceipt(Struct, frozen=True):
     tree: str
     status: CheckStatus
     commands: list[CommandRun]
+    of_candidate: bool  # or else of a variant that the guard made, as with the original tests
 
 
 class VerdictReceipt(Struct, frozen=True):
@@ -185,9 +186,9 @@ def verdict_receipt(store: Store, candidate: Candidate) -> VerdictReceipt:
     if (verdict := candidate.verdict) is None:
         return VerdictReceipt(*known, None, "", "", [], [])
     checks = [
-        CheckReceipt(check.id, check.commit, check.tree, check.run.status, check.run.commands)
-        for check in map(store.checks.find, verdict.checks)
-        if check and check.run
+        CheckReceipt(c.id, c.commit, c.tree, c.run.status, c.run.commands, c.tree == candidate.tree)
+        for c in map(store.checks.find, verdict.checks)
+        if c and c.run
     ]
     return VerdictReceipt(
         *known,

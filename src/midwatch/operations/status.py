@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from midwatch.core.jobs import TurnJob
 from midwatch.core.records import Goal, LiveJob, Question, Task, Topic, Turn
@@ -46,6 +46,7 @@ class TaskStatus(Struct, frozen=True):
     commits: list[str]  # landed, oldest first
     no_change: bool  # done without a commit
     unlanded_work: bool
+    flags: list[str]  # what the guard let land, to be looked at before merging
 
 
 class QuestionStatus(Struct, frozen=True):
@@ -97,6 +98,10 @@ class GoalStatus(Struct, frozen=True):
     @property
     def open_questions(self) -> list[QuestionStatus]:
         return [question for question in self.questions if question.state is QuestionState.OPEN]
+
+    @property
+    def flagged(self) -> list[TaskStatus]:
+        return [task for task in self.tasks if task.flags]
 
     @property
     def out_of_turns(self) -> bool:
@@ -165,8 +170,12 @@ def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus
         after[task].append(earlier)
     commits: defaultdict[str, list[str]] = defaultdict(list)
     landed = "goal = ? AND state = 'landed' ORDER BY rowid"
-    for task, commit in store.candidates.select('task, "commit"', landed, goal):
+    flags: defaultdict[str, list[str]] = defaultdict(list)
+    columns = """task, "commit", nullif(json_extract(verdict, '$.flags'), '[]')"""
+    for task, commit, flagged in store.candidates.select(columns, landed, goal):
         commits[task].append(commit)
+        if flagged:
+            flags[task] += json.decode(flagged)
     return [
         TaskStatus(
             id=task.id,
@@ -180,6 +189,7 @@ def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus
             commits=commits[task.id],
             no_change=task.state is TaskState.DONE and not commits[task.id],
             unlanded_work=task.work is not None,
+            flags=flags[task.id],
         )
         for task in tasks
     ]

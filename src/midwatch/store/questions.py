@@ -33,7 +33,9 @@ def ask(store: Store, goal: str, task: str | None, topic: Topic, key: str, asked
         created_at=now,
     )
     store.questions.insert(question)
-    store.log(question.id, "question", asked.text)
+    # An event is one line, in which a held candidate's diff could not be read.
+    told = asked.text.partition("\n")[0] if topic is Topic.APPROVAL else asked.text
+    store.log(question.id, "question", told)
 
 
 def withdraw(store: Store, goal: str, key: str) -> None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from midwatch.cli.views import goals, receipt, words
+from midwatch.cli.views import goals, held, receipt, words
 from midwatch.cli.views.page import BLANK, Line, field, line, section, verbatim
+from midwatch.core.records import Topic
 from midwatch.core.states import QuestionState, TaskState
 from midwatch.operations.receipts import GoalDetail, Receipt, Shown, TaskDetail, TurnSummary
 from midwatch.operations.status import QuestionStatus, moment
@@ -35,6 +36,7 @@ def _goal(goal: GoalDetail) -> Iterator[Line]:
 
 def _task(task: TaskDetail) -> Iterator[Line]:
     yield line((task.id, "bold"), "  ", words.styled(words.task_state(task)))
+    yield from (field("flag", (flag, "bold yellow")) for flag in task.flags)
     sleeping = task.state is TaskState.SLEEPING
     for label, text in (
         ("title", task.title),
@@ -67,7 +69,9 @@ def _answered(questions: list[QuestionStatus]) -> Iterator[Line]:
     for question in questions:
         if question.answer is not None:
             id = words.label(question.id)
-            yield Line([question.text], [f"  {id}  "])
+            was_held = question.topic is Topic.APPROVAL
+            text = question.text.partition("\n")[0] if was_held else question.text
+            yield Line([text], [f"  {id}  "])
             yield line(("answer: ", "dim"), _answer(question), indent=len(id) + 4)
 
 
@@ -76,9 +80,11 @@ def _question(question: QuestionStatus) -> Iterator[Line]:
     if question.task:
         yield field("task", question.task)
     yield field("asked", moment(question.created_at))
-    yield field("question", question.text)
-    if question.state is QuestionState.OPEN:
+    is_held, is_open = question.topic is Topic.APPROVAL, question.state is QuestionState.OPEN
+    yield from held.in_full(question) if is_held else [field("question", question.text)]
+    if is_held or is_open:
         yield BLANK
+    if is_open:
         yield from words.answer_lines(question, 2)
         return
     if question.choices:

@@ -1,10 +1,10 @@
 """A goal at a glance: `status`."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 
 from midwatch.cli.views import words
-from midwatch.cli.views.page import BLANK, Fit, Line, Span, field, line, section
+from midwatch.cli.views.page import BLANK, Fit, Line, Span, field, line, section, verbatim
 from midwatch.core import durations
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import first_line, one_line, some
@@ -49,9 +49,22 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
         yield field("waiting", (words.waiting(goal), "yellow"))
     if goal.waiting and not goal.controller:
         yield field("to go on", (run_command(goal), "cyan"))._replace(fit=Fit.LEAVE)
+    yield from flags(goal, None if whole else _QUESTIONS)
     yield from section("Running", (running_row(job, time.time()) for job in goal.running))
     yield from section("Tasks", _tasks(goal, None if whole else _TASKS))
     yield from section("Questions for you", open_questions(goal, None if whole else _QUESTIONS))
+
+
+def flags(goal: GoalStatus, limit: int | None) -> list[Line]:
+    width = id_width(goal.flagged)
+
+    def rows(task: TaskStatus) -> Iterator[Line]:
+        lead = f"  {words.label(task.id):<{width}}  "
+        yield from (Line([(flag, "yellow")], [lead]) for flag in task.flags)
+        yield verbatim((f"midwatch diff {task.id}", "cyan"), indent=len(lead))
+
+    listed = words.at_most(limit, goal.flagged, rows, f"midwatch show {goal.id}")
+    return section("Flagged by the guard: read before you merge", listed)
 
 
 def open_questions(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
@@ -82,11 +95,15 @@ def task_rows(task: TaskStatus, width: int) -> Iterator[Line]:
     commits = [commit[:8] for commit in task.commits]
     if task.state is TaskState.DONE:
         landed = "no change" if task.no_change else some(commits, 2)
-        yield Line([task.title, (f"  {landed}", "dim")], lead)
+        yield Line([task.title, (f"  {landed}", "dim"), _mark(task.flags)], lead)
         return
-    yield Line([task.title], lead)
+    yield Line([task.title, _mark(task.flags)], lead)
     if why := reason(task):
         yield line((why, "dim"), indent=width + 15)
+
+
+def _mark(flagged: Sized) -> Span:
+    return "  flagged" if flagged else "", "bold yellow"
 
 
 def reason(task: TaskStatus) -> str:
@@ -117,4 +134,5 @@ def _tasks(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
 
 def _goal_row(goal: GoalStatus, width: int, repo: bool) -> Line:
     about: list[Span] = [first_line(goal.objective), (f"  {goal.repo}" if repo else "", "dim")]
+    about.insert(0, ("flagged  " if goal.flagged else "", "bold yellow"))
     return Line(about, [f"  {goal.id:<{width}}  ", words.styled(goal.state, 9), "  "], Fit.CUT)

@@ -9,6 +9,7 @@ from midwatch.operations.status import GoalStatus, moment
 
 _QUESTIONS = 2
 _QUESTION_BYTES = 400
+_DIFF_ROWS = 4
 
 
 def describe(goal: GoalStatus, began: float, now: float, width: int) -> Iterator[Line]:
@@ -29,7 +30,7 @@ def describe(goal: GoalStatus, began: float, now: float, width: int) -> Iterator
     yield from words.at_most(
         _QUESTIONS,
         goal.open_questions,
-        lambda question: words.question_lines(question, _QUESTION_BYTES),
+        lambda question: words.question_lines(question, _QUESTION_BYTES, _DIFF_ROWS),
         f"midwatch show {goal.id}",
     )
     if goal.open_questions:

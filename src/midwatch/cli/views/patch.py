@@ -13,11 +13,15 @@ def describe(diff: Diff, *, stat: bool) -> Iterator[Line]:
     for number, change in enumerate(diff.changes):
         if number:
             yield BLANK
-        added = sum(file.added or 0 for file in change.files)
-        removed = sum(file.removed or 0 for file in change.files)
-        size = f"  ({count(len(change.files), 'file')}, +{added:,} -{removed:,})"
-        yield line((f"# {change.title}", "yellow"), (size, "dim"))
-        yield from _files(change) if stat else _patch(change)
+        yield heading(change)
+        yield from _files(change) if stat else styled(change.patch)
+
+
+def heading(change: Change) -> Line:
+    added = sum(file.added or 0 for file in change.files)
+    removed = sum(file.removed or 0 for file in change.files)
+    size = f"  ({count(len(change.files), 'file')}, +{added:,} -{removed:,})"
+    return line((f"# {change.title}", "yellow"), (size, "dim"))
 
 
 def _files(change: Change) -> Iterator[Line]:
@@ -29,8 +33,8 @@ def _files(change: Change) -> Iterator[Line]:
             yield Line([file.path], lead, Fit.LEAVE)
 
 
-def _patch(change: Change) -> Iterator[Line]:
+def styled(patch: str) -> Iterator[Line]:
     heading = False
-    for text in change.patch.removesuffix("\n").split("\n"):
+    for text in patch.removesuffix("\n").split("\n"):
         heading = text.startswith("diff ") or (heading and not text.startswith("@@"))
         yield verbatim((text, "bold" if heading else _STYLES.get(text[:1], "")))

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from midwatch.cli.views import words
-from midwatch.cli.views.page import Line, field, line, section
+from midwatch.cli.views.page import Fit, Line, field, line, section
 from midwatch.core import durations
 from midwatch.core.states import Phase
 from midwatch.core.text import count
-from midwatch.core.verdicts import Status
+from midwatch.core.verdicts import Ruling, Status
 from midwatch.operations.logs import describe_exit
 from midwatch.operations.receipts import Receipt, VerdictReceipt
 from midwatch.operations.status import moment
@@ -78,15 +78,21 @@ def _result(receipt: Receipt) -> Iterator[Line]:
 def _verdict(verdict: VerdictReceipt) -> Iterator[Line]:
     commit = f"{verdict.commit[:8]} " if verdict.commit else ""
     yield field("candidate", commit, words.styled(verdict.state))
+    held = verdict.ruling is Ruling.HELD
     if verdict.ruling:
-        yield field("ruling", words.styled(verdict.ruling), f": {verdict.reason}")
+        why = "the checks pass, but" if held else verdict.reason
+        yield field("ruling", words.styled(verdict.ruling), f": {why}")
+    yield from (field("finding", (text, "yellow")) for text in verdict.findings if held)
+    yield from (field("flag", (text, "bold yellow")) for text in verdict.flags)
     for note in verdict.notes:
         yield field("note", note)
-    runs = [run for check in verdict.checks for run in check.commands]
-    for run in runs:
-        ended = f"  {run.detail} in {durations.show(run.seconds)}"
-        yield field("check", run.command, (ended, words.style_of(run.status)))
-        if run.status is not Status.PASSED and run.output.strip():
-            yield field("", (run.output.rstrip(), "dim"))
-    if verdict.evidence and all(run.status is Status.PASSED for run in runs):
-        yield field("evidence", verdict.evidence)
+    for check in verdict.checks:
+        for run in check.commands:
+            ended = f"  {run.detail} in {durations.show(run.seconds)}"
+            label = "check" if check.of_candidate else "guard ran"
+            yield field(label, run.command, (ended, words.style_of(run.status)))
+            if check.of_candidate and run.status is not Status.PASSED and run.output.strip():
+                yield field("", (run.output.rstrip(), "dim"))
+    passed = all(c.status is Status.PASSED for c in verdict.checks if c.of_candidate)
+    if verdict.evidence and (passed or verdict.findings):
+        yield field("evidence", verdict.evidence)._replace(fit=Fit.LEAVE)

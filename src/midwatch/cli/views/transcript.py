@@ -10,6 +10,7 @@ from midwatch.operations.status import moment
 
 _LABELS = {Kind.SAY: "agent", Kind.OUTPUT: ""}
 _STYLES = {Kind.TOOL: "cyan", Kind.CHECK: "cyan", Kind.NOTICE: "yellow", Kind.FAILURE: "red"}
+_STYLES |= {Kind.FINDING: "yellow", Kind.FLAG: "bold yellow"}
 
 
 def describe(subject: str, entries: Iterable[Entry]) -> Iterator[Line]:

@@ -8,8 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+from midwatch.cli.views import held
 from midwatch.cli.views.page import Fit, Line, Span, is_terminal, line, verbatim
-from midwatch.core.records import Event
+from midwatch.core.records import Event, Topic
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import clip, count, one_line
 from midwatch.core.usage import Usage
@@ -20,7 +21,7 @@ _T = TypeVar("_T")
 _STYLES = {
     "green": "done landed passed accepted answered",
     "red": "refused failed parked conflict rejected failure",
-    "yellow": "asking question open paused inconclusive unchecked unknown notice stopped",
+    "yellow": "asking question open paused inconclusive unchecked unknown notice stopped held",
     "cyan": "active running turn checking landing",
     "dim": "cancelled blocked withdrawn dropped settled",
 }
@@ -71,6 +72,7 @@ def tally(goal: GoalStatus) -> str:
     done = sum(task.state is TaskState.DONE for task in goal.tasks)
     cancelled = sum(task.state is TaskState.CANCELLED for task in goal.tasks)
     rest = f", {cancelled:,} cancelled" if cancelled else ""
+    rest += f", {len(flagged):,} flagged" if (flagged := goal.flagged) else ""
     return f"{done:,} of {count(len(goal.tasks), 'task')} done{rest}"
 
 
@@ -116,14 +118,22 @@ def at_most(
         yield line((f"and {left:,} more: {rest}", "dim"), indent=2)
 
 
-def question_lines(question: QuestionStatus, limit: int = 2_000) -> Iterator[Line]:
+def question_lines(question: QuestionStatus, limit: int = 2_000, rows: int = 8) -> Iterator[Line]:
     """An open question, and the command that answers it."""
     id = label(question.id)
-    yield Line([clip(question.text, limit)], ["  ", (id, "yellow"), "  "])
+    if question.topic is Topic.APPROVAL:
+        yield from held.in_short(question, id, rows)
+    else:
+        yield Line([clip(question.text, limit)], ["  ", (id, "yellow"), "  "])
     yield from answer_lines(question, len(id) + 4)
 
 
 def answer_lines(question: QuestionStatus, indent: int) -> Iterator[Line]:
+    if question.topic is Topic.APPROVAL:
+        for choice, effect in (("approve", "land it as it is"), ("reject", "send it back")):
+            command = f"midwatch answer {question.id} {choice:<7}"
+            yield verbatim((command, "cyan"), (f"  # {effect}", "dim"), indent=indent)
+        return
     if question.choices:
         choices = " | ".join(one_line(choice, 200) for choice in question.choices)
         yield line(("choices: ", "dim"), choices, indent=indent)
@@ -134,6 +144,8 @@ def answer_lines(question: QuestionStatus, indent: int) -> Iterator[Line]:
 
 
 def answer_command(question: QuestionStatus) -> str:
+    if question.topic is Topic.APPROVAL:  # neither answer is the likely one
+        return f"midwatch show {question.id}, then approve or reject"
     likely = question.recommend or next(iter(question.choices), "")
     fits = likely and likely == one_line(likely, 60)
     return f"midwatch answer {question.id} " + (shlex.quote(likely) if fits else '"YOUR ANSWER"')
@@ -142,8 +154,9 @@ def answer_command(question: QuestionStatus) -> str:
 def event_line(event: Event, *, short: bool, stamp: str | None = None) -> Line:
     """`short` leaves the goal out of the subject, where there is only one."""
     subject = (label(event.subject) or "goal") if short else event.subject
+    wary = event.text.startswith("held: ") or " (flagged: " in event.text
     lead: list[Span] = [(stamp or moment(event.at), "dim"), "  ", (f"{subject:<6}", "bold"), " "]
-    return Line([(event.text, _event_style(event.kind))], lead, Fit.WRAP)
+    return Line([(event.text, "yellow" if wary else _event_style(event.kind))], lead, Fit.WRAP)
 
 
 def _event_style(kind: str) -> str:

@@ -19,6 +19,7 @@ _MODULES = {
     "reading": ("status", "show", "logs", "diff", "verify"),
     "steering": ("add", "answer", "pause", "resume", "cancel", "retry"),
     "team": ("tell", "attach", "start", "sync", "archive"),
+    "upkeep": ("init", "doctor", "gc"),
     "completion": ("completion",),
 }
 

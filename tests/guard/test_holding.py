@@ -145,3 +145,14 @@ def test_the_receipt_says_which_new_tests_fail_without_the_change(project, verdi
         "New tests that fail without the change: test_new.py::test_two",
         "New tests that pass even without the change: test_new.py::test_idle",
     ]
+
+
+@pytest.mark.real
+def test_a_tasks_check_may_run_only_a_new_test_that_is_left_out_of_the_rerun(project):
+    project.commit(CALC)
+    write = r"printf 'import sys\nsys.path.append(str())\ndef test_two(): pass\n' > test_new.py"
+    project.agent("touch one", write)
+    project.run(check=PYTEST)
+    project.midwatch("add", "g", "Add a test", "--check", f"{PYTEST} -k two")
+    project.midwatch("run")
+    assert project.launches == ["g/t1/1", "g/t2/1"]

@@ -120,8 +120,10 @@ class Change:
         """A new test or helper can patch the source, or be imported in its place."""
         if not (self._had_tests or self._makefile) or added.path in self._commands:
             return False
-        modules = {_module(part) for part in added.path.split("/")[1:]} - {"__init__"}
-        return bool(modules & self._modules) or meddles(self._trees.text(added))
+        name = _module(added.path)
+        namesakes = self._modules.get(name, [])
+        shadows = any(self._by_name(path) is Kind.SOURCE for path in namesakes)
+        return shadows or meddles(self._trees.text(added))
 
     def _put_back(self, file: FileChange) -> list[tuple[str, Blob | None]]:
         old, new, kind = file.old, file.new, self._kind(file.first_path)
@@ -154,10 +156,11 @@ class Change:
         return {posixpath.basename(path) for path in self._trees.paths(self._start)}
 
     @cached_property
-    def _modules(self) -> set[str]:
-        """The names by which the source can be imported."""
-        source = (p for p in self._trees.paths(self.old) if self._by_name(p) is Kind.SOURCE)
-        return {_module(part) for path in source for part in path.split("/")}
+    def _modules(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._trees.paths(self.old):
+            found.setdefault(_module(path), []).append(path)
+        return found
 
     @cached_property
     def _moves(self) -> list[str]:
@@ -180,5 +183,6 @@ class Change:
         return self._trees.text_at(self._start, path)
 
 
-def _module(name: str) -> str:
-    return posixpath.splitext(name)[0]
+def _module(path: str) -> str:
+    """The name by which a file is imported."""
+    return posixpath.splitext(path)[0].removesuffix("/__init__").rpartition("/")[2]

@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 _STRING = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""  # an open one ends with its line
@@ -23,6 +24,7 @@ _IMPORT = re.compile(
 )
 _QUALIFIED = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
 _MOST_WORDS = 1_000  # of one stretch of changed lines
+_MOST_STRETCHES = 200
 _MOST_IMPORTS = 200
 _LONGEST_BODY = 20_000  # characters
 _LONGEST = 5_000  # lines; comparing longer files word by word would take too long
@@ -48,12 +50,7 @@ class Renames:
             self._left |= old - new if edit.old_path == edit.new_path else old
         self._paths = {e.old_path: e.new_path for e in source if e.old_path and e.new_path}
         self._places = {word for edit in source for word in _path_words(edit.new_path)}
-        self.names = {
-            old: new
-            for edit in tests
-            for old, new in _replaced(edit.old, edit.new)
-            if old in was - now and new in now - was
-        }
+        self.names = _replaced(tests, was - now, now - was)
 
     def followed(self, old: str, new: str) -> str:
         """A test file's old text, with the new names and the imports of what has moved."""
@@ -123,18 +120,36 @@ def _path_words(path: str) -> list[str]:
     return _WORD.findall(path.rpartition(".")[0] or path)
 
 
-def _replaced(old: str, new: str) -> Iterable[tuple[str, str]]:
-    """The pairs of words that stand in the same place."""
-    before, after = old.splitlines(), new.splitlines()
-    if max(len(before), len(after)) > _LONGEST:
-        return
-    for _, i, j, k, m in _replacements(before, after):
-        was, now = (
-            _TOKEN.findall("\n".join(lines))[:_MOST_WORDS] for lines in (before[i:j], after[k:m])
-        )
+def _replaced(edits: Sequence[Edit], gone: set[str], came: set[str]) -> dict[str, str]:
+    """Each gone name, with the new one that stands in its place."""
+    names: dict[str, str] = {}
+    for was, now in islice(_stretches(edits, gone, came, names), _MOST_STRETCHES):
         for _, a, b, c, d in _replacements(was, now):
-            if b - a == d - c:
-                yield from zip(was[a:b], now[c:d], strict=True)
+            pairs = zip(was[a:b], now[c:d], strict=True) if b - a == d - c else ()
+            names |= {old: new for old, new in pairs if old in gone and new in came}
+    return names
+
+
+def _stretches(
+    edits: Sequence[Edit], gone: set[str], came: set[str], known: Container[str]
+) -> Iterator[tuple[list[str], list[str]]]:
+    """The words of changed lines that may show a rename. Comparing is slow, so no others."""
+
+    def worthwhile(was: list[str], now: list[str]) -> bool:
+        return any(w in gone and w not in known for w in was) and not came.isdisjoint(now)
+
+    for edit in edits:
+        before, after = edit.old.splitlines(), edit.new.splitlines()
+        if max(len(before), len(after)) > _LONGEST:
+            continue
+        if worthwhile(_WORD.findall(edit.old), _WORD.findall(edit.new)):
+            for _, i, j, k, m in _replacements(before, after):
+                was, now = (
+                    _TOKEN.findall("\n".join(lines))[:_MOST_WORDS]
+                    for lines in (before[i:j], after[k:m])
+                )
+                if worthwhile(was, now):
+                    yield was, now
 
 
 def _replacements(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:

@@ -166,6 +166,8 @@ class Guard:
             answer = await check(self._context, request, confirm=confirm)
             found = _Offences([], [], [])
             for original, edited in zip(answer.runs, self._runs, strict=True):
+                if self._runs_only_new(edited, earlier, new):
+                    continue
                 failing = comparison.new_failures(original, edited)
                 tests = [t for t in failing if self._is_original(t, base, edited, new)]
                 unexplained = original.status is not Status.PASSED and not original.failing
@@ -179,6 +181,11 @@ class Guard:
                 break  # otherwise one of them may be flaky
         self._ids += answer.ids
         return found
+
+    @staticmethod
+    def _runs_only_new(run: CommandRun, base: dict[str, CommandRun], new: set[str]) -> bool:
+        """A task's own check may choose nothing but the tests that the task adds."""
+        return run.command not in base and bool(run.tests) and new.issuperset(run.tests or {})
 
     def _leaves_out(
         self, original: CommandRun, edited: CommandRun, base: dict[str, CommandRun]

@@ -29,7 +29,13 @@ class Context:
     kill: bool = False
     halts_sent: dict[str, Halt] = field(default_factory=dict)
     steers_sent: set[Steer] = field(default_factory=set)
+    ticks: int = 0
+    _goal: tuple[object, Goal] | None = None
 
     @property
     def goal(self) -> Goal:
-        return self.store.goals.get(self.goal_id)
+        """Read again in every tick and every transaction, and after every write."""
+        moment = self.ticks, self.store.transactions, self.store.writes
+        if self._goal is None or self._goal[0] != moment:
+            self._goal = moment, self.store.goals.get(self.goal_id)
+        return self._goal[1]

@@ -36,6 +36,7 @@ class Ending(StrEnum):
 
 
 def tick(context: Context) -> None:
+    context.ticks += 1
     ingest(context)
     settle(context)
     wake(context)

@@ -6,9 +6,10 @@ durable: each tick says afresh, from the store, which routines are wanted. One t
 wanted is dropped, and after a crash one simply starts again and finds its earlier steps stored.
 """
 
+import time
 import types
 from collections.abc import Callable, Coroutine, Generator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, wait
 from typing import ParamSpec, TypeVar
 
 from midwatch.core.records import Topic
@@ -21,6 +22,8 @@ from midwatch.system.crash import Step
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+# Most git calls take no longer than a tick, so a tick waits for them: this many seconds in all.
+_PATIENCE = 0.02
 Routine = Coroutine[None, None, object]
 
 
@@ -36,6 +39,7 @@ class Routines:
         self._store, self._goal, self._threads, self._wake = store, goal, threads, wake
         self._running: dict[str, Routine] = {}
         self._calls = 0
+        self._patience = _PATIENCE
         self._wanted: set[str] = set()
         self._retry_at: dict[str, float] = {}
 
@@ -49,6 +53,11 @@ class Routines:
 
     async def call(self, slow: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
         future = self._threads.submit(slow, *args, **kwargs)
+        began = time.monotonic()
+        wait([future], max(self._patience, 0))
+        self._patience -= time.monotonic() - began
+        if future.done():
+            return future.result()
         future.add_done_callback(lambda _: self._wake())
         self._calls += 1
         try:
@@ -93,7 +102,7 @@ class Routines:
         for question in questions.open_in(self._store, self._goal):
             if question.topic is Topic.OBSTACLE and question.key not in self._wanted:
                 self._withdraw(question.key)
-        self._wanted = set()
+        self._wanted, self._patience = set(), _PATIENCE
 
     def drop_all(self) -> None:
         while self._running:

@@ -37,6 +37,12 @@ class GitError(Obstacle):
     pass
 
 
+class _Process(subprocess.Popen[bytes]):
+    def wait(self, timeout: float | None = None) -> int:
+        """Git has closed its output, so it is exiting. A timed wait would poll, and oversleep."""
+        return super().wait()
+
+
 def environment() -> dict[str, str]:
     """This process's environment, fit for anything that may run git unattended."""
     inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
@@ -61,7 +67,7 @@ class Git:
         """`allow` lists the exit codes that are no error. Git inherits the lock `hold`."""
         quiet = [word for setting in _QUIET for word in ("-c", setting)]
         try:
-            process = subprocess.Popen(
+            process = _Process(
                 ["git", *quiet, *self.options, *args],
                 cwd=self.cwd,
                 env={**environment(), "LC_ALL": "C", **self.env, **(env or {})},

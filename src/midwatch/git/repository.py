@@ -2,7 +2,7 @@
 
 import os
 import time
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ class Repository:
         self.git_dir = git_dir
         self.git = Git(git_dir, [f"--git-dir={git_dir}"])
         self.trees = Trees(self.git)
-        self.tree = lru_cache(16)(self._tree)  # give it a hash, not a ref
+        self._known_trees: dict[str, str] = {}
 
     def branch(self, name: str) -> Branch | None:
         ref = f"refs/heads/{name}"
@@ -60,8 +60,11 @@ class Repository:
         listed = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
         return dict(line.split(" ") for line in listed.splitlines())
 
-    def _tree(self, commit: str) -> str:
-        return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+    def tree(self, commit: str) -> str:
+        """Give it a hash and not a ref, since the answer is remembered."""
+        if commit not in self._known_trees:
+            self._known_trees[commit] = self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+        return self._known_trees[commit]
 
     def contains(self, head: str, commit: str) -> bool:
         return self.git.run("merge-base", "--is-ancestor", commit, head, allow=None).returncode == 0
@@ -110,7 +113,9 @@ class Repository:
                 "unset commit.gpgSign, then answer retry.",
                 retry_after=600,
             ) from None
-        return made.stdout.decode().strip()
+        commit = made.stdout.decode().strip()
+        self._known_trees[commit] = tree
+        return commit
 
     def commit_hooks(self, checkout: Path) -> Path | None:
         """The operator's own folder of hooks, if a commit would run any of them."""

@@ -66,6 +66,8 @@ class Run:
                     controller.tick(context)
                 on_tick()
                 self._tidy_now_and_then()
+                if store.writes != before[0]:
+                    continue
                 with store.snapshot():
                     endings = [controller.ending(context) for context in self.contexts]
                 if (store.writes, store.version()) != before:

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 
 from midwatch.core import records
 from midwatch.core.text import one_line
@@ -17,6 +17,7 @@ class Store:
     def __init__(self, db: sqlite3.Connection, clock: Callable[[], float] = time.time) -> None:
         self._db = db
         self.now = clock
+        self.transactions = 0  # begun or ended
         self.goals = Table(db, "goals", records.Goal, "flags settings usage")
         self.tasks = Table(db, "tasks", records.Task, "checks scope merge work counts")
         self.dependencies = Table(db, "dependencies", records.Dependency)
@@ -42,21 +43,23 @@ class Store:
     @contextmanager
     def transaction(self, step: crash.Step) -> Iterator[None]:
         """All of it or none of it, synced. Nothing slow belongs inside."""
-        self._db.execute("BEGIN IMMEDIATE")
-        try:
+        with self._begun("BEGIN IMMEDIATE"):
             yield
             with crash.around(step):
                 self._db.execute("COMMIT")
-        finally:
-            self._db.rollback()
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Several reads that see one moment."""
+        return self._begun("BEGIN")
 
     @contextmanager
-    def snapshot(self) -> Iterator[None]:
-        """Several reads that see one moment."""
-        self._db.execute("BEGIN")
+    def _begun(self, statement: str) -> Iterator[None]:
+        self._db.execute(statement)
+        self.transactions += 1
         try:
             yield
         finally:
+            self.transactions += 1
             self._db.rollback()
 
     @property

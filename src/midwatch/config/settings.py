@@ -23,7 +23,9 @@ def resolve(
     """The settings of a goal that starts at this commit, and what had to be detected for them."""
     workers = agents.choose(config, _listed(flags.agent or config.roles.worker), checkout.root)
     settings, detected = without_agents(config, flags, checkout, start)
-    return replace(settings, worker=workers), detected
+    leader = _for_role(config, config.roles.leader, workers, checkout) if flags.plan else []
+    reviewer = _reviewers(config, workers, checkout) if flags.review else []
+    return replace(settings, worker=workers, leader=leader, reviewer=reviewer), detected
 
 
 def without_agents(
@@ -45,8 +47,6 @@ def without_agents(
         _listed(config.junit),
         patterns(_listed(config.protect), "`protect`"),
         config.guard,
-        leader=_for_role(config, config.roles.leader, workers, checkout) if flags.plan else [],
-        reviewer=_reviewers(config, workers, checkout) if flags.review else [],
         workers=flags.workers or config.workers,
         lanes=flags.lanes or 1,
     )

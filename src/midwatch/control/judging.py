@@ -63,6 +63,7 @@ async def _judge(context: Context, case: Case) -> Verdict:
         verdict = Verdict(Ruling.PASSED, reason, checks=ids, notes=notes)
     else:
         verdict = Verdict(Ruling.PASSED, "the checks pass", checks=ids, notes=notes)
+    verdict = replace(verdict, excused=bool(answer.flaky or (ids and excused)))
     if not changed or case.trusted:
         return verdict
     guard = Guard(context, case.revision, case.onto, task, base.runs, answer.runs + own.runs)

@@ -90,6 +90,7 @@ class Verdict(Struct, frozen=True):
     findings: list[str] = []  # the guard's reasons to hold it
     flags: list[str] = []  # what lands, but the operator should look at before merging
     checked: str | None = None  # the commit that was checked: the top of its stack
+    excused: bool = False  # it passed although a run failed: as before, or only once
 
 
 def transcript(runs: list[CommandRun]) -> str:

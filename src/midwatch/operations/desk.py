@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from midwatch.core.records import Goal, Question, Task, Turn
+from midwatch.core.states import GoalState
 from midwatch.core.text import one_line, plain, some
 from midwatch.errors import InputError
 from midwatch.git.checkout import Checkout
@@ -34,6 +35,9 @@ class Desk:
     def goals_here(self) -> list[Goal]:
         return self.store.goals.where("git_dir = ? ORDER BY rowid", str(self.checkout.git_dir))
 
+    def unarchived_here(self) -> list[Goal]:
+        return [goal for goal in self.goals_here() if goal.state is not GoalState.ARCHIVED]
+
     def unfinished_here(self) -> list[Goal]:
         """A cancelled goal is unfinished for as long as one of its turns is unsettled."""
         unsettled = "SELECT 1 FROM turns WHERE goal = goals.id AND phase != 'settled'"
@@ -48,7 +52,7 @@ class Desk:
             if not isinstance(found := self.subject(id), Goal):
                 raise InputError(f"{found.id} is not a goal. Its goal is {found.goal}.")
             return found
-        goals = self.unfinished_here() or self.goals_here()[-1:]
+        goals = self.unfinished_here() or self.unarchived_here()[-1:]
         if not goals:
             raise InputError('This repository has no goal. Start one: midwatch run "OBJECTIVE"')
         if len(goals) > 1:
@@ -57,11 +61,11 @@ class Desk:
         return goals[0]
 
     def subject(self, id: str | None) -> Subject:
-        """What an id names. Its goal may be left out, as in `t3`, `q1` or `t3/2`."""
+        """What an id names. Its goal may be left out, as in `t3`, `q1` or `leader/2`."""
         if id is None:
             return self.goal(None)
         store, id = self.store, plain(id).strip().lower().removeprefix("midwatch/")
-        if re.fullmatch(r"[tq]\d+(/\d+)?", id):
+        if re.fullmatch(r"(leader|q\d+|t\d+(/review)?)(/\d+)?", id) and not store.goals.find(id):
             id = f"{self.goal(None).id}/{id}"
         found = (
             store.goals.find(id)

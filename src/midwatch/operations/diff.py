@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from midwatch.core.records import Goal, Task, Turn
+from midwatch.core.results import Role
 from midwatch.core.secrets import Masker
 from midwatch.core.text import first_line, plain, some
 from midwatch.errors import MidwatchError
@@ -16,6 +17,7 @@ from midwatch.git.command import GitError
 from midwatch.git.repository import Repository
 from midwatch.operations.desk import Desk
 from midwatch.operations.logs import subject_of
+from midwatch.store import tasks
 
 _FILES = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 _ACTED_ON = re.compile(rb"[\x00-\x08\x0b\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9f]")
@@ -52,18 +54,23 @@ class _Span(Struct, frozen=True):
 def diff(desk: Desk, id: str | None = None) -> Diff:
     subject = subject_of(desk, id)
     goal = subject if isinstance(subject, Goal) else desk.goal(subject.goal)
-    match subject:
-        case Goal():
-            spans, note = _of_goal(desk, subject)
-        case Task():
-            spans, note = _of_task(desk, subject)
-        case Turn():
-            spans, note = _of_turn(subject)
+    if not isinstance(subject, Goal) and subject.role is not Role.WORKER:
+        whose = goal.id if subject.role is Role.LEADER else "/".join(subject.id.split("/")[:2])
+        return Diff(
+            subject.id, [], f"A {subject.role} changes no code. See `midwatch diff {whose}`."
+        )
     repository = Repository(Path(goal.git_dir))
     root = Path(goal.checkout)
     copied = included.find(root, goal.settings.preparation.include)
     masker = Masker([*os.environ.items(), *included.variables(root, copied)])
     try:
+        match subject:
+            case Goal():
+                spans, note = _of_goal(desk, repository, subject)
+            case Task():
+                spans, note = _of_task(desk, subject)
+            case Turn():
+                spans, note = _of_turn(subject)
         changes = [_change(repository, span, masker) for span in spans]
     except GitError as error:
         raise MidwatchError(
@@ -93,12 +100,21 @@ def _quoted(patch: bytes) -> bytes:
     return "".join(f"# {line}\n" for line in lines).encode()
 
 
-def _of_goal(desk: Desk, goal: Goal) -> tuple[list[_Span], str]:
+def _of_goal(desk: Desk, repository: Repository, goal: Goal) -> tuple[list[_Span], str]:
     note = f"{goal.branch} has no changes."
     unlanded = desk.store.tasks.select("id", "goal = ? AND work IS NOT NULL", goal.id)
     if ids := [id for (id,) in unlanded]:
         note += f" There is unlanded work in {some(ids)}: see `midwatch diff {ids[0]}`."
-    return [_Span(goal.branch, True, goal.start, goal.head)], note
+    return [_Span(goal.branch, True, _last_synced(desk, repository, goal), goal.head)], note
+
+
+def _last_synced(desk: Desk, repository: Repository, goal: Goal) -> str:
+    """What `sync` brought in is not the goal's change."""
+    landed = desk.store.candidates.select('"commit"', "goal = ? AND state = 'landed'", goal.id)
+    ours = {commit for (commit,) in landed}
+    listed = repository.git.text("rev-list", "--merges", "--parents", goal.head, f"^{goal.start}")
+    merges = (line.split() for line in listed.splitlines())
+    return next((parents[-1] for commit, *parents in merges if commit in ours), goal.start)
 
 
 def _of_task(desk: Desk, task: Task) -> tuple[list[_Span], str]:
@@ -114,6 +130,10 @@ def _of_task(desk: Desk, task: Task) -> tuple[list[_Span], str]:
     ]
     if work:
         spans.append(_Span(f"unlanded work of {task.id}", False, work.base, work.commit))
+    for turn in tasks.unsettled_turns(desk.store, task.id):
+        if turn.lane and turn.work and turn.work != work:
+            title = f"lane {turn.lane}, turn {turn.id}"
+            spans.append(_Span(title, False, turn.work.base, turn.work.commit))
     return spans, f"{task.id} has no landed commit and no unlanded work."
 
 

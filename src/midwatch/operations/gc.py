@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from midwatch.core.records import Goal
-from midwatch.core.states import GoalState
 from midwatch.keeper.order import JobFolder
 from midwatch.operations import tidying, trial
 from midwatch.operations.desk import Desk
@@ -87,7 +86,7 @@ def _of_goal(desk: Desk, goal: Goal, age: float | None, dry_run: bool) -> Iterat
     yield Removal(goal.id, "worktree", len(found), tidying.size(home.worktrees(goal.id)))
     if not dry_run:
         tidying.remove_worktrees(home, goal)
-    if goal.state is not GoalState.ACTIVE:
+    if not goal.state.open:
         yield _test_results(desk, goal, dry_run)
 
 
@@ -100,7 +99,7 @@ def _test_results(desk: Desk, goal: Goal, dry_run: bool) -> Removal:
         bare = replace(check.run, commands=[replace(c, tests=None) for c in check.run.commands])
         if not dry_run:
             with desk.changing(goal.id):
-                if (goal := store.goals.get(goal.id)).state is GoalState.ACTIVE:
+                if (goal := store.goals.get(goal.id)).state.open:
                     break
                 # Should it be reopened, the guard must not compare with what is left of this.
                 store.goals.update(goal, generation=goal.generation + 1)

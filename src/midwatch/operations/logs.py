@@ -6,16 +6,28 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
-from midwatch.core import durations
+from midwatch.core import durations, results
 from midwatch.core.failures import Exit, ExitKind
-from midwatch.core.observations import Activity, Captured, Exited, Fact, Failed, Reported
+from midwatch.core.observations import (
+    Activity,
+    Captured,
+    Child,
+    Delivered,
+    Exited,
+    Fact,
+    Failed,
+    Reported,
+)
 from midwatch.core.records import Candidate, Goal, Question, Task, Turn
-from midwatch.core.states import GoalState, Phase
+from midwatch.core.states import DeliveryState, GoalState, Phase
+from midwatch.core.text import count
 from midwatch.core.verdicts import Ruling
 from midwatch.executor.local import LocalExecutor
 from midwatch.keeper.order import JobFolder
+from midwatch.operations.actions import describe_action
 from midwatch.operations.desk import Desk
 from midwatch.operations.receipts import candidates_of, verdict_receipt
+from midwatch.store import inbox, tasks
 from midwatch.system import bell
 
 _POLL = 0.2
@@ -28,6 +40,10 @@ class Kind(StrEnum):
     OUTPUT = auto()
     NOTICE = auto()
     RESULT = auto()
+    ACTION = auto()  # one that a leader asks for
+    REMARK = auto()  # a reviewer's finding
+    CHILD = auto()  # a subagent
+    MESSAGE = auto()  # that came with the brief, or during the turn
     FAILURE = auto()
     CHECK = auto()  # a check's command; its output follows
     VERDICT = auto()
@@ -80,7 +96,8 @@ class _Reader:
         self._executor = LocalExecutor(desk.home)
         self._goal = subject.id if isinstance(subject, Goal) else subject.goal
         column = {Goal: "goal", Task: "task", Turn: "id"}[type(subject)]
-        self._its_turns = f"{column} = ?"
+        self._its_turns = f"{column} IN (?, ?)"
+        self._names = subject.id, tasks.review_of(subject.id)
         self._its_candidates = f"{'turn' if column == 'id' else column} = ?"
         self._offsets: dict[str, int] = {}
         self._told: set[str] = set()  # settled turns and closed candidates
@@ -90,7 +107,7 @@ class _Reader:
         controller = self._desk.has_controller(self._goal)
         with store.snapshot():
             keys = store.turns.select(
-                "job", f"{self._its_turns} AND phase != 'settled'", subject.id
+                "job", f"{self._its_turns} AND phase != 'settled'", *self._names
             )
             if not controller:
                 folders = (JobFolder(self._desk.home.job(key)) for (key,) in keys)
@@ -99,9 +116,10 @@ class _Reader:
             if keys or store.candidates.count(checking, subject.id):
                 return True
             goal = store.goals.get(self._goal)
-            if isinstance(subject, Turn) or goal.paused or goal.state is not GoalState.ACTIVE:
+            if isinstance(subject, Turn) or goal.paused or not goal.state.open:
                 return False
             due = "NOT paused AND state IN ('ready', 'running', 'sleeping')"
+            due += " AND role = 'leader'" if goal.state is GoalState.DRAFT else ""
             if isinstance(subject, Task) and store.tasks.get(subject.id).state != "blocked":
                 return store.tasks.count(f"id = ? AND {due}", subject.id) > 0
             return store.tasks.count(f"goal = ? AND {due}", goal.id) > 0
@@ -112,9 +130,22 @@ class _Reader:
         judged = {
             t for c, t in store.candidates.select("id, turn", closed, id) if c not in self._told
         }
-        for (turn,) in store.turns.select("id", f"{self._its_turns} ORDER BY rowid", id):
+        merges = store.candidates.where(f"{closed} AND turn IS NULL ORDER BY rowid", id)
+        in_order = f"{self._its_turns} ORDER BY rowid"
+        for turn, at in store.turns.select("id, created_at", in_order, *self._names):
+            while merges and merges[0].created_at < at:
+                yield from self._merge(merges.pop(0))
             if turn in judged or turn not in self._told:
                 yield from self._turn(store.turns.get(turn))
+        for merge in merges:
+            yield from self._merge(merge)
+
+    def _merge(self, candidate: Candidate) -> Iterator[Entry]:
+        """What `sync` brought in has no turn, so its task stands for one."""
+        if candidate.id not in self._told:
+            title = self._store.tasks.get(candidate.task).title
+            yield Entry(candidate.created_at, candidate.task, Kind.TURN, f"sync: {title}")
+            yield from self._verdict(candidate)
 
     def _turn(self, turn: Turn) -> Iterator[Entry]:
         if turn.id not in self._offsets:
@@ -125,15 +156,26 @@ class _Reader:
             for observation in observations:
                 for kind, text in _describe(observation.fact):
                     yield Entry(observation.at, turn.id, kind, text)
+                if isinstance(observation.fact, Delivered):
+                    yield from self._messages(turn, observation.fact, observation.at)
         for candidate in candidates_of(self._store, turn):
             if turn.settled_at and candidate.created_at > turn.settled_at:
                 yield from self._settlement(turn)  # the operator asked for this check later
             yield from self._verdict(candidate)
         yield from self._settlement(turn)
 
+    def _messages(self, turn: Turn, receipt: Delivered, at: float) -> Iterator[Entry]:
+        how = "" if receipt.state is DeliveryState.ACCEPTED else f"({receipt.state}) "
+        for message in inbox.messages(self._store, turn.task):
+            if message.delivery == receipt.delivery:
+                yield Entry(at, turn.id, Kind.MESSAGE, how + message.text)
+
     def _opening(self, turn: Turn) -> Iterator[Entry]:
+        who = "the operator" if turn.launch.attached else turn.launch.agent.name
+        who += f", lane {turn.lane}" if turn.lane else ""
+        who += "" if turn.role is results.Role.WORKER else f", as {turn.role}"
         title = self._store.tasks.get(turn.task).title
-        yield Entry(turn.created_at, turn.id, Kind.TURN, f"{turn.launch.agent.name}: {title}")
+        yield Entry(turn.created_at, turn.id, Kind.TURN, f"{who}: {title}")
         journal = JobFolder(self._desk.home.job(turn.job)).journal
         if turn.phase is not Phase.STORED and not journal.exists():
             gone = f"The log of this turn was removed. `midwatch show {turn.id}` has its receipt."
@@ -145,7 +187,7 @@ class _Reader:
         self._told.add(candidate.id)
         at, turn, verdict = (
             candidate.closed_at,
-            candidate.turn,
+            candidate.turn or candidate.task,
             verdict_receipt(self._store, candidate),
         )
         for check in verdict.checks:
@@ -185,7 +227,16 @@ def _describe(fact: Fact) -> Iterator[tuple[Kind, str]]:
             yield Kind(doing), text
         case Reported(None, fault):
             yield Kind.FAILURE, f"no valid result: {fault}"
-        case Reported(result) if result:
+        case Reported(results.LeaderResult(actions, summary)):
+            yield Kind.RESULT, summary or count(len(actions), "action")
+            yield from ((Kind.ACTION, describe_action(action)) for action in actions)
+        case Reported(results.ReviewResult(verdict, summary, findings, lane)):
+            chosen = f" lane {lane}" if lane else ""
+            yield Kind.RESULT, f"{verdict}{chosen}: {summary}".removesuffix(": ")
+            yield from ((Kind.REMARK, str(finding)) for finding in findings)
+        case Child(id, state, text):
+            yield Kind.CHILD, f"{id} {state}: {text}".removesuffix(": ")
+        case Reported(results.WorkerResult() as result):
             asked = result.question.text if result.question else ""
             said = "\n".join(filter(None, [result.summary, asked]))
             yield Kind.RESULT, f"{result.outcome}: {said}" if said else str(result.outcome)

@@ -7,12 +7,14 @@ from msgspec.structs import asdict
 
 from midwatch.core.failures import Exit, Failure
 from midwatch.core.jobs import Launch
+from midwatch.core.observations import Child
 from midwatch.core.records import Candidate, Event, Goal, Question, Task, Turn
-from midwatch.core.results import Outcome, Role, WorkerResult
+from midwatch.core.results import Outcome, Result, ReviewResult, Role
 from midwatch.core.states import CandidateState, DeliveryState, Phase
 from midwatch.core.usage import Usage
 from midwatch.core.verdicts import CommandRun, Ruling
 from midwatch.core.verdicts import Status as CheckStatus
+from midwatch.operations import team
 from midwatch.operations.desk import Desk
 from midwatch.operations.status import (
     GoalStatus,
@@ -23,6 +25,7 @@ from midwatch.operations.status import (
     question_status,
     task_statuses,
 )
+from midwatch.store import inbox, tasks
 from midwatch.store.store import Store
 
 
@@ -37,6 +40,7 @@ class DeliveryReceipt(Struct, frozen=True):
     prompt: bool
     state: DeliveryState
     reason: str
+    messages: list[str]  # those that it was the last to carry
 
 
 class CheckReceipt(Struct, frozen=True):
@@ -59,6 +63,13 @@ class VerdictReceipt(Struct, frozen=True):
     checks: list[CheckReceipt]
     findings: list[str] = []  # the guard's reasons to hold it
     flags: list[str] = []
+    checked: str | None = None  # the commit that the checks ran on: the top of its stack
+
+
+class ReviewReceipt(Struct, frozen=True):
+    turn: str
+    agent: str
+    result: ReviewResult | None
 
 
 class Receipt(Struct, frozen=True):
@@ -76,7 +87,7 @@ class Receipt(Struct, frozen=True):
     deliveries: list[DeliveryReceipt]
     brief: str
     tool_calls: int
-    result: WorkerResult | None
+    result: Result | None
     fault: str
     failure: Failure | None
     exit: Exit | None
@@ -85,6 +96,10 @@ class Receipt(Struct, frozen=True):
     verdicts: list[VerdictReceipt]
     landed: str | None
     note: str
+    lane: int | None
+    children: list[Child]  # the agent's own subagents
+    reviewed: list[str]  # for a reviewer's turn, the turns whose work it was shown
+    reviews: list[ReviewReceipt]  # of a worker's turn
 
 
 class TurnSummary(Struct, frozen=True):
@@ -96,6 +111,9 @@ class TurnSummary(Struct, frozen=True):
     usage: Usage
     created_at: float
     settled_at: float | None
+    role: Role
+    lane: int | None
+    attached: bool
 
 
 class TaskDetail(TaskStatus, frozen=True):
@@ -107,10 +125,18 @@ class TaskDetail(TaskStatus, frozen=True):
     usage: Spend
     history: list[TurnSummary]
     questions: list[QuestionStatus]
+    role: Role
+    scope: list[str]
+    lanes: int | None  # None is the goal's setting
+    reviews: list[TurnSummary]
+    messages: list[team.MessageStatus]
+    merges: list[VerdictReceipt]  # of `sync`, which needed no turn
 
 
 class GoalDetail(GoalStatus, frozen=True):
     events: list[Event]
+    replans: list[team.Replanned]
+    messages: list[team.MessageStatus]  # to the leader
 
 
 Shown = GoalDetail | TaskDetail | QuestionStatus | Receipt
@@ -128,7 +154,13 @@ _RECOVERY = {
 def show(desk: Desk, id: str | None = None) -> Shown:
     store, subject = desk.store, desk.subject(id)
     if isinstance(subject, Goal):
-        return GoalDetail(**asdict(goal_status(desk, subject.id)), events=store.events(subject.id))
+        found = goal_status(desk, subject.id)
+        return GoalDetail(
+            **asdict(found),
+            events=store.events(found.id),
+            replans=team.replans(store, found.id),
+            messages=team.messages(store, store.tasks.get(found.leader.id)) if found.leader else [],
+        )
     if isinstance(subject, Question):
         return question_status(subject)
     with store.snapshot():
@@ -149,7 +181,13 @@ def receipt(store: Store, turn: Turn) -> Receipt:
     candidates = candidates_of(store, turn)
     session = store.sessions.find(turn.fence.session)
     handle = (session.handle if session else None) or turn.launch.resume
-    deliveries = store.deliveries.where("turn = ? ORDER BY rowid", turn.id)
+    carried = inbox.messages(store, turn.task)
+    deliveries = [
+        DeliveryReceipt(
+            d.id, d.prompt, d.state, d.reason, [m.text for m in carried if m.delivery == d.id]
+        )
+        for d in store.deliveries.where("turn = ? ORDER BY rowid", turn.id)
+    ]
     return Receipt(
         id=turn.id,
         goal=turn.goal,
@@ -162,7 +200,7 @@ def receipt(store: Store, turn: Turn) -> Receipt:
         inconsistencies=list(inconsistencies(store, turn)),
         launch=turn.launch,
         session=SessionReceipt(turn.fence.session, handle, turn.launch.resume is not None),
-        deliveries=[DeliveryReceipt(d.id, d.prompt, d.state, d.reason) for d in deliveries],
+        deliveries=deliveries,
         brief=turn.brief,
         tool_calls=turn.tool_calls,
         result=turn.result,
@@ -174,7 +212,27 @@ def receipt(store: Store, turn: Turn) -> Receipt:
         verdicts=[verdict_receipt(store, candidate) for candidate in candidates],
         landed=next((c.commit for c in candidates if c.state is CandidateState.LANDED), None),
         note=turn.note,
+        lane=turn.lane or None,
+        children=turn.children,
+        reviewed=[c.turn for c in map(store.candidates.find, turn.reviews) if c and c.turn],
+        reviews=[review for candidate in candidates for review in reviews_of(store, candidate)],
     )
+
+
+def reviews_of(store: Store, candidate: Candidate) -> list[ReviewReceipt]:
+    return [
+        ReviewReceipt(
+            turn.id,
+            turn.launch.agent.name,
+            turn.result if isinstance(turn.result, ReviewResult) else None,
+        )
+        for turn in _turns_of(store, tasks.review_of(candidate.task))
+        if candidate.id in turn.reviews
+    ]
+
+
+def merges_of(store: Store, task: str) -> list[Candidate]:
+    return store.candidates.where("task = ? AND turn IS NULL ORDER BY rowid", task)
 
 
 def candidates_of(store: Store, turn: Turn) -> list[Candidate]:
@@ -185,10 +243,11 @@ def verdict_receipt(store: Store, candidate: Candidate) -> VerdictReceipt:
     known = candidate.id, candidate.state, candidate.commit
     if (verdict := candidate.verdict) is None:
         return VerdictReceipt(*known, None, "", "", [], [])
+    found = [check for check in map(store.checks.find, verdict.checks) if check]
     checks = [
-        CheckReceipt(c.id, c.commit, c.tree, c.run.status, c.run.commands, c.tree == candidate.tree)
-        for c in map(store.checks.find, verdict.checks)
-        if c and c.run
+        CheckReceipt(c.id, c.commit, c.tree, c.run.status, c.run.commands, c.tree == found[0].tree)
+        for c in found
+        if c.run
     ]
     return VerdictReceipt(
         *known,
@@ -199,6 +258,7 @@ def verdict_receipt(store: Store, candidate: Candidate) -> VerdictReceipt:
         checks,
         verdict.findings,
         verdict.flags,
+        verdict.checked,
     )
 
 
@@ -224,6 +284,9 @@ def inconsistencies(store: Store, turn: Turn) -> Iterator[str]:
         yield "the delivery of its brief is not recorded"
     elif settled and prompt.state is DeliveryState.SUBMITTING:
         yield "it is settled, but the delivery of its brief is still open"
+    elif charge and turn.launch.attached:
+        if charge.turns:
+            yield "it was the operator's, but it is charged as a turn"
     elif charge and charge.turns != (prompt.state is not DeliveryState.DEFERRED):
         yield f"its brief was {prompt.state}, but it is charged as {charge.turns} turns"
 
@@ -232,17 +295,26 @@ def _recovery(turn: Turn, candidates: list[Candidate]) -> str:
     state = candidates[-1].state if candidates else None
     if state is CandidateState.LANDING:
         return "ask git whether the branch has moved, and move it if not; then record the landing"
+    if state is CandidateState.WAITING:
+        return "wait for its review, or for the other lanes"
     if state is CandidateState.CHECKING and turn.phase is Phase.SETTLED:
         return "check its work again, as the operator asked"
     return _RECOVERY[turn.phase]
 
 
+def _turns_of(store: Store, task: str) -> list[Turn]:
+    return store.turns.where("task = ? ORDER BY number", task)
+
+
 def _task_detail(store: Store, task: Task) -> TaskDetail:
-    turns = store.turns.where("task = ? ORDER BY number", task.id)
+    turns = _turns_of(store, task.id)
     charges = [charge for turn in turns if (charge := store.charges.find(turn.id))]
     free = sum(not charge.turns for charge in charges)
+    free += sum(turn.launch.attached and not turn.settled_at for turn in turns)
     unmeasured = sum(charge.turns for charge in charges if not charge.usage.known)
-    asked = store.questions.where("goal = ? AND task = ? ORDER BY rowid", task.goal, task.id)
+    review = tasks.review_of(task.id)
+    about = "goal = ? AND task IN (?, ?) ORDER BY rowid"
+    asked = store.questions.where(about, task.goal, task.id, review)
     return TaskDetail(
         **asdict(task_statuses(store, task.goal, [task])[0]),
         goal=task.goal,
@@ -253,6 +325,12 @@ def _task_detail(store: Store, task: Task) -> TaskDetail:
         usage=Spend.of(len(turns) - free, unmeasured, sum((t.usage for t in turns), Usage())),
         history=[_turn_summary(turn) for turn in turns],
         questions=[question_status(question) for question in asked],
+        role=task.role,
+        scope=task.scope,
+        lanes=task.lanes,
+        reviews=[_turn_summary(turn) for turn in _turns_of(store, review)],
+        messages=team.messages(store, task),
+        merges=[verdict_receipt(store, candidate) for candidate in merges_of(store, task.id)],
     )
 
 
@@ -261,9 +339,12 @@ def _turn_summary(turn: Turn) -> TurnSummary:
         id=turn.id,
         agent=turn.launch.agent.name,
         phase=turn.phase,
-        outcome=turn.result.outcome if turn.result else None,
+        outcome=turn.claim.outcome if turn.claim else None,
         note=turn.note,
         usage=turn.usage,
         created_at=turn.created_at,
         settled_at=turn.settled_at,
+        role=turn.role,
+        lane=turn.lane or None,
+        attached=turn.launch.attached,
     )

@@ -89,6 +89,8 @@ def carry_out(desk: Desk, plan: Plan) -> None:
         elif not desk.has_controller(id):
             new = plan.goal
             fields = {"flags": new.flags, "settings": new.settings, "checkout": new.checkout}
+            if new.settings.reviewer and not store.goals.get(id).settings.reviewer:
+                store.log(id, "reviews", "changes are reviewed from now on")
             store.goals.update(store.goals.get(id), **fields)
             questions.withdraw(store, id, Topic.AGENT)  # running again is a way to say retry
         _appoint_leader(desk, store.goals.get(id))

@@ -11,15 +11,20 @@ from typing import Literal
 from msgspec import Struct, json
 
 from midwatch.core.jobs import TurnJob
+from midwatch.core.observations import ChildState
 from midwatch.core.records import Goal, LiveJob, Question, Task, Topic, Turn
+from midwatch.core.results import Role
 from midwatch.core.states import GoalState, QuestionState, TaskState
 from midwatch.core.text import count, one_line, some
 from midwatch.core.usage import Usage
+from midwatch.operations import team
 from midwatch.operations.desk import Desk
-from midwatch.store import jobs
+from midwatch.store import inbox, jobs
+from midwatch.store import tasks as stored_tasks
 from midwatch.store.store import Store
 
 NO_CONTROLLER = "no controller is running"
+UNAPPROVED = "the plan needs your approval"
 
 
 class Spend(Struct, frozen=True):
@@ -47,6 +52,7 @@ class TaskStatus(Struct, frozen=True):
     no_change: bool  # done without a commit
     unlanded_work: bool
     flags: list[str]  # what the guard let land, to be looked at before merging
+    stage: team.Stage | None
 
 
 class QuestionStatus(Struct, frozen=True):
@@ -72,6 +78,12 @@ class Running(Struct, frozen=True):
     since: float
     activity: str
     stopping: bool
+    role: Role | None = None  # this and the rest are for a turn
+    lane: int | None = None
+    attached: bool = False
+    active_at: float | None = None
+    silence: team.Silence | None = None
+    subagents: int = 0  # that are running
 
 
 class GoalStatus(Struct, frozen=True):
@@ -94,6 +106,13 @@ class GoalStatus(Struct, frozen=True):
     running: list[Running]
     tasks: list[TaskStatus]
     questions: list[QuestionStatus]
+    out_of_turns: bool
+    workers: int
+    lanes: int
+    leader: team.Leader | None
+    reviewers: list[str]
+    notes: list[str]  # that every brief carries
+    plan: list[team.Planned]  # empty unless it is a draft
 
     @property
     def open_questions(self) -> list[QuestionStatus]:
@@ -104,8 +123,8 @@ class GoalStatus(Struct, frozen=True):
         return [task for task in self.tasks if task.flags]
 
     @property
-    def out_of_turns(self) -> bool:
-        return _out_of_turns(self.usage.turns, self.turn_limit, self.tasks)
+    def timed_out(self) -> list[QuestionStatus]:
+        return [question for question in self.questions if question.timed_out]
 
 
 class Status(Struct, frozen=True):
@@ -113,14 +132,14 @@ class Status(Struct, frozen=True):
 
 
 def status(desk: Desk, goal: str | None = None, *, everywhere: bool = False) -> Status:
-    """One goal, given by any id within it; or this repository's goals; or all there are."""
+    """One goal, given by any id within it; or this repository's unarchived ones; or all."""
     if goal is not None:
         subject = desk.subject(goal)
         ids = [subject.id if isinstance(subject, Goal) else subject.goal]
     elif everywhere:
         ids = [id for (id,) in desk.store.goals.select("id", "1 ORDER BY rowid")]
     else:
-        ids = [found.id for found in desk.goals_here()]
+        ids = [found.id for found in desk.unarchived_here()]
     return Status([goal_status(desk, id) for id in ids])
 
 
@@ -128,15 +147,18 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
     store = desk.store
     with store.snapshot():
         goal = store.goals.get(goal_id)
-        tasks = task_statuses(
-            store, goal.id, store.tasks.where("goal = ? ORDER BY number", goal.id)
-        )
+        every = stored_tasks.of(store, goal.id)
+        tasks = task_statuses(store, goal.id, every)
         asked = store.questions.where("goal = ? ORDER BY rowid", goal.id)
         turns = store.turns.where("goal = ? AND phase != 'settled'", goal.id)
-        running = [_running(job, turns) for job in jobs.live(store, goal.id)]
-        waits = list(_waits(store, goal, tasks, asked)) if goal.state is GoalState.ACTIVE else []
+        running = [_running(job, turns, goal, store.now()) for job in jobs.live(store, goal.id)]
+        leader, notes = team.leader(store, goal), team.notes(store, goal.id)
+        waits = list(_waits(store, goal, tasks, asked)) if goal.state.open else []
+        out_of_turns = _out_of_turns(store, goal)
+        if goal.state is GoalState.DRAFT and _is_planned(store, leader):
+            waits.append(UNAPPROVED)
     controller = desk.has_controller(goal.id)
-    if not controller and (goal.state is GoalState.ACTIVE or turns):
+    if not controller and (goal.state.open or turns):
         waits.append(NO_CONTROLLER)
     usage = sum((turn.usage for turn in turns), goal.usage)
     return GoalStatus(
@@ -159,6 +181,13 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         running=running,
         tasks=tasks,
         questions=[question_status(question) for question in asked],
+        out_of_turns=out_of_turns,
+        workers=goal.settings.workers,
+        lanes=goal.settings.lanes,
+        leader=leader,
+        reviewers=[agent.name for agent in goal.settings.reviewer],
+        notes=notes,
+        plan=team.plan(goal, every, {task.id: task.after for task in tasks}),
     )
 
 
@@ -176,6 +205,7 @@ def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus
         commits[task].append(commit)
         if flagged:
             flags[task] += json.decode(flagged)
+    stages = team.stages(store, goal)
     return [
         TaskStatus(
             id=task.id,
@@ -190,6 +220,7 @@ def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus
             no_change=task.state is TaskState.DONE and not commits[task.id],
             unlanded_work=task.work is not None,
             flags=flags[task.id],
+            stage=stages.get(task.id) if task.state is TaskState.RUNNING else None,
         )
         for task in tasks
     ]
@@ -218,16 +249,26 @@ def moment(at: float) -> str:
     return time.strftime("%H:%M:%S" if then[:3] == time.localtime()[:3] else "%b %d %H:%M", then)
 
 
-def _running(live: LiveJob, turns: list[Turn]) -> Running:
+def _running(live: LiveJob, turns: list[Turn], goal: Goal, now: float) -> Running:
     job, stopping = live.job, live.stop is not None
-    if isinstance(job, TurnJob):
-        activity = next((turn.activity for turn in turns if turn.job == live.id), "")
-        agent = job.launch.agent.name
-        return Running(
-            "turn", job.fence.turn, live.task, agent, live.created_at, activity, stopping
-        )
-    activity = one_line("; ".join(job.commands), 200)
-    return Running("check", live.id, live.task, None, live.created_at, activity, stopping)
+    if not isinstance(job, TurnJob):
+        activity = one_line("; ".join(job.commands), 200)
+        return Running("check", live.id, live.task, None, live.created_at, activity, stopping)
+    known = job.fence.turn, live.task, job.launch.agent.name, live.created_at
+    if (turn := next((turn for turn in turns if turn.job == live.id), None)) is None:
+        return Running("turn", *known, "", stopping)
+    return Running(
+        "turn",
+        *known,
+        turn.activity,
+        stopping,
+        role=turn.role,
+        lane=turn.lane or None,
+        attached=turn.launch.attached,
+        active_at=turn.active_at,
+        silence=team.silence(turn, goal.settings.limits.stall, now),
+        subagents=sum(child.state is ChildState.RUNNING for child in turn.children),
+    )
 
 
 def _waits(
@@ -240,22 +281,29 @@ def _waits(
         until = f" (a recommendation applies at {moment(min(deadlines))})" if deadlines else ""
         ids = [question.id for question in unanswered]
         yield f"{_they(ids, 'needs', 'need')} an answer{until}"
-    if paused := [task.id for task in tasks if task.paused and not task.state.closed]:
+    duties = store.tasks.where(f"goal = ? AND {stored_tasks.OPEN} AND number <= 0", goal.id)
+    every: list[TaskStatus | Task] = [*duties, *tasks]
+    if paused := [task.id for task in every if task.paused and not task.state.closed]:
         yield f"{_they(paused, 'is', 'are')} paused"
-    if asleep := [task for task in tasks if task.state is TaskState.SLEEPING]:
+    if asleep := [task for task in every if task.state is TaskState.SLEEPING]:
         first = moment(min(task.wake_at or 0 for task in asleep))
         yield f"{_they([task.id for task in asleep], 'sleeps', 'sleep, the first')} until {first}"
-    for agent in goal.settings.worker:
-        if (rest := store.rests.find(agent.name)) and rest.until > store.now():
-            yield f"{agent.name} has hit its usage limit and rests until {moment(rest.until)}"
-    if _out_of_turns(goal.turns, goal.turn_limit, tasks):
+    for name in dict.fromkeys(agent.name for role in Role for agent in goal.settings.agents(role)):
+        if (rest := store.rests.find(name)) and rest.until > store.now():
+            yield f"{name} has hit its usage limit and rests until {moment(rest.until)}"
+    if _out_of_turns(store, goal):
         yield f"the limit of {count(goal.turn_limit, 'turn')} is reached"
 
 
-def _out_of_turns(turns: int, limit: int, tasks: list[TaskStatus]) -> bool:
+def _out_of_turns(store: Store, goal: Goal) -> bool:
     """A task that is under way may yet finish within the limit."""
-    return turns >= limit and any(
-        not task.state.closed and task.state is not TaskState.RUNNING for task in tasks
+    at_rest = f"goal = ? AND {stored_tasks.OPEN} AND state != 'running'"
+    return goal.turns >= goal.turn_limit and store.tasks.count(at_rest, goal.id) > 0
+
+
+def _is_planned(store: Store, leader: team.Leader | None) -> bool:
+    return leader is None or (
+        leader.state is TaskState.IDLE and not inbox.has_unread(store, leader.id)
     )
 
 

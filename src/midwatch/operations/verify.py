@@ -18,12 +18,13 @@ from midwatch.core.records import Candidate, Goal
 from midwatch.core.states import CandidateState, GoalState, TaskState
 from midwatch.core.text import count, plain
 from midwatch.core.usage import Usage
-from midwatch.core.verdicts import Ruling, Status
 from midwatch.git.command import GitError
 from midwatch.git.repository import Repository
+from midwatch.operations.backing import unbacked
 from midwatch.operations.desk import Desk
 from midwatch.operations.receipts import inconsistencies
 from midwatch.store.store import Store
+from midwatch.store.tasks import UNDER_WAY
 
 
 class Finding(Struct, frozen=True):
@@ -42,6 +43,7 @@ class Audit(Struct, frozen=True):
 
 class _Commit(NamedTuple):
     tree: str
+    parents: list[str]
     tasks: list[str]  # by its trailers
     turns: list[str]
 
@@ -88,7 +90,7 @@ class _GoalAudit:
             if present:
                 yield from self._refs()
                 yield from self._branch(before, self._tip())
-            elif goal.state is GoalState.ACTIVE:
+            elif goal.state.open:
                 yield Finding(goal.id, f"its repository {goal.git_dir} is gone")
             else:
                 self._note(f"its repository {goal.git_dir} is gone, so only the store was audited")
@@ -103,7 +105,7 @@ class _GoalAudit:
         for (id,) in store.turns.select("id", "goal = ? ORDER BY rowid", goal.id):
             turn = store.turns.get(id)
             self.turns += 1
-            taken += turn.settled_at is None
+            taken += turn.settled_at is None and not turn.launch.attached
             yield from (Finding(id, text) for text in inconsistencies(store, turn))
             if turn.capture and turn.capture.commit:
                 self._captures[id] = turn.capture.commit
@@ -120,35 +122,18 @@ class _GoalAudit:
         self.landed = [c for c in candidates if c.state is CandidateState.LANDED]
         self._landing = [c for c in candidates if c.state is CandidateState.LANDING]
         accepted = self.landed + [c for c in candidates if c.state is CandidateState.PASSED]
-        for candidate in accepted + self._landing:
-            if not self._was_checked(candidate):
-                text = f"its candidate is {candidate.state}, but no check passed on that tree"
-                yield Finding(candidate.turn, text)
+        for candidate, lack in unbacked(store, goal, accepted + self._landing):
+            yield Finding(_author(candidate), f"its candidate is {candidate.state}, but {lack}")
         closed = {candidate.task for candidate in accepted if candidate.closes}
         landings = Counter(candidate.task for candidate in self.landed)
         for task in store.tasks.where("goal = ? ORDER BY number", goal.id):
             if task.state is TaskState.DONE and task.id not in closed:
                 yield Finding(task.id, "it is done, but no candidate that closes it has passed")
-            if task.landings != landings[task.id]:
+            if task.number > 0 and task.landings != landings[task.id]:
                 counted = count(task.landings, "landing")
                 yield Finding(task.id, f"it counts {counted}, but has {landings[task.id]}")
-            if goal.state is GoalState.DONE and not task.state.closed:
+            if goal.state is GoalState.DONE and task.state in UNDER_WAY:
                 yield Finding(task.id, f"it is {task.state}, but its goal is done")
-
-    def _was_checked(self, candidate: Candidate) -> bool:
-        verdict = candidate.verdict
-        if verdict is None or not verdict.ruling.may_land:
-            return False
-        if not verdict.checks:
-            return verdict.ruling is Ruling.UNCHECKED
-        first, *others = map(self._store.checks.find, verdict.checks)
-        if not (first and all(others) and first.tree == candidate.tree):
-            return False
-        excused = any(note.startswith(("Failing as before", "Flaky")) for note in verdict.notes)
-        allowed = (Status.PASSED, Status.FAILED) if excused else (Status.PASSED,)
-        # The guard's runs are on other trees, and may well fail.
-        own = (check for check in (first, *others) if check and check.tree == candidate.tree)
-        return all(check.run and check.run.status in allowed for check in own)
 
     def _refs(self) -> Iterator[Finding]:
         refs = self._repository.refs(capture_ref(self._goal.id))
@@ -160,7 +145,7 @@ class _GoalAudit:
     def _branch(self, before: str | None, after: str | None) -> Iterator[Finding]:
         goal = self._goal
         if after is None:
-            if goal.state is not GoalState.ACTIVE:
+            if not goal.state.open:
                 self._note(f"{goal.branch} was deleted after the goal finished")
             elif self.landed:
                 yield Finding(goal.id, f"{goal.branch} is gone; it was at {goal.head[:8]}")
@@ -169,15 +154,19 @@ class _GoalAudit:
             return
         history = {tip: self._commits(tip) for tip in {before or goal.start, after, goal.head}}
         checked, now, earlier = history[goal.head], history[after], history[before or goal.start]
-        rewritten = {c.turn for c in self.landed if c.commit not in checked and c.commit not in now}
+        rewritten = {
+            _author(c) for c in self.landed if not (c.commit in checked or c.commit in now)
+        }
         if rewritten:
             self._note(
                 f"an accepted rewrite of the branch replaced {count(len(rewritten), 'commit')}"
             )
         for candidate in self.landed:
-            if candidate.turn not in rewritten:
+            if _author(candidate) not in rewritten:
                 yield from self._landing_faults(candidate, now)
-        ours = {candidate.commit for candidate in self.landed + self._landing}
+        ours = {candidate.commit or "" for candidate in self.landed + self._landing}
+        synced = [p for id in ours if id in earlier for p in earlier[id].parents[1:]]
+        ours.update(self._commits(*synced) if synced else ())
         strangers = {id: commit for id, commit in earlier.items() if id not in ours}
         yield from self._false_claims(strangers, rewritten)
         if unchecked := [id for id in strangers if id not in checked]:
@@ -187,15 +176,13 @@ class _GoalAudit:
     def _landing_faults(
         self, candidate: Candidate, branch: dict[str, _Commit]
     ) -> Iterator[Finding]:
-        id = candidate.commit or ""
+        id, author = candidate.commit or "", _author(candidate)
         if (commit := branch.get(id)) is None:
-            yield Finding(
-                candidate.turn, f"it landed {id[:8]}, which is not on {self._goal.branch}"
-            )
+            yield Finding(author, f"it landed {id[:8]}, which is not on {self._goal.branch}")
         elif commit.tree != candidate.tree:
-            yield Finding(candidate.turn, f"{id[:8]} does not hold the tree that was checked")
-        elif (commit.tasks, commit.turns) != ([candidate.task], [candidate.turn]):
-            yield Finding(candidate.turn, f"{id[:8]} lacks the trailers of its task and its turn")
+            yield Finding(author, f"{id[:8]} does not hold the tree that was checked")
+        elif (commit.tasks, commit.turns) != ([candidate.task], [author] if candidate.turn else []):
+            yield Finding(author, f"{id[:8]} lacks the trailers of its task and its turn")
 
     def _false_claims(self, commits: dict[str, _Commit], rewritten: set[str]) -> Iterator[Finding]:
         """Commits that carry this goal's trailers unduly. A rewritten one may stand once."""
@@ -209,22 +196,22 @@ class _GoalAudit:
                 yield Finding(self._goal.id, text)
             unclaimed.difference_update(claims)
 
-    def _commits(self, tip: str) -> dict[str, _Commit]:
+    def _commits(self, *tips: str) -> dict[str, _Commit]:
         keys = (TASK_TRAILER, TURN_TRAILER)
         trailers = (f"%(trailers:key={key},valueonly,unfold,separator=%x20)" for key in keys)
-        layout = "%x00".join(["%H", "%T", *trailers])
+        layout = "%x00".join(["%H", "%T", "%P", *trailers])
         listed = self._repository.git.text(
             "rev-list",
             "--no-commit-header",
             f"--format={layout}",
-            tip,
+            *tips,
             f"^{self._goal.start}",
             "--",
         )
         rows = (line.split("\0") for line in listed.split("\n") if line)
         return {
-            id: _Commit(tree, plain(tasks).split(), plain(turns).split())
-            for id, tree, tasks, turns in rows
+            id: _Commit(tree, parents.split(), plain(tasks).split(), plain(turns).split())
+            for id, tree, parents, tasks, turns in rows
         }
 
     def _tip(self) -> str | None:
@@ -233,6 +220,11 @@ class _GoalAudit:
 
     def _note(self, text: str) -> None:
         self.notes.append(Finding(self._goal.id, text))
+
+
+def _author(candidate: Candidate) -> str:
+    """A clean `sync` has no turn."""
+    return candidate.turn or candidate.task
 
 
 def _same(one: Usage, other: Usage) -> bool:

@@ -52,7 +52,10 @@ def _task(task: TaskDetail) -> Iterator[Line]:
     ):
         if text:
             yield field(label, text)
-    yield from section("Turns", map(_turn_row, task.history))
+    for merge in task.merges:
+        yield from section("Merge", receipt.verdict_lines(merge))
+    turns = sorted([*task.history, *task.reviews], key=lambda turn: turn.created_at)
+    yield from section("Turns", map(_turn_row, turns))
     if task.feedback and not task.state.closed:
         yield from section("The next turn is told", [verbatim(task.feedback, indent=2)])
     yield from section("Answered", _answered(task.questions))

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from midwatch.cli.views import words
 from midwatch.cli.views.page import Fit, Line, field, line, section
 from midwatch.core import durations
+from midwatch.core.results import LeaderResult, ReviewResult
 from midwatch.core.states import Phase
-from midwatch.core.text import count
+from midwatch.core.text import count, one_line
 from midwatch.core.verdicts import Ruling, Status
+from midwatch.operations.actions import describe_action
 from midwatch.operations.logs import describe_exit
 from midwatch.operations.receipts import Receipt, VerdictReceipt
 from midwatch.operations.status import moment
@@ -32,8 +34,16 @@ def describe(receipt: Receipt) -> Iterator[Line]:
     yield from section("Inconsistent", problems)
     yield from section("Launch", _launch(receipt))
     yield from section("Result", _result(receipt))
+    children = (
+        field(child.state, (child.id, "dim"), f"  {child.text}".rstrip())
+        for child in receipt.children
+    )
+    yield from section("Subagents", children)
     for verdict in receipt.verdicts:
-        yield from section("Verdict", _verdict(verdict))
+        yield from section("Verdict", verdict_lines(verdict))
+    for review in receipt.reviews:
+        said = _review(review.result) if review.result else [field("verdict", "none")]
+        yield from section(f"Review by {review.agent}, in {review.turn}", said)
 
 
 def _launch(receipt: Receipt) -> Iterator[Line]:
@@ -42,6 +52,9 @@ def _launch(receipt: Receipt) -> Iterator[Line]:
     model = f", model {agent.model}" if agent.model else ""
     kind = f" ({agent.kind})" if agent.kind != agent.name else ""
     yield field("agent", f"{agent.name}{kind}{model}, permissions {agent.permissions}")
+    lane = f", in lane {receipt.lane}" if receipt.lane else ""
+    of = f" of {', '.join(receipt.reviewed)}" if receipt.reviewed else ""
+    yield field("role", "the operator, attached" if launch.attached else receipt.role + lane + of)
     work = f", with unlanded work {launch.work[:8]}" if launch.work else ""
     yield field("base", launch.base[:8], work)
     yield field(
@@ -52,11 +65,18 @@ def _launch(receipt: Receipt) -> Iterator[Line]:
     for delivery in receipt.deliveries:
         why = f": {delivery.reason}" if delivery.reason else ""
         yield field("brief" if delivery.prompt else "message", words.styled(delivery.state), why)
+        yield from (field("", (one_line(text, 300), "dim")) for text in delivery.messages)
     yield field("", (f"midwatch show {receipt.id} --brief", "dim"))
 
 
 def _result(receipt: Receipt) -> Iterator[Line]:
-    if result := receipt.result:
+    if isinstance(result := receipt.result, ReviewResult):
+        yield from _review(result)
+    elif isinstance(result, LeaderResult):
+        if result.summary:
+            yield field("summary", result.summary)
+        yield from (field("action", describe_action(action)) for action in result.actions)
+    elif result:
         yield field("outcome", result.outcome)
         asked = result.question.text if result.question else ""
         for label, text in (("summary", result.summary), ("next", result.next), ("asked", asked)):
@@ -75,9 +95,18 @@ def _result(receipt: Receipt) -> Iterator[Line]:
         yield field("capture", receipt.capture[:8])
 
 
-def _verdict(verdict: VerdictReceipt) -> Iterator[Line]:
+def _review(result: ReviewResult) -> Iterator[Line]:
+    yield field("verdict", words.styled(result.verdict), f" lane {result.lane}" * bool(result.lane))
+    if result.summary:
+        yield field("summary", result.summary)
+    yield from (field("finding", str(finding)) for finding in result.findings)
+
+
+def verdict_lines(verdict: VerdictReceipt) -> Iterator[Line]:
     commit = f"{verdict.commit[:8]} " if verdict.commit else ""
     yield field("candidate", commit, words.styled(verdict.state))
+    if verdict.checked and verdict.checked != verdict.commit:
+        yield field("checked as", f"part of {verdict.checked[:8]}, the top of its stack")
     held = verdict.ruling is Ruling.HELD
     if verdict.ruling:
         why = "the checks pass, but" if held else verdict.reason

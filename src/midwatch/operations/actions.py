@@ -1,0 +1,27 @@
+"""A leader's action in words, for receipts and logs."""
+
+from midwatch.core import results
+
+
+def describe_action(action: results.Action) -> str:
+    match action:
+        case results.Add():
+            rows = [
+                f"add {action.id}".rstrip() + f": {action.title}",
+                *[f"after: {', '.join(action.after)}"] * bool(action.after),
+                *[f"scope: {', '.join(action.scope)}"] * bool(action.scope),
+                *(f"check: {command}" for command in action.check),
+                *[f"lanes: {action.lanes}"] * bool(action.lanes),
+            ]
+            return "\n  ".join(rows)
+        case results.Tell() | results.Retry() | results.Drop():
+            verb = type(action).__name__.lower()
+            return f"{verb} {action.task}: {action.text}".removesuffix(": ")
+        case results.AskOperator():
+            return f"ask: {action.text}"
+        case results.Replan(assumed, found, change):
+            return f"replan\n  assumed: {assumed}\n  found: {found}\n  change: {change}"
+        case results.Note():
+            return f"note: {action.text}"
+        case results.Finish():
+            return "finish"

@@ -4,7 +4,7 @@ import os
 from itertools import count
 from typing import TypedDict
 
-from midwatch.core.jobs import Job, Stop
+from midwatch.core.jobs import Job, Stop, TurnJob
 from midwatch.core.records import Goal, LiveJob
 from midwatch.core.settings import Preparation
 from midwatch.store.store import Store
@@ -67,5 +67,8 @@ def live(store: Store, goal: str) -> list[LiveJob]:
 
 def request_stop(store: Store, goal: str, reason: Stop, task: str | None = None) -> None:
     for job in live(store, goal):
+        attached = isinstance(job.job, TurnJob) and job.job.launch.attached
+        if attached and reason is Stop.SHUTDOWN:
+            continue  # the controller's end is no reason to close the operator's terminal
         if job.stop is None and task in (None, job.task):
             store.jobs.update(job, stop=reason)

@@ -31,6 +31,7 @@ def next_tasks(store: Store, goal: Goal) -> list[Task]:
     """Those that wait only for an agent and a turn: leader and reviewers, then one worker's."""
     ready = (goal.id, store.now())
     found = store.tasks.where(f"{_READY} AND number <= 0 AND (turns = 0) IN (0, 1)", *ready)
+    found = [duty for duty in found if duty.role is Role.LEADER or _has_submissions(store, duty)]
     running = store.tasks.where("goal = ? AND state = 'running' AND role = 'worker'", goal.id)
     leader = store.tasks.find(leader_of(goal.id)) if goal.settings.leader else None
     planned = leader is None or leader.landings > 0
@@ -40,6 +41,11 @@ def next_tasks(store: Store, goal: Goal) -> list[Task]:
         waiting = store.tasks.where(f"{_READY} AND role = 'worker' {first}", *ready)
         found += [task for task in waiting if not scopes.overlap(task.scope, taken)][:1]
     return found
+
+
+def _has_submissions(store: Store, duty: Task) -> bool:
+    """The operator can make a review ready at any moment, also when nothing waits for one."""
+    return bool(tasks.waiting_candidates(store, tasks.reviewed_by(duty)))
 
 
 def agents(store: Store, goal: Goal, task: Task) -> list[Agent]:

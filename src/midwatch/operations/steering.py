@@ -157,8 +157,9 @@ def goal_or_task(desk: Desk, id: str | None) -> Goal | Task:
 
 def _still_open(desk: Desk, subject: Goal | Task, verb: str) -> Goal | Task:
     subject = goal_or_task(desk, subject.id)
-    if subject.state in ("done", "cancelled", "archived"):
-        raise InputError(f"{subject.id} is {subject.state}, so there is nothing to {verb}.")
+    for each in (subject, desk.store.goals.get(goal_of(subject))):  # an idle leader never closes
+        if each.state in ("done", "cancelled", "archived"):
+            raise InputError(f"{each.id} is {each.state}, so there is nothing to {verb}.")
     return subject
 
 

@@ -6,12 +6,27 @@ import pytest
 
 from midwatch.agents import DRIVERS
 from midwatch.agents.driver import Place
+from midwatch.control.ingest import apply
 from midwatch.core.failures import Cause, ExitKind, Stage
 from midwatch.core.jobs import Fence, Launch, Steer, Stop, TurnJob
-from midwatch.core.observations import Delivered, Exited, Failed, Opened, Reported, Used
+from midwatch.core.observations import (
+    Captured,
+    Child,
+    Delivered,
+    Exited,
+    Failed,
+    Observation,
+    Opened,
+    Reported,
+    Used,
+)
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent, Permissions, Preparation
 from midwatch.core.usage import Usage
+from midwatch.store import questions
+from midwatch.store.store import opened
+from midwatch.system.crash import Step
+from midwatch.system.home import Home
 
 DONE = {"outcome": "done"}
 both = pytest.mark.parametrize("kind", ["codex", "claude"])
@@ -95,6 +110,22 @@ def lifecycle(delivery, state):
     return {"type": "command_lifecycle", "command_uuid": delivery, "state": state}
 
 
+def child_starts(kind, id):
+    if kind == "codex":
+        return [event("turn/started", f"thread-{id}", turn={"id": id})]
+    return [{"type": "system", "subtype": "task_started", "run_id": id, "task_type": "local_agent"}]
+
+
+def child_reports(kind, id, text):
+    if kind == "codex":
+        return [
+            event("item/completed", f"thread-{id}", item={"type": "agentMessage", "text": text}),
+            event("turn/completed", f"thread-{id}", turn={"id": id, "status": "completed"}),
+        ]
+    said = {"run_id": id, "status": "completed", "summary": text}
+    return [{"type": "system", "subtype": "task_notification", **said}]
+
+
 OPENING = {
     "codex": [
         {"id": 1, "result": {}},
@@ -158,7 +189,8 @@ def test_garbage_does_not_disturb_a_turn(kind):
 
 @both
 def test_with_any_field_of_a_wrong_type_a_turn_still_ends_once(kind):
-    messages = [*OPENING[kind], *MIDDLE[kind], *CLOSING[kind]]
+    child = [*child_starts(kind, "c"), *child_reports(kind, "c", "Found")]
+    messages = [*OPENING[kind], *child, *MIDDLE[kind], *CLOSING[kind]]
     for index, message in enumerate(messages):
         for wrong in spoilt(message):
             talk = Talk(kind).feed(*messages[:index], wrong, *messages[index + 1 :])
@@ -205,6 +237,32 @@ def test_what_the_agent_says_is_never_classified(kind):
         MIDDLE[kind][-1],
     )
     assert talk.ending.failure.cause is Cause.AVAILABILITY
+
+
+@both
+def test_children_that_report_in_time_late_and_never(kind, project):
+    talk = running(kind)
+    for id in ("early", "late", "never"):
+        talk.feed(*child_starts(kind, id))
+    assert not talk.feed(*child_reports(kind, "early", json.dumps(DONE))).driver.finished
+    late = child_reports(kind, "late", "Found a leak" + "!" * 10_000)
+    talk.feed(*CLOSING[kind], *late, *late).driver.exited(0, None)
+    assert max(len(child.text) for child in talk.facts(Child)) <= 300
+
+    project.agent("true")
+    project.run(env={"MIDWATCH_CRASH_AT": "after:store_turn"}, code=-9)
+    facts = [*talk.driver.facts, Captured(None)]
+    with opened(Home(project.home)) as store:
+        for _ in ("first", "replayed"):
+            with store.transaction(Step.INGEST):
+                turn = store.turns.get("g/t1/1")
+                apply(
+                    store, turn, [Observation(n, 0, turn.fence, f) for n, f in enumerate(facts, 1)]
+                )
+        states = {child.id: child.state for child in store.turns.get(turn.id).children}
+        assert states == {"early": "finished", "late": "finished", "never": "detached"}
+        (notice,) = questions.open_in(store, "g")
+        assert "Found a leak" in notice.text
 
 
 # Codex.

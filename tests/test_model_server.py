@@ -6,7 +6,8 @@ from http.client import HTTPConnection
 
 import pytest
 
-from midwatch.core import results
+from midwatch.agents.schema import schema as schema_of
+from midwatch.core.results import Role
 from support.model_server import ModelServer, Say
 
 CLOSED = {"type": "object", "properties": {}, "additionalProperties": False}
@@ -24,12 +25,12 @@ def post(path, body):
 @pytest.mark.parametrize(
     ("schema", "status"),
     [
-        (results.schema(strict=True), 200),
-        (results.schema(strict=False), 400),
+        *((schema_of(role, strict=True), 200) for role in Role),
+        (schema_of(Role.LEADER, strict=False), 400),
         ({"anyOf": [CLOSED]}, 400),
         (CLOSED | {"properties": {"a": {"anyOf": [{"type": "object"}]}}, "required": ["a"]}, 400),
     ],
-    ids=["strict", "optional fields", "root no object", "open object inside"],
+    ids=[*Role, "optional fields", "root no object", "open object inside"],
 )
 def test_strict_schemas(schema, status):
     body = {"text": {"format": {"strict": True, "schema": schema}}}
@@ -37,7 +38,8 @@ def test_strict_schemas(schema, status):
 
 
 @pytest.mark.parametrize(
-    ("schema", "status"), [(results.schema(strict=False), 200), ({"anyOf": [CLOSED]}, 400)]
+    ("schema", "status"),
+    [*((schema_of(role, strict=False), 200) for role in Role), ({"anyOf": [CLOSED]}, 400)],
 )
 def test_tool_schemas(schema, status):
     assert post("/v1/messages", {"tools": [{"name": "x", "input_schema": schema}]})[0] == status

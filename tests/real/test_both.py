@@ -7,7 +7,8 @@ import pytest
 from midwatch.core.failures import Cause, Exit, ExitKind, Stage
 from midwatch.core.jobs import Stop
 from midwatch.core.observations import Captured, Exited, Failed, Reported, Used
-from support.model_server import Always, Drop, Error, Held, Result, Shell
+from midwatch.core.results import read
+from support.model_server import Always, Answer, Drop, Error, Held, Result, Shell
 
 pytestmark = pytest.mark.real
 
@@ -41,6 +42,33 @@ def test_a_session_over_two_turns(agent, model, project):
     assert model.requests[-1].body["model"] == "other-model"
     assert (second.worktree / "again").exists()
     second.assert_exact_usage()
+
+
+ACTIONS = [
+    {"do": "add", "id": "a", "title": "First"},
+    {"do": "add", "title": "Second", "after": ["a"], "scope": ["*.py"], "lanes": 2},
+    {"do": "tell", "task": "a", "text": "Mind the gap"},
+    {"do": "retry", "task": "a"},
+    {"do": "drop", "task": "a"},
+    {"do": "ask", "text": "Which?", "choices": ["x"], "recommend": "x", "wait_seconds": 1.5},
+    {"do": "replan", "assumed": "One", "found": "Two", "change": "Add one"},
+    {"do": "note", "text": "Use tabs"},
+    {"do": "finish"},
+]
+FINDINGS = [{"text": "Off by one", "path": "a.py", "line": 3}, {"text": "No test"}]
+
+
+@pytest.mark.parametrize(
+    ("role", "fields"),
+    [("leader", {"actions": ACTIONS}), ("reviewer", {"verdict": "revise", "findings": FINDINGS})],
+    ids=["leader", "reviewer"],
+)
+def test_the_results_of_the_other_roles(agent, model, role, fields):
+    turn = agent.run(Shell("touch edit"), Answer(**fields), role=role)
+    assert turn.reported.result == read(fields, turn.job.role)
+    assert len(model.requests) == 2
+    assert agent.kind == "claude" or model.requests[0].body["text"]["format"]["strict"]
+    assert turn.facts(Captured) == [Captured(None)]
 
 
 def test_calls_before_a_failure_are_counted_once(agent):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from midwatch.core.failures import Cause
-from midwatch.core.observations import Exited
+from midwatch.core.observations import Child, Exited
 from support.model_server import Always, Call, Error, Held, Result, Say, Shell
 
 pytestmark = pytest.mark.real
@@ -49,6 +49,17 @@ def test_a_subagent_is_counted_and_runs_in_the_foreground(claude, model):
     assert len(model.requests) == 4
     assert "Parent's brief" in model.requests[-1] and "Child's report" in model.requests[-1]
     turn.assert_exact_usage()
+    started, ended = turn.facts(Child)
+    assert (started.state, started.text) == ("running", "Look")
+    assert (ended.id, ended.state, ended.text) == (started.id, "finished", "Child's report")
+
+
+def test_a_subagent_that_is_stopped_has_not_finished(claude, model):
+    model.script(reply := Held(Say("Never said")), when=lambda r: "Parent's brief" not in r)
+    child = Call("Agent", {"description": "Look", "prompt": "Look around"})
+    turn = claude.start(child, brief="Parent's brief")
+    turn.until(reply.asked.is_set, "the child's request")
+    assert [child.state for child in turn.stop().facts(Child)] == ["running"]
 
 
 def test_it_has_no_way_to_go_on_by_itself(claude, model):

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from midwatch.core.failures import Cause
-from midwatch.core.observations import Captured
+from midwatch.core.observations import Captured, Child
+from midwatch.store.store import opened
+from midwatch.system.home import Home
 from support.model_server import Always, Call, Error, Held, Result, Say, Shell, Stall, StreamError
 
 pytestmark = pytest.mark.real
@@ -80,14 +82,16 @@ def test_usage_across_a_context_overflow(codex, overflow):
     second.assert_exact_usage()
 
 
+def from_child(request):
+    return request.body["client_metadata"].get("x-openai-subagent")
+
+
+def team(tool, **arguments):
+    return Call(tool, arguments, "collaboration")
+
+
 @pytest.mark.parametrize("history", ["none", "all"])
 def test_a_subagent_is_counted_and_does_not_end_the_turn(codex, model, history):
-    def from_child(request):
-        return request.body["client_metadata"].get("x-openai-subagent")
-
-    def team(tool, **arguments):
-        return Call(tool, arguments, "collaboration")
-
     child_result = Result("replan", summary="The child's")
     model.script(Shell("true"), child_result, child_result, when=from_child)
     spawn = team("spawn_agent", task_name="child", message="Look", fork_turns=history)
@@ -95,11 +99,26 @@ def test_a_subagent_is_counted_and_does_not_end_the_turn(codex, model, history):
     assert first.reported.result.summary == "The parent's"
     assert len([request for request in model.requests if from_child(request)]) == 2
     first.assert_exact_usage()
+    started, ended = first.facts(Child)
+    assert (started.state, ended.state, ended.id) == ("running", "finished", started.id)
+    assert "The child's" in ended.text
 
     again = team("followup_task", target="child", message="Look again")
     second = codex.run(again, team("wait_agent"), Result(), resume=first.handle)
     assert len([request for request in model.requests if from_child(request)]) == 3
     second.assert_exact_usage()
+    assert [child.state for child in second.facts(Child)] == ["running", "finished"]
+
+
+def test_a_subagent_that_is_left_over_is_detached(codex, model, project):
+    project.write({"midwatch.toml": codex.toml()})
+    model.script(Shell("touch child.txt; exec sleep 600"), when=from_child)
+    spawn = team("spawn_agent", task_name="child", message="Look", fork_turns="none")
+    model.script(spawn, Shell("until [ -e child.txt ]; do sleep 0.05; done"), Result())
+    project.run()
+    with opened(Home(project.home)) as store:
+        assert [child.state for child in store.turns.get("g/t1/1").children] == ["detached"]
+    assert project.landed() == ["g/t1"]
 
 
 def test_a_usage_limit_has_its_reset_time(codex):

@@ -39,6 +39,13 @@ class Result:
         self.value = {"outcome": outcome, **more}
 
 
+class Answer(Result):
+    """The result of a leader or a reviewer."""
+
+    def __init__(self, **fields):
+        self.value = fields
+
+
 @dataclass
 class Error:
     status: int
@@ -94,9 +101,11 @@ class Request:
     sent: Tokens | None = None  # the usage in the reply, if there was any
 
     def __contains__(self, text):
-        return json.dumps(text, ensure_ascii=False)[1:-1] in json.dumps(
-            self.body, ensure_ascii=False
-        )
+        return self.count(text) > 0
+
+    def count(self, text):
+        quoted = json.dumps(text, ensure_ascii=False)[1:-1]
+        return json.dumps(self.body, ensure_ascii=False).count(quoted)
 
 
 # APIs. `answer` gives the plain body and the events of the same reply.
@@ -124,8 +133,8 @@ class Responses:
 
     def answer(self, body, reply, id, tokens):
         if isinstance(reply, Result):  # a strict schema makes the model give every field
-            schema = ((body.get("text") or {}).get("format") or {}).get("schema", {})
-            reply = Say(json.dumps(dict.fromkeys(schema.get("required", [])) | reply.value))
+            schema = ((body.get("text") or {}).get("format") or {}).get("schema")
+            reply = Say(json.dumps(_filled(reply.value, schema) if schema else reply.value))
         if isinstance(reply, Shell):
             reply = Call("exec_command", {"cmd": reply.command, "yield_time_ms": 30_000})
         if isinstance(reply, Say):
@@ -207,6 +216,32 @@ class Messages:
 
 
 APIS = {"/v1/responses": Responses(), "/v1/messages": Messages()}
+
+
+def _filled(value, schema):
+    """The value as a model that is held to the schema would give it: null for what is left out."""
+    if "anyOf" in schema:
+        forms = (form for form in schema["anyOf"] if _fits(value, form))
+        return _filled(value, next(forms))
+    assert _fits(value, schema), f"{value!r} does not fit {schema}"
+    if isinstance(value, dict):
+        whole = dict.fromkeys(schema["required"]) | value
+        return {name: _filled(part, schema["properties"][name]) for name, part in whole.items()}
+    return [_filled(item, schema["items"]) for item in value] if isinstance(value, list) else value
+
+
+def _fits(value, schema):
+    if isinstance(value, dict) and schema["type"] == "object":
+        parts = schema["properties"]
+        return all(k in parts and v in parts[k].get("enum", [v]) for k, v in value.items())
+    kinds = {
+        "array": list,
+        "string": str,
+        "integer": int,
+        "number": int | float,
+        "null": type(None),
+    }
+    return isinstance(value, kinds.get(schema["type"], dict))
 
 
 def _strict_fault(schema, all_required=True):

@@ -104,9 +104,26 @@ class RealAgent:
 
     def toml(self):
         """The configuration that makes this agent the worker of `midwatch run`."""
+        return f'[roles]\nworker = "{self.kind}"\n{self.entry()}'
+
+    def entry(self):
         env = ", ".join(f"{name} = {json.dumps(value)}" for name, value in self.env.items())
-        entry = f"command = {json.dumps(self.command, ensure_ascii=False)}\nenv = {{ {env} }}\n"
-        return f'[roles]\nworker = "{self.kind}"\n[agents.{self.kind}]\n{entry}'
+        command = json.dumps(self.command, ensure_ascii=False)
+        return f"[agents.{self.kind}]\ncommand = {command}\nenv = {{ {env} }}\n"
+
+    def onboard(self):
+        """What a user has answered once in the agent's own interface, about this repository."""
+        repo = str(self.project.repo)
+        if self.kind == "codex":
+            trust = f'[projects."{repo}"]\ntrust_level = "trusted"\n'
+            self.config.write_text(self.config.read_text() + trust)
+        else:
+            done = {
+                "hasCompletedOnboarding": True,
+                "customApiKeyResponses": {"approved": ["dummy"]},
+                "projects": {repo: {"hasTrustDialogAccepted": True}},
+            }
+            (self.home / ".claude.json").write_text(json.dumps(done))
 
     def start(self, *replies, brief="Do the work", resume=None, **options):
         """Start a turn through the executor, with these replies added to the model's script."""
@@ -128,7 +145,7 @@ class RealAgent:
             setup_time=60,
             grace=20,
             fence=Fence(key, *ids),
-            role=Role.WORKER,
+            role=Role(options.pop("role", "worker")),
             task="g/t1",
             title="The work",
             launch=Launch(agent, base, None, resume, limit),

@@ -67,7 +67,12 @@ class ClaudeDriver(Driver):
 
     def interactive_argv(self) -> list[str]:
         handle = self.job.launch.resume
-        return [*self.agent.command, *(("--resume", handle) if handle else ())]
+        return [
+            *self.agent.command,
+            *(("--resume", handle) if handle else ()),
+            *(("--model", self.agent.model) if self.agent.model else ()),
+            *("--disallowedTools", _NEVER),
+        ]
 
     def begin(self) -> None:
         self._say(self.prompt, self.job.brief)
@@ -93,6 +98,11 @@ class ClaudeDriver(Driver):
                 self.facts.append(Opened(self._session))
             case "system", "api_retry":
                 self._retrying(message)
+            case "system", "task_started" if message["task_type"].text.endswith("agent"):
+                self.child_started(_child(message), message["description"].text)
+            case "system", "task_notification":
+                cut_off = message["status"].text not in ("completed", "failed")
+                self.child_ended(_child(message), None if cut_off else message["summary"].text)
             case "assistant", _:
                 self._assistant(message)
             case "user", _:
@@ -232,6 +242,11 @@ class ClaudeDriver(Driver):
     def _no_session(self, said: str) -> None:
         self.delivered(self.prompt, DeliveryState.DEFERRED, said)
         self.fail(Failure(Cause.SESSION, Stage.SESSION, said, session_survives=False))
+
+
+def _child(task: Fields) -> str:
+    """A subagent that is given more to do keeps its task, and has a new run."""
+    return task["run_id"].text or task["task_id"].text
 
 
 def _of_call(usage: Fields) -> Usage:

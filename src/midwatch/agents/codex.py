@@ -56,7 +56,8 @@ class CodexDriver(Driver):
         self._replies: dict[int, Callable[[Fields], None]] = {}
         self._thread = ""
         self._turn = ""
-        self._answer = ""
+        self._answers: dict[str, str] = {}  # the last message of each thread
+        self._names: dict[str, str] = {}  # of the subagents' threads
         self._early: list[Steer] = []
         self._totals: dict[str, tuple[float, float]] = {}
         self._spent = Usage()
@@ -69,8 +70,14 @@ class CodexDriver(Driver):
         return [*self.agent.command, "app-server", *flags]
 
     def interactive_argv(self) -> list[str]:
-        handle, sandbox = self.job.launch.resume, _SANDBOX[self.agent.permissions]
-        return [*self.agent.command, *(("resume", handle) if handle else ()), "-s", sandbox]
+        # A daemon would outlive the terminal, and stay the thread's one writer.
+        handle = self.job.launch.resume
+        return [
+            *self.agent.command,
+            *(("resume", handle) if handle else ()),
+            *("--no-daemon", "--sandbox", _SANDBOX[self.agent.permissions]),
+            *(("--model", self.agent.model) if self.agent.model else ()),
+        ]
 
     def begin(self) -> None:
         client = {"name": "midwatch", "version": __version__}
@@ -183,10 +190,13 @@ class CodexDriver(Driver):
         match method:
             case "turn/started" if own:
                 self._running(params["turn"]["id"].text)
+            case "turn/started" if thread:  # a subagent is a child anew with each task it is given
+                self._answers.pop(thread, None)
+                self.child_started(params["turn"]["id"].text, self._names.get(thread, ""))
             case "item/started":
                 self._item_started(params["item"])
             case "item/completed":
-                self._item_completed(params["item"], own)
+                self._item_completed(params["item"], thread)
             case "thread/tokenUsage/updated" if params["tokenUsage"]["total"].keys:
                 self._count(params, replayed=own and params["turnId"].text != self._turn)
             case "account/rateLimits/updated":
@@ -195,6 +205,11 @@ class CodexDriver(Driver):
                 self.note(Doing.NOTICE, params["error"]["message"].text)
             case "turn/completed" if own:
                 self._completed(params["turn"])
+            case "turn/completed":
+                turn = params["turn"]
+                said = turn["error"]["message"].text or self._answers.get(thread, "")
+                cut_off = turn["status"].text == "interrupted"
+                self.child_ended(turn["id"].text, None if cut_off else said)
 
     def _item_started(self, item: Fields) -> None:
         match item["type"].text:
@@ -205,17 +220,18 @@ class CodexDriver(Driver):
             case "fileChange":
                 paths = (change["path"].text for change in item["changes"].items)
                 self.note(Doing.TOOL, f"edit {', '.join(paths)}")
+            case "subAgentActivity":
+                self._names[item["agentThreadId"].text] = item["agentPath"].text
             case "mcpToolCall" | "collabAgentToolCall" | "webSearch" as kind:
                 self.note(Doing.TOOL, item["tool"].text or item["query"].text or kind)
 
-    def _item_completed(self, item: Fields, own: bool) -> None:
+    def _item_completed(self, item: Fields, thread: str) -> None:
         match item["type"].text:
             case "commandExecution":
                 self.note(Doing.OUTPUT, item["aggregatedOutput"].text)
             case "agentMessage":
                 self.note(Doing.SAY, item["text"].text)
-                if own:
-                    self._answer = item["text"].text
+                self._answers[thread] = item["text"].text
 
     def _count(self, params: Fields, *, replayed: bool) -> None:
         """Totals span the thread's life, may repeat, and drop to zero at a context overflow."""
@@ -234,7 +250,7 @@ class CodexDriver(Driver):
     def _completed(self, turn: Fields) -> None:
         status = turn["status"].text
         if status == "completed":
-            self.report(self._answer)
+            self.report(self._answers.get(self._thread, ""))
         elif status == "interrupted" and self.interrupted:
             self.finish()  # only closing the input ends the command that was running
         elif status == "interrupted":

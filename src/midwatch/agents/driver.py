@@ -17,6 +17,8 @@ from midwatch.core.failures import Cause, Failure, Stage, classify_exit
 from midwatch.core.jobs import Steer, Stop, TurnJob
 from midwatch.core.observations import (
     Activity,
+    Child,
+    ChildState,
     Delivered,
     Doing,
     Exited,
@@ -27,7 +29,7 @@ from midwatch.core.observations import (
 )
 from midwatch.core.settings import Permissions
 from midwatch.core.states import DeliveryState
-from midwatch.core.text import clip
+from midwatch.core.text import clip, one_line
 from midwatch.core.usage import Usage
 
 
@@ -61,6 +63,7 @@ class Driver(ABC):
         self.stderr = ""
         self._ending: Reported | Failed | None = None
         self._usage = Usage()
+        self._children: set[str] = set()  # those that are running
 
     # What the keeper calls.
 
@@ -125,6 +128,17 @@ class Driver(ABC):
     def note(self, doing: Doing, text: str) -> None:
         if text.strip():
             self.facts.append(Activity(doing, clip(text.rstrip(), 4_000)))
+
+    def child_started(self, id: str, about: str) -> None:
+        if id and id not in self._children:
+            self._children.add(id)
+            self.facts.append(Child(id, ChildState.RUNNING, one_line(about, 300)))
+
+    def child_ended(self, id: str, report: str | None) -> None:
+        """Without a report it was cut off, and will be detached with the turn's end."""
+        if id in self._children and report is not None:
+            self.facts.append(Child(id, ChildState.FINISHED, one_line(report, 300)))
+        self._children.discard(id)
 
     def use(self, usage: Usage) -> None:
         if usage != self._usage:

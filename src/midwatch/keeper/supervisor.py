@@ -4,9 +4,10 @@ import os
 import select
 import signal
 import subprocess
+import termios
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -122,17 +123,21 @@ class Supervisor:
 
     def run_in_terminal(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Ending:
         """The operator is at the keyboard, so there is no deadline and Ctrl-C is the program's."""
-        signal.signal(signal.SIGINT, lambda *_: None)
+        for number in (signal.SIGINT, signal.SIGQUIT):
+            signal.signal(number, lambda *_: None)
         signal.signal(signal.SIGHUP, lambda *_: self._halted(Halt(Stop.SHUTDOWN)))
-        process = subprocess.Popen(argv, cwd=cwd, env=env)
-        process.returncode = 0
-        self.family.welcome(process.pid)
-        while not (halt := self.halt()) and self.family.reap():
-            if self.family.codes[process.pid] is not None:
-                break
-            self.family.count()
-            select.select([self._bell], [], [], _COUNT_EVERY)
-        self.family.end(hurry=bool)
+        with _terminal_restored():
+            process = subprocess.Popen(argv, cwd=cwd, env=env)
+            process.returncode = 0
+            self.family.welcome(process.pid)
+            while not (halt := self.halt()) and self.family.reap():
+                if self.family.codes[process.pid] is not None:
+                    break
+                self.family.count()
+                select.select([self._bell], [], [], _COUNT_EVERY)
+            for member in self.family.members():
+                member.send(signal.SIGHUP)  # an interactive shell ignores SIGTERM
+            self.family.end(hurry=lambda: bool((latest := self.halt()) and latest.kill))
         return Ending(self.family.codes.pop(process.pid) or 0, halt.reason if halt else None)
 
     def _watch(self, pid: int, pipes: "_Pipes", listener: Listener, limit: float) -> Stop | None:
@@ -180,6 +185,21 @@ class Supervisor:
     def _halted(self, halt: Halt) -> None:
         first = self._halt or halt
         self._halt = Halt(first.reason, first.kill or halt.kill)
+
+
+@contextmanager
+def _terminal_restored() -> Iterator[None]:
+    """A program that is stopped may leave the terminal raw, and to a group that is gone."""
+    modes = termios.tcgetattr(0)
+    try:
+        yield
+    finally:
+        before = signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+        with suppress(OSError):
+            os.tcsetpgrp(0, os.getpgrp())
+        with suppress(termios.error):
+            termios.tcsetattr(0, termios.TCSANOW, modes)
+        signal.signal(signal.SIGTTOU, before)
 
 
 class _Pipes:

@@ -8,7 +8,7 @@ from pathlib import Path
 from midwatch.agents import DRIVERS
 from midwatch.agents.driver import Driver, Place
 from midwatch.core.failures import Cause, Exit, ExitKind, Failure, Stage
-from midwatch.core.jobs import Steer, TurnJob, capture_ref
+from midwatch.core.jobs import Steer, Stop, TurnJob, capture_ref
 from midwatch.core.observations import (
     Activity,
     Captured,
@@ -23,7 +23,7 @@ from midwatch.core.observations import (
 from midwatch.core.results import Outcome, Role, WorkerResult
 from midwatch.core.states import DeliveryState
 from midwatch.core.verdicts import transcript
-from midwatch.errors import MidwatchError
+from midwatch.errors import InputError, MidwatchError
 from midwatch.git import submodules
 from midwatch.keeper.journal import Journal
 from midwatch.keeper.output import Lines
@@ -90,14 +90,19 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
 def _keep_attached(
     job: TurnJob, place: Workplace, journal: Journal, driver: Driver, env: dict[str, str]
 ) -> None:
-    """The operator's turn. Whatever they change is a step, which lands if it passes."""
+    """The operator's turn. What they hand back is a step, which lands if it passes."""
     own = driver.interactive_argv()
     argv = place.wrapped(own) if own else [os.environ.get("SHELL") or "/bin/sh"]
     journal.add(Started(str(place.worktree.path)))
     journal.sync(folders=True)
     env = {name: value for name, value in env.items() if name not in driver.env}
-    code, stop = place.supervisor.run_in_terminal(argv, place.worktree.path, env)
-    journal.add(Reported(WorkerResult(Outcome.PROGRESS, "Changed by the operator.")))
+    try:
+        code, stop = place.supervisor.run_in_terminal(argv, place.worktree.path, env)
+    except (FileNotFoundError, PermissionError) as error:
+        not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=Stop.OPERATOR)))
+        raise InputError(f"Cannot start {argv[0]}: {error.strerror}.") from None
+    if stop is None:  # otherwise it may be half done, and is only kept
+        journal.add(Reported(WorkerResult(Outcome.PROGRESS, "Changed by the operator.")))
     journal.add(Exited(Exit(ExitKind.REQUESTED_STOP if stop else ExitKind.EXPECTED, code, stop)))
     capture(job, place, journal)
 

@@ -5,6 +5,7 @@ dies, the controller finds a job without a keeper, and recovers it in the ordina
 """
 
 import os
+import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,19 +13,20 @@ from pathlib import Path
 from midwatch.config import file as configuration
 from midwatch.control.turns import store_turn
 from midwatch.core.jobs import Launch, Stop, TurnJob
+from midwatch.core.observations import Exited, Failed
 from midwatch.core.records import Goal, Task
 from midwatch.core.results import Role
 from midwatch.core.states import TaskState
 from midwatch.errors import InputError
+from midwatch.keeper import journal
 from midwatch.keeper.keep import keep
 from midwatch.keeper.order import MARKER, JobFolder, Order
 from midwatch.operations.desk import Desk
 from midwatch.operations.drive import catch_up
 from midwatch.operations.steering import Change, changed, goal_or_task
 from midwatch.store import jobs, questions, tasks
-from midwatch.system.bell import has_listener
 from midwatch.system.crash import Step
-from midwatch.system.locks import locked
+from midwatch.system.locks import locked, try_lock
 
 _RESERVATION = 3  # seconds; renewed while waiting, so that it lapses if this process dies
 
@@ -32,14 +34,27 @@ _RESERVATION = 3  # seconds; renewed while waiting, so that it lapses if this pr
 def attach(desk: Desk, id: str | None, say: Callable[[str], None]) -> Change:
     task = _chosen(desk, id)
     key = jobs.new_key(task.goal, "attached")
-    with locked(JobFolder(desk.home.job(key)).lock):
+    folder = JobFolder(desk.home.job(key))
+    agents = configuration.load(Path(desk.store.goals.get(task.goal).checkout)).agents
+    secrets = [pair for agent in agents.values() for pair in agent.env.items()]
+    with locked(folder.lock):
         job = _take_over(desk, task, key, say)
-        agents = configuration.load(Path(job.checkout)).agents
         env = agents[name].env if (name := job.launch.agent.name) in agents else {}
         say(f"You have {task.id}. Exit to hand it back: what you change is checked like any work.")
-        keep(Order(job, str(desk.home.path), 0, env, list(env.items())), at_terminal=True)
+        keep(Order(job, str(desk.home.path), 0, env, secrets), at_terminal=True)
     del os.environ[MARKER]
-    return changed(desk, task, f"Handed {task.id} back.")
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    facts = [observation.fact for observation in journal.read(folder.journal, 0)]
+    if failed := next((fact for fact in facts if isinstance(fact, Failed)), None):
+        raise InputError(f"The worktree of {task.id} cannot be prepared: {failed.failure.message}")
+    if any(isinstance(fact, Exited) and fact.exit.stop for fact in facts):
+        return changed(desk, task, f"The session of {task.id} was stopped. Your edits are kept.")
+    # As the controller, this process would have to wait for the turns of other tasks too.
+    if not desk.has_controller(task.goal) and len(jobs.live(desk.store, task.goal)) == 1:
+        say("Checking what you changed.")
+        catch_up(desk, task.goal)
+    note = desk.store.turns.get(job.fence.turn).note
+    return changed(desk, task, f"Handed {task.id} back{f': {note}' if note else ''}.")
 
 
 def _chosen(desk: Desk, id: str | None) -> Task:
@@ -84,10 +99,16 @@ def _refuse_if_unfit(desk: Desk, task: Task, goal: Goal) -> None:
         raise InputError(f"{what}, so there is no session to take over.")
     if any(turn.launch.attached for turn in tasks.unsettled_turns(desk.store, task.id)):
         live = desk.store.jobs.first("task = ?", task.id)
-        if live and has_listener(JobFolder(desk.home.job(live.id)).bell):
+        if live and _is_held(JobFolder(desk.home.job(live.id))):
             raise InputError(f"{task.id} is attached in another terminal. Exit there first.")
     if tasks.waiting_candidates(desk.store, task.id):
         raise InputError(f"The work of {task.id} is in review. Attach when that is over.")
+
+
+def _is_held(folder: JobFolder) -> bool:
+    if (lock := try_lock(folder.lock)) is not None:
+        os.close(lock)
+    return lock is None
 
 
 def _launch(desk: Desk, goal: Goal, task: Task) -> Launch:

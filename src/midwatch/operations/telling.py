@@ -3,9 +3,12 @@
 import time
 from enum import Enum, auto
 
+from msgspec.structs import replace
+
 from midwatch.agents import DRIVERS
 from midwatch.core import text
 from midwatch.core.jobs import Steer, Stop
+from midwatch.core.observations import Delivered
 from midwatch.core.records import Delivery, Goal, Message, Task
 from midwatch.core.secrets import Masker
 from midwatch.core.states import DeliveryState, Phase, TaskState
@@ -97,13 +100,17 @@ def _send(store: Store, task: Task, message: Message, when: When) -> tuple[str, 
 
 def _receipt(desk: Desk, delivery: Delivery, said: str) -> str:
     """Only the agent's own receipt counts as delivered."""
-    turn = desk.store.turns.get(delivery.turn)
-    if not desk.has_controller(turn.goal):
-        LocalExecutor(desk.home).send(turn.job, Steer(delivery.id, said))
-    deadline = time.monotonic() + _RECEIPT_WAIT * desk.has_controller(turn.goal)
-    while delivery.state is DeliveryState.SUBMITTING and time.monotonic() < deadline:
+    turn, executor = desk.store.turns.get(delivery.turn), LocalExecutor(desk.home)
+    executor.send(turn.job, Steer(delivery.id, said))  # so may a controller; it is taken once
+    deadline, offset, in_time = time.monotonic() + _RECEIPT_WAIT, turn.offset, True
+    while delivery.state is DeliveryState.SUBMITTING and in_time:
         time.sleep(0.05)
+        in_time = time.monotonic() < deadline
         delivery = desk.store.deliveries.get(delivery.id)
+        for seen in executor.read(turn.job, offset):  # without a controller, the store lags
+            offset = seen.offset
+            if isinstance(seen.fact, Delivered) and seen.fact.delivery == delivery.id:
+                delivery = replace(delivery, state=seen.fact.state, reason=seen.fact.reason)
     if delivery.state is DeliveryState.ACCEPTED:
         return f"{turn.launch.agent.name} has taken it, in {turn.id}."
     if delivery.state is DeliveryState.SUBMITTING:

@@ -1,0 +1,49 @@
+"""A terminal for programs that draw a screen: a tmux server of the test's own."""
+
+import subprocess
+
+from support.project import need, wait_for
+
+
+class Terminal:
+    def __init__(self, project, command):
+        need("tmux")
+        self._project = project
+        shell = f'{command}; echo "[exit $?]"; read -r line'
+        self._tmux("new-session", "-d", "-x", "200", "-y", "50", "sh", "-c", shell)
+
+    @property
+    def screen(self):
+        return self._tmux("capture-pane", "-p", "-J", "-S", "-")
+
+    def shows(self, text):
+        try:
+            wait_for(lambda: text in (screen := self.screen) or "[exit " in screen, repr(text))
+            assert text in self.screen
+        except AssertionError:
+            print(self.screen)
+            raise
+
+    def enter(self, text):
+        """Enter is pressed once the text shows, since in one burst it would count as pasted."""
+        self._tmux("set-buffer", text, ";", "paste-buffer", "-p")
+        self.shows(text)
+        self.press("Enter")
+
+    def press(self, *keys):
+        self._tmux("send-keys", *keys)
+
+    def close(self):
+        self._tmux("kill-server")
+
+    def _tmux(self, *args):
+        project = self._project
+        return subprocess.run(
+            ["tmux", "-u", "-L", "t", "-f", "/dev/null", *args],
+            cwd=project.repo,
+            env=project.env | {"TMUX_TMPDIR": str(project.base)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stdout

@@ -23,7 +23,7 @@ lint: .venv/.dev ## ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.product ## Measure the time per landed task, and of status
+bench: .venv/.product ## Measure the time per landed task, of status, and of 16 workers
 	@$(BIN)/python benchmarks/run.py
 
 clean: ## Remove what the other targets made

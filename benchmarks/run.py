@@ -8,15 +8,18 @@ import os
 import platform
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
 import bare
 import product
+import team
 from scratch import Scratch
 
 TARGET = 4
 STATUS_TASKS = 600
+TEAM_ROUNDS = 3
 Pairs = list[tuple[float, float]]  # seconds of Midwatch and of its baseline
 
 
@@ -39,11 +42,28 @@ def status(base: Path, rounds: int) -> Pairs:
     return [(product.status(scratch), product.timed(scratch, *python)) for _ in range(rounds)]
 
 
+def teamwork(base: Path, rounds: int) -> list[list[str]]:
+    times, batched, singly = [], [], []
+    for number in range(rounds):
+        times.append(team.seconds(base / f"workers-{number}"))
+        batched.append(team.check_runs(base / f"batched-{number}", batch=True))
+        singly.append(team.check_runs(base / f"singly-{number}", batch=False))
+    rows = [[f"{team.TURN_SECONDS} s turns, instant check", "", with_range(times, 1)]]
+    for limit, pairs in (("batched", batched), ("`batch = 1`", singly)):
+        runs, seconds = zip(*pairs, strict=True)
+        what = f"Instant turns, {team.CHECK_SECONDS} s check, {limit}"
+        rows.append([what, with_range(runs, 0), with_range(seconds, 1)])
+    return [[f"{team.WORKERS} workers, {team.WORKERS} tasks", "Check runs", "Seconds"], *rows]
+
+
+def with_range(values: Sequence[float], digits: int) -> str:
+    return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
 def compared(what: str, baseline: str, pairs: Pairs) -> list[str]:
     ours, theirs = (milliseconds(median(side)) for side in zip(*pairs, strict=True))
     ratios = [one / other for one, other in pairs]
-    spread = f"{median(ratios):.1f} ({min(ratios):.1f} to {max(ratios):.1f})"
-    return [what, ours, f"{theirs}, {baseline}", spread]
+    return [what, ours, f"{theirs}, {baseline}", with_range(ratios, 1)]
 
 
 def milliseconds(seconds: float) -> str:
@@ -72,6 +92,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="midwatch-bench-") as folder:
         per_task, start_ups = landing(Path(folder), options.tasks, options.rounds)
         reading = status(Path(folder), 3 * options.rounds)
+        together = teamwork(Path(folder), min(options.rounds, TEAM_ROUNDS))
     print_table(
         [
             ["Measure", "Midwatch", "Baseline", "Ratio (range)"],
@@ -80,7 +101,9 @@ def main() -> None:
             compared(f"`status --json`, {STATUS_TASKS} tasks", "`python -c pass`", reading),
         ]
     )
-    print(f"\nThe target for a landed task is at most {TARGET} times the bare script.")
+    print(f"\nThe target for a landed task is at most {TARGET} times the bare script.\n")
+    print_table(together)
+    print(f"\nThe target with {team.TURN_SECONDS} s turns is under {team.TARGET_SECONDS} s.")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,9 @@ def _is_needed(store: Store, goal: Goal) -> Task | None:
         return None
     if tasks.unsettled_turns(store, leader.id):
         return None
-    return leader if inbox.has_pending(store, leader.id) or _is_stuck(store, goal) else None
+    unplanned = leader.landings == 0  # no task starts before its first plan, not even a ready one
+    due = unplanned or inbox.has_pending(store, leader.id) or _is_stuck(store, goal)
+    return leader if due else None
 
 
 def _is_stuck(store: Store, goal: Goal) -> bool:

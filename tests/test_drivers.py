@@ -298,6 +298,15 @@ def test_codex_errors_are_not_final():
     assert talk.feed(*codex_answer()).ending.result.outcome == "done"
 
 
+def test_codex_losing_the_race_for_its_database_is_a_passing_fault():
+    talk = Talk("codex")
+    talk.driver.error_line("Error: failed to initialize sqlite state runtime under /home/.codex")
+    talk.driver.exited(1, None)
+    failure = talk.ending.failure
+    assert (failure.cause, failure.stage) == (Cause.AVAILABILITY, Stage.SESSION)
+    assert talk.receipts() == ["deferred"]
+
+
 def test_codex_refuses_the_brief():
     talk = Talk("codex").feed(*OPENING["codex"][:2], {"id": 3, "error": {"message": "Too long"}})
     assert talk.receipts() == ["rejected"]

@@ -9,6 +9,7 @@ from midwatch.core.observations import Captured, Child
 from midwatch.store.store import opened
 from midwatch.system.home import Home
 from support.model_server import Always, Call, Error, Held, Result, Say, Shell, Stall, StreamError
+from support.team import checklist
 
 pytestmark = pytest.mark.real
 
@@ -29,6 +30,13 @@ def test_every_turn_has_a_strict_schema_and_no_goal_tools(codex, model):
     codex.run(Result(), resume=first.handle)
     assert [request.body["text"]["format"]["strict"] for request in model.requests] == [True] * 2
     assert "create_goal" not in model.requests[0]
+
+
+def test_workers_that_start_at_once_in_a_new_home_all_get_to_work(codex, model, project):
+    project.write({"midwatch.toml": codex.toml()})
+    model.script(Always(Result("no_change", summary="It is there")))
+    project.run(*checklist(project, 3), "--workers", "3")
+    assert project.status()["usage"]["turns"] == len(model.requests) == 3
 
 
 def test_prose_is_no_result(codex):

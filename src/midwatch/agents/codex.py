@@ -7,7 +7,7 @@ from midwatch.agents.driver import Driver, Place, cause_of_status
 from midwatch.agents.fields import Fields
 from midwatch.agents.schema import schema
 from midwatch.core.failures import Cause, Failure, Stage
-from midwatch.core.jobs import Steer, TurnJob
+from midwatch.core.jobs import Steer, Stop, TurnJob
 from midwatch.core.observations import Doing, Opened
 from midwatch.core.settings import Permissions
 from midwatch.core.states import DeliveryState
@@ -115,6 +115,12 @@ class CodexDriver(Driver):
             self._notification(message["method"].text, message["params"])
         elif (id := message["id"].number) is not None and int(id) in self._replies:
             self._replies.pop(int(id))(message)
+
+    def exited(self, code: int, stop: Stop | None) -> None:
+        # Of several that start at once and find its database not made yet, all but one may fail.
+        if "failed to initialize sqlite state" in self.stderr and not self._thread and not stop:
+            self.fail(Failure(Cause.AVAILABILITY, Stage.SESSION, self.stderr.strip()))
+        super().exited(code, stop)
 
     def _request(
         self,

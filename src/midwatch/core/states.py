@@ -73,7 +73,7 @@ class QuestionState(StrEnum):
     WITHDRAWN = auto()
 
 
-_AT_REST = "ready running cancelled"
+_AT_REST = "blocked ready running cancelled"  # blocked, if what it came after has reopened
 
 TRANSITIONS: Mapping[type[StrEnum], Mapping[str, str]] = {
     GoalState: {

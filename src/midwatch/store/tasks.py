@@ -196,9 +196,11 @@ _UNLANDED = (CandidateState.REFUSED, CandidateState.DROPPED)
 
 
 def _is_current(store: Store, candidate: Candidate, task: Task) -> bool:
-    """No later turn has changed the work."""
-    number = store.turns.get(candidate.turn).number if candidate.turn else 0
-    later = store.turns.where("task = ? AND number > ?", task.id, number)
+    """No later turn has changed the work, and it is not the work of a lane that lost."""
+    own = store.turns.find(candidate.turn)
+    if own and own.lane and (own.work is None or own.work != task.work):
+        return False
+    later = store.turns.where("task = ? AND number > ?", task.id, own.number if own else 0)
     return not any(turn.capture and turn.capture.changed for turn in later)
 
 

@@ -1,0 +1,121 @@
+"""What must always hold. The store is compared with what the agents, checks and git really saw."""
+
+from collections import Counter
+
+from midwatch.core.jobs import TurnJob
+from midwatch.core.results import ReviewResult
+from midwatch.core.states import GoalState, Phase, TaskState
+from midwatch.core.usage import Usage
+from midwatch.store import inbox, tasks
+from simulation.agents import passes
+
+
+def hold(world):
+    turns = {turn.id: turn for turn in world.store.turns.where("1")}
+    for invariant in (_launches, _settlements, _charges, _messages, _landings, _tasks):
+        invariant(world, turns)
+
+
+def may_land(world, old, new):
+    """At the moment when the branch moves."""
+    store, repository = world.store, world.repository
+    for commit in repository.history(new)[len(repository.history(old)) :]:
+        candidate = store.candidates.first('"commit" = ?', commit)
+        for command in world.goal.settings.checks + store.tasks.get(candidate.task).checks:
+            assert (repository.tree(new), command) in world.executor.passed, "it lands unchecked"
+        if world.goal.settings.reviewer:
+            assert _is_approved(world, candidate), f"{candidate.id} lands unreviewed"
+
+
+def _is_approved(world, candidate):
+    lane = world.store.turns.get(candidate.turn).lane
+    for turn in world.store.turns.where("task = ?", tasks.review_of(candidate.task)):
+        process = world.executor.processes.get(turn.job)
+        said = process and process.result
+        approves = isinstance(said, ReviewResult) and said.verdict == "approve"
+        if approves and (
+            turn.reviews == [candidate.id] or (candidate.id in turn.reviews and said.lane == lane)
+        ):
+            return True
+    return False
+
+
+def _once(things, what):
+    assert not [thing for thing, times in Counter(things).items() if times > 1], what
+
+
+def _launches(world, turns):
+    jobs = [process.job for process in world.executor.processes.values()]
+    _once((j.fence.turn for j in jobs if isinstance(j, TurnJob)), "a turn was launched twice")
+    running = [process.job for process in world.executor.running]
+    _once((job.worktree for job in running), "two jobs share a worktree")
+    for job in running:
+        assert world.store.jobs.find(job.key), "a running job was forgotten"
+    live = [turn for turn in turns.values() if turn.phase is not Phase.SETTLED]
+    _once(((turn.task, turn.lane) for turn in live), "two live turns")
+    for task, number in Counter(turn.task for turn in live).items():
+        assert number == 1 or all(t.lane for t in live if t.task == task), "a turn beside lanes"
+
+
+def _settlements(world, turns):
+    for id, turn in turns.items():
+        if id in world.settled:
+            assert turn == world.settled[id], "a settled turn changed"
+        elif turn.phase is Phase.SETTLED:
+            world.settled[id], process = turn, world.executor.processes[turn.job]
+            assert (turn.result, turn.usage) == (process.result, process.usage), "not its own"
+
+
+def _charges(world, turns):
+    goal, charges = world.goal, world.store.charges.where("1")
+    assert sorted(charge.id for charge in charges) == sorted(world.settled), "one charge a turn"
+    ran = [world.executor.processes[turn.job] for turn in world.settled.values()]
+    assert goal.usage == sum((process.usage for process in ran), Usage()), "the total is off"
+    taken = sum(process.launched for process in ran) + len(turns) - len(ran)
+    assert taken == goal.turns, "the count of turns is off"
+    assert taken <= goal.turn_limit, "the turn limit is overshot"
+
+
+def _messages(world, turns):
+    messages = world.store.messages.where("1")
+    for words in world.told:
+        assert sum(words in message.text for message in messages) == 1, "lost or stored twice"
+    for message in messages:
+        if message.id in world.consumed:
+            assert message == world.consumed[message.id], "a message was carried twice"
+        elif message.consumed:
+            world.consumed[message.id] = message
+            heard = world.executor.processes[turns[message.turn].job].heard
+            assert message.delivery in heard, f"{message.id} was consumed unheard"
+            if "<words" in message.text:
+                assert message.text in heard[message.delivery], f"{message.id} was left out"
+        elif message.turn:
+            assert message.turn not in world.settled, "a settled turn holds a message"
+
+
+def _landings(world, turns):
+    repository, store = world.repository, world.store
+    history = repository.history(repository.head)
+    _once((repository.commits[commit].message for commit in history), "a turn landed twice")
+    landed, landing = (
+        {commit for (commit,) in store.candidates.select('"commit"', "state = ?", state)}
+        for state in ("landed", "landing")
+    )
+    assert landed <= set(history) <= landed | landing, "the store and the branch disagree"
+    for candidate in store.candidates.where("closed_at IS NULL"):
+        turn = turns[candidate.turn]
+        if turn.lane and turn.number == store.tasks.get(turn.task).turns:
+            assert candidate.work == turn.work, "one lane's claim is made for another's work"
+    assert set(repository.history(world.goal.head)) == landed, "the head is off"
+
+
+def _tasks(world, turns):
+    store, goal = world.store, world.goal
+    for task in tasks.of(store, goal.id):
+        assert task.landings == store.candidates.count("task = ? AND state = 'landed'", task.id)
+        if task.state is TaskState.DONE:
+            assert not inbox.has_unread(store, task.id), f"{task.id} closed on an unread message"
+        assert goal.state.open or task.state.closed, f"{task.id} is open in a closed goal"
+    if goal.state is GoalState.DONE:
+        assert not inbox.has_unread(store, f"{goal.id}/leader"), "the leader has not read it all"
+        assert passes(world.repository.files(goal.head)) and not tasks.is_at_work(store, goal.id)

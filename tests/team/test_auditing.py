@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from test_parallel import queue_up
+from team.test_parallel import queue_up
 
 from support.team import checklist, result, team
 

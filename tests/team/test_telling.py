@@ -58,4 +58,5 @@ def test_archiving_keeps_history_and_refuses_unsettled_work(project):
     assert project.json("show", "g/t1/1")["landed"]
     assert "archived" in project.midwatch("add", "g", "More", code=2).stderr
     assert project.json("status")["goals"] == []
+    project.agent("touch work")  # the team's script is for the goal g only
     assert project.json("run", "Do the work", "--no-check")["goals"][0]["id"] == "do-work"

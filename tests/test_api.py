@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from midwatch import api
+from support.team import acts, add, brief, result, team
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "run_goal.py"
 WORK = 'echo "$MIDWATCH_TURN" >> work.txt'
@@ -128,3 +129,20 @@ def test_unknown_ids_raise(inside):
     with pytest.raises(api.InputError, match="not a question"):
         goal.answer("g/t1", "yes")
     assert [task.id for task in goal.status().tasks] == ["g/t1"]
+
+
+def test_a_team_is_set_up_and_told(inside):
+    choice = result(verdict="approve", lane=2)
+    team(inside, {"leader/1": acts(add("a")), "t1/review/1": choice})
+    with pytest.raises(api.InputError, match="lanes must be from 1"):
+        api.create_goal("Work", checks=["true"], lanes=0)
+    goal = api.create_goal(
+        "Work", id="g", checks=["true"], workers=3, plan=True, review=True, lanes=2
+    )
+    assert "g/leader" in goal.tell("Keep it small")
+    goal.run(once=True)
+    goal.tell("Use tabs", task="t1")
+    assert goal.run() is api.Ending.DONE
+    assert "Keep it small" in brief(inside, "leader/1")
+    assert "Use tabs" in brief(inside, "t1/1")
+    assert (goal.status().workers, inside.on_branch("t1.txt")) == (3, "g/t1/2")

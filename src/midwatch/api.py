@@ -7,10 +7,11 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from midwatch.control.controller import Ending
-from midwatch.core.settings import Flags
+from midwatch.core.plans import MOST_LANES
+from midwatch.core.settings import MOST_WORKERS, Flags
 from midwatch.core.text import given
 from midwatch.errors import InputError, MidwatchError
-from midwatch.operations import drive, receipts, start, steering
+from midwatch.operations import drive, receipts, start, steering, telling
 from midwatch.operations.desk import open_desk
 from midwatch.operations.receipts import Receipt
 from midwatch.operations.status import GoalStatus, goal_status
@@ -65,6 +66,12 @@ class Goal:
         with open_desk(self.repo) as desk:
             steering.answer(desk, question, text)
 
+    def tell(self, text: str, *, task: str | None = None) -> str:
+        """Queue a message for the next turn of a task, or of the leader. Says what became of it."""
+        within = (task or "").removeprefix(f"{self.id}/")
+        with open_desk(self.repo) as desk:
+            return telling.tell(desk, f"{self.id}/{within}".rstrip("/"), text).message
+
     def cancel(self) -> None:
         with open_desk(self.repo) as desk:
             steering.cancel(desk, self.id)
@@ -82,6 +89,10 @@ def create_goal(
     max_turns: int | None = None,
     from_ref: str | None = None,
     again: bool = False,
+    workers: int | None = None,
+    plan: bool = False,
+    review: bool | None = None,
+    lanes: int | None = None,
 ) -> Goal:
     """Create a goal, or find it again, as `midwatch run` does. Nothing is launched yet.
 
@@ -91,15 +102,16 @@ def create_goal(
         raise InputError("Give an objective or a task file.")
     if max_turns is not None and max_turns < 1:
         raise InputError("max_turns must be 1 or more.")
+    for name, value, most in (("workers", workers, MOST_WORKERS), ("lanes", lanes, MOST_LANES)):
+        if value is not None and not 1 <= value <= most:
+            raise InputError(f"{name} must be from 1 to {most}.")
     commands = None if checks is None else [given(check, "check") for check in _listed(checks)]
-    flags, task_file = (
-        Flags(commands, agent, max_turns, allow_failing),
-        None if tasks is None else fspath(tasks),
-    )
+    flags = Flags(commands, agent, max_turns, allow_failing, workers, plan or None, review, lanes)
+    task_file = None if tasks is None else fspath(tasks)
     with open_desk(Path(repo), create=True) as desk:
-        [plan] = start.plan(desk, start.Request(objective, id, task_file, flags, from_ref, again))
-        start.carry_out(desk, plan)
-    return Goal(plan.goal.id, Path(plan.goal.checkout))
+        [made] = start.plan(desk, start.Request(objective, id, task_file, flags, from_ref, again))
+        start.carry_out(desk, made)
+    return Goal(made.goal.id, Path(made.goal.checkout))
 
 
 def open_goal(id: str) -> Goal:

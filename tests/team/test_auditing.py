@@ -71,7 +71,7 @@ def test_what_landed_while_reviews_were_off_needs_no_approval(project):
 
 def test_a_failure_is_excused_by_the_verdict_and_not_by_its_wording(project):
     team(project)
-    project.run("--allow-failing", check="echo broken; false")
+    project.run("--allow-failing", "--check", "false")
     assert "Failing as before" in project.midwatch("show", "t1/1").stdout
     reworded = "UPDATE candidates SET verdict = json_set(verdict, '$.notes', json('[]'))"
     assert problems_after(project, reworded) == ""

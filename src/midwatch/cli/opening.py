@@ -3,8 +3,10 @@
 from msgspec import Struct
 
 from midwatch.agents import DRIVERS
+from midwatch.cli.views import words
 from midwatch.cli.views.page import Line
 from midwatch.core import durations
+from midwatch.core.results import Role
 from midwatch.core.text import count, first_line, one_line, some
 from midwatch.operations.start import Plan
 
@@ -21,6 +23,10 @@ class Opening(Struct, frozen=True):
     turn_limit: int
     new_tasks: list[str]
     notices: list[str]
+    leaders: list[str]
+    reviewers: list[str]
+    workers: int
+    lanes: int
 
 
 def opening(plan: Plan) -> Opening:
@@ -37,6 +43,10 @@ def opening(plan: Plan) -> Opening:
         settings.turn_limit(goal.given_tasks + len(plan.items)),
         [item.title for item in plan.items],
         plan.notices,
+        [agent.name for agent in settings.leader],
+        [agent.name for agent in settings.reviewer],
+        settings.workers,
+        settings.lanes,
     )
 
 
@@ -47,7 +57,12 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
         ("Goal", f"{goal.id}{'' if plan.is_new else ' (resumed)'}: {first_line(goal.objective)}"),
         ("Branch", f"{goal.branch}, from {origin} {goal.start[:8]}".replace("  ", " ")),
     ]
-    for agent in settings.worker:
+    if facts.leaders or facts.reviewers or facts.workers > 1 or facts.lanes > 1:
+        team = [f"leader {', then '.join(facts.leaders)}"] * bool(facts.leaders)
+        team += [f"reviewer {' or '.join(facts.reviewers)}"] * bool(facts.reviewers)
+        team += [f"workers {', then '.join(facts.agents)}{words.pace(facts.workers, facts.lanes)}"]
+        rows.append(("Team", "; ".join(team)))
+    for agent in {a.name: a for role in Role for a in settings.agents(role)}.values():
         model = f" ({agent.model})" if agent.model else ""
         confinement = DRIVERS[agent.kind].confinement[agent.permissions]
         rows.append(("Agent", f"{agent.name}{model}: {confinement}"))

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from midwatch.cli.views import live, page, words
+from midwatch.cli.keyboard import keyboard
+from midwatch.cli.terminal import Terminal
+from midwatch.cli.views import page, words
 from midwatch.core.records import Event
 from midwatch.operations.desk import Desk, open_desk
-from midwatch.operations.status import GoalStatus, goal_status, question_status
+from midwatch.operations.status import question_status
 
 _SHORTEST_PAUSE = 0.1
 _SHARE = 0.05  # of the controller's process, at most
@@ -22,16 +24,17 @@ def watching(
 ) -> Iterator[Callable[[], None]]:
     """Yields the function to call whenever the store may have changed."""
     stream = page.Forgiving(sys.stderr if as_json else sys.stdout)
-    view = _Terminal(stream, goal_ids) if page.is_terminal(stream) else _Pipe(stream)
-    watcher = _Watcher(view, goal_ids, since_event)
-    thread = threading.Thread(target=watcher.run, name="progress", daemon=True)
-    thread.start()
-    try:
-        yield watcher.changed.set
-    finally:
-        watcher.ended.set()
-        watcher.changed.set()
-        thread.join()
+    with keyboard() as keys:
+        view = Terminal(stream, goal_ids, keys) if page.is_terminal(stream) else _Pipe(stream)
+        watcher = _Watcher(view, goal_ids, since_event)
+        thread = threading.Thread(target=watcher.run, name="progress", daemon=True)
+        thread.start()
+        try:
+            yield watcher.changed.set
+        finally:
+            watcher.ended.set()
+            watcher.changed.set()
+            thread.join()
 
 
 class _Pipe:
@@ -52,50 +55,15 @@ class _Pipe:
     def redraw(self) -> float | None:
         return None
 
+    def wait(self, desk: Desk, until: threading.Event, seconds: float | None) -> bool:
+        return until.wait(seconds)
+
     def close(self) -> None:
         pass
 
 
-class _Terminal:
-    """Events scroll by above a view that is redrawn in place."""
-
-    def __init__(self, stream: TextIO, goal_ids: list[str]) -> None:
-        from rich.live import Live
-
-        self._ids, self._began = goal_ids, time.time()
-        self._goals: list[GoalStatus] = []
-        self._console = page.open_console(stream)
-        self._live = Live(
-            console=self._console,
-            auto_refresh=False,
-            transient=True,
-            redirect_stdout=stream.fileno() == sys.stdout.fileno(),
-            redirect_stderr=sys.stderr.isatty(),
-        )
-        self._live.start()
-        self._console.show_cursor()  # or a killed run would leave the shell without one
-
-    def update(self, desk: Desk, events: list[Event]) -> None:
-        self._goals = [goal_status(desk, id) for id in self._ids]
-        if events:
-            lines = (words.event_line(event, short=len(self._ids) == 1) for event in events)
-            self._console.print(page.fitted(lines, self._console))
-
-    def redraw(self) -> float | None:
-        """Returns how long the picture holds, if nothing happens."""
-        now, width = time.time(), self._console.width
-        lines = (
-            row for goal in self._goals for row in live.describe(goal, self._began, now, width)
-        )
-        self._live.update(page.fitted(lines, self._console), refresh=True)
-        return 1 if any(goal.running for goal in self._goals) else None
-
-    def close(self) -> None:
-        self._live.stop()
-
-
 class _Watcher:
-    def __init__(self, view: _Pipe | _Terminal, goal_ids: list[str], seen: int) -> None:
+    def __init__(self, view: _Pipe | Terminal, goal_ids: list[str], seen: int) -> None:
         self._view, self._ids, self._seen = view, goal_ids, seen
         self.changed, self.ended = threading.Event(), threading.Event()
 
@@ -117,8 +85,9 @@ class _Watcher:
             if last:
                 return
             holds = self._view.redraw()
-            self.ended.wait(max(_SHORTEST_PAUSE, min((time.thread_time() - began) / _SHARE, 2)))
-            while not self.changed.wait(holds):
+            pause = max(_SHORTEST_PAUSE, min((time.thread_time() - began) / _SHARE, 2))
+            self._view.wait(desk, self.ended, pause)
+            while not self._view.wait(desk, self.changed, holds):
                 holds = self._view.redraw()
 
     def _new_events(self, desk: Desk) -> list[Event]:

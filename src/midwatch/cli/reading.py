@@ -8,7 +8,9 @@ from midwatch.cli.output import complete_id, json_option, print_json
 
 _id = click.argument("id", required=False, shell_complete=complete_id)
 _goal = click.argument("goal", required=False, shell_complete=complete_id)
-_all = click.option("--all", "everywhere", is_flag=True, help="The goals of every repository.")
+_all = click.option(
+    "--all", "everywhere", is_flag=True, help="Every repository, and archived goals."
+)
 
 
 @click.command()
@@ -40,7 +42,8 @@ def status(goal: str | None, everywhere: bool, as_json: bool) -> None:
 def show(id: str | None, brief: bool, as_json: bool) -> None:
     """Show a goal, a task, a question or a turn's receipt.
 
-    ID is like GOAL, GOAL/t3, GOAL/q1 or GOAL/t3/2. The goal may be left out: t3/2.
+    ID is like GOAL, GOAL/t3, GOAL/q1, GOAL/t3/2, GOAL/t3/review/1 or GOAL/leader/1. The goal may
+    be left out: t3/2.
     """
     from midwatch.cli.views import details, page
     from midwatch.operations import receipts
@@ -65,7 +68,7 @@ def show(id: str | None, brief: bool, as_json: bool) -> None:
 def logs(id: str | None, follow: bool, as_json: bool) -> None:
     """Print what the agent and the checks said.
 
-    ID is a turn, or a task or a goal for all of its turns.
+    ID is a turn, or a task or a goal for all of its turns and reviews.
     """
     from midwatch.cli.views import page, transcript
     from midwatch.operations import logs as operation

@@ -3,15 +3,15 @@
 import sys
 from collections.abc import Callable, Iterator
 
-from midwatch.cli.views import goals, page, words
-from midwatch.cli.views.page import BLANK, Fit, Line, line, section
-from midwatch.core.states import GoalState, TaskState
+from midwatch.cli.views import goals, page, team, words
+from midwatch.cli.views.page import BLANK, Line, line, section
+from midwatch.core.states import TaskState
 from midwatch.core.text import count
 from midwatch.operations.status import NO_CONTROLLER, GoalStatus, TaskStatus
 
 _ROWS = 10
 _QUESTIONS = 3
-_ALIGNED = 54  # a longer command would push every comment off a narrow terminal
+_PLANNED = 50
 
 
 def print_summary(goal: GoalStatus) -> None:
@@ -30,7 +30,7 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
     unchanged = [task for task in goal.tasks if task.no_change]
     left = sorted((t for t in goal.tasks if t.state is not TaskState.DONE), key=goals.urgency)
     state = words.goal_state(goal)
-    state = "not finished" if state == GoalState.ACTIVE else state
+    state = {"active": "not finished", "draft": "a draft"}.get(state, state)
     yield BLANK
     yield line(
         (f"{goal.id} is {state}", f"bold {words.style_of(state)}"), f": {words.tally(goal)}."
@@ -41,10 +41,13 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
     yield from section(f"Landed on {goal.branch}{unchecked}", listed(landed, _landed_rows))
     yield from goals.flags(goal, _ROWS)
     yield from section("Needed no change", listed(unchanged, _unchanged_rows))
-    yield from section("Not done", listed(left, goals.task_rows))
+    yield from team.leaders_words(goal)
+    yield from team.plan(goal, _PLANNED) or section("Not done", listed(left, goals.task_rows))
+    yield from team.notes(goal, _ROWS) if goal.plan else ()
+    yield from team.timed_out(goal, _ROWS)
     yield from section("Questions for you", goals.open_questions(goal, _QUESTIONS))
     yield from section("Spent", [line(words.spend(goal.usage), indent=2)])
-    yield from section("Next", _commands(list(_next_steps(goal, bool(landed), left))))
+    yield from section("Next", words.commands(list(_next_steps(goal, bool(landed), left))))
 
 
 def _why_it_waits(goal: GoalStatus) -> str:
@@ -67,7 +70,8 @@ def _unchanged_rows(task: TaskStatus, width: int) -> Iterator[Line]:
 def _next_steps(
     goal: GoalStatus, landed: bool, left: list[TaskStatus]
 ) -> Iterator[tuple[str, str]]:
-    active = goal.state is GoalState.ACTIVE
+    active = goal.state.open
+    yield from team.draft_steps(goal)
     parked = next((task for task in left if task.state is TaskState.PARKED), None)
     if tried := parked or next((task for task in left if task.turns), None):
         yield f"midwatch logs {tried.id}", "see what happened"
@@ -80,7 +84,8 @@ def _next_steps(
     if active and (paused := next((t for t in left if t.paused and not t.state.closed), None)):
         yield f"midwatch resume {paused.id}", "lift its pause"
     if active:
-        yield goals.run_command(goal), "go on, once answered" if goal.open_questions else "go on"
+        when = ", after either" if goal.awaits_approval else ""
+        yield goals.run_command(goal), f"go on{', once answered' if goal.open_questions else when}"
     if landed:
         yield f"midwatch diff {goal.id}", "read the change"
         merge = words.in_repository(goal, f"git merge {goal.branch}")
@@ -88,9 +93,3 @@ def _next_steps(
         yield merge, f"{take}, if the flags are fine" if goal.flagged else take
     elif not active:
         yield f"midwatch show {goal.id}", "see the details"
-
-
-def _commands(steps: list[tuple[str, str]]) -> Iterator[Line]:
-    width = max((len(command) for command, _ in steps if len(command) <= _ALIGNED), default=0)
-    for command, purpose in steps:
-        yield Line([(f"{command:<{width}}", "cyan"), (f"  # {purpose}", "dim")], ["  "], Fit.LEAVE)

@@ -54,6 +54,10 @@ def examine(folder: Path, flags: Flags, on_finding: Callable[[Finding], None]) -
     return Examination(all(f.level is not Level.PROBLEM for f in doctor.findings), doctor.findings)
 
 
+def _names(written: str | list[str] | None) -> list[str]:
+    return list(dict.fromkeys([written] if isinstance(written, str) else written or []))
+
+
 class _Doctor:
     def __init__(self, folder: Path, flags: Flags, on_finding: Callable[[Finding], None]) -> None:
         self._root, self._flags, self._on_finding = folder, flags, on_finding
@@ -79,10 +83,7 @@ class _Doctor:
             home = self._store()
         with self._part("disk"):
             self._disk([*([home.path] if home else []), self._root])
-        named = self._flags.agent or self._config.roles.worker or []
-        for names in [[n] for n in ([named] if isinstance(named, str) else named)] or [[]]:
-            with self._part("agent"):
-                self._agent(agents.choose(self._config, names, self._root)[0])
+        self._team()
         if checkout and head:
             with self._part("check"), ExitStack() as stack:
                 if home is None:
@@ -123,7 +124,29 @@ class _Doctor:
             )
         self._say("disk", Level.OK, f"{free / 1e9:,.1f} GB free")
 
-    def _agent(self, agent: Agent) -> None:
+    def _team(self) -> None:
+        """A night can start without a leader or a reviewer, so their faults are only warnings."""
+        config, workers = self._config, list[str]()
+        for names in [[name] for name in _names(self._flags.agent or config.roles.worker)] or [[]]:
+            with self._part("agent"):
+                [agent] = agents.choose(config, names, self._root)
+                workers.append(agent.name)
+                self._agent(agent, Level.PROBLEM)
+        if self._flags.agent or not workers:
+            return
+        leaders = _names(config.roles.leader) or workers
+        reviewers = _names(config.roles.reviewer) or _names([*workers, *config.agents])
+        for name in _names([*leaders, *reviewers]):
+            if name not in workers:
+                with self._part("agent", Level.WARNING):
+                    self._agent(agents.choose(config, [name], self._root)[0], Level.WARNING)
+        told = (
+            f"workers {', then '.join(workers)}, {config.workers} at once; with --plan, leader "
+            f"{', then '.join(leaders)}; with --review, reviewer {' or '.join(reviewers)}"
+        )
+        self._say("team", Level.OK, told)
+
+    def _agent(self, agent: Agent, if_logged_out: Level) -> None:
         driver, table = DRIVERS[agent.kind], self._config.agents.get(agent.name)
         limit = min(probing.TIME_LIMIT, self._config.limits.turn_time or probing.TIME_LIMIT)
         how = agent, {**(table.env if table else {}), **driver.env}, self._root, limit
@@ -133,7 +156,7 @@ class _Doctor:
         if driver.login_args:
             with self._part("login", Level.WARNING):  # another version may answer otherwise
                 login = probing.login(*how)
-                level = Level.OK if login.ok else Level.PROBLEM
+                level = Level.OK if login.ok else if_logged_out
                 self._say("login", level, f"{agent.name}: {login.detail}")
 
     def _rehearse(self, home: Home, checkout: Checkout, head: str) -> None:

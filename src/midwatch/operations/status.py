@@ -123,6 +123,10 @@ class GoalStatus(Struct, frozen=True):
         return [task for task in self.tasks if task.flags]
 
     @property
+    def awaits_approval(self) -> bool:
+        return UNAPPROVED in (self.waiting or "")
+
+    @property
     def timed_out(self) -> list[QuestionStatus]:
         return [question for question in self.questions if question.timed_out]
 

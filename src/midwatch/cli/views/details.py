@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from midwatch.cli.views import goals, held, receipt, words
+from midwatch.cli.views import goals, held, receipt, team, words
 from midwatch.cli.views.page import BLANK, Line, field, line, section, verbatim
 from midwatch.core.records import Topic
 from midwatch.core.states import QuestionState, TaskState
@@ -10,6 +10,7 @@ from midwatch.operations.receipts import GoalDetail, Receipt, Shown, TaskDetail,
 from midwatch.operations.status import QuestionStatus, moment
 
 _EVENTS = 20
+_MESSAGES = 5  # the latest; `show GOAL/leader` has them all
 
 
 def describe(shown: Shown) -> Iterator[Line]:
@@ -27,8 +28,11 @@ def describe(shown: Shown) -> Iterator[Line]:
 def _goal(goal: GoalDetail) -> Iterator[Line]:
     yield from goals.describe(goal, repo=True, whole=True)
     yield from section("Answered", _answered(goal.questions))
+    yield from team.replans(goal.replans)
+    yield from section("Messages to the leader", team.messages(goal.messages[-_MESSAGES:]))
+    width = words.subject_width(goal)
     events = (
-        words.event_line(event, short=True, stamp=f"  {moment(event.at)}")
+        words.event_line(event, short=True, stamp=f"  {moment(event.at)}", width=width)
         for event in goal.events[-_EVENTS:]
     )
     yield from section("Latest events" if len(goal.events) > _EVENTS else "Events", events)
@@ -42,6 +46,8 @@ def _task(task: TaskDetail) -> Iterator[Line]:
         ("title", task.title),
         ("details", "" if task.details == task.title else task.details),
         ("after", ", ".join(task.after)),
+        ("scope", " ".join(task.scope)),
+        ("lanes", str(task.lanes or "")),
         ("own checks", "\n".join(task.checks)),
         ("note", task.note),
         ("wakes at", moment(task.wake_at) if sleeping and task.wake_at else ""),
@@ -55,7 +61,8 @@ def _task(task: TaskDetail) -> Iterator[Line]:
     for merge in task.merges:
         yield from section("Merge", receipt.verdict_lines(merge))
     turns = sorted([*task.history, *task.reviews], key=lambda turn: turn.created_at)
-    yield from section("Turns", map(_turn_row, turns))
+    yield from section("Turns", _turn_rows(turns))
+    yield from section("Messages", team.messages(task.messages))
     if task.feedback and not task.state.closed:
         yield from section("The next turn is told", [verbatim(task.feedback, indent=2)])
     yield from section("Answered", _answered(task.questions))
@@ -63,19 +70,18 @@ def _task(task: TaskDetail) -> Iterator[Line]:
     yield from section("Questions for you", (row for q in asked for row in words.question_lines(q)))
 
 
-def _turn_row(turn: TurnSummary) -> Line:
-    lead = f"  {words.label(turn.id):<6} ", (f"{moment(turn.created_at)}  {turn.agent}  ", "dim")
-    return Line([turn.note if turn.settled_at else (f"under way ({turn.phase})", "cyan")], lead)
+def _turn_rows(turns: list[TurnSummary]) -> Iterator[Line]:
+    width = max([6, *(len(words.label(turn.id)) for turn in turns)])
+    for turn in turns:
+        who = "operator" if turn.attached else turn.agent + f", lane {turn.lane}" * bool(turn.lane)
+        lead = f"  {words.label(turn.id):<{width}} ", (f"{moment(turn.created_at)}  {who}  ", "dim")
+        yield Line([turn.note if turn.settled_at else (f"under way ({turn.phase})", "cyan")], lead)
 
 
 def _answered(questions: list[QuestionStatus]) -> Iterator[Line]:
     for question in questions:
         if question.answer is not None:
-            id = words.label(question.id)
-            was_held = question.topic is Topic.APPROVAL
-            text = question.text.partition("\n")[0] if was_held else question.text
-            yield Line([text], [f"  {id}  "])
-            yield line(("answer: ", "dim"), _answer(question), indent=len(id) + 4)
+            yield from words.answered_lines(question)
 
 
 def _question(question: QuestionStatus) -> Iterator[Line]:
@@ -93,11 +99,6 @@ def _question(question: QuestionStatus) -> Iterator[Line]:
     if question.choices:
         yield field("choices", " | ".join(question.choices))
     if question.answer is not None:
-        yield field("answer", _answer(question))
+        yield field("answer", words.answer(question))
     if question.closed_at:
         yield field("closed", moment(question.closed_at))
-
-
-def _answer(question: QuestionStatus) -> str:
-    how = " (the recommendation: nobody answered in time)" if question.timed_out else ""
-    return f"{question.answer}{how}"

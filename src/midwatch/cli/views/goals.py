@@ -3,12 +3,11 @@
 import time
 from collections.abc import Iterator, Sized
 
-from midwatch.cli.views import words
+from midwatch.cli.views import running, team, words
 from midwatch.cli.views.page import BLANK, Fit, Line, Span, field, line, section, verbatim
-from midwatch.core import durations
-from midwatch.core.states import GoalState, TaskState
+from midwatch.core.states import TaskState
 from midwatch.core.text import first_line, one_line, some
-from midwatch.operations.status import GoalStatus, Running, Status, TaskStatus
+from midwatch.operations.status import GoalStatus, Status, TaskStatus
 
 _TASKS = 20
 _QUESTIONS = 5
@@ -20,9 +19,7 @@ def overview(status: Status, *, everywhere: bool) -> Iterator[Line]:
         where = "There is no goal." if everywhere else "This repository has no goal."
         yield line(f"{where} Start one: ", ('midwatch run "OBJECTIVE"', "cyan"))
         return
-    full = [g for g in status.goals if g.state is GoalState.ACTIVE or g.running] or status.goals[
-        -1:
-    ]
+    full = [g for g in status.goals if g.state.open or g.running] or status.goals[-1:]
     for number, goal in enumerate(full):
         if number:
             yield BLANK
@@ -42,17 +39,24 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
     yield field("branch", goal.branch, (f" at {goal.head[:8]}", "dim"))
     if whole:
         yield field("from", goal.start[:8])
-        yield field("agent", ", then ".join(goal.agents))
+    yield from team.roles(goal, whole=whole)
     yield field("checks", "\n".join(goal.checks) or ("none (--no-check)", "yellow"))
     yield field("spent", words.spend(goal.usage, goal.turn_limit))
     if goal.waiting:
         yield field("waiting", (words.waiting(goal), "yellow"))
-    if goal.waiting and not goal.controller:
+    if goal.waiting and not (goal.controller or goal.awaits_approval):
         yield field("to go on", (run_command(goal), "cyan"))._replace(fit=Fit.LEAVE)
     yield from flags(goal, None if whole else _QUESTIONS)
-    yield from section("Running", (running_row(job, time.time()) for job in goal.running))
-    yield from section("Tasks", _tasks(goal, None if whole else _TASKS))
+    yield from section("Running", running.rows(goal, time.time()))
+    yield from team.plan(goal, None if whole else _TASKS) or section(
+        "Tasks", _tasks(goal, None if whole else _TASKS)
+    )
+    yield from team.notes(goal, None if whole else _QUESTIONS)
+    yield from () if whole else team.timed_out(goal, _QUESTIONS)
     yield from section("Questions for you", open_questions(goal, None if whole else _QUESTIONS))
+    if goal.awaits_approval:
+        go_on = [] if goal.controller else [(run_command(goal), "go on, after either")]
+        yield from section("Next", words.commands([*team.draft_steps(goal), *go_on]))
 
 
 def flags(goal: GoalStatus, limit: int | None) -> list[Line]:
@@ -77,18 +81,6 @@ def run_command(goal: GoalStatus) -> str:
     return words.in_repository(goal, f"midwatch run --goal {goal.id}{more}")
 
 
-def running_row(job: Running, now: float) -> Line:
-    subject = words.label(job.id if job.kind == "turn" else job.task or "") or "branch"
-    elapsed = durations.show(int(now - job.since))
-    lead: list[Span] = [
-        f"  {subject:<6} ",
-        (job.agent or "check", "cyan"),
-        (f" {elapsed:>6}  ", "dim"),
-    ]
-    doing = "stopping" if job.stopping else one_line(job.activity, 300) or "working"
-    return Line([doing], lead, Fit.CUT)
-
-
 def task_rows(task: TaskStatus, width: int) -> Iterator[Line]:
     state = words.styled(words.task_state(task), 9)
     lead = [f"  {words.label(task.id):<{width}}  ", state, "  "]
@@ -110,7 +102,7 @@ def reason(task: TaskStatus) -> str:
     """Where an unfinished task stands, beyond its state."""
     if task.state is TaskState.BLOCKED:
         return f"after {some([words.label(id) for id in task.after])}"
-    return "" if task.note == task.state else task.note
+    return "" if task.note == task.state or task.stage else task.note
 
 
 def id_width(tasks: list[TaskStatus]) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from midwatch.cli.views import goals, words
+from midwatch.cli.views import running, team, words
 from midwatch.cli.views.page import BLANK, Fit, Line, Span, line
 from midwatch.core import durations
 from midwatch.operations.status import GoalStatus, moment
@@ -12,8 +12,8 @@ _QUESTION_BYTES = 400
 _DIFF_ROWS = 4
 
 
-def describe(goal: GoalStatus, began: float, now: float, width: int) -> Iterator[Line]:
-    """With nothing running, no part of it changes with the clock."""
+def describe(goal: GoalStatus, began: float, now: float, width: int, jobs: int) -> Iterator[Line]:
+    """With nothing running, no part of it changes with the clock. `jobs` is the rows for them."""
     time = durations.show(int(now - began)) if goal.running else f"since {moment(began)}"
     progress = f"  {words.tally(goal)}"
     room = width - len(goal.id) - len(progress) - len("since 00:00:00") - 5
@@ -21,12 +21,18 @@ def describe(goal: GoalStatus, began: float, now: float, width: int) -> Iterator
     heading = [(goal.id, "bold"), "  ", *_bar(goal, max(min(room, 30), 8)), progress]
     yield Line([*heading, (f"  {time}", "dim")], fit=Fit.CUT)
     yield line((words.spend(goal.usage, goal.turn_limit), "dim"), indent=2)
-    for job in goal.running:
-        yield goals.running_row(job, now)
+    yield from running.rows(goal, now, jobs)
     if goal.waiting:
         yield Line([words.waiting(goal)], [("  waiting: ", "yellow")])
     if goal.paused:
         yield line((f"midwatch resume {goal.id}", "cyan"), indent=2)
+    if goal.awaits_approval:
+        yield from words.commands(list(team.draft_steps(goal)))
+        yield line(("Type these in another terminal, and this run goes on.", "dim"), indent=2)
+
+
+def questions(goal: GoalStatus) -> Iterator[Line]:
+    """For a run that cannot take the answers itself."""
     yield from words.at_most(
         _QUESTIONS,
         goal.open_questions,
@@ -38,5 +44,6 @@ def describe(goal: GoalStatus, began: float, now: float, width: int) -> Iterator
 
 
 def _bar(goal: GoalStatus, width: int) -> list[Span]:
-    filled = width * sum(task.state.closed for task in goal.tasks) // max(len(goal.tasks), 1)
+    tasks = goal.tasks if goal.state != "draft" else []
+    filled = width * sum(task.state.closed for task in tasks) // max(len(tasks), 1)
     return [("━" * filled, "green"), ("─" * (width - filled), "dim")]

@@ -8,9 +8,9 @@ from midwatch.cli.views.page import BLANK, Line, Span, line
 from midwatch.operations.logs import Entry, Kind
 from midwatch.operations.status import moment
 
-_LABELS = {Kind.SAY: "agent", Kind.OUTPUT: ""}
+_LABELS = {Kind.SAY: "agent", Kind.OUTPUT: "", Kind.REMARK: "finding"}
 _STYLES = {Kind.TOOL: "cyan", Kind.CHECK: "cyan", Kind.NOTICE: "yellow", Kind.FAILURE: "red"}
-_STYLES |= {Kind.FINDING: "yellow", Kind.FLAG: "bold yellow"}
+_STYLES |= {Kind.FINDING: "yellow", Kind.FLAG: "bold yellow", Kind.REMARK: "yellow"}
 
 
 def describe(subject: str, entries: Iterable[Entry]) -> Iterator[Line]:

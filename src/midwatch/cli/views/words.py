@@ -17,13 +17,15 @@ from midwatch.core.usage import Usage
 from midwatch.operations.status import GoalStatus, QuestionStatus, Spend, TaskStatus, moment
 
 _T = TypeVar("_T")
+_ALIGNED = 54  # a longer command would push every comment off a narrow terminal
 
 _STYLES = {
-    "green": "done landed passed accepted answered",
-    "red": "refused failed parked conflict rejected failure",
-    "yellow": "asking question open paused inconclusive unchecked unknown notice stopped held",
-    "cyan": "active running turn checking landing",
-    "dim": "cancelled blocked withdrawn dropped settled",
+    "green": "done landed passed accepted answered approve delivered",
+    "red": "refused failed parked conflict rejected failure undelivered",
+    "yellow": "asking question open paused inconclusive unchecked unknown notice stopped held "
+    "revise draft",
+    "cyan": "active running turn checking landing review lanes attached",
+    "dim": "cancelled blocked withdrawn dropped settled archived",
 }
 _STYLE = {word: style for style, words in _STYLES.items() for word in words.split()}
 
@@ -60,15 +62,21 @@ def in_repository(goal: GoalStatus, command: str) -> str:
 
 
 def goal_state(goal: GoalStatus) -> str:
-    return "paused" if goal.paused and goal.state is GoalState.ACTIVE else goal.state
+    return "paused" if goal.paused and goal.state.open else goal.state
 
 
 def task_state(task: TaskStatus) -> str:
     at_rest = not task.state.closed and task.state is not TaskState.RUNNING
-    return "paused" if task.paused and at_rest else task.state
+    return "paused" if task.paused and at_rest else task.stage or task.state
+
+
+def pace(workers: int, lanes: int) -> str:
+    return f", {workers} at once" * (workers > 1) + f", {lanes} lanes for each task" * (lanes > 1)
 
 
 def tally(goal: GoalStatus) -> str:
+    if goal.state is GoalState.DRAFT or (goal.state.open and not goal.tasks):
+        return f"{count(len(goal.plan), 'task')} planned"
     done = sum(task.state is TaskState.DONE for task in goal.tasks)
     cancelled = sum(task.state is TaskState.CANCELLED for task in goal.tasks)
     rest = f", {cancelled:,} cancelled" if cancelled else ""
@@ -137,10 +145,34 @@ def answer_lines(question: QuestionStatus, indent: int) -> Iterator[Line]:
     if question.choices:
         choices = " | ".join(one_line(choice, 200) for choice in question.choices)
         yield line(("choices: ", "dim"), choices, indent=indent)
+    yield from recommendation(question, indent)
+    yield verbatim((answer_command(question), "cyan"), indent=indent)
+
+
+def recommendation(question: QuestionStatus, indent: int) -> Iterator[Line]:
     if question.recommend:
         when = f", taken at {moment(question.deadline)} if unanswered" if question.deadline else ""
-        yield line(("recommended: ", "dim"), question.recommend, (when, "dim"), indent=indent)
-    yield verbatim((answer_command(question), "cyan"), indent=indent)
+        advice = one_line(question.recommend, 400)
+        yield line(("recommended: ", "dim"), advice, (when, "dim"), indent=indent)
+
+
+def answered_lines(question: QuestionStatus) -> Iterator[Line]:
+    id = label(question.id)
+    text = question.text.partition("\n")[0] if question.topic is Topic.APPROVAL else question.text
+    yield Line([text], [f"  {id}  "])
+    yield line(("answer: ", "dim"), answer(question), indent=len(id) + 4)
+
+
+def answer(question: QuestionStatus) -> str:
+    how = " (the recommendation: nobody answered in time)" if question.timed_out else ""
+    return f"{question.answer}{how}"
+
+
+def commands(steps: list[tuple[str, str]]) -> Iterator[Line]:
+    """Each command beside its purpose."""
+    width = max((len(command) for command, _ in steps if len(command) <= _ALIGNED), default=0)
+    for command, purpose in steps:
+        yield Line([(f"{command:<{width}}", "cyan"), (f"  # {purpose}", "dim")], ["  "], Fit.LEAVE)
 
 
 def answer_command(question: QuestionStatus) -> str:
@@ -151,11 +183,20 @@ def answer_command(question: QuestionStatus) -> str:
     return f"midwatch answer {question.id} " + (shlex.quote(likely) if fits else '"YOUR ANSWER"')
 
 
-def event_line(event: Event, *, short: bool, stamp: str | None = None) -> Line:
+def subject_width(goal: GoalStatus) -> int:
+    return len("t10/review/1" if goal.reviewers else "leader/1" if goal.leader else "t10/10")
+
+
+def event_line(event: Event, *, short: bool, stamp: str | None = None, width: int = 6) -> Line:
     """`short` leaves the goal out of the subject, where there is only one."""
     subject = (label(event.subject) or "goal") if short else event.subject
     wary = event.text.startswith("held: ") or " (flagged: " in event.text
-    lead: list[Span] = [(stamp or moment(event.at), "dim"), "  ", (f"{subject:<6}", "bold"), " "]
+    lead: list[Span] = [
+        (stamp or moment(event.at), "dim"),
+        "  ",
+        (subject.ljust(width), "bold"),
+        " ",
+    ]
     return Line([(event.text, "yellow" if wary else _event_style(event.kind))], lead, Fit.WRAP)
 
 

@@ -24,7 +24,6 @@ from midwatch.store import tasks as stored_tasks
 from midwatch.store.store import Store
 
 NO_CONTROLLER = "no controller is running"
-UNAPPROVED = "the plan needs your approval"
 
 
 class Spend(Struct, frozen=True):
@@ -107,6 +106,7 @@ class GoalStatus(Struct, frozen=True):
     tasks: list[TaskStatus]
     questions: list[QuestionStatus]
     out_of_turns: bool
+    awaits_approval: bool  # it is a draft, and its leader has nothing left to plan
     workers: int
     lanes: int
     leader: team.Leader | None
@@ -121,10 +121,6 @@ class GoalStatus(Struct, frozen=True):
     @property
     def flagged(self) -> list[TaskStatus]:
         return [task for task in self.tasks if task.flags]
-
-    @property
-    def awaits_approval(self) -> bool:
-        return UNAPPROVED in (self.waiting or "")
 
     @property
     def timed_out(self) -> list[QuestionStatus]:
@@ -159,8 +155,8 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         leader, notes = team.leader(store, goal), team.notes(store, goal.id)
         waits = list(_waits(store, goal, tasks, asked)) if goal.state.open else []
         out_of_turns = _out_of_turns(store, goal)
-        if goal.state is GoalState.DRAFT and _is_planned(store, leader):
-            waits.append(UNAPPROVED)
+        if unapproved := goal.state is GoalState.DRAFT and _is_planned(store, leader):
+            waits.append("the plan needs your approval")
     controller = desk.has_controller(goal.id)
     if not controller and (goal.state.open or turns):
         waits.append(NO_CONTROLLER)
@@ -186,6 +182,7 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         tasks=tasks,
         questions=[question_status(question) for question in asked],
         out_of_turns=out_of_turns,
+        awaits_approval=unapproved,
         workers=goal.settings.workers,
         lanes=goal.settings.lanes,
         leader=leader,

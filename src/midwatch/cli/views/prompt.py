@@ -31,10 +31,7 @@ def _question(question: QuestionStatus, id: str) -> Iterator[Line]:
         yield from held.in_short(question, id, _DIFF_ROWS)
         return
     text = one_line(question.text, _TEXT)
-    asker = f"{words.label(question.task)} asks: " if question.task else ""
-    yield Line(
-        [(asker * (question.topic is Topic.WORKER), "dim"), text], ["  ", (id, "yellow"), "  "]
-    )
+    yield Line([words.asker(question), text], ["  ", (id, "yellow"), "  "])
     if text.endswith("…"):
         yield line((f"midwatch show {question.id}", "cyan"), indent=len(id) + 4)
 
@@ -57,7 +54,7 @@ def _keys(prompt: Prompt, question: QuestionStatus) -> Iterator[Line]:
         hint = "This question has closed. Esc leaves it." if closed else "Enter sends, Esc leaves"
         yield line((hint, "dim"), indent=2)
     elif prompt.picked:
-        yield line((f"Enter to {prompt.picked}", "bold yellow"), ", Esc to go back", indent=2)
+        yield line((f'Enter answers "{prompt.picked}"', "bold yellow"), ", Esc goes back", indent=2)
     else:
         number, every = min(len(question.choices), len(DIGITS)), prompt.questions
         keys = [f"1-{number} choose" if number > 1 else "1 choose"] * bool(number)

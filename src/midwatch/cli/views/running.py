@@ -12,7 +12,7 @@ from midwatch.operations.team import Silence
 
 def rows(goal: GoalStatus, now: float, room: int | None = None) -> Iterator[Line]:
     """Where `room` is too little for all, the silent ones and the checks are kept first."""
-    jobs = goal.running
+    jobs = sorted(goal.running, key=lambda job: job.since)
     if room is not None and len(jobs) > room:
         kept = sorted(jobs, key=lambda job: (not job.silence, job.role == "worker"))[: room - 1]
         jobs = [job for job in jobs if job in kept]

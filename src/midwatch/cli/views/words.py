@@ -132,8 +132,14 @@ def question_lines(question: QuestionStatus, limit: int = 2_000, rows: int = 8) 
     if question.topic is Topic.APPROVAL:
         yield from held.in_short(question, id, rows)
     else:
-        yield Line([clip(question.text, limit)], ["  ", (id, "yellow"), "  "])
+        yield Line([asker(question), clip(question.text, limit)], ["  ", (id, "yellow"), "  "])
     yield from answer_lines(question, len(id) + 4)
+
+
+def asker(question: QuestionStatus) -> Span:
+    """The other topics name their task in their text."""
+    unnamed = question.topic in (Topic.WORKER, Topic.PARKED, Topic.REPLAN)
+    return f"{label(question.task)}: " if question.task and unnamed else "", "dim"
 
 
 def answer_lines(question: QuestionStatus, indent: int) -> Iterator[Line]:

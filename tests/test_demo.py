@@ -59,7 +59,7 @@ def test_version(project):
 
 @pytest.mark.parametrize(
     ("words", "expected"),
-    [(["res"], ["resume"]), (["run", "--dr"], ["--dry-run"]), (["show", ""], [])],
+    [(["res"], ["resume"]), (["run", "--dry"], ["--dry-run"]), (["show", ""], [])],
 )
 def test_bash_completes_without_creating_any_state(project, words, expected):
     assert completions(project, *words) == expected

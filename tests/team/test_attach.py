@@ -152,7 +152,7 @@ def test_a_dying_terminal_loses_no_edit_and_leaves_no_process(project, attach, d
         controller.kill()
         controller.wait()
     terminal = attach().do("echo mine > hand.txt; (trap '' HUP; setsid sleep 600 &)")
-    assert len(in_turns(project)) >= 2
+    wait_for(lambda: len(in_turns(project)) >= 2, "the shell and what it left running")
     if death == "kill":
         terminal.process.kill()
     terminal.hang_up()

@@ -13,6 +13,7 @@ KEEPER_STEPS = {Step.SPAWN_AGENT, Step.SPAWN_CHECK, Step.CAPTURE}
 OWN_SCENARIO = {Step.OPERATE, Step.REQUEST_STOP, Step.FOLLOW_BRANCH, Step.OBSTACLE}
 # These are killed at in tests/team, where there is a team to reach them.
 OWN_SCENARIO |= {Step.WAKE_LEADER, Step.VET, Step.CHOOSE, Step.SPLIT, Step.STALL, Step.ATTACH}
+OWN_SCENARIO |= {Step.LIMIT}  # in tests/test_spending.py
 CHECK = "! grep -q wrong work.txt"
 
 

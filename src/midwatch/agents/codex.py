@@ -265,7 +265,8 @@ class CodexDriver(Driver):
         before = self._totals.get(thread, (total[0] - last[0], total[1] - last[1]))
         self._totals[thread] = total
         if not replayed:
-            self._spent += Usage(*(int(max(total[i] - before[i], 0)) for i in (0, 1)))
+            taken, given = (int(max(total[i] - before[i], 0)) for i in (0, 1))
+            self._spent += Usage(taken, given)
             self.use(self._spent)
 
     def _completed(self, turn: Fields) -> None:

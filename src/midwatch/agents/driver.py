@@ -24,6 +24,7 @@ from midwatch.core.observations import (
     Exited,
     Fact,
     Failed,
+    Gauged,
     Reported,
     Used,
 )
@@ -76,7 +77,7 @@ class Driver(ABC):
         self.open: dict[str, bool] = {self.prompt: False}  # unsettled delivery: was it written?
         self.stderr = ""
         self._ending: Reported | Failed | None = None
-        self._usage = Usage()
+        self.usage = Usage()
         self._children: set[str] = set()  # those that are running
 
     # What the keeper calls.
@@ -155,9 +156,14 @@ class Driver(ABC):
         self._children.discard(id)
 
     def use(self, usage: Usage) -> None:
-        if usage != self._usage:
-            self._usage = usage
+        usage = self.agent.price.estimate(usage) if self.agent.price else usage
+        if usage != self.usage:
+            self.usage = usage
             self.facts.append(Used(usage))
+
+    def gauge(self, used_percent: float | None, resets_at: float | None) -> None:
+        if used_percent is not None and 0 <= used_percent <= 1_000:
+            self.facts.append(Gauged(min(used_percent, 100), resets_at))
 
     def report(self, answer: object) -> None:
         """End the turn with the agent's answer, which is a claim until it has been validated."""

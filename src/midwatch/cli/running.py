@@ -1,6 +1,8 @@
 """The commands that drive a goal."""
 
+import re
 import sys
+import time
 from itertools import count
 
 import click
@@ -10,12 +12,23 @@ from midwatch.cli.output import complete_id, json_option, print_json
 from midwatch.cli.progress import watching
 from midwatch.cli.summary import print_summary
 from midwatch.cli.views import page
+from midwatch.config import moments
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_WORKERS, Flags
 from midwatch.core.text import given, plain
 from midwatch.operations import drive, start
 from midwatch.operations.desk import Desk, open_desk
 from midwatch.operations.status import Status, goal_status
+
+
+def _dollars(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    if not re.fullmatch(r"\$?(\d{1,9}(\.\d*)?|\.\d+)", text) or not (
+        cost := float(text.lstrip("$"))
+    ):
+        raise click.BadParameter("give a positive number of dollars, such as 12.50")
+    return cost
 
 
 @click.command()
@@ -38,6 +51,9 @@ from midwatch.operations.status import Status, goal_status
 @click.option("--lanes", type=click.IntRange(1, MOST_LANES), metavar="N", help="Rivals per task.")
 @click.option("--again", is_flag=True, help="Start a fresh goal even if this one exists.")
 @click.option("--max-turns", type=click.IntRange(1, 10**9), metavar="N", help="The turn limit.")
+@click.option("--max-tokens", type=click.IntRange(1, 10**15), metavar="N", help="The token limit.")
+@click.option("--max-cost", callback=_dollars, metavar="USD", help="The limit on cost.")
+@click.option("--until", metavar="TIME", help="When to stop: 07:30, 8h or 2027-01-31 07:30.")
 @click.option("--once", is_flag=True, help="Run one turn and exit, as for cron.")
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
 @click.option("--detach", is_flag=True, help="Run in the background.")
@@ -59,6 +75,9 @@ def run(
     lanes: int | None,
     again: bool,
     max_turns: int | None,
+    max_tokens: int | None,
+    max_cost: float | None,
+    until: str | None,
     once: bool,
     dry_run: bool,
     detach: bool,
@@ -77,8 +96,19 @@ def run(
     if check and no_check:
         raise click.UsageError("--check and --no-check contradict each other. Give one.")
     checks = [given(command, "check") for command in check] if check or no_check else None
+    end = None if until is None else moments.until(until, time.time())
     flags = Flags(
-        checks, agent, max_turns, allow_failing, workers, plan or draft or None, review, lanes
+        checks,
+        agent,
+        max_turns,
+        allow_failing,
+        workers,
+        plan or draft or None,
+        review,
+        lanes,
+        max_tokens,
+        max_cost,
+        end,
     )
     request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
     with open_desk() as desk:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from midwatch.agents import DRIVERS, KNOWN
 from midwatch.config.file import NAME, AgentTable, Config
+from midwatch.core.budgets import Allowance, Quota
 from midwatch.core.settings import Agent
 from midwatch.core.text import one_line
+from midwatch.core.usage import Price
 from midwatch.errors import InputError
 
 
@@ -50,7 +52,13 @@ def _resolve(config: Config, written: str, checkout: Path) -> Agent:
             f"The agent {name} needs the program {command[0]!r}, which is missing or not "
             f"executable. Install it, or correct `agents.{name}.command` in {NAME}."
         )
-    return Agent(name, kind, [program, *command[1:]], table.model, table.permissions)
+    quota = price = None
+    if given := table.quota:
+        quota = Quota(Allowance(given.turns, given.tokens, given.cost), float(given.window))
+    if listed := config.prices.get(table.model or "") or config.prices.get(name):
+        price = Price(listed.input, listed.output, listed.cached)
+    argv = [program, *command[1:]]
+    return Agent(name, kind, argv, table.model, table.permissions, quota, table.reserve, price)
 
 
 def words(command: str | list[str] | None, key: str) -> list[str]:

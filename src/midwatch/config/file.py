@@ -20,6 +20,7 @@ NAME = "midwatch.toml"
 SIZE_LIMIT = 1_000_000
 
 Text = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
+Dollars = Annotated[float, Meta(ge=0, le=10**6)]
 Positive = Annotated[int, Meta(gt=0, le=1_000_000)]
 
 
@@ -33,11 +34,30 @@ class RolesTable(Struct):
     reviewer: Text | list[Text] | None = None
 
 
+class QuotaTable(Struct):
+    window: Duration
+    turns: Positive | None = None
+    tokens: Annotated[int, Meta(gt=0, le=10**15)] | None = None
+    cost: Annotated[float, Meta(gt=0, le=10**9)] | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.turns or self.tokens or self.cost):
+            raise ValueError("a quota needs `turns`, `tokens` or `cost`")
+
+
+class PriceTable(Struct):
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None
+
+
 class AgentTable(Struct):
     kind: Text | None = None
     command: Text | list[Text] | None = None
     model: Text | None = None
     permissions: Permissions = Permissions.WORKSPACE
+    quota: QuotaTable | None = None
+    reserve: Annotated[float, Meta(ge=0, lt=100)] = 0
     env: dict[Annotated[str, Meta(pattern=r"^[^\x00=]+$")], Text] = {}
 
 
@@ -63,6 +83,7 @@ class Config(Struct):
     guard: GuardMode = GuardMode.HOLD
     workers: Annotated[int, Meta(gt=0, le=MOST_WORKERS)] = 1
     roles: RolesTable = msgspec.field(default_factory=RolesTable)
+    prices: dict[str, PriceTable] = {}
     agents: dict[str, AgentTable] = {}
     limits: LimitsTable = msgspec.field(default_factory=LimitsTable)
 
@@ -104,6 +125,8 @@ def _convert(table: dict[str, Any]) -> Config:
 
 def _spelt_right(value: Any, kind: inspect.Type, path: str) -> Any:
     """Keys and fixed words in the schema's spelling. An unknown one gets a suggestion."""
+    if isinstance(kind, inspect.UnionType):
+        kind = kind.types[0]
     if isinstance(kind, inspect.EnumType) and isinstance(value, str):
         words = [member.value for member in kind.cls]
         if (word := value.strip().lower().replace("_", "-")) not in words:

@@ -49,6 +49,9 @@ def without_agents(
         config.guard,
         workers=flags.workers or config.workers,
         lanes=flags.lanes or 1,
+        max_tokens=flags.max_tokens,
+        max_cost=flags.max_cost,
+        until=flags.until.at if flags.until else None,
     )
     return settings, detected
 

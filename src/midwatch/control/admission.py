@@ -5,7 +5,7 @@ from midwatch.core.records import Goal, Task, Topic
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent
 from midwatch.core.states import GoalState
-from midwatch.store import questions, tasks
+from midwatch.store import questions, spending, tasks
 from midwatch.store.store import Store
 from midwatch.store.supervisor import leader_of
 
@@ -18,7 +18,7 @@ def admitted(store: Store, goal: Goal) -> tuple[Task, list[Agent]] | None:
     if (
         not goal.state.open
         or goal.paused
-        or goal.turns >= goal.turn_limit
+        or spending.goal_left(store, goal).used_up(store.now())
         or questions.open_for(store, goal.id, Topic.AGENT)
     ):
         return None
@@ -49,9 +49,12 @@ def _has_submissions(store: Store, duty: Task) -> bool:
 
 
 def agents(store: Store, goal: Goal, task: Task) -> list[Agent]:
-    """The role's agents that are not waiting for a usage limit to reset."""
-    resting = {rest.id for rest in store.rests.where("until > ?", store.now())}
-    found = [agent for agent in goal.settings.agents(task.role) if agent.name not in resting]
+    """The role's agents that are not resting, for a usage limit, a quota or a reserve."""
+    found = [
+        agent
+        for agent in goal.settings.agents(task.role)
+        if not spending.standing(store, agent).rests_until
+    ]
     if task.role is Role.REVIEWER:  # a second opinion is worth more from another agent
         reviewed = store.tasks.get(tasks.reviewed_by(task))
         if author := store.sessions.find(reviewed.session):

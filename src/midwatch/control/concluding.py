@@ -9,6 +9,8 @@ from midwatch.core.verdicts import Verdict
 from midwatch.store import inbox, questions, supervisor, tasks
 from midwatch.store.store import Store
 
+_ABOUT_THE_AGENT = (Topic.AGENT, Topic.REST)
+
 
 def conclude(
     store: Store, candidate: Candidate, state: CandidateState, verdict: Verdict | None
@@ -79,8 +81,11 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
     if decision.rest:
         store.rests.delete(agent)
         store.rests.insert(Rest(id=agent, until=now + decision.rest, reason=decision.note))
-    if decision.topic is Topic.AGENT and decision.ask and goal.state.open:
-        questions.ask(store, goal.id, None, Topic.AGENT, Topic.AGENT, decision.ask)
+    if decision.topic in _ABOUT_THE_AGENT and decision.ask and goal.state.open:
+        key = f"rest {agent}" if decision.topic is Topic.REST else Topic.AGENT
+        questions.ask(store, goal.id, None, decision.topic, key, decision.ask)
+    elif turn.result:
+        questions.withdraw(store, goal.id, f"rest {agent}")
 
 
 def move_task(store: Store, task: Task, decision: Decision, occasion: str) -> None:
@@ -99,5 +104,5 @@ def move_task(store: Store, task: Task, decision: Decision, occasion: str) -> No
     )
     if state is TaskState.DONE:
         tasks.release_dependants(store, task)
-    elif decision.ask and decision.topic and decision.topic is not Topic.AGENT:
+    elif decision.ask and decision.topic and decision.topic not in _ABOUT_THE_AGENT:
         supervisor.tell(store, task, decision.topic, decision.ask, task.id, occasion)

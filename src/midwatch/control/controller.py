@@ -10,6 +10,7 @@ from midwatch.control.ingest import ingest
 from midwatch.control.keeping import keep_jobs
 from midwatch.control.landing import land
 from midwatch.control.leading import lead
+from midwatch.control.limiting import enforce_limits
 from midwatch.control.rehearsal import is_rehearsed, rehearse
 from midwatch.control.reviewing import review
 from midwatch.control.settle import settle
@@ -17,7 +18,7 @@ from midwatch.control.stalls import notice_stalls
 from midwatch.control.timers import has_timer, wake
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState
-from midwatch.store import jobs, questions, tasks
+from midwatch.store import jobs, questions, spending, tasks
 
 
 class Ending(StrEnum):
@@ -41,6 +42,7 @@ def tick(context: Context) -> None:
     settle(context)
     wake(context)
     notice_stalls(context)
+    enforce_limits(context)
     rehearse(context)
     if is_rehearsed(context.goal) and not context.rehearse_only:
         land(context)
@@ -73,7 +75,7 @@ def ending(context: Context) -> Ending | None:
     if goal.paused:
         return Ending.NEEDS_OPERATOR
     timer = has_timer(context)
-    if goal.turns >= goal.turn_limit and (timer or next_tasks(store, goal)):
+    if spending.goal_left(store, goal).used_up(store.now()) and (timer or next_tasks(store, goal)):
         return Ending.LIMIT
     if timer:
         return Ending.TURN_SETTLED if context.once else None

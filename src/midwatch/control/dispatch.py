@@ -2,7 +2,6 @@
 
 import shutil
 from functools import partial
-from itertools import cycle
 
 from msgspec.structs import replace
 
@@ -11,12 +10,14 @@ from midwatch.control.branch import follow_branch
 from midwatch.control.briefing import brief
 from midwatch.control.context import Context
 from midwatch.control.turns import store_turn
+from midwatch.core.budgets import Allowance
 from midwatch.core.jobs import Launch
-from midwatch.core.records import Task
+from midwatch.core.records import Goal, Task
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent
 from midwatch.errors import Obstacle
-from midwatch.store import tasks
+from midwatch.store import spending, tasks
+from midwatch.store.store import Store
 from midwatch.system.crash import Step
 
 
@@ -58,11 +59,25 @@ def _store(
         launch = replace(launch, base=frozen[0].onto, work=frozen[0].commit)
         reviews = [candidate.id for candidate in frozen]
     is_first = task.role is Role.WORKER and not (task.turns or task.work)
-    lanes = min(task.lanes or goal.settings.lanes, goal.turn_limit - goal.turns) if is_first else 1
-    launches = [replace(launch, agent=agent) for agent, _ in zip(cycle(agents), range(lanes))]
+    wanted = (task.lanes or goal.settings.lanes) if is_first else 1
+    launches = [
+        replace(launch, agent=a, allowance=left)
+        for a, left in _allowances(store, goal, agents, wanted)
+    ]
+    lanes = len(launches)
     briefs = [context.masker.text(brief(store, task, each, conflicts)) for each in launches]
     for lane, (each, text) in enumerate(zip(launches, briefs, strict=True), 1):
         store_turn(store, task, each, text, lane=lane if lanes > 1 else 0, reviews=reviews)
+
+
+def _allowances(
+    store: Store, goal: Goal, agents: list[Agent], wanted: int
+) -> list[tuple[Agent, Allowance]]:
+    """Up to this many turns, with the agents taking turns for as long as their quotas last."""
+    goal_left = spending.goal_left(store, goal)
+    left = [(a, goal_left.within(spending.standing(store, a).left)) for a in agents]
+    turns = [(a, each) for taken in range(wanted) for a, each in left if taken < (each.turns or 0)]
+    return turns[: min(wanted, goal_left.turns or 0)]
 
 
 def _need_disk(context: Context) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from msgspec.structs import asdict, replace
 
 from midwatch.control.context import Context
+from midwatch.core import budgets
 from midwatch.core import observations as seen
 from midwatch.core.jobs import TurnJob
 from midwatch.core.messages import commit_message
 from midwatch.core.observations import ChildState, Observation
-from midwatch.core.records import Candidate, Topic, Turn, Work
+from midwatch.core.records import Candidate, Gauge, Topic, Turn, Work
 from midwatch.core.results import Ask, Outcome, Role
 from midwatch.core.settlement import wants_candidate
 from midwatch.core.states import DeliveryState, Phase, TaskState
@@ -82,7 +83,8 @@ class _Draft:
             self._stored = self._store.turns.update(self._stored, **changes)
 
     def take(self, fact: seen.Fact, at: float) -> None:
-        if not (isinstance(fact, seen.Activity) and fact.doing is seen.Doing.NOTICE):
+        noise = isinstance(fact, seen.Activity) and fact.doing is seen.Doing.NOTICE
+        if not (noise or isinstance(fact, seen.Gauged)):
             if self.turn.stalled:
                 questions.withdraw(self._store, self.turn.goal, self.turn.id)
             self.change(active_at=at, stalled=False)
@@ -95,6 +97,15 @@ class _Draft:
                     self.change(activity=first_line(fact.text))
             case seen.Used():
                 self.change(usage=fact.usage)
+            case seen.Gauged():
+                now, agent = store.now(), turn.launch.agent.name
+                resets_at = (
+                    budgets.believable_reset(fact.resets_at, now) or now + budgets.UNKNOWN_REST
+                )
+                store.gauges.delete(agent)
+                store.gauges.insert(
+                    Gauge(id=agent, used_percent=fact.used_percent, resets_at=resets_at)
+                )
             case seen.Child():
                 self._child(fact)
             case seen.Started():

@@ -48,7 +48,7 @@ def _is_stuck(store: Store, goal: Goal) -> bool:
     return not (
         goal.finishing
         or store.tasks.first(moving, goal.id)
-        or questions.open_in(store, goal.id)
+        or questions.awaited(store, goal.id)
         or store.turns.first("goal = ? AND phase != 'settled' AND role = 'worker'", goal.id)
     )
 
@@ -86,7 +86,7 @@ def act(store: Store, turn: Turn, result: results.LeaderResult) -> Decision:
 def _hindrances(store: Store, goal: Goal, leader: Task) -> list[str]:
     found = {
         "the goal is still a draft": goal.state is GoalState.DRAFT,
-        "a question is open": bool(questions.open_in(store, goal.id)),
+        "a question is open": bool(questions.awaited(store, goal.id)),
         "a message came during your turn": inbox.has_pending(store, leader.id),
     }
     return [reason for reason, holds in found.items() if holds]

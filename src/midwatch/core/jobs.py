@@ -4,6 +4,7 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
+from midwatch.core.budgets import Allowance
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent, Preparation
 
@@ -14,6 +15,7 @@ class Stop(StrEnum):
     OPERATOR = auto()
     SHUTDOWN = auto()  # Ctrl-C, SIGTERM, or the machine going down
     DEADLINE = auto()
+    LIMIT = auto()  # on tokens, cost or time of day
     LINGERED = auto()  # the agent had finished, and did not exit
 
 
@@ -26,6 +28,7 @@ class Launch(Struct, frozen=True):
     resume: str | None  # the agent's own name for the session to continue
     time_limit: float
     attached: bool = False  # the operator runs this turn, at a terminal
+    allowance: Allowance = Allowance()  # the keeper enforces it, controller or not
 
 
 class Fence(Struct, frozen=True):

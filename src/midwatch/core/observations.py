@@ -66,6 +66,13 @@ class Used(_Fact, frozen=True):
     usage: Usage
 
 
+class Gauged(_Fact, frozen=True):
+    """How full the agent's subscription window is; of several, the fullest."""
+
+    used_percent: float
+    resets_at: float | None
+
+
 class Reported(_Fact, frozen=True):
     """The agent finished, with a valid result or with the reason why it is none."""
 
@@ -104,6 +111,7 @@ Fact = (
     | Activity
     | Child
     | Used
+    | Gauged
     | Reported
     | Failed
     | Exited

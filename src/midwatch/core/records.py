@@ -63,6 +63,7 @@ class Counts(Struct, frozen=True):
     idle: int = 0  # turns in a row that changed nothing
     unlanded: int = 0  # turns since the last landing
     faults: int = 0  # passing faults in a row
+    rests: int = 0  # usage limits in a row
     holds: int = 0  # candidates that the guard has held
 
 
@@ -230,6 +231,7 @@ class Topic(StrEnum):
     WORKER = auto()  # a worker or the leader asked
     REPLAN = auto()
     STALL = auto()
+    REST = auto()  # an agent rests and nobody knows for how long; nothing waits for the answer
     NOTICE = auto()  # nothing waits for the answer
     PARKED = auto()
     BLOCKED = auto()  # a cancelled task keeps others from starting
@@ -279,6 +281,13 @@ class Rest(Record, frozen=True, kw_only=True):
 
     until: float
     reason: str
+
+
+class Gauge(Record, frozen=True, kw_only=True):
+    """An agent's last report on its subscription window, by its name."""
+
+    used_percent: float
+    resets_at: float
 
 
 class Event(Struct, frozen=True):

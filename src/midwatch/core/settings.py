@@ -4,7 +4,9 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
+from midwatch.core.budgets import Quota
 from midwatch.core.results import Role
+from midwatch.core.usage import Price
 
 MOST_WORKERS = 200
 
@@ -28,6 +30,9 @@ class Agent(Struct, frozen=True):
     command: list[str]
     model: str | None = None
     permissions: Permissions = Permissions.WORKSPACE
+    quota: Quota | None = None
+    reserve: float = 0  # the percentage of its subscription's window to leave alone
+    price: Price | None = None
 
 
 class Limits(Struct, frozen=True):
@@ -65,6 +70,9 @@ class Settings(Struct, frozen=True):
     reviewer: list[Agent] = []  # empty without --review
     workers: int = 1
     lanes: int = 1
+    max_tokens: int | None = None
+    max_cost: float | None = None
+    until: float | None = None
 
     def agents(self, role: Role) -> list[Agent]:
         return {Role.WORKER: self.worker, Role.LEADER: self.leader, Role.REVIEWER: self.reviewer}[
@@ -73,6 +81,11 @@ class Settings(Struct, frozen=True):
 
     def turn_limit(self, given_tasks: int) -> int:
         return self.max_turns or max(50, 10 * given_tasks)
+
+
+class Until(Struct, frozen=True):
+    text: str
+    at: float
 
 
 class Flags(Struct, frozen=True, omit_defaults=True):
@@ -86,6 +99,9 @@ class Flags(Struct, frozen=True, omit_defaults=True):
     plan: bool | None = None
     review: bool | None = None
     lanes: int | None = None
+    max_tokens: int | None = None
+    max_cost: float | None = None
+    until: Until | None = None
 
     def over(self, earlier: "Flags") -> "Flags":
         pairs = ((getattr(self, f), getattr(earlier, f)) for f in self.__struct_fields__)

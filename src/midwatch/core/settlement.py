@@ -7,7 +7,7 @@ the verdict, if there is one, and gives the task's next state.
 from msgspec import Struct
 from msgspec.structs import replace
 
-from midwatch.core import durations
+from midwatch.core import budgets, durations
 from midwatch.core.failures import Cause, ExitKind, Failure, Stage
 from midwatch.core.jobs import Stop
 from midwatch.core.records import Candidate, Counts, Task, Topic, Turn
@@ -20,7 +20,6 @@ from midwatch.core.verdicts import Ruling, Verdict
 IDLE_TURNS = 3
 PASSING_FAULTS = 5
 _PASSING = (Cause.RATE_LIMIT, Cause.AVAILABILITY, Cause.TRANSPORT, Cause.SESSION)
-_HOUR = 3_600
 
 
 class Decision(Struct, frozen=True):
@@ -65,9 +64,9 @@ def decide(
     if turn.claim is None:
         decision = _without_result(task, turn, counts, spent, now)
     elif candidate is None:
-        decision = _without_candidate(turn.claim, replace(spent, faults=0))
+        decision = _without_candidate(turn.claim, replace(spent, faults=0, rests=0))
     else:
-        decision = after_verdict(candidate, turn.claim, replace(spent, faults=0))
+        decision = after_verdict(candidate, turn.claim, replace(spent, faults=0, rests=0))
     remarks = list(turn.capture.notes) if turn.capture else []
     if turn.launch.attached:
         remarks.append("The operator has worked in your worktree. Look at it before you go on.")
@@ -167,6 +166,10 @@ def _without_result(task: Task, turn: Turn, counts: Counts, spent: Counts, now: 
     if stop in (Stop.OPERATOR, Stop.SHUTDOWN):
         told = "Your last turn was stopped from outside. Its edits are in the worktree: go on."
         return Decision(TaskState.READY, counts, "stopped; the work is kept", _also(told, task))
+    if stop is Stop.LIMIT:
+        told = "Your last turn was stopped by a limit on spending. Its edits are kept: go on."
+        note = "stopped at a limit on spending; the work is kept"
+        return Decision(TaskState.READY, counts, note, _also(told, task))
     if stop is Stop.DEADLINE:
         limit = durations.show(turn.launch.time_limit)
         return _refuse(
@@ -204,10 +207,15 @@ def _after_failure(
         ask = Ask(text, ["retry"])
         return replace(unchanged, note=f"{agent} cannot work", topic=Topic.AGENT, ask=ask)
     if cause is Cause.USAGE_LIMIT:
-        left = (failure.resets_at or 0) - now
-        rest = max(left, 1) if 0 < left < 32 * 24 * _HOUR else _HOUR
+        resets_at = budgets.believable_reset(failure.resets_at, now)
+        # An agent that keeps naming a reset a moment away is believed less and less.
+        soonest = min(4**counts.rests, budgets.UNKNOWN_REST)
+        rest = max(resets_at - now, soonest) if resets_at else budgets.UNKNOWN_REST
         note = f"{agent} hit its usage limit and rests for {durations.show(rest)}"
-        return replace(unchanged, note=note, rest=rest)
+        text = f"{agent} has hit a usage limit and names no reset, so it is tried hourly: {said}"
+        notice = None if resets_at else Ask(text, ["ok", "retry"])
+        counts = replace(counts, rests=counts.rests + 1)
+        return replace(unchanged, counts=counts, note=note, rest=rest, topic=Topic.REST, ask=notice)
     if cause in _PASSING:
         counts = replace(counts, faults=counts.faults + 1)
         if not failure.session_survives:

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from midwatch.core.jobs import Fence
-from midwatch.core.observations import Activity, Doing, Fact, Observation, Used
+from midwatch.core.observations import Activity, Doing, Fact, Gauged, Observation, Used
 from midwatch.core.secrets import Masker
 from midwatch.system import bell, files
 
@@ -53,7 +53,7 @@ class Journal:
         self._file = path.open("ab")
         self._size = self._file.tell()
         self._tail: deque[Activity] = deque(maxlen=_TAIL)
-        self._usage: Used | None = None
+        self._latest: dict[type[Fact], Fact] = {}  # of the facts that supersede each other
         self._left_out = 0
         self._sampled = 0.0
         self._unflushed = False
@@ -65,8 +65,8 @@ class Journal:
     def add(self, fact: Fact) -> None:
         if self._size < CHATTER_LIMIT:
             self._write(fact)
-        elif isinstance(fact, Used):
-            self._usage = fact
+        elif isinstance(fact, Used | Gauged):
+            self._latest[type(fact)] = fact
         elif not isinstance(fact, Activity):
             self._catch_up()
             self._write(fact)
@@ -98,9 +98,9 @@ class Journal:
             self._write(Activity(Doing.NOTICE, f"[{self._left_out:,} lines left out of the log]"))
         for fact in self._tail:
             self._write(fact)
-        if self._usage:
-            self._write(self._usage)
-        self._left_out, self._usage = 0, None
+        for latest in self._latest.values():
+            self._write(latest)
+        self._left_out, self._latest = 0, {}
         self._tail.clear()
 
     def _write(self, fact: Fact) -> None:

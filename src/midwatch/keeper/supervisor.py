@@ -42,6 +42,9 @@ class Listener:
         """Called between reads. True once the process has nothing left to do but exit."""
         return False
 
+    def is_over_limit(self) -> bool:
+        return False
+
     def also_watch(self) -> list[int]:
         """Descriptors that `poll` reads."""
         return []
@@ -158,6 +161,8 @@ class Supervisor:
             now = time.monotonic()
             if listener.poll() and not finished:
                 finished, deadline = True, min(deadline, now + self._grace)
+            if stop is None and not finished and not halt and listener.is_over_limit():
+                stop, next_rung = Stop.LIMIT, now
             if stop is None and (halt or now >= deadline):
                 overdue = Stop.LINGERED if finished else Stop.DEADLINE
                 stop, next_rung = halt.reason if halt else overdue, now

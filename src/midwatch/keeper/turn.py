@@ -160,6 +160,10 @@ class _Conversation(Listener):
     def interrupt(self) -> bool:
         return self._driver.interrupt()
 
+    def is_over_limit(self) -> bool:
+        left = self._driver.job.launch.allowance.less(0, self._driver.usage)
+        return left.stops_a_turn(time.time())
+
     def input(self) -> bytearray | None:
         driver = self._driver
         return None if driver.input_ended and not driver.outbox else driver.outbox

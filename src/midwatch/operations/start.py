@@ -200,6 +200,13 @@ def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Pl
     if not found.has_work:
         return found
     flags = request.flags.over(goal.flags)
+    if (
+        (old := goal.flags.until)
+        and flags.until
+        and flags.until.text == old.text
+        and old.at > desk.store.now()
+    ):
+        flags = replace(flags, until=old)  # the same command after a crash does not move the end
     settings, detected = _settings(desk, flags, goal.start)
     goal = replace(goal, flags=flags, settings=settings, checkout=str(desk.checkout.root))
     return replace(found, goal=goal, detected=detected)

@@ -10,6 +10,11 @@ def open_in(store: Store, goal: str) -> list[Question]:
     return store.questions.where("goal = ? AND state = 'open' ORDER BY rowid", goal)
 
 
+def awaited(store: Store, goal: str) -> list[Question]:
+    """The open ones that are more than a notice."""
+    return [q for q in open_in(store, goal) if q.topic not in (Topic.REST, Topic.NOTICE)]
+
+
 def open_for(store: Store, goal: str, key: str) -> Question | None:
     return store.questions.first("goal = ? AND state = 'open' AND key = ?", goal, key)
 

@@ -38,6 +38,7 @@ class Store:
         self.questions = Table(db, "questions", records.Question, "choices")
         self.messages = Table(db, "messages", records.Message)
         self.revisions = Table(db, "revisions", records.Revised, "replan")
+        self.gauges = Table(db, "gauges", records.Gauge)
         self.rests = Table(db, "rests", records.Rest)
 
     @contextmanager

@@ -26,6 +26,7 @@ class Step(StrEnum):
     VET = auto()
     CHOOSE = auto()
     SPLIT = auto()
+    LIMIT = auto()
     STALL = auto()
     ATTACH = auto()
     REQUEST_STOP = auto()

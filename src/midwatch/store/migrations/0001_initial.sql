@@ -139,6 +139,7 @@ CREATE TABLE charges (
     usage TEXT NOT NULL
 );
 CREATE INDEX charges_by_goal ON charges (goal);
+CREATE INDEX charges_by_agent ON charges (agent, at);
 
 CREATE TABLE candidates (
     id TEXT PRIMARY KEY,
@@ -228,6 +229,12 @@ CREATE TABLE revisions (
     replan TEXT NOT NULL
 );
 CREATE INDEX revisions_by_goal ON revisions (goal);
+
+CREATE TABLE gauges (
+    id TEXT PRIMARY KEY,
+    used_percent REAL NOT NULL,
+    resets_at REAL NOT NULL
+);
 
 CREATE TABLE rests (
     id TEXT PRIMARY KEY,

@@ -1,0 +1,53 @@
+"""What is left to spend. Inside the transaction that stores a turn, the answers are exact."""
+
+from typing import NamedTuple
+
+from midwatch.core import budgets, durations
+from midwatch.core.budgets import Allowance, Spent
+from midwatch.core.records import Goal
+from midwatch.core.settings import Agent
+from midwatch.store.store import Store
+
+
+class Standing(NamedTuple):
+    """Where an agent stands, across all goals."""
+
+    left: Allowance  # of its quota
+    rests_until: float | None
+    why: str = ""
+
+
+def goal_left(store: Store, goal: Goal) -> Allowance:
+    """Turns under way count with what they have reported so far."""
+    settings, usage = goal.settings, goal.usage
+    if settings.max_tokens or settings.max_cost:
+        running = store.turns.where("goal = ? AND phase != 'settled'", goal.id)
+        usage = sum((turn.usage for turn in running), usage)
+    whole = Allowance(goal.turn_limit, settings.max_tokens, settings.max_cost, settings.until)
+    return whole.less(goal.turns, usage)
+
+
+def standing(store: Store, agent: Agent) -> Standing:
+    now, left, rests = store.now(), Allowance(), list[tuple[float, str]]()
+    if rest := store.rests.find(agent.name):
+        rests.append((min(rest.until, now + budgets.LONGEST_REST), "has hit its usage limit"))
+    gauge = store.gauges.find(agent.name) if agent.reserve else None
+    if gauge and 100 - gauge.used_percent < agent.reserve:
+        why = f"has used {gauge.used_percent:g}% of its window, and keeps {agent.reserve:g}% back"
+        rests.append((gauge.resets_at, why))
+    if quota := agent.quota:
+        left, returns = budgets.quota_left(quota, _spent(store, agent.name, quota.window), now)
+        why = f"has used its quota of {quota.allowance} in {durations.show(quota.window)}"
+        rests += [(returns, why)] if returns else []
+    until, why = max(rests, default=(0, ""))
+    return Standing(left, until, why) if until > now else Standing(left, None)
+
+
+def _spent(store: Store, agent: str, window: float) -> list[Spent]:
+    now = store.now()
+    charges = store.charges.where("agent = ? AND at > ? ORDER BY at", agent, now - window)
+    running = [t for t in store.turns.where("phase != 'settled'") if t.launch.agent.name == agent]
+    return [
+        *(Spent(charge.at, charge.turns, charge.usage) for charge in charges),
+        *(Spent(now, 1, turn.usage) for turn in running if not turn.launch.attached),
+    ]

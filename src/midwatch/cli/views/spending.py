@@ -1,0 +1,49 @@
+"""Spending and what is left, as lines."""
+
+from collections.abc import Iterator
+
+from midwatch.cli.views import words
+from midwatch.cli.views.page import Line, line, section
+from midwatch.core import durations
+from midwatch.core.budgets import Allowance
+from midwatch.operations.spending import AgentBudget, Breakdown, Share
+from midwatch.operations.status import moment
+
+_ROWS = 15
+
+
+def breakdown(found: Breakdown) -> Iterator[Line]:
+    yield line(("Spent", "bold"), f": {words.spend(found.total)}")
+    dearest = sorted(found.tasks, key=lambda s: (-(s.usage.cost_usd or 0), -(s.usage.input_tokens or 0), -s.usage.turns))
+    parts = {"goal": found.goals, "task": dearest, "role": found.roles, "agent": found.agents}
+    for name, shares in (parts | {"day": found.days[::-1]}).items():
+        yield from section(f"By {name}", _rows(shares))
+    goals = [Line([allowance(budget.left)], [f"  {budget.goal}: "]) for budget in found.goal_budgets]
+    yield from section("Left", [*goals, *agent_rows(found.agent_budgets)])
+
+
+def allowance(left: Allowance) -> str:
+    return f"{left}, until {moment(left.until)}" if left.until else str(left)
+
+
+def agent_rows(budgets: list[AgentBudget]) -> Iterator[Line]:
+    for budget in budgets:
+        parts = []
+        if budget.quota and budget.left and budget.window:
+            parts.append(f"{budget.left} of {budget.quota} in {durations.show(budget.window)}")
+        if (used := budget.subscription_used_percent) is not None and budget.subscription_resets_at:
+            resets = moment(budget.subscription_resets_at)
+            parts.append(f"{100 - used:g}% of its subscription's window, which resets at {resets}")
+        if budget.rests_until:
+            parts.append(f"rests until {moment(budget.rests_until)}")
+        if parts:
+            yield Line(["; ".join(parts)], [f"  {budget.agent}: "])
+
+
+def _rows(shares: list[Share]) -> Iterator[Line]:
+    width = max((len(share.name) for share in shares[: _ROWS + 1]), default=0)
+
+    def row(share: Share) -> Iterator[Line]:
+        yield Line([words.spend(share.usage)], [f"  {share.name:<{width}}  "])
+
+    return words.at_most(_ROWS, shares, row, "midwatch usage --json")

@@ -1,0 +1,48 @@
+"""What an operator should know about money before the first turn."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from midwatch.agents import DRIVERS
+from midwatch.config import file as configuration
+from midwatch.core.records import Goal
+from midwatch.core.results import Role
+from midwatch.core.settings import Agent
+from midwatch.errors import MidwatchError
+from midwatch.operations import probing
+
+_TIME_LIMIT = 10
+
+
+def agents_of(goal: Goal) -> list[Agent]:
+    return list({a.name: a for role in Role for a in goal.settings.agents(role)}.values())
+
+
+def billing(goal: Goal) -> dict[str, str]:
+    """Whom each agent bills, by its name, where its program can tell without a token."""
+    root, found = Path(goal.checkout), {}
+    tables = configuration.load(root).agents
+    for agent in (agent for agent in agents_of(goal) if DRIVERS[agent.kind].login_args):
+        env = tables[agent.name].env if agent.name in tables else {}
+        with suppress(MidwatchError, OSError):
+            login = probing.login(agent, env, root, _TIME_LIMIT)
+            found[agent.name] = f"bills {login.bills}" if login.bills else login.detail
+    return found
+
+
+def blind_limits(goal: Goal) -> Iterator[str]:
+    """The limits that an agent gives no figure for, and so cannot hold it back."""
+    for agent in agents_of(goal):
+        driver, quota = DRIVERS[agent.kind], agent.quota.allowance if agent.quota else None
+        limited = {
+            "tokens": goal.settings.max_tokens or (quota and quota.tokens),
+            "cost": goal.settings.max_cost or (quota and quota.cost),
+            "subscription use": agent.reserve,
+        }
+        for figure in (figure for figure, limit in limited.items() if limit):
+            priced = figure == "cost" and agent.price
+            if ("tokens" if priced else figure) not in driver.figures:
+                remedy = f" Add [prices.{agent.name}] for an estimate." * (figure == "cost" and not priced)
+                doubt = "reports no" if driver.figures else "may report no"
+                yield f"{agent.name} {doubt} {figure}, and then that limit cannot stop it.{remedy}"

@@ -182,3 +182,39 @@ def berlin():
 def test_until_is_right_across_midnight_and_daylight_saving(berlin, now, text, hours):
     start = datetime.fromisoformat(now).timestamp()
     assert until(text, start).at - start == hours * 3_600
+
+
+def test_usage_is_broken_down_and_status_says_what_is_left(project):
+    team(project, {"t*/review/*": "exit 1", "t*": costing(input_tokens=90, output_tokens=10)})
+    configure(project, 'quota = { turns = 2, window = "5h" }')
+    process = project.start(*project.run_args("--review", "--max-tokens", "1000"))
+    wait_for(lambda: "failed" in process.logs[0].read_text())
+    goal, usage = project.status(), project.json("usage")
+    assert "has used its quota of 2 turns in 5h and rests until" in goal["waiting"]
+    assert (goal["left"]["tokens"], goal["agent_budgets"][0]["left"]["turns"]) == (900, 0)
+    for part, name in (("goals", "g"), ("tasks", "g/t1"), ("agents", "scripted")):
+        assert usage[part] == [{"name": name, "usage": goal["usage"]}]
+    assert [share["usage"] for share in usage["days"]] == [usage["total"]]
+    roles = {share["name"]: share["usage"]["input_tokens"] for share in usage["roles"]}
+    assert roles == {"worker": 90, "reviewer": None}
+    for command in ("usage", "status"):
+        assert "scripted: 0 turns of 2 turns in 5h" in project.midwatch(command).stdout
+
+
+def test_run_says_whom_an_agent_bills_and_which_limits_are_blind(project):
+    config = """
+        roles.worker = ["claude", "codex", "mine"]
+        agents.claude.command = "false"
+        agents.codex = { command = "false", quota = { turns = 4, window = "5h" } }
+        agents.mine = { command = "false", reserve = 30 }
+    """
+    project.write({"midwatch.toml": config})
+    limits = ("--max-cost", "5", "--max-tokens", "2000")
+    said = project.run("--dry-run", *limits, env={"ANTHROPIC_API_KEY": "dummy"}).stdout
+    assert "bills the API key in ANTHROPIC_API_KEY, and not a subscription" in said
+    assert all(text in said for text in ("quota 4 turns in 5h", "2,000 tokens, $5.00"))
+    assert "codex reports no cost" in said
+    assert "mine may report no subscription use" in said
+    assert "claude reports no" not in said
+    said = project.run("--dry-run", env={"CLAUDE_CODE_OAUTH_TOKEN": "dummy"}).stdout
+    assert "bills your subscription" in said

@@ -1,11 +1,13 @@
 """The public Python API: the names in `__all__`, over the same operations as the command line."""
 
 import signal
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 
+from midwatch.config import moments
 from midwatch.control.controller import Ending
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_WORKERS, Flags
@@ -87,6 +89,9 @@ def create_goal(
     allow_failing: bool | None = None,
     agent: str | None = None,
     max_turns: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
+    until: str | None = None,
     from_ref: str | None = None,
     again: bool = False,
     workers: int | None = None,
@@ -100,13 +105,28 @@ def create_goal(
     """
     if objective is None and tasks is None:
         raise InputError("Give an objective or a task file.")
-    if max_turns is not None and max_turns < 1:
-        raise InputError("max_turns must be 1 or more.")
+    limits = {"max_turns": max_turns, "max_tokens": max_tokens, "max_cost": max_cost}
+    for name, limit in limits.items():
+        if limit is not None and not 0 < limit < 10**15:
+            raise InputError(f"{name} must be a positive number.")
+    end = None if until is None else moments.until(until, time.time())
     for name, value, most in (("workers", workers, MOST_WORKERS), ("lanes", lanes, MOST_LANES)):
         if value is not None and not 1 <= value <= most:
             raise InputError(f"{name} must be from 1 to {most}.")
     commands = None if checks is None else [given(check, "check") for check in _listed(checks)]
-    flags = Flags(commands, agent, max_turns, allow_failing, workers, plan or None, review, lanes)
+    flags = Flags(
+        commands,
+        agent,
+        max_turns,
+        allow_failing,
+        workers,
+        plan or None,
+        review,
+        lanes,
+        max_tokens,
+        max_cost,
+        end,
+    )
     task_file = None if tasks is None else fspath(tasks)
     with open_desk(Path(repo), create=True) as desk:
         [made] = start.plan(desk, start.Request(objective, id, task_file, flags, from_ref, again))

@@ -1,6 +1,7 @@
 """Claude Code, through `claude -p` with stream-json both ways: one process for each turn."""
 
 import json
+from collections.abc import Mapping
 
 from midwatch.agents.driver import Driver, Login, Place, cause_of_status
 from midwatch.agents.fields import Fields
@@ -44,12 +45,26 @@ class ClaudeDriver(Driver):
     version_args = ("--version",)
     login_args = ("auth", "status")
 
+    figures = ("tokens", "cost", "subscription use")
+
+    @staticmethod
+    def bills(env: Mapping[str, str]) -> str | None:
+        if any(env.get(f"CLAUDE_CODE_USE_{cloud}") for cloud in ("BEDROCK", "VERTEX", "FOUNDRY")):
+            return "your cloud provider"
+        for key in ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"):
+            if env.get(key):
+                return f"the API key in {key}, and not a subscription"
+        return "your subscription" if env.get("CLAUDE_CODE_OAUTH_TOKEN") else None
+
     @staticmethod
     def read_login(output: str) -> Login | None:
         if (status := Fields.parse(output)) is None or not status["loggedIn"].present:
             return None
         if status["loggedIn"]:
-            return Login(True, f"logged in ({status['authMethod'].text})")
+            method = status["authMethod"].text
+            bills = {"claude.ai": "your subscription", "api_key": "an API key"}.get(method, "")
+            bills = "an API key" if status["apiKeySource"] else bills
+            return Login(True, f"logged in ({method})", bills)
         return Login(False, "not logged in. Run `claude auth login`.")
 
     def __init__(self, job: TurnJob, place: Place) -> None:

@@ -61,12 +61,16 @@ class CodexDriver(Driver):
     login_args = ("app-server",)
     login_input = "".join(f"{json.dumps(message)}\n" for message in _ACCOUNT)
 
+    figures = ("tokens", "subscription use")
+
     @staticmethod
     def read_login(output: str) -> Login | None:
         for message in filter(None, map(Fields.parse, output.splitlines())):
             if message["id"].number == 2 and (result := message["result"]):
                 if account := result["account"]:
-                    return Login(True, f"logged in ({account['type'].text})")
+                    kind = account["type"].text
+                    bills = {"chatgpt": "your subscription", "apiKey": "an API key"}.get(kind, "")
+                    return Login(True, f"logged in ({kind})", bills)
                 if result["requiresOpenaiAuth"].value is False:
                     return Login(True, "its model provider needs no login")
                 return Login(False, "not logged in. Run `codex login`.")

@@ -45,6 +45,7 @@ class Place(Struct, frozen=True):
 class Login(Struct, frozen=True):
     ok: bool
     detail: str
+    bills: str = ""  # whom, where that can be told
 
 
 class Driver(ABC):
@@ -59,6 +60,14 @@ class Driver(ABC):
     version_args: ClassVar[Sequence[str]] = ()
     login_args: ClassVar[Sequence[str]] = ()
     login_input: ClassVar[str] = ""
+
+    # What it is known to report, of "tokens", "cost" and "subscription use". Empty: it depends.
+    figures: ClassVar[Sequence[str]] = ()
+
+    @staticmethod
+    def bills(env: Mapping[str, str]) -> str | None:
+        """Whom it bills, if its environment alone decides that."""
+        return None
 
     @staticmethod
     def read_login(output: str) -> Login | None:

@@ -16,7 +16,7 @@ from midwatch.errors import InputError, MidwatchError, describe
 # Each module is imported only when one of its commands is wanted.
 _MODULES = {
     "running": ("run", "demo"),
-    "reading": ("status", "show", "logs", "diff", "verify"),
+    "reading": ("status", "usage", "show", "logs", "diff", "verify"),
     "steering": ("add", "answer", "pause", "resume", "cancel", "retry"),
     "team": ("tell", "attach", "start", "sync", "archive"),
     "upkeep": ("init", "doctor", "gc"),

@@ -6,9 +6,11 @@ from midwatch.agents import DRIVERS
 from midwatch.cli.views import words
 from midwatch.cli.views.page import Line
 from midwatch.core import durations
-from midwatch.core.results import Role
+from midwatch.core.budgets import Allowance
 from midwatch.core.text import count, first_line, one_line, some
+from midwatch.operations import billing
 from midwatch.operations.start import Plan
+from midwatch.operations.status import moment
 
 
 class Opening(Struct, frozen=True):
@@ -42,7 +44,7 @@ def opening(plan: Plan) -> Opening:
         settings.preparation.setup,
         settings.turn_limit(goal.given_tasks + len(plan.items)),
         [item.title for item in plan.items],
-        plan.notices,
+        [*plan.notices, *billing.blind_limits(goal)],
         [agent.name for agent in settings.leader],
         [agent.name for agent in settings.reviewer],
         settings.workers,
@@ -62,10 +64,16 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
         team += [f"reviewer {' or '.join(facts.reviewers)}"] * bool(facts.reviewers)
         team += [f"workers {', then '.join(facts.agents)}{words.pace(facts.workers, facts.lanes)}"]
         rows.append(("Team", "; ".join(team)))
-    for agent in {a.name: a for role in Role for a in settings.agents(role)}.values():
+    bills = billing.billing(goal)
+    for agent in billing.agents_of(goal):
         model = f" ({agent.model})" if agent.model else ""
         confinement = DRIVERS[agent.kind].confinement[agent.permissions]
         rows.append(("Agent", f"{agent.name}{model}: {confinement}"))
+        money = [bills[agent.name]] if agent.name in bills else []
+        if agent.quota:
+            money.append(f"quota {agent.quota.allowance} in {durations.show(agent.quota.window)}")
+        money += [f"leaves {agent.reserve:g}% of its subscription"] * bool(agent.reserve)
+        rows += [("", "; ".join(money))] if money else []
     detected = f" (detected: {plan.detected.project})" if plan.detected else ""
     rows += [("Setup", one_line(facts.setup, 300))] if facts.setup else []
     rows += [("Check", one_line(check, 300) + detected) for check in settings.checks]
@@ -75,9 +83,12 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
     rows += [] if settings.checks else [("Check", "none (--no-check): work lands unchecked")]
     turn_time = durations.show(settings.limits.turn_time)
     rows.append(("Limit", f"{count(facts.turn_limit, 'turn')} of up to {turn_time} each"))
+    spend = str(Allowance(None, settings.max_tokens, settings.max_cost))
+    more = [spend, f"until {moment(settings.until)}" if settings.until else ""]
+    rows += [("Limit", ", ".join(filter(None, more)))] if any(more) else []
     if every_task:
         rows += [("Task", title) for title in facts.new_tasks]
     elif len(plan.items) > plan.is_new:
         rows.append(("Tasks", f"{len(plan.items):,} new"))
-    rows += [("Note", notice) for notice in plan.notices]
+    rows += [("Note", notice) for notice in facts.notices]
     return [Line([value], [(f"{label:<7}", "dim")]) for label, value in rows]

@@ -135,4 +135,25 @@ def verify(goal: str | None, everywhere: bool, as_json: bool) -> None:
         raise SystemExit(1)
 
 
-COMMANDS = [status, show, logs, diff, verify]
+@click.command()
+@_goal
+@_all
+@json_option
+def usage(goal: str | None, everywhere: bool, as_json: bool) -> None:
+    """Show what was spent, and what is left.
+
+    By goal, task, role, agent and day. Without GOAL, it covers the goals of this repository.
+    """
+    from midwatch.cli.views import page, spending
+    from midwatch.operations import spending as operation
+    from midwatch.operations.desk import open_desk
+
+    with open_desk() as desk:
+        found = operation.usage(desk, goal, everywhere=everywhere)
+    if as_json:
+        print_json(found)
+    else:
+        page.print_lines(spending.breakdown(found))
+
+
+COMMANDS = [status, usage, show, logs, diff, verify]

@@ -1,5 +1,6 @@
 """What an operator should know about money before the first turn."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,9 @@ def billing(goal: Goal) -> dict[str, str]:
     tables = configuration.load(root).agents
     for agent in (agent for agent in agents_of(goal) if DRIVERS[agent.kind].login_args):
         env = tables[agent.name].env if agent.name in tables else {}
+        if bills := DRIVERS[agent.kind].bills({**os.environ, **env}):
+            found[agent.name] = f"bills {bills}"
+            continue
         with suppress(MidwatchError, OSError):
             login = probing.login(agent, env, root, _TIME_LIMIT)
             found[agent.name] = f"bills {login.bills}" if login.bills else login.detail
@@ -43,6 +47,8 @@ def blind_limits(goal: Goal) -> Iterator[str]:
         for figure in (figure for figure, limit in limited.items() if limit):
             priced = figure == "cost" and agent.price
             if ("tokens" if priced else figure) not in driver.figures:
-                remedy = f" Add [prices.{agent.name}] for an estimate." * (figure == "cost" and not priced)
+                remedy = f" Add [prices.{agent.name}] for an estimate." * (
+                    figure == "cost" and not priced
+                )
                 doubt = "reports no" if driver.figures else "may report no"
                 yield f"{agent.name} {doubt} {figure}, and then that limit cannot stop it.{remedy}"

@@ -16,10 +16,10 @@ from midwatch.core.verdicts import CommandRun, Ruling
 from midwatch.core.verdicts import Status as CheckStatus
 from midwatch.operations import team
 from midwatch.operations.desk import Desk
+from midwatch.operations.spending import Spend
 from midwatch.operations.status import (
     GoalStatus,
     QuestionStatus,
-    Spend,
     TaskStatus,
     goal_status,
     question_status,

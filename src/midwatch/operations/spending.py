@@ -127,7 +127,10 @@ def agent_budgets(store: Store, goals: Iterable[Goal]) -> list[AgentBudget]:
 
 
 def _items(store: Store, goal: str) -> Iterable[_Item]:
-    turns = {id: (task, role) for id, task, role in store.turns.select("id, task, role", "goal = ?", goal)}
+    turns = {
+        id: (task, role)
+        for id, task, role in store.turns.select("id, task, role", "goal = ?", goal)
+    }
     for c in store.charges.where("goal = ? ORDER BY rowid", goal):
         unmeasured = bool(c.turns and not c.usage.known)
         yield _Item(goal, *turns[c.id], c.agent, c.at, c.turns, unmeasured, c.usage)

@@ -10,32 +10,21 @@ from typing import Literal
 
 from msgspec import Struct, json
 
+from midwatch.core.budgets import Allowance
 from midwatch.core.jobs import TurnJob
 from midwatch.core.observations import ChildState
 from midwatch.core.records import Goal, LiveJob, Question, Task, Topic, Turn
 from midwatch.core.results import Role
 from midwatch.core.states import GoalState, QuestionState, TaskState
 from midwatch.core.text import count, one_line, some
-from midwatch.core.usage import Usage
 from midwatch.operations import team
 from midwatch.operations.desk import Desk
-from midwatch.store import inbox, jobs
+from midwatch.operations.spending import AgentBudget, Spend, agent_budgets
+from midwatch.store import inbox, jobs, spending
 from midwatch.store import tasks as stored_tasks
 from midwatch.store.store import Store
 
 NO_CONTROLLER = "no controller is running"
-
-
-class Spend(Struct, frozen=True):
-    turns: int
-    unmeasured_turns: int  # settled without any figure, so missing from the sums below
-    input_tokens: int | None
-    output_tokens: int | None
-    cost_usd: float | None
-
-    @classmethod
-    def of(cls, turns: int, unmeasured: int, usage: Usage) -> "Spend":
-        return cls(turns, unmeasured, usage.input_tokens, usage.output_tokens, usage.cost_usd)
 
 
 class TaskStatus(Struct, frozen=True):
@@ -105,7 +94,9 @@ class GoalStatus(Struct, frozen=True):
     running: list[Running]
     tasks: list[TaskStatus]
     questions: list[QuestionStatus]
-    out_of_turns: bool
+    limit_reached: str | None  # turns, tokens, cost or time
+    left: Allowance
+    agent_budgets: list[AgentBudget]
     awaits_approval: bool  # it is a draft, and its leader has nothing left to plan
     workers: int
     lanes: int
@@ -154,7 +145,8 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         running = [_running(job, turns, goal, store.now()) for job in jobs.live(store, goal.id)]
         leader, notes = team.leader(store, goal), team.notes(store, goal.id)
         waits = list(_waits(store, goal, tasks, asked)) if goal.state.open else []
-        out_of_turns = _out_of_turns(store, goal)
+        limit, left = _limit_reached(store, goal), spending.goal_left(store, goal)
+        budgets = agent_budgets(store, [goal])
         if unapproved := goal.state is GoalState.DRAFT and _is_planned(store, leader):
             waits.append("the plan needs your approval")
     controller = desk.has_controller(goal.id)
@@ -181,7 +173,9 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         running=running,
         tasks=tasks,
         questions=[question_status(question) for question in asked],
-        out_of_turns=out_of_turns,
+        limit_reached=limit,
+        left=left,
+        agent_budgets=budgets,
         awaits_approval=unapproved,
         workers=goal.settings.workers,
         lanes=goal.settings.lanes,
@@ -289,17 +283,26 @@ def _waits(
     if asleep := [task for task in every if task.state is TaskState.SLEEPING]:
         first = moment(min(task.wake_at or 0 for task in asleep))
         yield f"{_they([task.id for task in asleep], 'sleeps', 'sleep, the first')} until {first}"
-    for name in dict.fromkeys(agent.name for role in Role for agent in goal.settings.agents(role)):
-        if (rest := store.rests.find(name)) and rest.until > store.now():
-            yield f"{name} has hit its usage limit and rests until {moment(rest.until)}"
-    if _out_of_turns(store, goal):
-        yield f"the limit of {count(goal.turn_limit, 'turn')} is reached"
+    for budget in agent_budgets(store, [goal]):
+        if budget.rests_until:
+            yield f"{budget.agent} {budget.why} and rests until {moment(budget.rests_until)}"
+    settings = goal.settings
+    match _limit_reached(store, goal):
+        case "turns":
+            yield f"the limit of {count(goal.turn_limit, 'turn')} is reached"
+        case "time":
+            yield f"its time ran out at {moment(settings.until or 0)}"
+        case "tokens":
+            yield f"the limit of {Allowance(tokens=settings.max_tokens)} is reached"
+        case "cost":
+            yield f"the limit of {Allowance(cost=settings.max_cost)} is reached"
 
 
-def _out_of_turns(store: Store, goal: Goal) -> bool:
+def _limit_reached(store: Store, goal: Goal) -> str | None:
     """A task that is under way may yet finish within the limit."""
     at_rest = f"goal = ? AND {stored_tasks.OPEN} AND state != 'running'"
-    return goal.turns >= goal.turn_limit and store.tasks.count(at_rest, goal.id) > 0
+    limit = spending.goal_left(store, goal).used_up(store.now())
+    return limit if limit and store.tasks.count(at_rest, goal.id) else None
 
 
 def _is_planned(store: Store, leader: team.Leader | None) -> bool:

@@ -33,7 +33,7 @@ def standing(store: Store, agent: Agent) -> Standing:
         rests.append((min(rest.until, now + budgets.LONGEST_REST), "has hit its usage limit"))
     gauge = store.gauges.find(agent.name) if agent.reserve else None
     if gauge and 100 - gauge.used_percent < agent.reserve:
-        why = f"has used {gauge.used_percent:g}% of its window, and keeps {agent.reserve:g}% back"
+        why = f"has used {gauge.used_percent:g}% of its window (reserve: {agent.reserve:g}%)"
         rests.append((gauge.resets_at, why))
     if quota := agent.quota:
         left, returns = budgets.quota_left(quota, _spent(store, agent.name, quota.window), now)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sized
 
-from midwatch.cli.views import running, team, words
+from midwatch.cli.views import running, spending, team, words
 from midwatch.cli.views.page import BLANK, Fit, Line, Span, field, line, section, verbatim
 from midwatch.core.states import TaskState
 from midwatch.core.text import first_line, one_line, some
@@ -42,6 +42,8 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
     yield from team.roles(goal, whole=whole)
     yield field("checks", "\n".join(goal.checks) or ("none (--no-check)", "yellow"))
     yield field("spent", words.spend(goal.usage, goal.turn_limit))
+    if goal.state.open and (left := spending.what_is_left(goal.left, goal.agent_budgets)):
+        yield field("left", "\n".join(left))
     if goal.waiting:
         yield field("waiting", (words.waiting(goal), "yellow"))
     if goal.waiting and not (goal.controller or goal.awaits_approval):
@@ -77,7 +79,13 @@ def open_questions(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
 
 
 def run_command(goal: GoalStatus) -> str:
-    more = f" --max-turns {max(goal.turn_limit, goal.usage.turns) * 2}" if goal.out_of_turns else ""
+    usage = goal.usage
+    more = {
+        "turns": f" --max-turns {max(goal.turn_limit, usage.turns) * 2}",
+        "tokens": f" --max-tokens {((usage.input_tokens or 0) + (usage.output_tokens or 0)) * 2}",
+        "cost": f" --max-cost {max((usage.cost_usd or 0) * 2, 0.01):.2f}",
+        "time": " --until 8h",
+    }.get(goal.limit_reached or "", "")
     return words.in_repository(goal, f"midwatch run --goal {goal.id}{more}")
 
 

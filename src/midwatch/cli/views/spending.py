@@ -14,19 +14,31 @@ _ROWS = 15
 
 def breakdown(found: Breakdown) -> Iterator[Line]:
     yield line(("Spent", "bold"), f": {words.spend(found.total)}")
-    dearest = sorted(found.tasks, key=lambda s: (-(s.usage.cost_usd or 0), -(s.usage.input_tokens or 0), -s.usage.turns))
+    dearest = sorted(
+        found.tasks,
+        key=lambda s: (-(s.usage.cost_usd or 0), -(s.usage.input_tokens or 0), -s.usage.turns),
+    )
     parts = {"goal": found.goals, "task": dearest, "role": found.roles, "agent": found.agents}
     for name, shares in (parts | {"day": found.days[::-1]}).items():
         yield from section(f"By {name}", _rows(shares))
-    goals = [Line([allowance(budget.left)], [f"  {budget.goal}: "]) for budget in found.goal_budgets]
-    yield from section("Left", [*goals, *agent_rows(found.agent_budgets)])
+    goals = [
+        Line([allowance(budget.left)], [f"  {budget.goal}: "]) for budget in found.goal_budgets
+    ]
+    yield from section(
+        "Left", [*goals, *(line(text, indent=2) for text in _agents(found.agent_budgets))]
+    )
 
 
 def allowance(left: Allowance) -> str:
     return f"{left}, until {moment(left.until)}" if left.until else str(left)
 
 
-def agent_rows(budgets: list[AgentBudget]) -> Iterator[Line]:
+def what_is_left(left: Allowance, agents: list[AgentBudget]) -> list[str]:
+    """Nothing if turns are the only limit, since they stand beside what was spent."""
+    return [allowance(left)] * (left != Allowance(left.turns)) + list(_agents(agents))
+
+
+def _agents(budgets: list[AgentBudget]) -> Iterator[str]:
     for budget in budgets:
         parts = []
         if budget.quota and budget.left and budget.window:
@@ -37,7 +49,7 @@ def agent_rows(budgets: list[AgentBudget]) -> Iterator[Line]:
         if budget.rests_until:
             parts.append(f"rests until {moment(budget.rests_until)}")
         if parts:
-            yield Line(["; ".join(parts)], [f"  {budget.agent}: "])
+            yield f"{budget.agent}: {'; '.join(parts)}"
 
 
 def _rows(shares: list[Share]) -> Iterator[Line]:

@@ -14,7 +14,8 @@ from midwatch.core.records import Event, Topic
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import clip, count, one_line
 from midwatch.core.usage import Usage
-from midwatch.operations.status import GoalStatus, QuestionStatus, Spend, TaskStatus, moment
+from midwatch.operations.spending import Spend
+from midwatch.operations.status import GoalStatus, QuestionStatus, TaskStatus, moment
 
 _T = TypeVar("_T")
 _ALIGNED = 54  # a longer command would push every comment off a narrow terminal
@@ -90,6 +91,9 @@ def figures(usage: Usage | Spend) -> str:
     if taken is None and given is None:
         return "tokens and cost unknown" if cost is None else f"tokens unknown, {_dollars(cost)}"
     price = "cost unknown" if cost is None else _dollars(cost)
+    price += " (estimated)" * (
+        usage.estimated if isinstance(usage, Usage) else usage.cost_estimated
+    )
     return f"{_tokens(taken)} tokens in, {_tokens(given)} out, {price}"
 
 

@@ -39,7 +39,7 @@ def choose(store: Store, winner: Candidate, why: str) -> None:
             close_turn(store, turn, replace(decision, note=f"{own} {note}"))
     _adopt(store, chosen)
     assert winner.verdict
-    store.candidates.update(winner, remarks=[*winner.remarks, note.capitalize()])
+    store.candidates.update(winner, remarks=[*winner.remarks, f"L{note[1:]}"])
 
 
 def none_passed(store: Store, task: str) -> None:

@@ -1,5 +1,7 @@
 """Telling a role's supervisor, once. Call it inside a transaction."""
 
+from msgspec.structs import replace
+
 from midwatch.core.records import Task, Topic
 from midwatch.core.results import Ask, Role
 from midwatch.core.text import clip
@@ -21,6 +23,8 @@ def is_led(store: Store, task: Task) -> bool:
 def tell(store: Store, task: Task, topic: Topic, ask: Ask, key: str, occasion: str) -> None:
     """`key` names the open question, and `occasion` tells this time from the last."""
     if topic not in _FOR_A_LEADER or not is_led(store, task):
+        if task.role is Role.LEADER and "cancel" in ask.choices:
+            ask = replace(ask, text=f"{ask.text} For the leader, that cancels the whole goal.")
         questions.ask(store, task.goal, task.id, topic, key, ask)
     elif store.messages.find(name := f"{topic} {occasion}") is None:
         what = ask.text.rpartition("\n")[0] or ask.text  # the last line says how to answer

@@ -132,3 +132,10 @@ def test_without_a_check_the_usual_one_is_detected_or_run_refuses(project):
     project.commit({"Makefile": "test:\n\ttest -e work.txt\n"})
     assert "make test (detected" in project.run(check=None).stdout
     assert project.landed() == ["g/t1"]
+
+
+def test_a_check_that_rewrites_files_hides_nothing_from_the_next(project):
+    project.commit({"value": "good\n"})
+    project.agent("echo bad > value", "echo good > value; echo x > other")
+    project.run("--check", "test -e built && grep good value", check="echo good | tee value built")
+    assert (project.on_branch("value"), len(project.launches)) == ("good", 2)

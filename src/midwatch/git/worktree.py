@@ -86,7 +86,7 @@ class Worktree:
         Untracked files go. With `keep`, so do ignored ones, except for those paths.
         """
         self._tidy(head)
-        self.git.run("read-tree", "--reset", "-u", content)
+        self.restore(content)
         spared = [] if keep is None else ["-x", *(f"--exclude={_pattern(p)}" for p in keep)]
         try:
             self.git.run("clean", "-ffdq", *spared)
@@ -97,6 +97,10 @@ class Worktree:
         if admin := self.admin:
             files.remove(admin / "index")
             shutil.copy2(self._index, admin / "index")
+
+    def restore(self, content: str) -> None:
+        """Put the files of `content` in place, and leave untracked ones alone."""
+        self.git.run("read-tree", "--reset", "-u", content)
 
     def untracked(self) -> list[str]:
         """Ignored or not. A folder that is wholly untracked is one entry."""

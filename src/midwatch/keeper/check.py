@@ -1,5 +1,7 @@
 """Keeping a check: a pristine worktree of one commit, and each command in turn."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from midwatch.checks.reports import BadReport
@@ -36,7 +38,7 @@ def keep_check(job: CheckJob, place: Workplace, journal: Journal) -> None:
     elif job.hooks:
         run = run_hooks(job.hooks, place, job.time_limit)
     else:
-        run = CheckRun([_run(job, place, c) for c in job.commands if not place.supervisor.halt()])
+        run = CheckRun(list(_run_each(job, place)))
     journal.add(Checked(replace(run, stopped=place.supervisor.halt() is not None)))
     journal.flush()
 
@@ -45,6 +47,20 @@ def give_up(job: CheckJob, journal: Journal, why: str) -> None:
     runs = [CommandRun(command, Status.INCONCLUSIVE, why) for command in job.commands]
     journal.add(Checked(CheckRun(runs)))
     journal.flush()
+
+
+def _run_each(job: CheckJob, place: Workplace) -> Iterator[CommandRun]:
+    """Each sees the commit's own files, even after one that fixes or generates some of them."""
+    for number, command in enumerate(job.commands):
+        if place.supervisor.halt():
+            return
+        try:
+            if number:
+                place.worktree.restore(job.commit)
+        except MidwatchError as error:
+            yield CommandRun(command, Status.INCONCLUSIVE, f"could not start: {error}")
+        else:
+            yield _run(job, place, command)
 
 
 def _run(job: CheckJob, place: Workplace, command: str) -> CommandRun:

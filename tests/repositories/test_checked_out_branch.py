@@ -46,3 +46,20 @@ def test_a_kill_between_the_files_and_the_ref(watching):
     assert (watching.repo / "new.txt").exists() and watching.landed() == []
     watching.run()
     assert_followed(watching)
+
+
+def test_cancelling_after_that_kill_takes_the_files_back(watching):
+    watching.write({"notes": "mine\n"})
+    watching.run(env={"MIDWATCH_CRASH_AT": "before:move_branch"}, code=-signal.SIGKILL)
+    watching.midwatch("cancel", "g")
+    assert (watching.git("status", "--porcelain", "-uno"), watching.landed()) == ("M notes", [])
+    assert not (watching.repo / "new.txt").exists()
+
+
+def test_files_that_the_operator_has_edited_since_are_not_taken_back(watching):
+    watching.run(env={"MIDWATCH_CRASH_AT": "before:move_branch"}, code=-signal.SIGKILL)
+    watching.write({"new.txt": "mine\n"})
+    watching.midwatch("cancel", "g")
+    assert ((watching.repo / "new.txt").read_text(), watching.landed()) == ("mine\n", [])
+    assert "stays staged" in watching.status()["questions"][0]["text"]
+    watching.midwatch("verify")

@@ -14,11 +14,12 @@ from midwatch.control import stacking
 from midwatch.control.branch import move_branch
 from midwatch.control.concluding import conclude, mark_checked
 from midwatch.control.context import Context
-from midwatch.core.records import Candidate
+from midwatch.core.records import Candidate, Topic
+from midwatch.core.results import Ask
 from midwatch.core.states import CandidateState, TaskState
 from midwatch.core.verdicts import Verdict
-from midwatch.git.following import fast_forward
-from midwatch.store import tasks
+from midwatch.git.following import fast_forward, take_back
+from midwatch.store import questions, tasks
 from midwatch.system.crash import Step
 
 
@@ -109,15 +110,23 @@ async def _move(context: Context, stack: list[Candidate]) -> None:
     old, new, name = stack[0].onto, stack[-1].commit, context.goal.branch
     assert old and new
     branch = await call(repository.branch, name)
-    moved = False
+    moved, clean = False, True
     if branch and branch.commit != old:
         moved = await call(repository.contains, branch.commit, new)
-    elif branch and all(_wanted(context, candidate) for candidate in stack):
-        if branch.checked_out_at:
-            await call(fast_forward, Path(branch.checked_out_at), name, old, new)
-        await move_branch(context, new, old, Step.MOVE_BRANCH)
-        moved = True
+    elif branch:
+        checkout, moved = branch.checked_out_at, _wanted(context, *stack)
+        if checkout and moved:
+            await call(fast_forward, Path(checkout), name, old, new)
+            moved = _wanted(context, *stack)  # that can take a while
+        if moved:
+            await move_branch(context, new, old, Step.MOVE_BRANCH)
+        elif checkout:  # its files may have followed already, also before a crash
+            clean = await call(take_back, Path(checkout), name, old, new)
     with store.transaction(Step.SETTLE if moved else Step.BUILD):
+        if not clean:
+            told = f"{new[:8]} did not land, but stays staged where {name} is checked out"
+            ask = Ask(f"{told}, because you have edited its files.", ["ok"])
+            questions.ask(store, context.goal_id, None, Topic.NOTICE, f"staged {new}", ask)
         for candidate in stack:
             if moved:
                 conclude(store, candidate, CandidateState.LANDED, candidate.verdict)
@@ -125,5 +134,5 @@ async def _move(context: Context, stack: list[Candidate]) -> None:
                 store.candidates.update(candidate, state=CandidateState.CHECKING, onto=None)
 
 
-def _wanted(context: Context, candidate: Candidate) -> bool:
-    return context.store.tasks.get(candidate.task).state is TaskState.RUNNING
+def _wanted(context: Context, *candidates: Candidate) -> bool:
+    return all(context.store.tasks.get(c.task).state is TaskState.RUNNING for c in candidates)

@@ -33,3 +33,17 @@ def fast_forward(checkout: Path, branch: str, old: str, new: str) -> None:
     merged = git.run("read-tree", "-m", "-u", old, new, allow=None)
     if merged.returncode:
         raise waits(f"git says: {one_line(merged.stderr.decode(errors='replace'), 300)}")
+
+
+def take_back(checkout: Path, branch: str, old: str, new: str) -> bool:
+    """Undo a fast-forward that the ref did not follow. False if local changes are in the way."""
+    if not checkout.is_dir():
+        return True
+    git, names = Git(checkout), ("-z", "--name-only")
+    changed = set(git.fields("diff-tree", "-r", *names, old, new))
+    if changed.isdisjoint(git.fields("diff-index", "--cached", *names, new)):
+        try:
+            fast_forward(checkout, branch, new, old)
+        except Obstacle:
+            return False
+    return True

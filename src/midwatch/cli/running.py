@@ -172,15 +172,24 @@ def _begin(desk: Desk, plans: list[start.Plan], as_json: bool) -> None:
             click.echo("\n".join([*plan.notices, over]), err=as_json)
 
 
+def _free(desk: Desk, ids: list[str], as_json: bool) -> list[str]:
+    """The goals without a controller. If there is none, all: taking them over then says why not."""
+    free = [id for id in ids if not desk.has_controller(id)] or ids
+    for id in sorted(set(ids) - set(free)):
+        click.echo(f"{id} already has a controller, and is left to it as it is.", err=as_json)
+    return free
+
+
 def _detach(desk: Desk, ids: list[str], once: bool, as_json: bool) -> None:
+    free = _free(desk, ids, as_json)
     with (
-        drive.controlling(desk, ids, rehearse_only=True) as controllers,
-        watching(ids, desk.store.last_event(), as_json=as_json) as on_tick,
+        drive.controlling(desk, free, rehearse_only=True) as controllers,
+        watching(free, desk.store.last_event(), as_json=as_json) as on_tick,
     ):
         controllers.drive(wait=False, on_tick=on_tick)
     if controllers.signals:
         sys.exit(128 + controllers.signals[0])
-    for id in ids:
+    for id in free:
         pid, log = drive.detach(desk, id, once=once)
         click.echo(
             f"{id} runs in the background as process {pid}, writing to {log}\n"
@@ -193,7 +202,7 @@ def _detach(desk: Desk, ids: list[str], once: bool, as_json: bool) -> None:
 
 
 def _drive(desk: Desk, ids: list[str], *, once: bool, wait: bool, as_json: bool) -> int:
-    free = [id for id in ids if not desk.has_controller(id)] or ids
+    free = _free(desk, ids, as_json)
     with (
         drive.controlling(desk, free, once=once) as controllers,
         watching(free, desk.store.last_event(), as_json=as_json) as on_tick,

@@ -67,7 +67,7 @@ def ending(context: Context) -> Ending | None:
     if context.winding_down:
         return Ending.STOPPED
     if not goal.state.open:
-        return Ending.CANCELLED if goal.state is GoalState.CANCELLED else Ending.DONE
+        return Ending.DONE if _was_done(context) else Ending.CANCELLED
     asked = questions.open_in(store, goal.id)
     if context.once and context.had_turn:
         hindered = any(question.topic is Topic.OBSTACLE for question in asked)
@@ -82,3 +82,12 @@ def ending(context: Context) -> Ending | None:
     paused = store.tasks.first(f"goal = ? AND {tasks.OPEN} AND paused", goal.id)
     # Otherwise an operator's change came in after the tick, and the next one will act on it.
     return Ending.NEEDS_OPERATOR if asked or paused or goal.state is GoalState.DRAFT else None
+
+
+def _was_done(context: Context) -> bool:
+    """A goal can be archived with its work unfinished."""
+    store, goal = context.store, context.goal
+    if goal.state is not GoalState.ARCHIVED:
+        return goal.state is GoalState.DONE
+    left = f"goal = ? AND ({tasks.OPEN} OR note = ?)"
+    return not store.tasks.first(left, goal.id, tasks.WITH_THE_GOAL)

@@ -10,11 +10,12 @@ from midwatch.core.settlement import Decision
 from midwatch.core.states import CandidateState, TaskState
 from midwatch.core.text import count, one_line
 from midwatch.core.verdicts import Ruling, Verdict
-from midwatch.store import tasks
+from midwatch.store import questions, tasks
 from midwatch.store.store import Store
 from midwatch.system.crash import Step
 
 _WAITING = "goal = ? AND state = 'waiting'"
+_DUTIES_AT_REST = "goal = ? AND state IN ('ready', 'sleeping', 'parked') AND number < 0"
 
 
 def review(context: Context) -> None:
@@ -33,10 +34,11 @@ def review(context: Context) -> None:
             else:
                 why = f"the smallest of {count(len(waiting), 'change')} that passed"
                 _let_through(store, lanes.smallest(waiting), why)
-    for duty in store.tasks.where("goal = ? AND state = 'ready' AND number < 0", context.goal_id):
+    for duty in store.tasks.where(_DUTIES_AT_REST, context.goal_id):
         if not (reviewed and tasks.waiting_candidates(store, tasks.reviewed_by(duty))):
             with store.transaction(Step.CHOOSE):
                 store.tasks.update(store.tasks.get(duty.id), state=TaskState.CANCELLED)
+                questions.withdraw(store, duty.goal, duty.id)
 
 
 def take_verdict(store: Store, turn: Turn, result: ReviewResult) -> Decision:

@@ -40,6 +40,7 @@ class Goal(Record, frozen=True, kw_only=True):
     paused: bool = False
     closed_at: float | None = None
     given_tasks: int = 0
+    unapproved: bool = False  # it began as a draft, and has not had its `start`
     finishing: bool = False  # the leader has said that it is met
     generation: int = 0  # raised by `retry`: check results of an earlier one are not reused
     rehearsed: str = ""  # a digest of the settings with which the rehearsal passed

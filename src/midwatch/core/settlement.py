@@ -20,6 +20,7 @@ from midwatch.core.verdicts import Ruling, Verdict
 IDLE_TURNS = 3
 PASSING_FAULTS = 5
 _PASSING = (Cause.RATE_LIMIT, Cause.AVAILABILITY, Cause.TRANSPORT, Cause.SESSION)
+_NO_VERDICT = "stopped before its verdict; the work is kept"
 
 
 class Decision(Struct, frozen=True):
@@ -63,6 +64,8 @@ def decide(
         spent = counts
     if turn.claim is None:
         decision = _without_result(task, turn, counts, spent, now)
+    elif candidate is None and not turn.lane and wants_candidate(task, turn.claim):
+        decision = Decision(TaskState.READY, counts, _NO_VERDICT)  # cancelled, and since retried
     elif candidate is None:
         decision = _without_candidate(turn.claim, replace(spent, faults=0, rests=0))
     else:
@@ -84,7 +87,7 @@ def refuse_result(task: Task, why: str, limits: Limits) -> Decision:
 def after_verdict(candidate: Candidate, result: WorkerResult, counts: Counts) -> Decision:
     verdict = candidate.verdict
     if verdict is None or candidate.state is CandidateState.DROPPED:
-        return Decision(TaskState.READY, counts, "stopped before its verdict; the work is kept")
+        return Decision(TaskState.READY, counts, _NO_VERDICT)
     if verdict.ruling is Ruling.HELD:
         return _after_hold(candidate, verdict, result, replace(counts, holds=counts.holds + 1))
     if candidate.state is CandidateState.REFUSED:

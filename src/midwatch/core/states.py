@@ -80,7 +80,7 @@ TRANSITIONS: Mapping[type[StrEnum], Mapping[str, str]] = {
         "draft": "active cancelled archived",
         "active": "done cancelled archived",
         "done": "active archived",
-        "cancelled": "active archived",
+        "cancelled": "draft active archived",
     },
     TaskState: {
         "blocked": "ready cancelled",

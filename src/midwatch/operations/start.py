@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -49,6 +50,7 @@ class Plan(Struct, frozen=True):
     items: list[Item]  # the tasks to add
     detected: Detected | None = None
     notices: list[str] = []
+    listed: list[Item] = []  # the open items of its task file, the old ones too
 
     @property
     def has_work(self) -> bool:
@@ -95,7 +97,7 @@ def carry_out(desk: Desk, plan: Plan) -> None:
             questions.withdraw(store, id, Topic.AGENT)  # running again is a way to say retry
         _appoint_leader(desk, store.goals.get(id))
         if plan.items:
-            _add_items(desk, store.goals.get(id), plan.items)
+            _add_items(desk, store.goals.get(id), plan.listed or plan.items)
 
 
 @contextmanager
@@ -131,9 +133,11 @@ def _add_items(desk: Desk, goal: Goal, items: list[Item]) -> None:
         item.key: tasks.add(store, goal, tasks.NewTask(item.title, item.details, item.key))
         for item in _not_yet_in(desk, goal, items)
     }
+    may_wait = "goal = ? AND source = ? AND state IN ('ready', 'blocked')"
     for item in items:
-        if item.key in added and (after := [added[k].id for k in item.after if k in added]):
-            tasks.make_wait(store, added[item.key], after)
+        after = [added[key].id for key in item.after if key in added]
+        if after and (task := store.tasks.first(may_wait, goal.id, item.key)):
+            tasks.make_wait(store, task, after)
     store.goals.update(goal, given_tasks=goal.given_tasks + len(added))
 
 
@@ -181,6 +185,11 @@ def _existing(desk: Desk, request: Request, wish: _Wish | None) -> Goal | None:
             desk.store.goals.first(same, here, wish.source) if wish and not request.again else None
         )
     goal = desk.store.goals.find(_given_id(request.goal))
+    if goal and not Path(goal.git_dir).exists():
+        raise InputError(
+            f"{goal.id} belongs to {goal.checkout}, which is gone. If that repository was moved, "
+            "move it back to go on with the goal. For a new goal choose another id."
+        )
     if goal and (goal.git_dir != here or request.again):
         raise InputError(f"The goal id {goal.id} is taken, in {goal.checkout}. Choose another.")
     return goal
@@ -196,9 +205,14 @@ def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Pl
         )
     if request.start and desk.checkout.resolve(request.start)[0] != goal.start:
         notices.append(f"{goal.id} began at {goal.start[:8]}; --from needs a new goal (--again).")
-    found = Plan(goal, False, items, notices=notices)
+    found = Plan(goal, False, items, notices=notices, listed=wish.items if wish else [])
     if not found.has_work:
         return found
+    if request.draft and not goal.unapproved:
+        started = f"{goal.id} has started, so --draft cannot hold it back."
+        if not goal.flags.plan:  # otherwise this may be the same command again, after `start`
+            raise InputError(f"{started} Leave it out, or begin a new goal with --again.")
+        notices.append(started)
     flags = request.flags.over(goal.flags)
     if (
         (old := goal.flags.until)
@@ -231,6 +245,7 @@ def _new(desk: Desk, request: Request, wish: _Wish) -> Plan:
         settings=settings,
         created_at=desk.store.now(),
         state=GoalState.DRAFT if request.draft else GoalState.ACTIVE,
+        unapproved=request.draft,
     )
     own = (configuration.NAME, wish.source.removeprefix("file "))
     left_out = [text.plain(path) for path in checkout.uncommitted() if path not in own]

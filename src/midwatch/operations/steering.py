@@ -118,7 +118,7 @@ def start(desk: Desk, id: str | None) -> Change:
         goal = desk.store.goals.get(goal.id)
         if goal.state is not GoalState.DRAFT:
             raise InputError(f"{goal.id} is {goal.state}, not a draft. Use `midwatch run`.")
-        desk.store.goals.update(goal, state=GoalState.ACTIVE)
+        desk.store.goals.update(goal, state=GoalState.ACTIVE, unapproved=False)
         desk.store.log(goal.id, "notice", "the plan is approved")
     return changed(desk, goal, f"Started {goal.id}.")
 
@@ -141,11 +141,14 @@ def archive(desk: Desk, id: str | None) -> Change:
 
 def _stuck_tasks(desk: Desk, goal: Goal, fresh: bool) -> list[Task]:
     stuck = [TaskState.PARKED, TaskState.SLEEPING]
-    stuck += [TaskState.CANCELLED] if goal.state is GoalState.CANCELLED else []
     stuck += [TaskState.READY, TaskState.RUNNING, TaskState.IDLE] if fresh else []
     every = desk.store.tasks.where("goal = ? AND number >= 0 ORDER BY number", goal.id)
     duties = desk.store.tasks.where("goal = ? AND number < 0 AND state = 'parked'", goal.id)
-    return duties + [task for task in every if task.state in stuck]
+    chosen = [task for task in every if task.state in stuck]
+    if goal.state is GoalState.CANCELLED:
+        cancelled = [task for task in every if task.state is TaskState.CANCELLED]
+        chosen += [task for task in cancelled if task.note == tasks.WITH_THE_GOAL] or cancelled
+    return duties + chosen
 
 
 def goal_or_task(desk: Desk, id: str | None) -> Goal | Task:

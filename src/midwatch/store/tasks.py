@@ -16,6 +16,7 @@ from midwatch.store.store import Store
 
 UNDER_WAY = [state for state in TaskState if not state.closed and state is not TaskState.IDLE]
 OPEN = "state IN ({})".format(", ".join(f"'{state}'" for state in UNDER_WAY))
+WITH_THE_GOAL = "cancelled with the goal"  # the note of a task that `retry GOAL` brings back
 
 
 class NewTask(Struct, frozen=True):
@@ -59,7 +60,7 @@ def add(store: Store, goal: Goal, new: NewTask) -> Task:
 
 
 def make_wait(store: Store, new: Task, after: Sequence[str]) -> Task:
-    """Give a task that was just added its dependencies. The caller rules out cycles."""
+    """Give a task that is ready or blocked new dependencies. The caller rules out cycles."""
     for other in dict.fromkeys(after):
         id = f"{new.id} {other}"
         store.dependencies.insert(Dependency(id=id, goal=new.goal, task=new.id, after=other))
@@ -75,7 +76,8 @@ def reopen_goal(store: Store, goal: Goal) -> None:
         raise InputError(f"{goal.id} is archived. Start a new goal with `midwatch run`.")
     store.goals.update(goal, finishing=False)
     if not goal.state.open:
-        store.goals.update(goal, state=GoalState.ACTIVE, closed_at=None)
+        state = GoalState.DRAFT if goal.unapproved else GoalState.ACTIVE
+        store.goals.update(goal, state=state, closed_at=None)
         store.log(goal.id, "reopened", "reopened")
 
 
@@ -159,7 +161,7 @@ def cancel_goal(store: Store, goal: Goal) -> None:
     close_goal(store, goal, GoalState.CANCELLED, "cancelled")
     jobs.request_stop(store, goal.id, Stop.OPERATOR)
     for task in store.tasks.where(f"goal = ? AND {OPEN}", goal.id):
-        store.tasks.update(task, state=TaskState.CANCELLED, wake_at=None, note="cancelled")
+        store.tasks.update(task, state=TaskState.CANCELLED, wake_at=None, note=WITH_THE_GOAL)
 
 
 def retry(store: Store, task: Task, *, recheck: bool) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 
 import pytest
@@ -209,3 +210,15 @@ def test_flags_beat_the_repositorys_file_which_beats_the_users(project):
     project.agent(EDIT, config='check = ["own"]\n[limits]\nattempts = 2')
     assert (checks(), checks("--check", "flag")) == (["own"], ["flag"])
     assert "9m" in project.run("--dry-run").stdout
+
+
+def test_a_goal_whose_repository_is_gone_can_be_put_away_and_its_files_are_kept(project):
+    project.agent("echo kept > work.txt; signal working; await never")
+    process = project.start(*project.run_args())
+    project.await_signal("working")
+    process.kill()
+    project.finish(process, code=-signal.SIGKILL)
+    shutil.rmtree(project.repo / ".git")
+    project.midwatch("cancel", "g")
+    project.midwatch("archive", "g")
+    assert [file.read_text() for file in project.home.rglob("work.txt")] == ["kept\n"]

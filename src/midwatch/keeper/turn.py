@@ -115,6 +115,15 @@ def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
         return
     launch, worktree = job.launch, place.worktree
     repository = worktree.repository
+    halt = place.supervisor.halt()
+    if halt and halt.reason is Stop.OPERATOR and not repository.git_dir.is_dir():
+        # There is nowhere to commit to, and the operator wants an end. Keep the files as they are.
+        kept = place.home.goal(job.goal) / f"kept-{place.folder.path.name}"
+        if worktree.path.is_dir():
+            worktree.path.rename(kept)
+        journal.add(Captured(None, notes=[f"The repository is gone. The files are in {kept}"]))
+        journal.sync()
+        return
     trees = (f"{commit}^{{tree}}" for commit in (launch.base, launch.work or launch.base))
     base_tree, start_tree = repository.git.text("rev-parse", *trees).split()
     if worktree.path.is_dir():

@@ -6,11 +6,13 @@ from midwatch.agents.claude import ClaudeDriver
 from midwatch.agents.codex import CodexDriver
 from midwatch.agents.command import CommandDriver
 from midwatch.agents.driver import Driver
+from midwatch.agents.loopx import LoopxDriver
 
 DRIVERS: Mapping[str, type[Driver]] = {
     "codex": CodexDriver,
     "claude": ClaudeDriver,
     "command": CommandDriver,
+    "loopx": LoopxDriver,
 }
 
 # The agents that need no configuration, in the order in which PATH is searched: name to kind.

@@ -47,6 +47,7 @@ class Login(Struct, frozen=True):
 
 
 class Driver(ABC):
+    roles: ClassVar[frozenset[results.Role]] = frozenset(results.Role)
     resumes: ClassVar[bool] = False
     steers: ClassVar[bool] = False
     # What each permission setting means for this agent, as told to the operator.

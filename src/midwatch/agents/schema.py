@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import inspect
 
-from midwatch.core.results import RESULTS, Role
+from midwatch.core.results import FROM_DRIVERS, RESULTS, Role
 
 _PLAIN = {inspect.StrType: "string", inspect.IntType: "integer", inspect.FloatType: "number"}
 
@@ -14,7 +14,8 @@ def schema(role: Role, *, strict: bool) -> dict[str, Any]:
 
     def describe(kind: inspect.Type) -> dict[str, Any]:
         match kind:
-            case inspect.StructType(fields=fields):
+            case inspect.StructType(fields=every):
+                fields = [f for f in every if f.name not in FROM_DRIVERS]
                 tag = {"do": words([kind.tag])} if kind.tag_field == "do" else {}
                 return {
                     "type": "object",

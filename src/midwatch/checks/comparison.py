@@ -55,6 +55,11 @@ def unexcused(runs: Sequence[CommandRun], *earlier: Sequence[CommandRun]) -> lis
     return faults or (wholesale if len(wholesale) == len(runs) else [])
 
 
+def not_by_tests_alone(runs: Sequence[CommandRun], faults: list[CommandRun]) -> list[CommandRun]:
+    """The faults, and every other run that failed without naming a test."""
+    return [r for r in runs if r in faults or not (r.status is Status.PASSED or r.failing)]
+
+
 def steadied(first: CommandRun, second: CommandRun) -> tuple[CommandRun, list[str]]:
     """Two runs on one tree as one, and the tests that failed in only one of them."""
     if not (first.failing and first.tests and second.tests) or second.status is Status.INCONCLUSIVE:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from midwatch.agents import DRIVERS, KNOWN
 from midwatch.config.file import NAME, AgentTable, Config
+from midwatch.core.results import Role
 from midwatch.core.settings import Agent
 from midwatch.core.text import one_line
 from midwatch.errors import InputError
@@ -24,6 +25,18 @@ def choose(config: Config, names: list[str], checkout: Path) -> list[Agent]:
         f"No agent found: none of {', '.join(KNOWN)} is on PATH. Install one, or describe your "
         f"own under [agents.NAME] in {NAME}. `midwatch demo` needs none."
     )
+
+
+def fit_for(role: Role, agents: list[Agent], *, named: bool) -> list[Agent]:
+    """Those that can take the role. One that cannot is passed over, unless it was named for it."""
+    unfit = [agent for agent in agents if role not in DRIVERS[agent.kind].roles]
+    if unfit and (named or unfit == agents):
+        name, kind = unfit[0].name, unfit[0].kind
+        raise InputError(
+            f"The agent {name} cannot be the {role}: one of kind {kind} can only be a "
+            f"{' or '.join(sorted(DRIVERS[kind].roles))}. Name another as `roles.{role}` in {NAME}."
+        )
+    return [agent for agent in agents if agent not in unfit]
 
 
 def _resolve(config: Config, written: str, checkout: Path) -> Agent:

@@ -10,6 +10,7 @@ from midwatch.checks import imports
 from midwatch.checks.detect import Detected, detect
 from midwatch.config import agents
 from midwatch.config.file import NAME, SIZE_LIMIT, Config
+from midwatch.core.results import Role
 from midwatch.core.settings import Agent, Flags, Limits, Preparation, Settings
 from midwatch.errors import InputError
 from midwatch.git.checkout import Checkout
@@ -25,6 +26,8 @@ def resolve(
     settings, detected = without_agents(config, flags, checkout, start)
     leader = _for_role(config, config.roles.leader, workers, checkout) if flags.plan else []
     reviewer = _reviewers(config, workers, checkout) if flags.review else []
+    leader = agents.fit_for(Role.LEADER, leader, named=bool(config.roles.leader))
+    reviewer = agents.fit_for(Role.REVIEWER, reviewer, named=bool(config.roles.reviewer))
     return replace(settings, worker=workers, leader=leader, reviewer=reviewer), detected
 
 

@@ -28,6 +28,7 @@ class Request(NamedTuple):
     purpose: str = "checking"
     only: tuple[str, ...] = ()  # the names of the tests to run, if not all
     hooks: Hooks | None = None
+    input: str = ""
 
 
 class Answer(NamedTuple):
@@ -97,6 +98,7 @@ def _fingerprint(context: Context, request: Request, attempt: str) -> str:
         request.commands,
         request.only,
         request.hooks,
+        request.input,
         goal.generation,
         attempt,
     ]
@@ -115,6 +117,7 @@ def _store_check(context: Context, request: Request, fingerprint: str, worktree:
             junit=goal.settings.junit,
             only=list(request.only),
             hooks=request.hooks,
+            input=request.input,
         )
         jobs.add(store, job, request.task)
         store.checks.insert(

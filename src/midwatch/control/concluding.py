@@ -1,7 +1,7 @@
 """The parts of a settlement. The caller's one transaction holds them all."""
 
 from midwatch.core import settlement
-from midwatch.core.records import Candidate, Charge, Rest, Task, Topic, Turn
+from midwatch.core.records import Candidate, Charge, Rest, Revised, Task, Topic, Turn
 from midwatch.core.results import Outcome, WorkerResult
 from midwatch.core.settlement import Decision
 from midwatch.core.states import CandidateState, DeliveryState, Phase, TaskState
@@ -23,6 +23,9 @@ def conclude(
         task = store.tasks.update(task, work=None, merge=None, landings=task.landings + 1)
     elif state is CandidateState.PASSED:
         task = store.tasks.update(task, work=None)
+    accepted = state in (CandidateState.LANDED, CandidateState.PASSED)
+    if accepted and (given := check_input(store, candidate)):
+        store.goals.update(store.goals.get(task.goal), check_input=given)
     turn = mark_checked(store, candidate)
     if turn is None or turn.phase is Phase.SETTLED:  # no turn was spent on it, so no attempt is
         claim = (turn and turn.claim) or WorkerResult(Outcome.DONE)
@@ -31,6 +34,11 @@ def conclude(
         move_task(store, task, decision, candidate.id)
     elif not tasks.is_in_lanes(store, task.id):
         settle_turn(store, turn, decide(store, turn, candidate), candidate.state)
+
+
+def check_input(store: Store, candidate: Candidate) -> str:
+    turn = store.turns.find(candidate.turn)
+    return turn.claim.check_input if turn and turn.claim else ""
 
 
 def mark_checked(store: Store, candidate: Candidate) -> Turn | None:
@@ -54,6 +62,9 @@ def settle_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settl
     if turn.result and not turn.launch.attached:
         still = f"\nStill to do: {turn.claim.next}" if turn.claim and turn.claim.next else ""
         task = store.tasks.update(task, summary=turn.result.summary + still or task.summary)
+    if replan := turn.claim and turn.claim.replan:
+        store.revisions.insert(Revised(id=turn.id, goal=turn.goal, at=store.now(), replan=replan))
+        store.log(turn.id, "replan", f"replans: {replan.change}")
     move_task(store, task, decision, turn.id)
 
 

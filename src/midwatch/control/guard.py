@@ -50,11 +50,12 @@ class Guard:
         task: Task | None,
         base: list[CommandRun],
         runs: list[CommandRun],
+        input: str,
     ) -> None:
         """`base` has the goal's checks on `onto`; `runs` has those and then the task's."""
         self._context, self._call = context, context.routines.call
         self._revision, self._onto, self._task = revision, onto, task
-        self._base, self._runs = base, runs
+        self._base, self._runs, self._input = base, runs, input
         self._findings: list[str] = []
         self._flags: list[str] = []
         self._notes: list[str] = []
@@ -231,7 +232,7 @@ class Guard:
         snapshot = self._context.repository.snapshot
         commit = await self._call(snapshot, tree, self._onto.commit, purpose)
         task = self._task.id if self._task else None
-        return Request(Revision(commit, tree), commands, task, f"{purpose},")
+        return Request(Revision(commit, tree), commands, task, f"{purpose},", input=self._input)
 
     def _report(self, tests: list[str], own: set[str], fate: str, lead: str = "") -> None:
         """A finding for the original tests among them, and a flag for the goal's own."""

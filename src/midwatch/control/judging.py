@@ -23,6 +23,7 @@ class Case(NamedTuple):
     final: bool = False  # nothing comes after it that could mend a failure
     approved: tuple[str, ...] = ()  # the guard's findings that the operator has accepted
     trusted: bool = False  # the change is the operator's own, so the guard has nothing to ask
+    input: str = ""  # from the result that it came with; without one, the branch's stands in
 
 
 async def judge(context: Context, case: Case) -> Verdict:
@@ -40,11 +41,14 @@ async def _judge(context: Context, case: Case) -> Verdict:
             return Verdict(Ruling.CONFLICT, f"it adds conflict markers to {some(markers)}")
 
     on_behalf = task.id if task else None
-    request = Request(case.revision, settings.checks, on_behalf)
-    base = await check(context, Request(case.onto, settings.checks, on_behalf, "checking the base"))
+    before = Request(case.onto, settings.checks, on_behalf, input=context.goal.check_input)
+    request = before._replace(revision=case.revision, input=case.input or before.input)
+    base = await check(context, before._replace(purpose="checking the base"))
     answer = await _steady(context, request, base.runs)
     excuses = await _excuses(context, case, base)
     faults = comparison.unexcused(answer.runs, *excuses)
+    if request.input:  # a validator fails on the base as a matter of course, so that is no excuse
+        faults = comparison.not_by_tests_alone(answer.runs, faults)
     own = Answer([], [], [])
     if task and not faults:
         own = await check(context, request._replace(commands=task.checks))
@@ -66,7 +70,8 @@ async def _judge(context: Context, case: Case) -> Verdict:
     verdict = replace(verdict, excused=bool(answer.flaky or (ids and excused)))
     if not changed or case.trusted:
         return verdict
-    guard = Guard(context, case.revision, case.onto, task, base.runs, answer.runs + own.runs)
+    runs = answer.runs + own.runs
+    guard = Guard(context, case.revision, case.onto, task, base.runs, runs, request.input)
     return _weigh(await guard.examine(verdict, exposed), case, settings.guard)
 
 

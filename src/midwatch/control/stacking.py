@@ -7,7 +7,7 @@ from midwatch.checks.change import Change
 from midwatch.control.branch import follow_branch
 from midwatch.control.building import build
 from midwatch.control.checking import Revision, revision
-from midwatch.control.concluding import conclude
+from midwatch.control.concluding import check_input, conclude
 from midwatch.control.context import Context
 from midwatch.control.judging import Case, judge
 from midwatch.core.records import Candidate, Task
@@ -72,6 +72,7 @@ async def judge_stack(context: Context, stack: list[Candidate]) -> Verdict:
         final=last and all(candidate.closes for candidate in stack),
         approved=tuple(first.approved),
         trusted=await _is_the_operators(context, task, first),
+        input=check_input(store, first),
     )
     return await judge(context, case)
 
@@ -79,6 +80,7 @@ async def judge_stack(context: Context, stack: list[Candidate]) -> Verdict:
 def _company(context: Context, candidate: Candidate) -> int:
     """The largest stack that it may be part of."""
     alone = candidate.approved or context.store.tasks.get(candidate.task).merge
+    alone = alone or check_input(context.store, candidate)  # one run can be given only one
     return 1 if alone else min(candidate.company, context.goal.settings.limits.batch)
 
 

@@ -7,6 +7,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from midwatch.agents import DRIVERS
+from midwatch.control.occasions import occasion
 from midwatch.core.jobs import Fence, Launch, TurnJob
 from midwatch.core.records import Delivery, Session, Task, Turn
 from midwatch.core.results import Role
@@ -32,6 +33,7 @@ def store_turn(
     session = _session(store, task, launch.agent, lane)
     if launch.attached:
         session = store.sessions.update(session, attached=True, epoch=session.epoch + 1)
+    launch = replace(launch, occasion=occasion(store, task))
     launch, number = replace(launch, resume=session.handle), task.turns + 1
     fence = Fence(f"{task.id}/{number}", session.id, session.epoch, str(uuid.uuid4()))
     job = TurnJob(

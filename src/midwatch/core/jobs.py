@@ -17,6 +17,14 @@ class Stop(StrEnum):
     LINGERED = auto()  # the agent had finished, and did not exit
 
 
+class Occasion(StrEnum):
+    """What a turn is for."""
+
+    WORK = auto()
+    REPAIR = auto()  # the work was refused, or the worker said that something broke
+    REPLAN = auto()  # the worker said that the task was wrong
+
+
 class Launch(Struct, frozen=True):
     """What a turn starts with. It is stored first and never edited."""
 
@@ -26,6 +34,7 @@ class Launch(Struct, frozen=True):
     resume: str | None  # the agent's own name for the session to continue
     time_limit: float
     attached: bool = False  # the operator runs this turn, at a terminal
+    occasion: Occasion = Occasion.WORK
 
 
 class Fence(Struct, frozen=True):
@@ -73,6 +82,7 @@ class CheckJob(_Job, frozen=True, kw_only=True, tag="check"):
     junit: list[str] = []
     only: list[str] = []  # the names of the tests to run, if not all
     hooks: Hooks | None = None
+    input: str = ""  # for each command's standard input
 
 
 Job = TurnJob | CheckJob

@@ -40,6 +40,7 @@ class Goal(Record, frozen=True, kw_only=True):
     paused: bool = False
     closed_at: float | None = None
     given_tasks: int = 0
+    check_input: str = ""  # of the last accepted result that had one
     finishing: bool = False  # the leader has said that it is met
     generation: int = 0  # raised by `retry`: check results of an earlier one are not reused
     rehearsed: str = ""  # a digest of the settings with which the rehearsal passed
@@ -207,7 +208,9 @@ class Candidate(Record, frozen=True, kw_only=True):
 
 class Check(Record, frozen=True, kw_only=True):
     goal: str
-    fingerprint: str  # the tree, the commands, the preparation, the generation and the try
+    fingerprint: (
+        str  # the tree, the commands, their input, the preparation, the generation and the try
+    )
     commit: str
     tree: str
     run: CheckRun | None = None
@@ -267,7 +270,7 @@ class Message(Record, frozen=True, kw_only=True):
 
 
 class Revised(Record, frozen=True, kw_only=True):
-    """A change of plan, as the leader explained it."""
+    """A change of plan, as the leader or a worker explained it."""
 
     goal: str
     at: float

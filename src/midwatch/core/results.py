@@ -12,6 +12,7 @@ from msgspec import Struct
 from midwatch.core.text import clip, one_line, plain
 
 LONGEST_WAIT = 7 * 86_400
+FROM_DRIVERS = ("check_input", "replan")  # fields that no agent is asked for, or can set
 _TEXT_LIMIT = 4_000
 # Longer lists are clipped. A plan must not be, so it is kept long enough to be refused.
 _LIST_LIMITS = {"actions": 2_000, "after": 2_000, "findings": 50, "scope": 200}
@@ -47,6 +48,8 @@ class WorkerResult(Struct, frozen=True, tag="worker", tag_field="role"):
     commit_message: str = ""
     question: Ask | None = None
     wait_seconds: float | None = None
+    check_input: str = ""  # what the checks of this work get on their standard input
+    replan: "Replan | None" = None  # the change of plan, to be recorded
 
     def __post_init__(self) -> None:
         if self.outcome is Outcome.NO_CHANGE and not self.summary.strip():
@@ -150,6 +153,7 @@ def read(answer: object, role: Role) -> Result:
         answer = parse(answer)
     if not isinstance(answer, dict):
         raise ValueError("the result is not a JSON object")
+    answer = {name: value for name, value in answer.items() if plain(name) not in FROM_DRIVERS}
     try:
         result: Result = msgspec.convert(_tidy(answer, depth=4), RESULTS[role], strict=False)
     except msgspec.ValidationError as error:

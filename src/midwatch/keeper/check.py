@@ -49,6 +49,7 @@ def give_up(job: CheckJob, journal: Journal, why: str) -> None:
 
 def _run(job: CheckJob, place: Workplace, command: str) -> CommandRun:
     reports = Reports(command, place.worktree.path, place.folder.scratch, job.junit)
+    reports.unread += job.input.encode()
     env = reports.environment(place.environment(), job.only)
     env["TOX_OVERRIDE"] = ";".join(filter(None, [env.get("TOX_OVERRIDE"), *_THROUGH_TOX]))
     run = place.shell(command, job.time_limit, reports, env)

@@ -47,6 +47,10 @@ class HeadAndTail(Listener):
     def __init__(self) -> None:
         self._kept = b""
         self._size = 0
+        self.unread = bytearray()  # what the command is still to be given
+
+    def input(self) -> bytearray | None:
+        return self.unread or None
 
     def output(self, data: bytes, *, error: bool) -> None:
         self._size += len(data)

@@ -16,6 +16,7 @@ CREATE TABLE goals (
     paused INTEGER NOT NULL,
     closed_at REAL,
     given_tasks INTEGER NOT NULL,
+    check_input TEXT NOT NULL,
     finishing INTEGER NOT NULL,
     generation INTEGER NOT NULL,
     rehearsed TEXT NOT NULL,

@@ -217,7 +217,7 @@ class ClaudeDriver(Driver):
             self._exact += _of_call(result["usage"])
         for model in models.items:
             parts = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-            taken = sum(model[part].number or 0 for part in parts)
+            taken = _total(model, parts)
             self._exact += believable(taken, model["outputTokens"].value, model["costUSD"].value)
         self._calls.clear()
         self.use(self._exact)
@@ -259,7 +259,13 @@ def _child(task: Fields) -> str:
     return task["run_id"].text or task["task_id"].text
 
 
+def _total(usage: Fields, parts: tuple[str, ...]) -> float | None:
+    """Unknown if no part is given, or one is no count."""
+    given = [usage[part].number for part in parts if usage[part].present]
+    return sum(filter(None, given)) if given and None not in given else None
+
+
 def _of_call(usage: Fields) -> Usage:
     parts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-    taken = sum(usage[part].number or 0 for part in parts)
+    taken = _total(usage, parts)
     return believable(taken, usage["output_tokens"].value, None)

@@ -12,7 +12,7 @@ from midwatch.core.jobs import Steer, TurnJob
 from midwatch.core.observations import Doing, Opened
 from midwatch.core.settings import Permissions
 from midwatch.core.states import DeliveryState
-from midwatch.core.usage import Usage
+from midwatch.core.usage import Usage, believable
 
 _CLIENT = {"name": "midwatch", "version": __version__}
 _SANDBOX = {
@@ -261,6 +261,10 @@ class CodexDriver(Driver):
             figures = params["tokenUsage"][part]
             return figures["inputTokens"].number or 0, figures["outputTokens"].number or 0
 
+        given = params["tokenUsage"]["total"]
+        figures = believable(given["inputTokens"].value, given["outputTokens"].value, None)
+        if figures.input_tokens is None or figures.output_tokens is None:
+            return
         thread, total, last = params["threadId"].text, tokens("total"), tokens("last")
         before = self._totals.get(thread, (total[0] - last[0], total[1] - last[1]))
         self._totals[thread] = total

@@ -12,7 +12,7 @@ demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 test: .venv/.dev ## The tests that need no large download
 	$(BIN)/pytest -q -n auto -m "not real"
 
-test-real: .venv/.agents ## The real agent programs against a scripted model, and installation
+test-real: .venv/.agents .tools/loopx/.installed ## The real agent programs against a scripted model, and installation
 	$(BIN)/pytest -q -n auto -m real
 
 test-all: test test-real ## Both
@@ -42,4 +42,9 @@ clean: ## Remove what the other targets made
 
 .venv/.agents: .venv/.dev requirements-agents.txt
 	$(BIN)/pip install -q --no-deps -r requirements-agents.txt
+	@touch $@
+
+.tools/loopx/.installed: .venv/.product
+	$(PYTHON) -m venv .tools/loopx
+	.tools/loopx/bin/pip install -q loopx==0.4.8
 	@touch $@

@@ -44,7 +44,8 @@ class LoopxDriver(Driver):
         return list(self.agent.command)
 
     def begin(self) -> None:
-        self.outbox += json.dumps(self._request(), separators=(",", ":")).encode()
+        request = json.dumps(self._request(), ensure_ascii=False, separators=(",", ":"))
+        self.outbox += request.encode(errors="replace")
         self.open[self.prompt] = True
         self.input_ended = True
 

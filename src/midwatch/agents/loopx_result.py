@@ -24,17 +24,18 @@ _LIMITS = {
     "classification": 120,
     "recommended_action": 1_200,
     "next_action": 1_200,
-    "summary": 400,
     "vision_unchanged_reason": 240,
+    "summary": 400,
     "agent_vision_json": 3_200,
 }
 _CHOICES = {
     "delivery_batch_scale": ("test_only", "single_surface", "multi_surface", "implementation"),
     "delivery_outcome": ("surface_only", "outcome_gap", "outcome_progress", "primary_goal_outcome"),
 }
-_LISTS = ("work_evidence", "validation_evidence")
-_TEXTS = (
-    *("schema_version", "turn_key", "result_kind", "path_delta_mode", *_LIMITS, *_CHOICES),
+_LISTS = ("completed_phases", "work_evidence", "validation_evidence")
+_FIELDS = (  # in the order in which LoopX gives them to a validator
+    *("schema_version", "turn_key", "result_kind", "completed_phases", *_LIMITS, *_CHOICES),
+    *("path_delta_mode", "work_evidence", "validation_evidence"),
     *("reward_memory_reflection_json", "progress_observation_json"),
 )
 
@@ -72,14 +73,14 @@ def claim(result: dict[str, Any]) -> WorkerResult:
     )
     asked = "\n".join(dict.fromkeys(filter(None, [summary, advice, next_action])))
     question = Ask(asked or "The host needs you to act, and has not said how.")
+    ordered = {name: result[name] for name in _FIELDS if name in result}
     return WorkerResult(
         outcome,
         summary or advice,
         next_action,
         question=question if outcome is Outcome.QUESTION else None,
         wait_seconds=WAIT_SECONDS if outcome is Outcome.WAIT else None,
-        # Not compact: without spaces, masking could take two fields for one URL.
-        check_input=plain(json.dumps(result, ensure_ascii=False)),
+        check_input=plain(json.dumps(ordered, ensure_ascii=False, separators=(",", ":"))),
         replan=_replan(result["agent_vision_json"]) if "agent_vision_json" in result else None,
     )
 
@@ -88,11 +89,11 @@ def _typed(answer: dict[str, Any]) -> dict[str, Any]:
     """Null and blank text count as left out."""
     result: dict[str, Any] = {}
     for name, value in answer.items():
-        if name not in (*_TEXTS, *_LISTS, "completed_phases"):
+        if name not in _FIELDS:
             raise ValueError(f"`{one_line(name, 60)}` is not a field of a result")
         if value is None:
             continue
-        if name not in _TEXTS:
+        if name in _LISTS:
             if not _are_texts(value):
                 raise ValueError(f"`{name}` must be a list of strings")
             result[name] = value

@@ -80,7 +80,8 @@ async def judge_stack(context: Context, stack: list[Candidate]) -> Verdict:
 def _company(context: Context, candidate: Candidate) -> int:
     """The largest stack that it may be part of."""
     alone = candidate.approved or context.store.tasks.get(candidate.task).merge
-    alone = alone or check_input(context.store, candidate)  # one run can be given only one
+    if check_input(context.store, candidate):  # one run can be given only one
+        return 1
     return 1 if alone else min(candidate.company, context.goal.settings.limits.batch)
 
 

@@ -65,6 +65,7 @@ def _run_each(job: CheckJob, place: Workplace) -> Iterator[CommandRun]:
 
 def _run(job: CheckJob, place: Workplace, command: str) -> CommandRun:
     reports = Reports(command, place.worktree.path, place.folder.scratch, job.junit)
+    reports.unread += job.input.encode()
     env = reports.environment(place.environment(), job.only)
     env["TOX_OVERRIDE"] = ";".join(filter(None, [env.get("TOX_OVERRIDE"), *_THROUGH_TOX]))
     run = place.shell(command, job.time_limit, reports, env)

@@ -17,6 +17,7 @@ CREATE TABLE goals (
     closed_at REAL,
     given_tasks INTEGER NOT NULL,
     unapproved INTEGER NOT NULL,
+    check_input TEXT NOT NULL,
     finishing INTEGER NOT NULL,
     generation INTEGER NOT NULL,
     rehearsed TEXT NOT NULL,

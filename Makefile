@@ -12,7 +12,7 @@ demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 test: .venv/.dev ## The tests that need no large download
 	$(BIN)/pytest -q -n auto -m "not real"
 
-test-real: .venv/.agents ## The real agent programs against a scripted model, and installation
+test-real: .venv/.agents .tools/.acp ## The real agent programs against a scripted model, and installation
 	$(BIN)/pytest -q -n auto -m real
 
 test-all: test test-real ## Both
@@ -42,4 +42,8 @@ clean: ## Remove what the other targets made
 
 .venv/.agents: .venv/.dev requirements-agents.txt
 	$(BIN)/pip install -q --no-deps -r requirements-agents.txt
+	@touch $@
+
+.tools/.acp: requirements-npm.txt
+	npm install --prefix .tools --no-save --no-package-lock --ignore-scripts --no-audit --no-fund $$(grep -v '^#' $<)
 	@touch $@

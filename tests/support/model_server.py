@@ -99,6 +99,7 @@ class Tokens:
 class Request:
     body: dict
     sent: Tokens | None = None  # the usage in the reply, if there was any
+    path: str = ""
 
     def __contains__(self, text):
         return self.count(text) > 0
@@ -318,7 +319,7 @@ class _Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(int(self.headers["content-length"] or 0))
         with suppress(ConnectionError):  # an agent may hang up on a reply
             if api := APIS.get(self.path.partition("?")[0]):
-                self._reply(api, Request(json.loads(data)))
+                self._reply(api, Request(json.loads(data), path=self.path))
             else:
                 self.send_error(404)
 
@@ -345,13 +346,14 @@ class _Handler(BaseHTTPRequestHandler):
             # No two replies cost the same, so one that is counted twice cannot hide a lost one.
             request.sent = Tokens(1_000 + number**2, 300 + number, 20 + number)
             whole, events = api.answer(request.body, reply, id, request.sent)
-            if request.body.get("stream"):
+            if request.body.get("stream") or request.path.endswith("alt=sse"):
                 self._stream(events)
             else:
                 self._send(200, json.dumps(whole))
 
     def _stream(self, events):
-        text = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+        names = (f"event: {e['type']}\n" if "type" in e else "" for e in events)
+        text = "".join(f"{n}data: {json.dumps(e)}\n\n" for n, e in zip(names, events, strict=True))
         self._send(200, text, {"content-type": "text/event-stream"})
 
     def _send(self, status, text, headers=None):

@@ -73,9 +73,11 @@ def loopback_only():
 
 
 class RealAgent:
+    binary = staticmethod(binary)
+
     def __init__(self, kind, project, model):
         self.kind, self.project, self.model = kind, project, model
-        self.command = [binary(kind)]
+        self.command = [self.binary(kind)]
         self.home = Path(project.env["HOME"])
         # Where there is no namespace, the scripted server is the proxy, and it forwards nothing.
         self.env = {"HTTPS_PROXY": model.url, "HTTP_PROXY": model.url, "NO_PROXY": "127.0.0.1"}
@@ -84,7 +86,7 @@ class RealAgent:
             self.config.parent.mkdir()
             self.config.write_text(CODEX_CONFIG.format(url=model.url))
             self.env["SCRIPTED_API_KEY"] = "dummy"
-        else:
+        elif kind == "claude":
             self.env |= {
                 "ANTHROPIC_BASE_URL": model.url,
                 "ANTHROPIC_API_KEY": "dummy",

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from midwatch.agents.acp.driver import AcpDriver
+from midwatch.agents.acp.programs import GeminiDriver, OpenCodeDriver
 from midwatch.agents.claude import ClaudeDriver
 from midwatch.agents.codex import CodexDriver
 from midwatch.agents.command import CommandDriver
@@ -10,8 +12,11 @@ from midwatch.agents.driver import Driver
 DRIVERS: Mapping[str, type[Driver]] = {
     "codex": CodexDriver,
     "claude": ClaudeDriver,
+    "gemini": GeminiDriver,
+    "opencode": OpenCodeDriver,
+    "acp": AcpDriver,
     "command": CommandDriver,
 }
 
 # The agents that need no configuration, in the order in which PATH is searched: name to kind.
-KNOWN: Mapping[str, str] = {"codex": "codex", "claude": "claude"}
+KNOWN: Mapping[str, str] = {name: name for name in ("codex", "claude", "gemini", "opencode")}

@@ -53,7 +53,7 @@ class Driver(ABC):
     confinement: ClassVar[Mapping[Permissions, str]]
     # How the agent hands in its result, as told in the brief.
     reporting: ClassVar[str]
-    env: ClassVar[Mapping[str, str]] = {}
+    env: Mapping[str, str] = {}  # a turn may add to that of its class
     # How `doctor` asks the program about itself. Neither may cost a token; empty is no way to.
     version_args: ClassVar[Sequence[str]] = ()
     login_args: ClassVar[Sequence[str]] = ()
@@ -101,6 +101,9 @@ class Driver(ABC):
 
     def result_file(self, content: str) -> None:  # noqa: B027
         """The file at MIDWATCH_RESULT has changed."""
+
+    def tick(self, now: float) -> None:  # noqa: B027
+        """About once a second, with the time on a monotonic clock."""
 
     def steer(self, steer: Steer) -> None:
         self.facts.append(Delivered(steer.delivery, DeliveryState.REJECTED, "it cannot be steered"))

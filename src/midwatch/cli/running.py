@@ -29,7 +29,7 @@ from midwatch.operations.status import Status, goal_status
 @click.option(
     "--allow-failing/--no-allow-failing", default=None, help="Excuse what fails at the start."
 )
-@click.option("--agent", metavar="NAME", help="codex, claude, or one that you configured.")
+@click.option("--agent", metavar="NAME", help="codex, claude, gemini, opencode, or your own.")
 @click.option("--from", "start_ref", metavar="REF", help="Start from here instead of HEAD.")
 @click.option("--workers", type=click.IntRange(1, MOST_WORKERS), metavar="N", help="Tasks at once.")
 @click.option("--plan", is_flag=True, help="Let a leader plan the tasks and say when it is done.")

@@ -354,6 +354,11 @@ def test_the_running_cost_becomes_this_turns():
     assert Talk(resume=handle).greeted().cost(0.5).reply().cost(0.75).usage.cost_usd == 0.25
 
 
+def test_a_turn_that_spent_nothing_costs_zero():
+    handle = Talk().prompted().cost(0.1234567896).end(DONE).facts(Opened)[-1].handle
+    assert str(Talk(resume=handle).prompted().cost(0.1234567896).usage.cost_usd) == "0.0"
+
+
 @pytest.mark.parametrize("cost", [(-1,), ("2",), (1e99,), (0,), (0.5,), (2, "EUR")])
 def test_an_unbelievable_cost_is_unknown(cost):
     assert Talk(resume="S ($1.0 so far)").prompted().cost(*cost).usage == Usage()

@@ -36,6 +36,7 @@ class Meter:
     def cost(self, cost: Fields, *, prompted: bool) -> None:
         amount = believable(None, None, cost["amount"].value).cost_usd
         if amount is not None and cost["currency"].text == "USD":
+            amount = round(amount, 9)  # as in the handle, or no growth could come out negative
             if prompted:
                 self._running = amount
             else:

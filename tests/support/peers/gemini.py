@@ -1,0 +1,3 @@
+from support.peers.acp import peer
+
+PEER = peer("gemini", meters=True)

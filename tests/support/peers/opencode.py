@@ -1,0 +1,3 @@
+from support.peers.acp import peer
+
+PEER = peer("opencode", meters=True)

@@ -366,12 +366,13 @@ def test_claude_a_result_of_background_work_counts_but_ends_nothing():
 
 def test_claude_a_call_printed_block_by_block_is_counted_once():
     message = {"type": "assistant", "message": CALL}
-    assert running("claude").feed(message, message).usage == Usage(7, 1)
+    assert running("claude").feed(message, message).usage == Usage(7, 1, cached_tokens=2)
 
 
-def test_claude_is_left_to_retry_all_but_a_refused_login():
+def test_claude_is_left_to_retry_a_failing_service_but_not_a_refused_login():
     def retry(attempt, error):
-        return {"type": "system", "subtype": "api_retry", "attempt": attempt, "error": error}
+        said = {"attempt": attempt, "error": error, "error_status": 500}
+        return {"type": "system", "subtype": "api_retry", **said}
 
     talk = running("claude").feed(retry(9, "server_error"), retry(1, "authentication_failed"))
     assert not talk.driver.finished

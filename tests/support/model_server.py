@@ -71,6 +71,14 @@ class Stall(Drop):
 
 
 @dataclass
+class WithHeaders:
+    """A reply that comes with these HTTP headers."""
+
+    reply: object
+    headers: dict
+
+
+@dataclass
 class Always:
     """The same reply to this request and to every later one."""
 
@@ -314,6 +322,8 @@ class ModelServer:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    more_headers = None
+
     def do_POST(self):
         data = self.rfile.read(int(self.headers["content-length"] or 0))
         with suppress(ConnectionError):  # an agent may hang up on a reply
@@ -332,6 +342,8 @@ class _Handler(BaseHTTPRequestHandler):
             reply.asked.set()
             reply.released.wait()
             reply = reply.reply
+        if isinstance(reply, WithHeaders):
+            self.more_headers, reply = reply.headers, reply.reply
         if isinstance(reply, Error):
             self._send(reply.status, json.dumps(api.error(reply)), reply.headers)
         elif isinstance(reply, StreamError):
@@ -357,7 +369,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, status, text, headers=None):
         self.send_response(status)
         usual = {"content-type": "application/json"}
-        for name, value in (usual | (headers or {})).items():
+        for name, value in (usual | (headers or {}) | (self.more_headers or {})).items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(text.encode())  # closing the connection ends it

@@ -148,7 +148,7 @@ class RealAgent:
             role=Role(options.pop("role", "worker")),
             task="g/t1",
             title="The work",
-            launch=Launch(agent, base, None, resume, limit),
+            launch=Launch(agent, base, None, resume, limit, **options.pop("launch", {})),
             brief=brief,
         )
         assert not options

@@ -1,9 +1,11 @@
 """Claude Code, through `claude -p` with stream-json both ways: one process for each turn."""
 
 import json
+import re
 
 from midwatch.agents.driver import Driver, Login, Place, cause_of_status
 from midwatch.agents.fields import Fields
+from midwatch.agents.resets import reset_in
 from midwatch.agents.schema import schema
 from midwatch.core.failures import Cause, Failure, Stage
 from midwatch.core.jobs import Steer, Stop, TurnJob
@@ -30,10 +32,16 @@ _CAUSES = {
     "invalid_request": Cause.INVALID_REQUEST,
 }
 _RESULT_TOOL = "StructuredOutput"
+_DELEGATING = ("Agent", "Task")  # a subagent waits for the service as its parent does
+_PROGRESS = ("command_lifecycle", "assistant", "user", "result")
+_CONNECTION_TRIES = 5  # some ten seconds, of the three minutes for which it would go on
+# For a version that has no code for these.
+_USAGE_LIMIT = re.compile(r"hit your [\w -]{0,20}limit|(usage|weekly|hour) limit reached", re.I)
+_NO_CREDIT = "credit balance is too low"
 
 
 class ClaudeDriver(Driver):
-    resumes = steers = True
+    resumes = steers = watched = True
     confinement = {  # noqa: RUF012
         Permissions.READ_ONLY: "it can read, and has no shell",
         Permissions.WORKSPACE: "it edits its worktree; its shell is confined only by `wrapper`",
@@ -60,16 +68,20 @@ class ClaudeDriver(Driver):
         self._calls: dict[str, Usage] = {}  # since the last result; their output is not final
         self._error = ""
         self._resets_at: float | None = None
+        self._windows: dict[str, tuple[float, float]] = {}  # the share used, and the reset
 
     def argv(self) -> list[str]:
         resume, permissions = self.job.launch.resume, self.agent.permissions
         as_root = permissions is Permissions.FULL and self.place.as_root  # bypass refuses root
         denied = f"{_NEVER},{_WRITING}" if permissions is Permissions.READ_ONLY else _NEVER
+        budget = self.job.launch.allowance.cost  # it tells its cost only with the result
         return [
             *self.agent.command,
             *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
             *(("--resume", resume) if resume else ("--session-id", self.job.fence.session)),
             *(("--model", self.agent.model) if self.agent.model else ()),
+            "--include-partial-messages",  # or a long reply would look like silence
+            *(("--max-budget-usd", f"{budget:.9f}") if budget else ()),
             *("--json-schema", json.dumps(schema(self.job.role, strict=False))),
             *("--permission-mode", *(_FULL_AS_ROOT if as_root else _MODES[permissions])),
             *("--disallowedTools", denied),
@@ -100,6 +112,12 @@ class ClaudeDriver(Driver):
         if (message := Fields.parse(line)) is None:
             self.note(Doing.NOTICE, line)
             return
+        if (
+            message["type"].text in _PROGRESS
+            or message["subtype"].text in ("init", "compact_boundary")
+            or message["event"]["type"].text == "content_block_delta"
+        ):
+            self.heard()
         match message["type"].text, message["subtype"].text:
             case "command_lifecycle", _:
                 self._lifecycle(message["command_uuid"].text, message["state"].text)
@@ -117,10 +135,11 @@ class ClaudeDriver(Driver):
                 self._assistant(message)
             case "user", _:
                 for block in message["message"]["content"].items:
+                    self.tools.discard(block["tool_use_id"].text)
                     parts = (part["text"].text for part in block["content"].items)
                     self.note(Doing.OUTPUT, block["content"].text or "\n".join(parts))
-            case "rate_limit_event", _ if message["rate_limit_info"]["status"].text == "rejected":
-                self._resets_at = message["rate_limit_info"]["resetsAt"].number
+            case "rate_limit_event", _:
+                self._limits(message["rate_limit_info"])
             case "control_request", _:
                 self._decline(message)
             case "result", _:
@@ -158,8 +177,23 @@ class ClaudeDriver(Driver):
         said = f"{error} (HTTP {retry['error_status'].number or 'none'})"
         self.note(Doing.NOTICE, f"Retry {attempt:g}: {said}")
         if error == "authentication_failed" and attempt >= 2:  # it would go on for three minutes
-            self.interrupt()
-            self.fail(Failure(Cause.ACCESS, Stage.TURN, f"The service refuses the login: {said}"))
+            said = f"The service refuses the login: {said}"
+            self.give_up(Failure(Cause.ACCESS, Stage.TURN, said))
+        elif not retry["error_status"] and attempt >= _CONNECTION_TRIES:
+            said = f"No answer from the service in {attempt:g} tries: {said}"
+            self.give_up(Failure(Cause.TRANSPORT, Stage.TURN, said))
+
+    def _limits(self, info: Fields) -> None:
+        if info["status"].text == "rejected":
+            self._resets_at = info["resetsAt"].number
+        listed = info["unifiedWindows"]
+        windows = {info["rateLimitType"].text: info} | {name: listed[name] for name in listed.keys}
+        for name, window in windows.items():
+            if (used := window["utilization"].number) is not None:
+                self._windows[name] = used, window["resetsAt"].number or 0
+        if self._windows:
+            used, resets_at = max(self._windows.values())
+            self.gauge(round(used * 100, 6), resets_at or None)
 
     def _assistant(self, message: Fields) -> None:
         body = message["message"]
@@ -173,6 +207,8 @@ class ClaudeDriver(Driver):
             if block["type"].text == "text":
                 self.note(Doing.SAY, block["text"].text)
             elif block["type"].text == "tool_use" and block["name"].text != _RESULT_TOOL:
+                if block["name"].text not in _DELEGATING:
+                    self.tools.add(block["id"].text)
                 given = block["input"]
                 about = (
                     given["file_path"].text or given["pattern"].text or given["description"].text
@@ -192,6 +228,7 @@ class ClaudeDriver(Driver):
             self.note(Doing.NOTICE, f"Claude Code was denied the tool {denial['tool_name'].text}")
         if result["origin"]["kind"].text == "task-notification":
             return
+        self.tools.clear()
         if result["is_error"]:  # its subtype may still say success
             if self.open.keys() - {self.prompt} and not self.interrupted:
                 self._cancel()  # or a queued message would start a turn of its own
@@ -217,8 +254,7 @@ class ClaudeDriver(Driver):
             self._exact += _of_call(result["usage"])
         for model in models.items:
             parts = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-            taken = sum(model[part].number or 0 for part in parts)
-            self._exact += believable(taken, model["outputTokens"].value, model["costUSD"].value)
+            self._exact += _usage(*(model[part] for part in ("outputTokens", "costUSD", *parts)))
         self._calls.clear()
         self.use(self._exact)
 
@@ -226,13 +262,17 @@ class ClaudeDriver(Driver):
         said = result["result"].text or "; ".join(error.text for error in result["errors"].items)
         if self.interrupted:
             self.finish()
+        elif result["subtype"].text == "error_max_budget_usd" and self.job.launch.allowance.cost:
+            self.stop_at_limit()
         elif "No conversation found" in said and not self._session:
             self._no_session(said)
         elif result["subtype"].text == "error_max_structured_output_retries":
             self.report_fault(f"your calls of {_RESULT_TOOL} did not match its schema")
         else:
             cause = self._cause(result)
-            resets_at = self._resets_at if cause is Cause.USAGE_LIMIT else None
+            resets_at = None
+            if cause is Cause.USAGE_LIMIT:
+                resets_at = self._resets_at or reset_in(said, self.time_of_day)
             message = said or result["subtype"].text
             self.fail(Failure(cause, Stage.TURN, message, cause is not Cause.CONTEXT, resets_at))
 
@@ -240,6 +280,10 @@ class ClaudeDriver(Driver):
         api_error, reason = result["api_error"].text, result["terminal_reason"].text
         if api_error == "usage_limit_reached" or (self._error == "rate_limit" and self._resets_at):
             return Cause.USAGE_LIMIT
+        if _USAGE_LIMIT.search(result["result"].text):
+            return Cause.USAGE_LIMIT
+        if _NO_CREDIT in result["result"].text.lower():
+            return Cause.BILLING
         if api_error in ("connection_failed", "request_timeout"):
             return Cause.TRANSPORT
         if reason == "prompt_too_long":
@@ -261,5 +305,11 @@ def _child(task: Fields) -> str:
 
 def _of_call(usage: Fields) -> Usage:
     parts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-    taken = sum(usage[part].number or 0 for part in parts)
-    return believable(taken, usage["output_tokens"].value, None)
+    return _usage(usage["output_tokens"], Fields(None), *(usage[part] for part in parts))
+
+
+def _usage(output: Fields, cost: Fields, *inputs: Fields) -> Usage:
+    """The input comes in three parts: fresh, read from the cache, and written to it."""
+    figures = [part.number for part in inputs if part.present]
+    taken = sum(filter(None, figures)) if figures and None not in figures else None
+    return believable(taken, output.value, cost.value, inputs[1].value)

@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping
 from midwatch import __version__
 from midwatch.agents.driver import Driver, Login, Place, cause_of_status
 from midwatch.agents.fields import Fields
+from midwatch.agents.resets import reset_in
 from midwatch.agents.schema import schema
 from midwatch.core.failures import Cause, Failure, Stage
 from midwatch.core.jobs import Steer, Stop, TurnJob
 from midwatch.core.observations import Doing, Opened
 from midwatch.core.settings import Permissions
 from midwatch.core.states import DeliveryState
-from midwatch.core.usage import Usage
+from midwatch.core.usage import Usage, believable
 
 _CLIENT = {"name": "midwatch", "version": __version__}
 _SANDBOX = {
@@ -41,6 +42,8 @@ _PHRASES = {
     "idle timeout": Cause.TRANSPORT,
     "invalid_request_error": Cause.INVALID_REQUEST,
 }
+_TOOLS = ("commandExecution", "fileChange", "mcpToolCall", "dynamicToolCall", "sleep")
+_TOKENS = ("inputTokens", "outputTokens", "cachedInputTokens")
 _ACCOUNT = (
     {"id": 1, "method": "initialize", "params": {"clientInfo": _CLIENT}},
     {"method": "initialized"},
@@ -49,7 +52,7 @@ _ACCOUNT = (
 
 
 class CodexDriver(Driver):
-    resumes = steers = True
+    resumes = steers = watched = True
     confinement = {  # noqa: RUF012
         Permissions.READ_ONLY: "sandboxed, and cannot write",
         Permissions.WORKSPACE: "sandboxed: it can write to its worktree and temporary folders",
@@ -81,9 +84,9 @@ class CodexDriver(Driver):
         self._answers: dict[str, str] = {}  # the last message of each thread
         self._names: dict[str, str] = {}  # of the subagents' threads
         self._early: list[Steer] = []
-        self._totals: dict[str, tuple[float, float]] = {}
+        self._totals: dict[str, list[float]] = {}
         self._spent = Usage()
-        self._resets_at: float | None = None
+        self._windows: dict[str, tuple[float, float]] = {}  # the percentage used, and the reset
 
     def argv(self) -> list[str]:
         # Set through -c, which unlike --disable is harmless in a version without the feature.
@@ -135,6 +138,7 @@ class CodexDriver(Driver):
         elif message["method"]:
             self._notification(message["method"].text, message["params"])
         elif (id := message["id"].number) is not None and int(id) in self._replies:
+            self.heard()
             self._replies.pop(int(id))(message)
 
     def exited(self, code: int, stop: Stop | None) -> None:
@@ -214,6 +218,8 @@ class CodexDriver(Driver):
     def _notification(self, method: str, params: Fields) -> None:
         thread = params["threadId"].text  # subagents share the stream
         own = bool(thread) and thread == self._thread
+        if method.startswith(("item/", "turn/", "thread/tokenUsage/")):
+            self.heard()
         match method:
             case "turn/started" if own:
                 self._running(params["turn"]["id"].text)
@@ -227,7 +233,7 @@ class CodexDriver(Driver):
             case "thread/tokenUsage/updated" if params["tokenUsage"]["total"].keys:
                 self._count(params, replayed=own and params["turnId"].text != self._turn)
             case "account/rateLimits/updated":
-                self._resets_at = _reset(params["rateLimits"]) or self._resets_at
+                self._limits(params["rateLimits"])
             case "error":
                 self.note(Doing.NOTICE, params["error"]["message"].text)
             case "turn/completed" if own:
@@ -238,7 +244,19 @@ class CodexDriver(Driver):
                 cut_off = turn["status"].text == "interrupted"
                 self.child_ended(turn["id"].text, None if cut_off else said)
 
+    def _limits(self, limits: Fields) -> None:
+        """An update may leave windows out. Of two that are equally full, the later reset counts."""
+        for name in ("primary", "secondary"):
+            if (used := limits[name]["usedPercent"].number) is not None:
+                key = f"{limits['limitId'].text} {name}"
+                self._windows[key] = used, limits[name]["resetsAt"].number or 0
+        if self._windows:
+            used, resets_at = max(self._windows.values())
+            self.gauge(used, resets_at or None)
+
     def _item_started(self, item: Fields) -> None:
+        if item["type"].text in _TOOLS:
+            self.tools.add(item["id"].text)
         match item["type"].text:
             case "userMessage":
                 self.delivered(item["clientId"].text, DeliveryState.ACCEPTED)
@@ -253,6 +271,7 @@ class CodexDriver(Driver):
                 self.note(Doing.TOOL, item["tool"].text or item["query"].text or kind)
 
     def _item_completed(self, item: Fields, thread: str) -> None:
+        self.tools.discard(item["id"].text)
         match item["type"].text:
             case "commandExecution":
                 self.note(Doing.OUTPUT, item["aggregatedOutput"].text)
@@ -262,17 +281,16 @@ class CodexDriver(Driver):
 
     def _count(self, params: Fields, *, replayed: bool) -> None:
         """Totals span the thread's life, may repeat, and drop to zero at a context overflow."""
-
-        def tokens(part: str) -> tuple[float, float]:
-            figures = params["tokenUsage"][part]
-            return figures["inputTokens"].number or 0, figures["outputTokens"].number or 0
-
-        thread, total, last = params["threadId"].text, tokens("total"), tokens("last")
-        before = self._totals.get(thread, (total[0] - last[0], total[1] - last[1]))
+        thread, given = params["threadId"].text, params["tokenUsage"]
+        if any(given["total"][name].number is None for name in _TOKENS[:2]):
+            return
+        total, last = ([given[p][name].number or 0 for name in _TOKENS] for p in ("total", "last"))
+        before = self._totals.get(thread, [t - n for t, n in zip(total, last, strict=True)])
         self._totals[thread] = total
         if not replayed:
-            taken, given = (int(max(total[i] - before[i], 0)) for i in (0, 1))
-            self._spent += Usage(taken, given)
+            taken, made, cached = (max(t - b, 0) for t, b in zip(total, before, strict=True))
+            has_cache = given["total"]["cachedInputTokens"].present
+            self._spent += believable(taken, made, None, cached if has_cache else None)
             self.use(self._spent)
 
     def _completed(self, turn: Fields) -> None:
@@ -286,14 +304,13 @@ class CodexDriver(Driver):
         else:
             said = turn["error"]["message"].text
             cause = _cause(turn["error"]["codexErrorInfo"], said)
-            resets_at = self._resets_at if cause is Cause.USAGE_LIMIT else None
+            resets_at = self._reset(said) if cause is Cause.USAGE_LIMIT else None
             self.fail(Failure(cause, Stage.TURN, said, cause is not Cause.CONTEXT, resets_at))
 
-
-def _reset(limits: Fields) -> float:
-    """When the fullest window resets; of two full ones, the later. Zero if none is given."""
-    windows = (limits["primary"], limits["secondary"])
-    return max((w["usedPercent"].number or 0, w["resetsAt"].number or 0) for w in windows)[1]
+    def _reset(self, said: str) -> float | None:
+        used, resets_at = max(self._windows.values(), default=(0, 0))
+        worded = reset_in(said, self.time_of_day)
+        return ((resets_at or worded) if used >= 100 else (worded or resets_at)) or None
 
 
 def _cause(info: Fields, message: str) -> Cause:

@@ -12,7 +12,7 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-from midwatch.core import results
+from midwatch.core import durations, results
 from midwatch.core.failures import Cause, Failure, Stage, classify_exit
 from midwatch.core.jobs import Steer, Stop, TurnJob
 from midwatch.core.observations import (
@@ -50,6 +50,7 @@ class Login(Struct, frozen=True):
 class Driver(ABC):
     resumes: ClassVar[bool] = False
     steers: ClassVar[bool] = False
+    watched: ClassVar[bool] = False  # it calls `heard` and keeps `tools`, so silence is a fault
     # What each permission setting means for this agent, as told to the operator.
     confinement: ClassVar[Mapping[Permissions, str]]
     # How the agent hands in its result, as told in the brief.
@@ -79,6 +80,10 @@ class Driver(ABC):
         self._ending: Reported | Failed | None = None
         self.usage = Usage()
         self._children: set[str] = set()  # those that are running
+        self.tools: set[str] = set()  # calls under way, which may take any time and print nothing
+        self.time_of_day = 0.0  # as of the last tick
+        self._answered = self._at_limit = False
+        self._quiet_since: float | None = None
 
     # What the keeper calls.
 
@@ -111,7 +116,29 @@ class Driver(ABC):
         self.interrupted = True
         return False
 
+    def tick(self, now: float, time_of_day: float) -> None:
+        """End a turn that would otherwise wait until its deadline. `now` is monotonic."""
+        self.time_of_day = time_of_day
+        if self._quiet_since is None or self.tools:
+            self._quiet_since = now
+        launch = self.job.launch
+        limit = launch.silence if self._answered else launch.startup
+        if not self.watched or self.finished or self.interrupted or now - self._quiet_since < limit:
+            return
+        if self._answered:
+            said = f"No reply from the model service for {durations.show(limit)} (`limits.silence`)"
+            self.give_up(Failure(Cause.TRANSPORT, Stage.TURN, said))
+        else:
+            said = (
+                f"{self.agent.command[0]} did not answer its first message in "
+                f"{durations.show(limit)} (`limits.startup`). It may be the wrong program for the "
+                f"kind {self.agent.kind}, or a version that Midwatch cannot drive.\n{self.stderr}"
+            )
+            self.fail(Failure(Cause.UNKNOWN, Stage.LAUNCH, said.strip()))
+
     def exited(self, code: int, stop: Stop | None) -> None:
+        if self._at_limit and stop in (None, Stop.LINGERED):
+            stop = Stop.LIMIT
         reported, failed = isinstance(self._ending, Reported), isinstance(self._ending, Failed)
         if self._ending is None and stop is None:
             how = f"exited {code}" if code >= 0 else f"was killed by signal {-code}"
@@ -139,6 +166,10 @@ class Driver(ABC):
         """The agent holds the message but has not read it, so this is no receipt."""
         if delivery != self.prompt and delivery in self.open:
             self.note(Doing.NOTICE, "A message is queued until the agent's next step")
+
+    def heard(self) -> None:
+        """The agent is getting on. A retry or a keep-alive is no sign of that."""
+        self._answered, self._quiet_since = True, None
 
     def note(self, doing: Doing, text: str) -> None:
         if text.strip():
@@ -177,6 +208,16 @@ class Driver(ABC):
 
     def fail(self, failure: Failure) -> None:
         self._end(Failed(failure))
+
+    def give_up(self, failure: Failure) -> None:
+        """Fail a turn in which the agent itself would go on trying."""
+        self.interrupt()
+        self.fail(failure)
+
+    def stop_at_limit(self) -> None:
+        """The agent has stopped itself at the allowance that it was given."""
+        self._at_limit = True
+        self.finish()
 
     def finish(self) -> None:
         self.finished = self.input_ended = True

@@ -66,6 +66,8 @@ class LimitsTable(Struct):
     check_time: Duration | None = None
     grace: Duration | None = None
     stall: Duration | None = None
+    startup: Duration | None = None
+    silence: Duration | None = None
     checks: Annotated[int, Meta(gt=0, le=64)] | None = None
     batch: Annotated[int, Meta(gt=0, le=1_000)] | None = None
     attempts: Positive | None = None

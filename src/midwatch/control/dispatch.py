@@ -43,7 +43,9 @@ async def _begin_turns(context: Context) -> None:
         if task.work and task.work.base != goal.head:
             tree, conflicts = await call(repository.merge, task.work, goal.head)
             work = await call(repository.snapshot, tree, goal.head, f"Work of {task.id}, merged")
-        launch = Launch(agents[0], goal.head, work, None, goal.settings.limits.turn_time)
+        limits = goal.settings.limits
+        launch = Launch(agents[0], goal.head, work, None, limits.turn_time)
+        launch = replace(launch, startup=limits.startup, silence=limits.silence)
         with context.store.transaction(Step.STORE_TURN):
             if _admitted(context) == admitted:
                 _store(context, task, launch, agents, conflicts)

@@ -98,9 +98,9 @@ class _Draft:
             case seen.Used():
                 self.change(usage=fact.usage)
             case seen.Gauged():
-                now, agent = store.now(), turn.launch.agent.name
+                then, agent = min(at, store.now()), turn.launch.agent.name
                 resets_at = (
-                    budgets.believable_reset(fact.resets_at, now) or now + budgets.UNKNOWN_REST
+                    budgets.believable_reset(fact.resets_at, then) or then + budgets.UNKNOWN_REST
                 )
                 store.gauges.delete(agent)
                 store.gauges.insert(

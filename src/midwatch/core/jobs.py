@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from midwatch.core.budgets import Allowance
 from midwatch.core.results import Role
-from midwatch.core.settings import Agent, Preparation
+from midwatch.core.settings import Agent, Limits, Preparation
 
 
 class Stop(StrEnum):
@@ -29,6 +29,8 @@ class Launch(Struct, frozen=True):
     time_limit: float
     attached: bool = False  # the operator runs this turn, at a terminal
     allowance: Allowance = Allowance()  # the keeper enforces it, controller or not
+    startup: float = Limits().startup
+    silence: float = Limits().silence
 
 
 class Fence(Struct, frozen=True):

@@ -207,7 +207,8 @@ def _after_failure(
         ask = Ask(text, ["retry"])
         return replace(unchanged, note=f"{agent} cannot work", topic=Topic.AGENT, ask=ask)
     if cause is Cause.USAGE_LIMIT:
-        resets_at = budgets.believable_reset(failure.resets_at, now)
+        # The reset may have come while no controller was there to settle the turn.
+        resets_at = budgets.believable_reset(failure.resets_at, min(turn.created_at, now))
         # An agent that keeps naming a reset a moment away is believed less and less.
         soonest = min(4**counts.rests, budgets.UNKNOWN_REST)
         rest = max(resets_at - now, soonest) if resets_at else budgets.UNKNOWN_REST

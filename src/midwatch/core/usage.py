@@ -53,13 +53,17 @@ class Price(Struct, frozen=True):
         return replace(usage, cost_usd=cost, estimated=True)
 
 
-def believable(input_tokens: object, output_tokens: object, cost_usd: object) -> Usage:
+def believable(
+    input_tokens: object, output_tokens: object, cost_usd: object, cached_tokens: object = None
+) -> Usage:
     """An agent's figures. One that is negative, absurd or no number is unknown."""
     taken, given = _figure(input_tokens, _MOST_TOKENS), _figure(output_tokens, _MOST_TOKENS)
+    cached = _figure(cached_tokens, _MOST_TOKENS)
     return Usage(
         None if taken is None else int(taken),
         None if given is None else int(given),
         _figure(cost_usd, _MOST_COST),
+        None if cached is None else int(cached),
     )
 
 

@@ -172,6 +172,7 @@ class _Conversation(Listener):
         if time.monotonic() >= self._next_look:
             self._next_look = time.monotonic() + 0.5
             self._look_for_result()
+            self._driver.tick(time.monotonic(), time.time())
         for fact in self._driver.facts:
             self._journal.add(fact)
         self._driver.facts.clear()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from midwatch.agents import DRIVERS
-from midwatch.agents.acp.driver import MOST_NUDGES, PATIENCE
+from midwatch.agents.acp.driver import MOST_NUDGES
 from midwatch.agents.driver import Place
 from midwatch.core.failures import Cause, ExitKind, Stage
 from midwatch.core.jobs import Fence, Launch, Steer, Stop, TurnJob
@@ -21,9 +21,11 @@ LOADS, RESUMES = {"loadSession": True}, {"loadSession": True, "sessionCapabiliti
 KINDS = ("allow_always", "reject_always", "allow_once", "reject_once")
 MODELS = [{"id": "mode", "category": "mode"}, {"id": "brain", "category": "model"}]
 
+PATIENCE = 120
+
 
 class Talk:
-    def __init__(self, kind="acp", resume=None, permissions="workspace", model=None):
+    def __init__(self, kind="acp", resume=None, permissions="workspace", model=None, spent=0):
         agent = Agent(kind, kind, [kind], model, Permissions(permissions))
         job = TurnJob(
             key="g/1",
@@ -39,7 +41,7 @@ class Talk:
             role=Role.WORKER,
             task="g/t1",
             title="The work",
-            launch=Launch(agent, "base", None, resume, 1),
+            launch=Launch(agent, "base", None, resume, 1, startup=PATIENCE, session_cost=spent),
             brief="Do the work",
         )
         self.driver = DRIVERS[kind](job, Place("/tree", "/brief"))
@@ -129,7 +131,7 @@ def test_the_best_way_back_into_a_session(able, way):
 
 
 def test_a_way_that_is_advertised_and_missing_gives_place_to_the_next():
-    talk = Talk(resume="S ($2.0 so far)").greeted().error(-32601).error(-32601)
+    talk = Talk(resume="S", spent=2).greeted().error(-32601).error(-32601)
     assert talk.reply(sessionId="S").methods == ["resume", "load", "new", "prompt"]
     assert talk.cost(0.5).usage.cost_usd == 0.5
 
@@ -149,8 +151,8 @@ def test_a_session_that_cannot_be_opened_is_given_up(how):
     if how == "error":
         talk.error(-32603, "OpenCode service failure")
     elif how == "silence":
-        talk.driver.tick(0)
-        talk.driver.tick(PATIENCE)
+        talk.driver.tick(0, 0)
+        talk.driver.tick(PATIENCE, 0)
     talk.driver.exited(1, None)
     assert (talk.ending.cause, talk.ending.session_survives) == (Cause.SESSION, False)
     assert talk.receipts == ["deferred"]
@@ -191,8 +193,8 @@ def test_the_keeper_ends_the_wait_for_initialize(tmp_path, monkeypatch):
 
 def test_a_prompt_may_take_its_time():
     talk = Talk().prompted()
-    talk.driver.tick(0)
-    talk.driver.tick(100 * PATIENCE)
+    talk.driver.tick(0, 0)
+    talk.driver.tick(100 * PATIENCE, 0)
     assert not talk.driver.finished
 
 
@@ -348,20 +350,22 @@ def test_tokens_count_only_where_they_span_the_turn(kind, tools, usage):
 
 
 def test_the_running_cost_becomes_this_turns():
-    handle = Talk().prompted().cost(0.25).end(DONE).facts(Opened)[-1].handle
-    talk = Talk(resume=handle).prompted().cost(0.5).cost(0.75)
+    spent = Talk().prompted().cost(0.25).end(DONE).facts(Opened)[-1].cost
+    talk = Talk(resume="S", spent=spent).prompted().cost(0.5).cost(0.75)
     assert (talk.sent[1]["params"]["sessionId"], talk.usage.cost_usd) == ("S", 0.5)
-    assert Talk(resume=handle).greeted().cost(0.5).reply().cost(0.75).usage.cost_usd == 0.25
+    assert (
+        Talk(resume="S", spent=spent).greeted().cost(0.5).reply().cost(0.75).usage.cost_usd == 0.25
+    )
 
 
 def test_a_turn_that_spent_nothing_costs_zero():
-    handle = Talk().prompted().cost(0.1234567896).end(DONE).facts(Opened)[-1].handle
-    assert str(Talk(resume=handle).prompted().cost(0.1234567896).usage.cost_usd) == "0.0"
+    spent = Talk().prompted().cost(0.1234567896).end(DONE).facts(Opened)[-1].cost
+    assert str(Talk(resume="S", spent=spent).prompted().cost(0.1234567896).usage.cost_usd) == "0.0"
 
 
 @pytest.mark.parametrize("cost", [(-1,), ("2",), (1e99,), (0,), (0.5,), (2, "EUR")])
 def test_an_unbelievable_cost_is_unknown(cost):
-    assert Talk(resume="S ($1.0 so far)").prompted().cost(*cost).usage == Usage()
+    assert Talk(resume="S", spent=1).prompted().cost(*cost).usage == Usage()
 
 
 @pytest.mark.parametrize(
@@ -392,7 +396,7 @@ def test_errors(code, message, cause):
 
 
 def test_gemini_gets_its_model_and_its_trust():
-    talk = Talk("gemini", "S ($1.0 so far)", model="m").prompted()
+    talk = Talk("gemini", "S", spent=1, model="m").prompted()
     assert talk.driver.interactive_argv() == ["gemini", "--model", "m", "--resume", "S"]
     assert talk.driver.argv()[:4] == ["gemini", "--model", "m", "--acp"]
     assert talk.methods == ["resume", "prompt"]

@@ -34,7 +34,10 @@ def store_turn(
     if launch.attached:
         session = store.sessions.update(session, attached=True, epoch=session.epoch + 1)
     launch = replace(launch, occasion=occasion(store, task))
-    launch, number = replace(launch, resume=session.handle), task.turns + 1
+    launch, number = (
+        replace(launch, resume=session.handle, session_cost=session.cost),
+        task.turns + 1,
+    )
     fence = Fence(f"{task.id}/{number}", session.id, session.epoch, str(uuid.uuid4()))
     job = TurnJob(
         key=key or jobs.new_key(goal.id, "-".join(fence.turn.split("/")[1:])),

@@ -26,6 +26,7 @@ class Opened(_Fact, frozen=True):
     """The agent has a session, and this is its own name for it."""
 
     handle: str
+    cost: float = 0  # of the session so far, where that is the only figure that the agent gives
 
 
 class Delivered(_Fact, frozen=True):

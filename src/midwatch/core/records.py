@@ -124,6 +124,7 @@ class Session(Record, frozen=True, kw_only=True):
     kind: str
     worktree: str  # its history is full of this path, so it is resumed nowhere else
     handle: str | None = None
+    cost: float = 0  # the agent's own running total, if it keeps one
     epoch: int = 1
     attached: bool = False  # its owner is the operator, and not the controller
 

@@ -5,17 +5,17 @@ from typing import ClassVar
 
 from midwatch import __version__
 from midwatch.agents.acp import consent, errors, marked
-from midwatch.agents.acp.meter import Meter, split_handle
+from midwatch.agents.acp.meter import Meter
 from midwatch.agents.acp.transcript import Transcript, describe
 from midwatch.agents.driver import Driver, Place
 from midwatch.agents.fields import Fields
+from midwatch.core import durations
 from midwatch.core.failures import Cause, Failure, Stage
 from midwatch.core.jobs import Stop, TurnJob
 from midwatch.core.observations import Doing, Opened
 from midwatch.core.settings import Permissions
 from midwatch.core.states import DeliveryState
 
-PATIENCE = 120  # seconds, for each request before the prompt
 MOST_NUDGES = 5
 _PROMPT = "session/prompt"
 _REOPENING = ("session/resume", "session/load")
@@ -48,9 +48,9 @@ class AcpDriver(Driver):
 
     def __init__(self, job: TurnJob, place: Place) -> None:
         super().__init__(job, place)
-        self.session, spent = split_handle(job.launch.resume)
-        self._handle = ""
-        self._meter = Meter(spent)
+        self.session = job.launch.resume or ""
+        self._told: Opened | None = None
+        self._meter = Meter(job.launch.session_cost)
         self._transcript = Transcript(self.note)
         self._requests = 0
         self._method = ""  # of the one request that awaits its reply
@@ -68,13 +68,15 @@ class AcpDriver(Driver):
         params = {"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": client}
         self._request("initialize", params, self._initialized)
 
-    def tick(self, now: float) -> None:
+    def tick(self, now: float, time_of_day: float) -> None:
         if self.finished or self._method in ("", _PROMPT):
             return
         if self._asked_at is None:
             self._asked_at = now
-        elif now - self._asked_at >= PATIENCE:
-            said = f"gave no answer to `{self._method}` in {PATIENCE} seconds"
+        elif now - self._asked_at >= (limit := self.job.launch.startup):
+            said = (
+                f"gave no answer to `{self._method}` in {durations.show(limit)} (`limits.startup`)"
+            )
             if self._method in _REOPENING:
                 self.fail(Failure(Cause.SESSION, Stage.SESSION, f"{self.agent.name} {said}", False))
             else:
@@ -192,9 +194,9 @@ class AcpDriver(Driver):
 
     def _account(self) -> None:
         self.use(self._meter.usage)
-        if (handle := self._meter.handle(self.session)) != self._handle:
-            self._handle = handle
-            self.facts.append(Opened(handle))
+        if (opened := Opened(self.session, self._meter.session_cost)) != self._told:
+            self._told = opened
+            self.facts.append(opened)
 
     def _update(self, update: Fields) -> None:
         kind, prompted = update["sessionUpdate"].text, self._method == _PROMPT

@@ -1,16 +1,7 @@
 """A turn's usage, from figures that mean something else to each agent."""
 
-import re
-
 from midwatch.agents.fields import Fields
 from midwatch.core.usage import Usage, believable
-
-
-def split_handle(handle: str | None) -> tuple[str, float]:
-    """A session's id, and its running cost when its last turn ended."""
-    if found := re.fullmatch(r"(.+) \(\$(\d+\.\d+) so far\)", handle or ""):
-        return found[1], float(found[2])
-    return handle or "", 0
 
 
 class Meter:
@@ -28,15 +19,13 @@ class Meter:
         # A model without prices costs 0 for ever, which is no figure.
         return tokens + believable(None, None, grown if self._running else None)
 
-    def handle(self, session: str) -> str:
-        """The handle is all that reaches the next turn, so it carries the running cost."""
-        spent = self._before if self._running is None else self._running
-        return f"{session} (${spent:.9f} so far)" if spent else session
+    @property
+    def session_cost(self) -> float:
+        return self._before if self._running is None else self._running
 
     def cost(self, cost: Fields, *, prompted: bool) -> None:
         amount = believable(None, None, cost["amount"].value).cost_usd
         if amount is not None and cost["currency"].text == "USD":
-            amount = round(amount, 9)  # as in the handle, or no growth could come out negative
             if prompted:
                 self._running = amount
             else:

@@ -74,6 +74,7 @@ CREATE TABLE sessions (
     kind TEXT NOT NULL,
     worktree TEXT NOT NULL,
     handle TEXT,
+    cost REAL NOT NULL,
     epoch INTEGER NOT NULL,
     attached INTEGER NOT NULL
 );

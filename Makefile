@@ -10,10 +10,10 @@ demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 	@$(BIN)/midwatch demo
 
 test: .venv/.dev ## The tests that need no large download
-	$(BIN)/pytest -q -n auto -m "not real"
+	$(BIN)/pytest -q -n auto -m "not real and not slow"
 
-test-real: .venv/.agents .tools/loopx/.installed .tools/.acp ## The real agent programs against a scripted model, and installation
-	$(BIN)/pytest -q -n auto -m real
+test-real: .venv/.agents .tools/loopx/.installed .tools/.acp ## The rest: real agent programs, installation and the slow tests
+	$(BIN)/pytest -q -n auto -m "real or slow"
 
 test-all: test test-real ## Both
 

@@ -11,6 +11,16 @@ from support.project import Project  # noqa: E402
 
 AGENT_PROGRAMS = {"claude", "codex", "gemini", "opencode"}
 
+SLOW = (
+    *("repositories/", "guard/test_corpus", "team/test_attach", "team/test_answering"),
+    *("team/test_auditing", "team/test_showing", "test_doctor", "test_agent_errors", "test_gc"),
+)
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.removeprefix("tests/").startswith(SLOW):
+        item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session")
 def tools(tmp_path_factory):

@@ -56,7 +56,7 @@ def test_a_repaired_task_reads_the_same_in_every_view(project):
 
     goal = project.status()
     assert (goal["state"], goal["controller"], goal["waiting"]) == ("done", False, None)
-    assert goal["usage"] == {"turns": 2, "unmeasured_turns": 1, **USAGE}
+    assert goal["usage"] == {"turns": 2, "unmeasured_turns": 1, "cost_estimated": False, **USAGE}
     (task,) = goal["tasks"]
     assert (task["turns"], task["commits"], task["no_change"]) == (2, [head], False)
     assert head[:8] in project.midwatch("status").stdout

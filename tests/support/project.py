@@ -13,6 +13,7 @@ import pytest
 
 # The agent logs its launch, keeps its brief, and runs the script for that launch.
 AGENT = """#!/bin/sh
+[ -n "$MIDWATCH_TURN" ] || exit 1  # asked for its version or its login
 echo "$MIDWATCH_TURN" >> "$SCRATCH/launches"
 n=$(($(wc -l < "$SCRATCH/launches")))
 cp "$MIDWATCH_BRIEF" "$SCRATCH/brief-$n"

@@ -28,10 +28,10 @@ def billing(goal: Goal) -> dict[str, str]:
         env = tables[agent.name].env if agent.name in tables else {}
         if bills := DRIVERS[agent.kind].bills({**os.environ, **env}):
             found[agent.name] = f"bills {bills}"
-            continue
-        with suppress(MidwatchError, OSError):
-            login = probing.login(agent, env, root, _TIME_LIMIT)
-            found[agent.name] = f"bills {login.bills}" if login.bills else login.detail
+        elif not goal.turns:  # asking starts the program, which a run from cron should be spared
+            with suppress(MidwatchError, OSError):
+                login = probing.login(agent, env, root, _TIME_LIMIT)
+                found[agent.name] = f"bills {login.bills}" if login.bills else login.detail
     return found
 
 

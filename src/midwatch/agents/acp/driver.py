@@ -190,7 +190,7 @@ class AcpDriver(Driver):
         self._account()
         self._transcript, self._refused = Transcript(self.note), False
         content = [{"type": "text", "text": f"{text.rstrip()}\n\n{marked.request(self.prompt)}"}]
-        self._request(_PROMPT, {"sessionId": self.session, "prompt": content}, self._answered)
+        self._request(_PROMPT, {"sessionId": self.session, "prompt": content}, self._replied)
 
     def _account(self) -> None:
         self.use(self._meter.usage)
@@ -225,7 +225,7 @@ class AcpDriver(Driver):
         selected = {"outcome": "selected", "optionId": choice}
         self._send(id=id, result={"outcome": selected if choice else {"outcome": "cancelled"}})
 
-    def _answered(self, reply: Fields) -> None:
+    def _replied(self, reply: Fields) -> None:
         result, error, message = reply["result"], reply["error"], self._transcript.message()
         if error["code"].value in errors.NOT_TAKEN:
             self.delivered(self.prompt, DeliveryState.REJECTED, errors.message(error))

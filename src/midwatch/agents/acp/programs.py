@@ -13,6 +13,7 @@ class GeminiDriver(AcpDriver):
     env = {"GEMINI_CLI_NO_RELAUNCH": "true"}  # noqa: RUF012  # or an idle parent stays in memory
     version_args = ("--version",)
     model_in_argv = True
+    figures = ("tokens",)
 
     def __init__(self, job: TurnJob, place: Place) -> None:
         super().__init__(job, place)

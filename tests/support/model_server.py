@@ -71,6 +71,14 @@ class Stall(Drop):
 
 
 @dataclass
+class WithHeaders:
+    """A reply that comes with these HTTP headers."""
+
+    reply: object
+    headers: dict
+
+
+@dataclass
 class Always:
     """The same reply to this request and to every later one."""
 
@@ -99,6 +107,7 @@ class Tokens:
 class Request:
     body: dict
     sent: Tokens | None = None  # the usage in the reply, if there was any
+    path: str = ""
 
     def __contains__(self, text):
         return self.count(text) > 0
@@ -314,11 +323,13 @@ class ModelServer:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    more_headers = None
+
     def do_POST(self):
         data = self.rfile.read(int(self.headers["content-length"] or 0))
         with suppress(ConnectionError):  # an agent may hang up on a reply
             if api := APIS.get(self.path.partition("?")[0]):
-                self._reply(api, Request(json.loads(data)))
+                self._reply(api, Request(json.loads(data), path=self.path))
             else:
                 self.send_error(404)
 
@@ -332,6 +343,8 @@ class _Handler(BaseHTTPRequestHandler):
             reply.asked.set()
             reply.released.wait()
             reply = reply.reply
+        if isinstance(reply, WithHeaders):
+            self.more_headers, reply = reply.headers, reply.reply
         if isinstance(reply, Error):
             self._send(reply.status, json.dumps(api.error(reply)), reply.headers)
         elif isinstance(reply, StreamError):
@@ -345,19 +358,20 @@ class _Handler(BaseHTTPRequestHandler):
             # No two replies cost the same, so one that is counted twice cannot hide a lost one.
             request.sent = Tokens(1_000 + number**2, 300 + number, 20 + number)
             whole, events = api.answer(request.body, reply, id, request.sent)
-            if request.body.get("stream"):
+            if request.body.get("stream") or request.path.endswith("alt=sse"):
                 self._stream(events)
             else:
                 self._send(200, json.dumps(whole))
 
     def _stream(self, events):
-        text = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+        names = (f"event: {e['type']}\n" if "type" in e else "" for e in events)
+        text = "".join(f"{n}data: {json.dumps(e)}\n\n" for n, e in zip(names, events, strict=True))
         self._send(200, text, {"content-type": "text/event-stream"})
 
     def _send(self, status, text, headers=None):
         self.send_response(status)
         usual = {"content-type": "application/json"}
-        for name, value in (usual | (headers or {})).items():
+        for name, value in (usual | (headers or {}) | (self.more_headers or {})).items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(text.encode())  # closing the connection ends it

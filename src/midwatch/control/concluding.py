@@ -1,13 +1,15 @@
 """The parts of a settlement. The caller's one transaction holds them all."""
 
 from midwatch.core import settlement
-from midwatch.core.records import Candidate, Charge, Rest, Task, Topic, Turn
+from midwatch.core.records import Candidate, Charge, Rest, Revised, Task, Topic, Turn
 from midwatch.core.results import Outcome, WorkerResult
 from midwatch.core.settlement import Decision
 from midwatch.core.states import CandidateState, DeliveryState, Phase, TaskState
 from midwatch.core.verdicts import Verdict
 from midwatch.store import inbox, questions, supervisor, tasks
 from midwatch.store.store import Store
+
+_ABOUT_THE_AGENT = (Topic.AGENT, Topic.REST)
 
 
 def conclude(
@@ -23,6 +25,9 @@ def conclude(
         task = store.tasks.update(task, work=None, merge=None, landings=task.landings + 1)
     elif state is CandidateState.PASSED:
         task = store.tasks.update(task, work=None)
+    accepted = state in (CandidateState.LANDED, CandidateState.PASSED)
+    if accepted and (given := check_input(store, candidate)):
+        store.goals.update(store.goals.get(task.goal), check_input=given)
     turn = mark_checked(store, candidate)
     if turn is None or turn.phase is Phase.SETTLED:  # no turn was spent on it, so no attempt is
         claim = (turn and turn.claim) or WorkerResult(Outcome.DONE)
@@ -31,6 +36,11 @@ def conclude(
         move_task(store, task, decision, candidate.id)
     elif not tasks.is_in_lanes(store, task.id):
         settle_turn(store, turn, decide(store, turn, candidate), candidate.state)
+
+
+def check_input(store: Store, candidate: Candidate) -> str:
+    turn = store.turns.find(candidate.turn)
+    return turn.claim.check_input if turn and turn.claim else ""
 
 
 def mark_checked(store: Store, candidate: Candidate) -> Turn | None:
@@ -54,6 +64,9 @@ def settle_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settl
     if turn.result and not turn.launch.attached:
         still = f"\nStill to do: {turn.claim.next}" if turn.claim and turn.claim.next else ""
         task = store.tasks.update(task, summary=turn.result.summary + still or task.summary)
+    if replan := turn.claim and turn.claim.replan:
+        store.revisions.insert(Revised(id=turn.id, goal=turn.goal, at=store.now(), replan=replan))
+        store.log(turn.id, "replan", f"replans: {replan.change}")
     move_task(store, task, decision, turn.id)
 
 
@@ -79,8 +92,11 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
     if decision.rest:
         store.rests.delete(agent)
         store.rests.insert(Rest(id=agent, until=now + decision.rest, reason=decision.note))
-    if decision.topic is Topic.AGENT and decision.ask and goal.state.open:
-        questions.ask(store, goal.id, None, Topic.AGENT, Topic.AGENT, decision.ask)
+    if decision.topic in _ABOUT_THE_AGENT and decision.ask and goal.state.open:
+        key = f"rest {agent}" if decision.topic is Topic.REST else Topic.AGENT
+        questions.ask(store, goal.id, None, decision.topic, key, decision.ask)
+    elif turn.result:
+        questions.withdraw(store, goal.id, f"rest {agent}")
 
 
 def move_task(store: Store, task: Task, decision: Decision, occasion: str) -> None:
@@ -99,5 +115,5 @@ def move_task(store: Store, task: Task, decision: Decision, occasion: str) -> No
     )
     if state is TaskState.DONE:
         tasks.release_dependants(store, task)
-    elif decision.ask and decision.topic and decision.topic is not Topic.AGENT:
+    elif decision.ask and decision.topic and decision.topic not in _ABOUT_THE_AGENT:
         supervisor.tell(store, task, decision.topic, decision.ask, task.id, occasion)

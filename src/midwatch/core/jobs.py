@@ -4,8 +4,9 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
+from midwatch.core.budgets import Allowance
 from midwatch.core.results import Role
-from midwatch.core.settings import Agent, Preparation
+from midwatch.core.settings import Agent, Limits, Preparation
 
 
 class Stop(StrEnum):
@@ -14,7 +15,16 @@ class Stop(StrEnum):
     OPERATOR = auto()
     SHUTDOWN = auto()  # Ctrl-C, SIGTERM, or the machine going down
     DEADLINE = auto()
+    LIMIT = auto()  # on tokens, cost or time of day
     LINGERED = auto()  # the agent had finished, and did not exit
+
+
+class Occasion(StrEnum):
+    """What a turn is for."""
+
+    WORK = auto()
+    REPAIR = auto()  # the work was refused, or the worker said that something broke
+    REPLAN = auto()  # the worker said that the task was wrong
 
 
 class Launch(Struct, frozen=True):
@@ -26,6 +36,11 @@ class Launch(Struct, frozen=True):
     resume: str | None  # the agent's own name for the session to continue
     time_limit: float
     attached: bool = False  # the operator runs this turn, at a terminal
+    allowance: Allowance = Allowance()  # the keeper enforces it, controller or not
+    session_cost: float = 0  # of the session to continue, by the agent's own count
+    occasion: Occasion = Occasion.WORK
+    startup: float = Limits().startup
+    silence: float = Limits().silence
 
 
 class Fence(Struct, frozen=True):
@@ -73,6 +88,7 @@ class CheckJob(_Job, frozen=True, kw_only=True, tag="check"):
     junit: list[str] = []
     only: list[str] = []  # the names of the tests to run, if not all
     hooks: Hooks | None = None
+    input: str = ""  # for each command's standard input
 
 
 Job = TurnJob | CheckJob

@@ -26,6 +26,7 @@ class Opened(_Fact, frozen=True):
     """The agent has a session, and this is its own name for it."""
 
     handle: str
+    cost: float = 0  # of the session so far, where that is the only figure that the agent gives
 
 
 class Delivered(_Fact, frozen=True):
@@ -66,6 +67,13 @@ class Used(_Fact, frozen=True):
     usage: Usage
 
 
+class Gauged(_Fact, frozen=True):
+    """How full the agent's subscription window is; of several, the fullest."""
+
+    used_percent: float
+    resets_at: float | None
+
+
 class Reported(_Fact, frozen=True):
     """The agent finished, with a valid result or with the reason why it is none."""
 
@@ -104,6 +112,7 @@ Fact = (
     | Activity
     | Child
     | Used
+    | Gauged
     | Reported
     | Failed
     | Exited

@@ -40,6 +40,8 @@ class Goal(Record, frozen=True, kw_only=True):
     paused: bool = False
     closed_at: float | None = None
     given_tasks: int = 0
+    unapproved: bool = False  # it began as a draft, and has not had its `start`
+    check_input: str = ""  # of the last accepted result that had one
     finishing: bool = False  # the leader has said that it is met
     generation: int = 0  # raised by `retry`: check results of an earlier one are not reused
     rehearsed: str = ""  # a digest of the settings with which the rehearsal passed
@@ -63,6 +65,7 @@ class Counts(Struct, frozen=True):
     idle: int = 0  # turns in a row that changed nothing
     unlanded: int = 0  # turns since the last landing
     faults: int = 0  # passing faults in a row
+    rests: int = 0  # usage limits in a row
     holds: int = 0  # candidates that the guard has held
 
 
@@ -121,6 +124,7 @@ class Session(Record, frozen=True, kw_only=True):
     kind: str
     worktree: str  # its history is full of this path, so it is resumed nowhere else
     handle: str | None = None
+    cost: float = 0  # the agent's own running total, if it keeps one
     epoch: int = 1
     attached: bool = False  # its owner is the operator, and not the controller
 
@@ -207,7 +211,9 @@ class Candidate(Record, frozen=True, kw_only=True):
 
 class Check(Record, frozen=True, kw_only=True):
     goal: str
-    fingerprint: str  # the tree, the commands, the preparation, the generation and the try
+    fingerprint: (
+        str  # the tree, the commands, their input, the preparation, the generation and the try
+    )
     commit: str
     tree: str
     run: CheckRun | None = None
@@ -230,6 +236,7 @@ class Topic(StrEnum):
     WORKER = auto()  # a worker or the leader asked
     REPLAN = auto()
     STALL = auto()
+    REST = auto()  # an agent rests and nobody knows for how long; nothing waits for the answer
     NOTICE = auto()  # nothing waits for the answer
     PARKED = auto()
     BLOCKED = auto()  # a cancelled task keeps others from starting
@@ -267,7 +274,7 @@ class Message(Record, frozen=True, kw_only=True):
 
 
 class Revised(Record, frozen=True, kw_only=True):
-    """A change of plan, as the leader explained it."""
+    """A change of plan, as the leader or a worker explained it."""
 
     goal: str
     at: float
@@ -279,6 +286,13 @@ class Rest(Record, frozen=True, kw_only=True):
 
     until: float
     reason: str
+
+
+class Gauge(Record, frozen=True, kw_only=True):
+    """An agent's last report on its subscription window, by its name."""
+
+    used_percent: float
+    resets_at: float
 
 
 class Event(Struct, frozen=True):

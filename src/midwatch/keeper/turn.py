@@ -115,6 +115,15 @@ def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
         return
     launch, worktree = job.launch, place.worktree
     repository = worktree.repository
+    halt = place.supervisor.halt()
+    if halt and halt.reason is Stop.OPERATOR and not repository.git_dir.is_dir():
+        # There is nowhere to commit to, and the operator wants an end. Keep the files as they are.
+        kept = place.home.goal(job.goal) / f"kept-{place.folder.path.name}"
+        if worktree.path.is_dir():
+            worktree.path.rename(kept)
+        journal.add(Captured(None, notes=[f"The repository is gone. The files are in {kept}"]))
+        journal.sync()
+        return
     trees = (f"{commit}^{{tree}}" for commit in (launch.base, launch.work or launch.base))
     base_tree, start_tree = repository.git.text("rev-parse", *trees).split()
     if worktree.path.is_dir():
@@ -160,6 +169,10 @@ class _Conversation(Listener):
     def interrupt(self) -> bool:
         return self._driver.interrupt()
 
+    def is_over_limit(self) -> bool:
+        left = self._driver.job.launch.allowance.less(0, self._driver.usage)
+        return left.stops_a_turn(time.time())
+
     def input(self) -> bytearray | None:
         driver = self._driver
         return None if driver.input_ended and not driver.outbox else driver.outbox
@@ -168,6 +181,7 @@ class _Conversation(Listener):
         if time.monotonic() >= self._next_look:
             self._next_look = time.monotonic() + 0.5
             self._look_for_result()
+            self._driver.tick(time.monotonic(), time.time())
         for fact in self._driver.facts:
             self._journal.add(fact)
         self._driver.facts.clear()

@@ -16,6 +16,8 @@ CREATE TABLE goals (
     paused INTEGER NOT NULL,
     closed_at REAL,
     given_tasks INTEGER NOT NULL,
+    unapproved INTEGER NOT NULL,
+    check_input TEXT NOT NULL,
     finishing INTEGER NOT NULL,
     generation INTEGER NOT NULL,
     rehearsed TEXT NOT NULL,
@@ -72,6 +74,7 @@ CREATE TABLE sessions (
     kind TEXT NOT NULL,
     worktree TEXT NOT NULL,
     handle TEXT,
+    cost REAL NOT NULL,
     epoch INTEGER NOT NULL,
     attached INTEGER NOT NULL
 );
@@ -139,6 +142,7 @@ CREATE TABLE charges (
     usage TEXT NOT NULL
 );
 CREATE INDEX charges_by_goal ON charges (goal);
+CREATE INDEX charges_by_agent ON charges (agent, at);
 
 CREATE TABLE candidates (
     id TEXT PRIMARY KEY,
@@ -228,6 +232,12 @@ CREATE TABLE revisions (
     replan TEXT NOT NULL
 );
 CREATE INDEX revisions_by_goal ON revisions (goal);
+
+CREATE TABLE gauges (
+    id TEXT PRIMARY KEY,
+    used_percent REAL NOT NULL,
+    resets_at REAL NOT NULL
+);
 
 CREATE TABLE rests (
     id TEXT PRIMARY KEY,

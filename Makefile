@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The quick tests spend much of their time waiting for processes.
+JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(2 * os.cpu_count(), 16))')
 
 .PHONY: help demo test test-real test-all lint bench clean
 
@@ -10,10 +12,10 @@ demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 	@$(BIN)/midwatch demo
 
 test: .venv/.dev ## The tests that need no large download
-	$(BIN)/pytest -q -n auto -m "not real and not slow"
+	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "not real and not slow"
 
 test-real: .venv/.agents .tools/loopx/.installed .tools/.acp ## The rest: real agent programs, installation and the slow tests
-	$(BIN)/pytest -q -n auto -m "real or slow"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "real or slow"
 
 test-all: test test-real ## Both
 

@@ -10,10 +10,10 @@ from midwatch.agents.driver import Place
 from midwatch.agents.resets import reset_in
 from midwatch.core.budgets import Allowance
 from midwatch.core.failures import Cause
-from midwatch.core.jobs import Fence, Launch, TurnJob
+from midwatch.core.jobs import Fence, Launch
 from midwatch.core.observations import Exited, Failed, Gauged
-from midwatch.core.results import Role
-from midwatch.core.settings import Agent, Preparation
+from midwatch.core.settings import Agent
+from support.jobs import turn_job
 
 both = pytest.mark.parametrize("kind", ["codex", "claude"])
 
@@ -61,22 +61,9 @@ COMMAND = {
 
 
 def running(kind, **launch):
-    job = TurnJob(
-        key="g/1",
-        goal="g",
-        git_dir="/repo/.git",
-        checkout="/repo",
-        worktree="work-1",
-        port=20_000,
-        preparation=Preparation(),
-        setup_time=1,
-        grace=1,
-        fence=Fence("g/1", "session", 1, "prompt"),
-        role=Role.WORKER,
-        task="g/t1",
-        title="The work",
-        launch=Launch(Agent(kind, kind, [kind]), "base", None, None, 3_600, **launch),
-        brief="Do the work",
+    job = turn_job(
+        Fence("g/1", "session", 1, "prompt"),
+        Launch(Agent(kind, kind, [kind]), "base", None, None, 3_600, **launch),
     )
     driver = DRIVERS[kind](job, Place("/worktree", "/brief"))
     driver.begin()

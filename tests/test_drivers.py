@@ -8,7 +8,7 @@ from midwatch.agents import DRIVERS
 from midwatch.agents.driver import Place
 from midwatch.control.ingest import apply
 from midwatch.core.failures import Cause, ExitKind, Stage
-from midwatch.core.jobs import Fence, Launch, Steer, Stop, TurnJob
+from midwatch.core.jobs import Fence, Launch, Steer, Stop
 from midwatch.core.observations import (
     Captured,
     Child,
@@ -20,13 +20,13 @@ from midwatch.core.observations import (
     Reported,
     Used,
 )
-from midwatch.core.results import Role
-from midwatch.core.settings import Agent, Permissions, Preparation
+from midwatch.core.settings import Agent, Permissions
 from midwatch.core.usage import Usage
 from midwatch.store import questions
 from midwatch.store.store import opened
 from midwatch.system.crash import Step
 from midwatch.system.home import Home
+from support.jobs import turn_job
 
 DONE = {"outcome": "done"}
 both = pytest.mark.parametrize("kind", ["codex", "claude"])
@@ -35,23 +35,7 @@ both = pytest.mark.parametrize("kind", ["codex", "claude"])
 class Talk:
     def __init__(self, kind, resume=None, permissions="workspace", as_root=False):
         agent = Agent(kind, kind, [kind], None, Permissions(permissions))
-        job = TurnJob(
-            key="g/1",
-            goal="g",
-            git_dir="/repo/.git",
-            checkout="/repo",
-            worktree="work-1",
-            port=20_000,
-            preparation=Preparation(),
-            setup_time=1,
-            grace=1,
-            fence=Fence("g/1", "session", 1, "prompt"),
-            role=Role.WORKER,
-            task="g/t1",
-            title="The work",
-            launch=Launch(agent, "base", None, resume, 1),
-            brief="Do the work",
-        )
+        job = turn_job(Fence("g/1", "session", 1, "prompt"), Launch(agent, "base", None, resume, 1))
         self.driver = DRIVERS[kind](job, Place("/worktree", "/brief", as_root))
         self.driver.begin()
 

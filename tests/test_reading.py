@@ -65,7 +65,7 @@ def test_a_repaired_task_reads_the_same_in_every_view(project):
     assert landed["phases"] == ["started", "reported", "captured", "checked", "settled"]
     assert (refused["landed"], landed["landed"], landed["inconsistencies"]) == (None, head, [])
     assert refused["capture"] == project.git("rev-parse", "refs/midwatch/g/t1/1")
-    assert landed["usage"] == dict.fromkeys(USAGE)
+    assert landed["usage"] == dict.fromkeys([*USAGE, "cached_tokens"]) | {"estimated": False}
     (verdict,) = refused["verdicts"]
     assert verdict["ruling"] == "failed"
     assert verdict["checks"][0]["commands"][0]["output"] == "wrong\n"

@@ -8,13 +8,13 @@ from midwatch.agents import DRIVERS
 from midwatch.agents.acp.driver import MOST_NUDGES
 from midwatch.agents.driver import Place
 from midwatch.core.failures import Cause, ExitKind, Stage
-from midwatch.core.jobs import Fence, Launch, Steer, Stop, TurnJob
+from midwatch.core.jobs import Fence, Launch, Steer, Stop
 from midwatch.core.observations import Activity, Delivered, Exited, Failed, Opened, Reported, Used
-from midwatch.core.results import Role
-from midwatch.core.settings import Agent, Permissions, Preparation
+from midwatch.core.settings import Agent, Permissions
 from midwatch.core.usage import Usage
 from midwatch.keeper.turn import _Conversation
 from support.acp_schema import validate
+from support.jobs import turn_job
 
 DONE = '```json result-D\n{"outcome": "done"}\n```'
 LOADS, RESUMES = {"loadSession": True}, {"loadSession": True, "sessionCapabilities": {"resume": {}}}
@@ -27,22 +27,9 @@ PATIENCE = 120
 class Talk:
     def __init__(self, kind="acp", resume=None, permissions="workspace", model=None, spent=0):
         agent = Agent(kind, kind, [kind], model, Permissions(permissions))
-        job = TurnJob(
-            key="g/1",
-            goal="g",
-            git_dir="/repo/.git",
-            checkout="/repo",
-            worktree="work-1",
-            port=20_000,
-            preparation=Preparation(),
-            setup_time=1,
-            grace=1,
-            fence=Fence("g/1", "session", 1, "D"),
-            role=Role.WORKER,
-            task="g/t1",
-            title="The work",
-            launch=Launch(agent, "base", None, resume, 1, startup=PATIENCE, session_cost=spent),
-            brief="Do the work",
+        job = turn_job(
+            Fence("g/1", "session", 1, "D"),
+            Launch(agent, "base", None, resume, 1, startup=PATIENCE, session_cost=spent),
         )
         self.driver = DRIVERS[kind](job, Place("/tree", "/brief"))
         self.driver.begin()

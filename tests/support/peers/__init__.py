@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from midwatch.agents import DRIVERS
 from midwatch.agents.driver import Place
-from midwatch.core.jobs import Fence, Launch, TurnJob
-from midwatch.core.results import Role
-from midwatch.core.settings import Agent, Preparation
+from midwatch.core.jobs import Fence, Launch
+from midwatch.core.settings import Agent
+from support.jobs import turn_job
 
 PROMPT, BRIEF = "prompt", "Do the work"
 
@@ -38,22 +38,10 @@ class Peer(NamedTuple):
 
 class Conversation:
     def __init__(self, kind):
-        job = TurnJob(
-            key="g/1",
-            goal="g",
-            git_dir="/repo/.git",
-            checkout="/repo",
-            worktree="work-1",
-            port=20_000,
-            preparation=Preparation(),
-            setup_time=1,
-            grace=1,
-            fence=Fence("g/t1/1", "session", 1, PROMPT),
-            role=Role.WORKER,
-            task="g/t1",
-            title="The work",
-            launch=Launch(Agent(kind, kind, [kind]), "base", None, None, 1),
-            brief=BRIEF,
+        job = turn_job(
+            Fence("g/t1/1", "session", 1, PROMPT),
+            Launch(Agent(kind, kind, [kind]), "base", None, None, 1),
+            BRIEF,
         )
         self.driver = DRIVERS[kind](job, Place("/worktree", "/brief"))
         self.driver.begin()

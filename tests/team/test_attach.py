@@ -153,11 +153,12 @@ def test_a_dying_terminal_loses_no_edit_and_leaves_no_process(project, attach, d
         controller.wait()
     terminal = attach().do("echo mine > hand.txt; (trap '' HUP; setsid sleep 600 &)")
     wait_for(lambda: len(in_turns(project)) >= 2, "the shell and what it left running")
+    left_running = in_turns(project)  # a controller may have begun the next turn by the end
     if death == "kill":
         terminal.process.kill()
     terminal.hang_up()
     terminal.process.wait(timeout=90)
-    assert death == "kill" or in_turns(project) == []
+    assert death == "kill" or not any(map(is_in_turn, left_running))
     project.finish(controller if controlled else project.start("run"))
     assert in_turns(project) == []
     assert project.on_branch("hand.txt") == "mine"

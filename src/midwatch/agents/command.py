@@ -11,6 +11,8 @@ from midwatch.core.results import Role
 from midwatch.core.settings import Permissions
 from midwatch.core.usage import believable
 
+_PLACEHOLDER = re.compile(r"\{brief(_file)?\}")
+
 
 class CommandDriver(Driver):
     confinement = dict.fromkeys(Permissions, "confined only by `wrapper`")
@@ -26,8 +28,9 @@ class CommandDriver(Driver):
 
     def argv(self) -> list[str]:
         values = {"{brief}": self.job.brief, "{brief_file}": self.place.brief_file}
-        pattern = re.compile("|".join(map(re.escape, values)))
-        return [pattern.sub(lambda found: values[found[0]], word) for word in self.agent.command]
+        return [
+            _PLACEHOLDER.sub(lambda found: values[found[0]], word) for word in self.agent.command
+        ]
 
     def begin(self) -> None:
         self.outbox += self.job.brief.encode()

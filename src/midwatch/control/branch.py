@@ -55,3 +55,4 @@ async def move_branch(context: Context, new: str, old: str, step: Step) -> None:
         await context.routines.call(
             context.repository.move, f"refs/heads/{goal.branch}", new, old, intent
         )
+    context.moved_in_tick = context.ticks

@@ -30,6 +30,7 @@ class Context:
     halts_sent: dict[str, Halt] = field(default_factory=dict)
     steers_sent: set[Steer] = field(default_factory=set)
     ticks: int = 0
+    moved_in_tick: int = -9  # when this controller last moved the branch
     _goal: tuple[object, Goal] | None = None
 
     @property

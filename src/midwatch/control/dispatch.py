@@ -34,7 +34,8 @@ def _admitted(context: Context) -> tuple[Task, list[Agent]] | None:
 
 async def _begin_turns(context: Context) -> None:
     _need_disk(context)
-    await follow_branch(context)
+    if context.moved_in_tick < context.ticks - 1:  # or else it has only just been looked at
+        await follow_branch(context)
     call, repository = context.routines.call, context.repository
     while admitted := _admitted(context):
         task, agents = admitted
@@ -46,6 +47,8 @@ async def _begin_turns(context: Context) -> None:
         limits = goal.settings.limits
         launch = Launch(agents[0], goal.head, work, None, limits.turn_time)
         launch = replace(launch, startup=limits.startup, silence=limits.silence)
+        if task.role is Role.WORKER:
+            launch = replace(launch, base_tree=await call(repository.tree, goal.head))
         with context.store.transaction(Step.STORE_TURN):
             if _admitted(context) == admitted:
                 _store(context, task, launch, agents, conflicts)

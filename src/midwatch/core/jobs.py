@@ -37,6 +37,7 @@ class Launch(Struct, frozen=True):
     time_limit: float
     attached: bool = False  # the operator runs this turn, at a terminal
     allowance: Allowance = Allowance()  # the keeper enforces it, controller or not
+    base_tree: str = ""  # if known, which spares the keeper a git call
     session_cost: float = 0  # of the session to continue, by the agent's own count
     occasion: Occasion = Occasion.WORK
     startup: float = Limits().startup

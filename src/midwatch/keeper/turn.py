@@ -124,8 +124,8 @@ def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
         journal.add(Captured(None, notes=[f"The repository is gone. The files are in {kept}"]))
         journal.sync()
         return
-    trees = (f"{commit}^{{tree}}" for commit in (launch.base, launch.work or launch.base))
-    base_tree, start_tree = repository.git.text("rev-parse", *trees).split()
+    base_tree = launch.base_tree or repository.tree(launch.base)
+    start_tree = repository.tree(launch.work) if launch.work else base_tree
     if worktree.path.is_dir():
         rescued = list(submodules.rescue(worktree.git, place.checkout, capture_ref(job.fence.turn)))
         tree, notes = worktree.capture(launch.base, place.furnished())

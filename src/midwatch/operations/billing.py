@@ -51,4 +51,5 @@ def blind_limits(goal: Goal) -> Iterator[str]:
                     figure == "cost" and not priced
                 )
                 doubt = "reports no" if driver.figures else "may report no"
-                yield f"{agent.name} {doubt} {figure}, and then that limit cannot stop it.{remedy}"
+                what = "tokens to put a price on" if priced else figure
+                yield f"{agent.name} {doubt} {what}, and then that limit cannot stop it.{remedy}"

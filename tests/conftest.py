@@ -15,6 +15,9 @@ SLOW = (
     *("repositories/", "guard/test_corpus", "team/test_attach", "team/test_answering"),
     *("team/test_auditing", "team/test_showing", "test_doctor", "test_agent_errors", "test_gc"),
     *("test_loopx", "acp_agents/test_goals", "test_spending", "guard/test_results"),
+    *("guard/test_holding", "team/test_parallel", "team/test_second_thoughts", "test_init"),
+    *("team/test_leader.py::test_a_team_survives", "team/test_leader.py::test_the_leader_hears"),
+    *("test_reading", "test_guard_views", "test_live_view"),
 )
 
 

@@ -65,7 +65,7 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
         team += [f"workers {', then '.join(facts.agents)}{words.pace(facts.workers, facts.lanes)}"]
         rows.append(("Team", "; ".join(team)))
     bills = billing.billing(goal)
-    for agent in billing.agents_of(goal):
+    for agent in settings.all_agents:
         model = f" ({agent.model})" if agent.model else ""
         confinement = DRIVERS[agent.kind].confinement[agent.permissions]
         rows.append(("Agent", f"{agent.name}{model}: {confinement}"))

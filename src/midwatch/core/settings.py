@@ -81,6 +81,11 @@ class Settings(Struct, frozen=True):
             role
         ]
 
+    @property
+    def all_agents(self) -> list[Agent]:
+        """Those of every role, each once."""
+        return list({agent.name: agent for role in Role for agent in self.agents(role)}.values())
+
     def turn_limit(self, given_tasks: int) -> int:
         return self.max_turns or max(50, 10 * given_tasks)
 

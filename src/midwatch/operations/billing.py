@@ -8,23 +8,17 @@ from pathlib import Path
 from midwatch.agents import DRIVERS
 from midwatch.config import file as configuration
 from midwatch.core.records import Goal
-from midwatch.core.results import Role
-from midwatch.core.settings import Agent
 from midwatch.errors import MidwatchError
 from midwatch.operations import probing
 
 _TIME_LIMIT = 10
 
 
-def agents_of(goal: Goal) -> list[Agent]:
-    return list({a.name: a for role in Role for a in goal.settings.agents(role)}.values())
-
-
 def billing(goal: Goal) -> dict[str, str]:
     """Whom each agent bills, by its name, where its program can tell without a token."""
     root, found = Path(goal.checkout), {}
     tables = configuration.load(root).agents
-    for agent in (agent for agent in agents_of(goal) if DRIVERS[agent.kind].login_args):
+    for agent in (agent for agent in goal.settings.all_agents if DRIVERS[agent.kind].login_args):
         env = tables[agent.name].env if agent.name in tables else {}
         if bills := DRIVERS[agent.kind].bills({**os.environ, **env}):
             found[agent.name] = f"bills {bills}"
@@ -37,7 +31,7 @@ def billing(goal: Goal) -> dict[str, str]:
 
 def blind_limits(goal: Goal) -> Iterator[str]:
     """The limits that an agent gives no figure for, and so cannot hold it back."""
-    for agent in agents_of(goal):
+    for agent in goal.settings.all_agents:
         driver, quota = DRIVERS[agent.kind], agent.quota.allowance if agent.quota else None
         limited = {
             "tokens": goal.settings.max_tokens or (quota and quota.tokens),

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from midwatch.core.budgets import Allowance
 from midwatch.core.records import Goal
-from midwatch.core.results import Role
 from midwatch.core.usage import Usage
 from midwatch.operations.desk import Desk
 from midwatch.store import spending
@@ -106,7 +105,7 @@ def usage(desk: Desk, goal: str | None = None, *, everywhere: bool = False) -> B
 
 def agent_budgets(store: Store, goals: Iterable[Goal]) -> list[AgentBudget]:
     """Each agent as the latest of these goals has it configured."""
-    agents = {a.name: a for goal in goals for role in Role for a in goal.settings.agents(role)}
+    agents = {a.name: a for goal in goals for a in goal.settings.all_agents}
     found = []
     for name, agent in agents.items():
         standing, quota = spending.standing(store, agent), agent.quota

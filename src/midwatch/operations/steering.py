@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from midwatch.core import text
 from midwatch.core.records import Goal, Question, Task, Topic, Turn
-from midwatch.core.results import Role
 from midwatch.core.states import GoalState, TaskState
 from midwatch.errors import InputError
 from midwatch.operations.desk import Desk
@@ -105,7 +104,7 @@ def retry(desk: Desk, id: str | None, *, fresh: bool = False) -> Change:
         for question in questions.open_in(store, goal.id):
             if question.topic in (Topic.AGENT, Topic.OBSTACLE):
                 questions.withdraw(store, goal.id, question.key)
-        for agent in (agent for role in Role for agent in goal.settings.agents(role)):
+        for agent in goal.settings.all_agents:
             store.rests.delete(agent.name)
         store.log(subject.id, "notice", "retried, in a new session" if fresh else "retried")
     return changed(desk, subject, f"Retrying {text.some([t.id for t in chosen]) or subject.id}.")

@@ -10,8 +10,10 @@ pytest.register_assert_rewrite("support")
 from support.project import Project  # noqa: E402
 
 AGENT_PROGRAMS = {"claude", "codex", "gemini", "opencode"}
+OFF_PATH = {*AGENT_PROGRAMS, "gh"}  # they could reach a service with the developer's login
 
 SLOW = (
+    "merging/",
     *("repositories/", "guard/test_corpus", "team/test_attach", "team/test_answering"),
     *("team/test_auditing", "team/test_showing", "test_doctor", "test_agent_errors", "test_gc"),
     *("test_loopx", "acp_agents/test_goals", "test_spending", "guard/test_results"),
@@ -28,7 +30,7 @@ def pytest_itemcollected(item):
 
 @pytest.fixture(scope="session")
 def tools(tmp_path_factory):
-    """The only folder on a test's PATH: the machine's ordinary programs, and no agent."""
+    """The only folder on a test's PATH: the machine's ordinary programs, and no agent or gh."""
     folder = tmp_path_factory.mktemp("tools")
     for name in ("python", "python3"):
         (folder / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
@@ -39,7 +41,7 @@ def tools(tmp_path_factory):
     programs += [Path(found) for name in wanted if (found := shutil.which(name))]
     programs += [path for place in ("/usr/bin", "/bin") for path in Path(place).iterdir()]
     for program in programs:
-        if program.name not in AGENT_PROGRAMS and not os.path.lexists(folder / program.name):
+        if program.name not in OFF_PATH and not os.path.lexists(folder / program.name):
             (folder / program.name).symlink_to(program)
     return folder
 

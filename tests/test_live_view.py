@@ -65,7 +65,7 @@ def test_a_terminal_shows_what_is_happening_now(project):
     project.signal("go")
     terminal.expect(r"t1 +check +\d+s  test ! -e work.*…")
     project.signal("checked")
-    assert "git merge midwatch/g" in terminal.finish()
+    assert "midwatch merge g" in terminal.finish()
     assert b"\x1b]" not in terminal.raw
     assert STYLE.search(terminal.raw.decode())
 

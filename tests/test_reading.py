@@ -52,7 +52,7 @@ def test_a_repaired_task_reads_the_same_in_every_view(project):
     head = project.git("rev-parse", "midwatch/g")
     assert f"{head[:8]}  Do the work" in summary
     assert "2 turns (1 unmeasured), 1,200 tokens in, 30 out, $0.25" in summary
-    assert "git merge midwatch/g" in summary
+    assert "midwatch merge g" in summary
 
     goal = project.status()
     assert (goal["state"], goal["controller"], goal["waiting"]) == ("done", False, None)

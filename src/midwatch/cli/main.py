@@ -19,6 +19,7 @@ _MODULES = {
     "reading": ("status", "usage", "show", "logs", "diff", "verify"),
     "steering": ("add", "answer", "pause", "resume", "cancel", "retry"),
     "team": ("tell", "attach", "start", "sync", "archive"),
+    "merging": ("merge", "pr"),
     "upkeep": ("init", "doctor", "gc"),
     "completion": ("completion",),
 }

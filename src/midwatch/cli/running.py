@@ -6,6 +6,7 @@ import time
 from itertools import count
 
 import click
+from msgspec.structs import replace
 
 from midwatch.cli.opening import opening, opening_lines
 from midwatch.cli.output import complete_id, json_option, print_json
@@ -57,6 +58,7 @@ def _dollars(context: click.Context, option: click.Parameter, text: str | None) 
 @click.option("--once", is_flag=True, help="Run one turn and exit, as for cron.")
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
 @click.option("--detach", is_flag=True, help="Run in the background.")
+@click.option("--pr", is_flag=True, help="At the end, push and open or update a pull request.")
 @click.option("--wait/--no-wait", default=None, help="Wait for answers. The default at a terminal.")
 @json_option
 def run(
@@ -81,6 +83,7 @@ def run(
     once: bool,
     dry_run: bool,
     detach: bool,
+    pr: bool,
     wait: bool | None,
     as_json: bool,
 ) -> None:
@@ -113,6 +116,8 @@ def run(
     request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
     with open_desk() as desk:
         plans = start.plan(desk, request)
+    if pr:
+        plans = [_with_remote(each) for each in plans]
     if dry_run:
         _show_dry_run(plans, as_json)
         return
@@ -122,9 +127,9 @@ def run(
         _begin(desk, plans, as_json)
         ids = [each.goal.id for each in plans]
         if detach and any(each.has_work for each in plans):
-            _detach(desk, ids, once, as_json)
+            _detach(desk, ids, once, pr, as_json)
         else:
-            sys.exit(_drive(desk, ids, once=once, wait=wait, as_json=as_json))
+            sys.exit(_drive(desk, ids, once=once, wait=wait, as_json=as_json, pr=pr))
 
 
 @click.command()
@@ -148,6 +153,14 @@ def demo(agent: str | None, as_json: bool) -> None:
         code = _drive(desk, [plans[0].goal.id], once=False, wait=False, as_json=as_json)
     click.echo(plain(f"\nThe example is in {example.path}"), err=as_json)
     sys.exit(code)
+
+
+def _with_remote(plan: start.Plan) -> start.Plan:
+    """Having nowhere to push is found now, and not in the morning."""
+    from midwatch.operations.publishing import remote_for
+
+    pushes = f"At the end {plan.goal.branch} is pushed to {remote_for(plan.goal)}."
+    return replace(plan, notices=[*plan.notices, pushes])
 
 
 def _show_dry_run(plans: list[start.Plan], as_json: bool) -> None:
@@ -180,7 +193,7 @@ def _free(desk: Desk, ids: list[str], as_json: bool) -> list[str]:
     return free
 
 
-def _detach(desk: Desk, ids: list[str], once: bool, as_json: bool) -> None:
+def _detach(desk: Desk, ids: list[str], once: bool, pr: bool, as_json: bool) -> None:
     free = _free(desk, ids, as_json)
     with (
         drive.controlling(desk, free, rehearse_only=True) as controllers,
@@ -190,7 +203,7 @@ def _detach(desk: Desk, ids: list[str], once: bool, as_json: bool) -> None:
     if controllers.signals:
         sys.exit(128 + controllers.signals[0])
     for id in free:
-        pid, log = drive.detach(desk, id, once=once)
+        pid, log = drive.detach(desk, id, once=once, pr=pr)
         click.echo(
             f"{id} runs in the background as process {pid}, writing to {log}\n"
             f"  midwatch status {id}\n  midwatch logs {id} -f\n"
@@ -201,13 +214,20 @@ def _detach(desk: Desk, ids: list[str], once: bool, as_json: bool) -> None:
         print_json(Status([goal_status(desk, id) for id in ids]))
 
 
-def _drive(desk: Desk, ids: list[str], *, once: bool, wait: bool, as_json: bool) -> int:
+def _drive(
+    desk: Desk, ids: list[str], *, once: bool, wait: bool, as_json: bool, pr: bool = False
+) -> int:
     free = _free(desk, ids, as_json)
     with (
         drive.controlling(desk, free, once=once) as controllers,
         watching(free, desk.store.last_event(), as_json=as_json) as on_tick,
     ):
         ending = controllers.drive(wait=wait, on_tick=on_tick)
+    if pr and not controllers.signals:
+        from midwatch.cli.merging import end_with_pull_requests
+
+        code = end_with_pull_requests(desk, ids, free, as_json)
+        return ending.exit_code or code
     goals = [goal_status(desk, id) for id in ids]
     if as_json:
         print_json(Status(goals))

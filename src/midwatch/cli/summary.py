@@ -88,8 +88,11 @@ def _next_steps(
         yield goals.run_command(goal), f"go on{', once answered' if goal.open_questions else when}"
     if landed:
         yield f"midwatch diff {goal.id}", "read the change"
-        merge = words.in_repository(goal, f"git merge {goal.branch}")
+    if landed and not goal.merged:
+        merge = words.in_repository(goal, f"midwatch merge {goal.id}")
         take = "take what has landed" if left else "take it"
         yield merge, f"{take}, if the flags are fine" if goal.flagged else take
-    elif not active:
+        if not goal.pull_request:
+            yield f"midwatch pr {goal.id}", "or open a pull request"
+    if not (landed or active):
         yield f"midwatch show {goal.id}", "see the details"

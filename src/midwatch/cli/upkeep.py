@@ -41,9 +41,7 @@ def doctor(check: tuple[str, ...], agent: str | None, as_json: bool) -> None:
     from midwatch.core.text import given
     from midwatch.operations import doctor as operation
 
-    for number in _ENDING:
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, _leave_in_good_order)
+    leave_in_good_order_on_signals()
     flags = Flags([given(command, "check") for command in check] or None, agent)
     stream = page.Forgiving(sys.stderr if as_json else sys.stdout)
     found = operation.examine(
@@ -54,6 +52,12 @@ def doctor(check: tuple[str, ...], agent: str | None, as_json: bool) -> None:
     else:
         page.print_lines(upkeep.conclusion(found), stream)
     sys.exit(0 if found.ok else 2)
+
+
+def leave_in_good_order_on_signals() -> None:
+    for number in _ENDING:
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _leave_in_good_order)
 
 
 def _leave_in_good_order(number: int, frame: object) -> None:

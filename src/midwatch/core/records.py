@@ -48,6 +48,10 @@ class Goal(Record, frozen=True, kw_only=True):
     turns: int = 0  # taken when a turn is stored
     usage: Usage = Usage()  # the sum of the charges
     unmeasured: int = 0  # charges without any figure
+    merged_head: str = ""  # its head when it was last merged
+    merged_into: str = ""
+    merge_passed: str = ""  # a digest of the last merged tree that passed, and of its checks
+    pull_request: str = ""  # the URL
 
     @property
     def branch(self) -> str:
@@ -206,6 +210,7 @@ class Candidate(Record, frozen=True, kw_only=True):
     commit: str | None = None
     tree: str | None = None
     verdict: Verdict | None = None
+    flags_approved: bool = False  # at `merge` or `pr`
     closed_at: float | None = None
 
 

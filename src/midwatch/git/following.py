@@ -20,19 +20,24 @@ def fast_forward(checkout: Path, branch: str, old: str, new: str) -> None:
 
     if not checkout.is_dir():
         return
+    if in_the_way := untracked_in_the_way(checkout, old, new):
+        raise waits(f"it would overwrite your {some(in_the_way)}")
+    git = Git(checkout)
+    git.run("update-index", "-q", "--refresh", allow=None)
+    merged = git.run("read-tree", "-m", "-u", old, new, allow=None)
+    if merged.returncode:
+        raise waits(f"git says: {one_line(merged.stderr.decode(errors='replace'), 300)}")
+
+
+def untracked_in_the_way(checkout: Path, old: str, new: str) -> list[str]:
+    """Git would overwrite these without a word if they are ignored."""
     git = Git(checkout, ["--literal-pathspecs"])
     added = set(git.fields("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new))
     folders = {str(folder) for path in added for folder in Path(path).parents}
     needed = added | {f for f in folders if (checkout / f).is_symlink() or (checkout / f).is_file()}
     present = sorted(path for path in needed if os.path.lexists(checkout / path))
-    # Git would overwrite these without a word if they are ignored.
-    for at in range(0, len(present), 500):
-        if in_the_way := git.fields("ls-files", "-z", "--others", "--", *present[at : at + 500]):
-            raise waits(f"it would overwrite your {some(in_the_way)}")
-    git.run("update-index", "-q", "--refresh", allow=None)
-    merged = git.run("read-tree", "-m", "-u", old, new, allow=None)
-    if merged.returncode:
-        raise waits(f"git says: {one_line(merged.stderr.decode(errors='replace'), 300)}")
+    batches = (present[at : at + 500] for at in range(0, len(present), 500))
+    return [path for b in batches for path in git.fields("ls-files", "-z", "--others", "--", *b)]
 
 
 def take_back(checkout: Path, branch: str, old: str, new: str) -> bool:

@@ -91,7 +91,9 @@ class Repository:
         """A commit of Midwatch's own, which never reaches the branch."""
         return self.git.text("commit-tree", tree, "-p", parent, "-m", message, env=IDENTITY)
 
-    def commit(self, tree: str, parents: list[str], message: str) -> str:
+    def commit(
+        self, tree: str, parents: list[str], message: str, remedy: str = "answer retry"
+    ) -> str:
         """A commit in the operator's name, signed if the repository's commits are."""
         signs = self.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
         args = (
@@ -110,7 +112,7 @@ class Repository:
             del self.config  # the remedy may be to change it
             raise GitError(
                 f"The work is kept, but its commit cannot be signed ({error}). Unlock the key or "
-                "unset commit.gpgSign, then answer retry.",
+                f"unset commit.gpgSign, then {remedy}.",
                 retry_after=600,
             ) from None
         commit = made.stdout.decode().strip()

@@ -172,11 +172,11 @@ def catch_up(desk: Desk, goal: str, *, winding_down: bool = False) -> None:
                 raise KeyboardInterrupt
 
 
-def detach(desk: Desk, goal: str, *, once: bool = False) -> tuple[int, Path]:
+def detach(desk: Desk, goal: str, *, once: bool = False, pr: bool = False) -> tuple[int, Path]:
     """Start the goal's controller in the background. Gives its process id and its log."""
     os.close(_lock(desk, goal))
     log = desk.home.goal(goal) / "controller.log"
-    options = ["--goal", goal, "--once" if once else "--wait"]
+    options = ["--goal", goal, "--once" if once else "--wait", *["--pr"] * pr]
     with log.open("wb") as output:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "midwatch", "run", *options],

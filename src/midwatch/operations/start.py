@@ -23,6 +23,7 @@ from midwatch.core.states import GoalState, TaskState
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
 from midwatch.operations.desk import Desk
+from midwatch.operations.handover import is_spent
 from midwatch.operations.tidying import remove_worktrees
 from midwatch.store import inbox, questions, tasks
 from midwatch.store.supervisor import leader_of
@@ -181,9 +182,8 @@ def _existing(desk: Desk, request: Request, wish: _Wish | None) -> Goal | None:
     here = str(desk.checkout.git_dir)
     if request.goal is None:
         same = "git_dir = ? AND source = ? AND state != 'archived' ORDER BY rowid DESC"
-        return (
-            desk.store.goals.first(same, here, wish.source) if wish and not request.again else None
-        )
+        goal = desk.store.goals.first(same, here, wish.source) if wish else None
+        return None if request.again or (goal and is_spent(desk, goal)) else goal
     goal = desk.store.goals.find(_given_id(request.goal))
     if goal and not Path(goal.git_dir).exists():
         raise InputError(

@@ -104,6 +104,9 @@ class GoalStatus(Struct, frozen=True):
     reviewers: list[str]
     notes: list[str]  # that every brief carries
     plan: list[team.Planned]  # empty unless it is a draft
+    merged: bool  # all that has landed, as far as `merge` and `pr` have seen
+    merged_into: str | None
+    pull_request: str | None  # the URL
 
     @property
     def open_questions(self) -> list[QuestionStatus]:
@@ -183,6 +186,9 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         reviewers=[agent.name for agent in goal.settings.reviewer],
         notes=notes,
         plan=team.plan(goal, every, {task.id: task.after for task in tasks}),
+        merged=goal.merged_head == goal.head,
+        merged_into=goal.merged_into or None,
+        pull_request=goal.pull_request or None,
     )
 
 

@@ -31,7 +31,7 @@ class Trial:
     settings: Settings
     executor: LocalExecutor
 
-    def check(self, commit: str) -> tuple[float, list[CommandRun]]:
+    def check(self, commit: str, input: str = "") -> tuple[float, list[CommandRun]]:
         """How long the worktree and its setup took, and each command's run."""
         settings = self.settings
         job = CheckJob(
@@ -48,6 +48,7 @@ class Trial:
             commands=settings.checks or ["true"],
             time_limit=settings.limits.check_time,
             junit=settings.junit,
+            input=input,
         )
         offset, began, prepared = 0, time.time(), 0.0
         try:

@@ -40,6 +40,14 @@ class Step(StrEnum):
     # Ref updates.
     CREATE_BRANCH = auto()
     MOVE_BRANCH = auto()
+    # Of `merge` and `pr`.
+    APPROVE = auto()
+    CHECK_MERGE = auto()
+    MERGE = auto()
+    RECORD_MERGE = auto()
+    PUSH = auto()
+    PULL_REQUEST = auto()
+    RECORD_PULL_REQUEST = auto()
     # In the keeper.
     SPAWN_AGENT = auto()
     SPAWN_CHECK = auto()

@@ -37,6 +37,12 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
     if repo:
         yield field("repository", goal.repo)
     yield field("branch", goal.branch, (f" at {goal.head[:8]}", "dim"))
+    if goal.merged_into:
+        yield field(
+            "merged", f"into {goal.merged_into}", "" if goal.merged else ", but not its latest"
+        )
+    if goal.pull_request:
+        yield field("pr", goal.pull_request)._replace(fit=Fit.LEAVE)
     if whole:
         yield field("from", goal.start[:8])
     yield from team.roles(goal, whole=whole)

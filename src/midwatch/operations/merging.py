@@ -1,0 +1,214 @@
+"""Bringing a goal's checked head into the operator's branch.
+
+The merge is built and checked away from the checkout, which only the last step touches.
+"""
+
+import hashlib
+from collections.abc import Callable
+from enum import StrEnum, auto
+
+import msgspec
+from msgspec import Struct
+
+from midwatch.checks import comparison
+from midwatch.core.records import Goal
+from midwatch.core.states import GoalState
+from midwatch.core.text import clip, first_line, plain, some
+from midwatch.core.verdicts import CheckRun, CommandRun, Status, summary, transcript
+from midwatch.errors import InputError
+from midwatch.git.repository import Repository
+from midwatch.git.target import Target
+from midwatch.operations import handover
+from midwatch.operations.desk import Desk
+from midwatch.operations.handover import Flagged, Offer
+from midwatch.operations.trial import Trial, trial
+from midwatch.system import crash
+from midwatch.system.crash import Step
+from midwatch.system.locks import locked
+
+
+class Outcome(StrEnum):
+    MERGED = auto()
+    ALREADY_MERGED = auto()
+    NOTHING_LANDED = auto()
+    CONFLICT = auto()
+    IN_THE_WAY = auto()
+    CHECKS_FAILED = auto()
+    TARGET_MOVED = auto()
+    NEEDS_APPROVAL = auto()
+
+
+class Merged(Struct, frozen=True):
+    goal: str
+    outcome: Outcome
+    message: str
+    into: str
+    head: str  # the goal's
+    exit_code: int
+    commit: str | None  # where the target is now, if it has the goal's work
+    files: list[str]  # that conflict, or are in the way
+    output: str  # of the checks that failed
+    flagged: list[Flagged]
+    notices: list[str]
+
+
+class _Ending(Struct, frozen=True):
+    outcome: Outcome
+    message: str
+    exit_code: int = 1
+    commit: str | None = None
+    files: list[str] = []
+    output: str = ""
+
+
+def merge(
+    desk: Desk, id: str | None, approves: Callable[[Offer], bool], say: Callable[[str], None]
+) -> Merged:
+    offer = handover.offer(desk, id)
+    goal = offer.goal
+    if goal.git_dir != str(desk.checkout.git_dir):
+        raise InputError(f"{goal.id} belongs to {goal.checkout}. Run this there.")
+    # Git inherits the lock, so this also waits for the git of a merge that was killed.
+    with locked(desk.home.goal(goal.id) / "merge.lock") as lock:
+        target = Target.find(desk.checkout)
+        if target.branch == goal.branch:
+            raise InputError(
+                f"You are on {goal.branch} itself. Switch to the branch to merge into."
+            )
+        merger = _Merger(desk, offer, target, say)
+        end = merger.run(approves, lock)
+    if end.commit:
+        handover.record_merge(desk, goal, merger.into)
+    return Merged(
+        goal.id,
+        end.outcome,
+        end.message,
+        merger.into,
+        goal.head,
+        end.exit_code,
+        end.commit,
+        end.files,
+        end.output,
+        handover.flagged_up_to(desk, offer),
+        offer.notices,
+    )
+
+
+class _Merger:
+    def __init__(
+        self, desk: Desk, offer: Offer, target: Target, say: Callable[[str], None]
+    ) -> None:
+        self._desk, self._offer, self._target, self._say = desk, offer, target, say
+        self._goal, self._repository = offer.goal, Repository(desk.checkout.git_dir)
+        self.into = plain(target.branch)
+
+    def run(self, approves: Callable[[Offer], bool], lock: int) -> _Ending:
+        goal, target, repository = self._goal, self._target, self._repository
+        if self._offer.is_empty:
+            nothing = f"Nothing has landed on {goal.branch}, so there is nothing to merge."
+            return _Ending(Outcome.NOTHING_LANDED, nothing, int(goal.state is not GoalState.DONE))
+        if not repository.git.succeeds("merge-base", target.commit, goal.head):
+            raise InputError(f"{self.into} shares no history with {goal.branch}. Switch branch.")
+        tree, conflicts = target.merged_with(goal.head)
+        if conflicts:
+            files = list(map(plain, conflicts))
+            why = f"{goal.branch} conflicts with {self.into} in {some(files, 20)}."
+            return _Ending(Outcome.CONFLICT, f"{why} {self._remedy()}", files=files)
+        if tree == repository.tree(target.commit):  # also after a squash or a rebase
+            has = f"{self.into} already has all of {goal.branch}."
+            return _Ending(Outcome.ALREADY_MERGED, has, 0, target.commit)
+        if stop := self._obstacle(tree):
+            return stop
+        if self._offer.unapproved:
+            if not approves(self._offer):
+                how = f"Read them, then run `midwatch merge {goal.id} --approve`."
+                return _Ending(Outcome.NEEDS_APPROVAL, f"Flagged changes need approval. {how}", 3)
+            handover.approve(self._desk, self._offer)
+        commit = self._commit(tree)
+        must_check = bool(goal.settings.checks) and tree != repository.tree(goal.head)
+        if stop := (must_check and self._check(commit, tree)) or self._obstacle(tree):
+            return stop
+        with crash.around(Step.MERGE):
+            target.advance(commit, lock)
+        how = "by fast-forward" if commit == goal.head else f"as {commit[:8]}"
+        done = f"Merged {goal.branch} into {self.into} {how}."
+        return _Ending(Outcome.MERGED, done + " The result was checked." * must_check, 0, commit)
+
+    def _obstacle(self, tree: str) -> _Ending | None:
+        if Target.find(self._desk.checkout) != self._target:
+            moved = f"The checkout left {self.into} {self._target.commit[:8]} meanwhile."
+            return _Ending(Outcome.TARGET_MOVED, f"{moved} Run this again.")
+        if files := list(map(plain, self._target.in_the_way(tree))):
+            why = f"The merge would overwrite your {some(files, 20)}."
+            how = "Commit, stash or move that, then run this again."
+            return _Ending(Outcome.IN_THE_WAY, f"{why} {how}", files=files)
+        return None
+
+    def _commit(self, tree: str) -> str:
+        goal, ours, repository = self._goal, self._target.commit, self._repository
+        may_skip = repository.config.get("merge.ff", "").lower() not in ("false", "no", "off", "0")
+        if may_skip and repository.contains(goal.head, ours):
+            return goal.head
+        about = first_line(self._offer.masker().text(goal.objective), 200)
+        message = f"Merge {goal.branch} into {self.into}\n\n{about}\n"
+        return repository.commit(tree, [ours, goal.head], message, remedy="run this again")
+
+    def _check(self, commit: str, tree: str) -> _Ending | None:
+        desk, goal, settings = self._desk, self._goal, self._goal.settings
+        what = [tree, settings.checks, settings.preparation, goal.check_input, goal.generation]
+        digest = hashlib.sha256(msgspec.json.encode(what)).hexdigest()
+        if goal.merge_passed == digest:
+            return None
+        self._say(f"{self.into} has moved, so the merge is checked first: {some(settings.checks)}")
+        with trial(desk.home, desk.checkout, settings, {}) as tried:
+            faults = self._faults(tried, commit)
+        if not faults:
+            with desk.changing(goal.id, Step.CHECK_MERGE):
+                desk.store.goals.update(goal, merge_passed=digest)
+            return None
+        tests = comparison.listed([test for run in faults for test in run.failing])
+        why = f"After the merge {summary(faults)}" + f"; failing: {tests}" * bool(tests)
+        undecided = CheckRun(faults).status is Status.INCONCLUSIVE
+        remedy = "Mend that, then run this again." if undecided else self._remedy()
+        mask = self._offer.masker().text
+        output = clip(mask(transcript(faults)), 6_000)
+        return _Ending(Outcome.CHECKS_FAILED, mask(f"{why}. {remedy}"), output=output)
+
+    def _faults(self, tried: Trial, commit: str) -> list[CommandRun]:
+        """Only a failure that both sides have already is excused."""
+        goal = self._goal
+        runs = _runs(tried, goal, commit)
+        if any(run.failing for run in runs):
+            self._say("Running the failures again.")
+            again = _runs(tried, goal, commit)
+            if CheckRun(again).status is not Status.INCONCLUSIVE:
+                runs = [comparison.steadied(*pair)[0] for pair in zip(runs, again, strict=True)]
+        faults = comparison.unexcused(runs)
+        passes_everything = goal.state is GoalState.DONE and not goal.settings.allow_failing
+        if passes_everything or CheckRun(runs).status is not Status.FAILED:
+            return faults
+        self._say("Checking whether both sides fail that already.")
+        sides = [_runs(tried, goal, side) for side in (goal.head, self._target.commit)]
+        if any(CheckRun(side).status is Status.INCONCLUSIVE for side in sides):
+            return faults
+        return comparison.unexcused(runs, *sides)
+
+    def _remedy(self) -> str:
+        goal = self._goal
+        if goal.origin != f"refs/heads/{self._target.branch}":
+            return (
+                f"`midwatch sync` brings in only the branch that {goal.id} came from, so merge by "
+                f"hand: `git merge {goal.head[:12]}`."
+            )
+        return (
+            f"To have an agent mend that, run `midwatch sync {goal.id}` and "
+            f"`midwatch run --goal {goal.id}`, then merge again."
+        )
+
+
+def _runs(tried: Trial, goal: Goal, commit: str) -> list[CommandRun]:
+    """A run that is inconclusive is tried once more."""
+    runs = tried.check(commit, goal.check_input)[1]
+    if CheckRun(runs).status is Status.INCONCLUSIVE:
+        return tried.check(commit, goal.check_input)[1]
+    return runs

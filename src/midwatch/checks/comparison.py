@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from midwatch.core.text import some
-from midwatch.core.verdicts import CommandRun, Status, TestOutcome, Tests
+from midwatch.core.verdicts import CommandRun, Proof, Status, TestOutcome, Tests
 
 _GENERATED = re.compile(r"(\[.*\])?( #\d+)?$")
 _STOPS_EARLY = re.compile(r"\s(-[qvsl]*x[qvsl]*|--exitfirst|--maxfail\S*|--bail\S*)(\s|$)")
@@ -88,6 +88,19 @@ def difference(before: Tests, after: Tests) -> Difference:
         [test for test in ran if test in after and after[test].silenced],
         [test for test in _unmatched(arrived, missing) if not _dotted(test).startswith(unloaded)],
     )
+
+
+def proof(base: Sequence[CommandRun], runs: Sequence[CommandRun]) -> Proof:
+    """`runs` has the commands of `base`, and then the task's own, which the base never ran."""
+    commands = [run.command for run in runs]
+    if not (every := all_tests(runs)):
+        return Proof(commands)
+    before, after = all_tests(base), all_tests(runs[: len(base)])
+    passing = {test for test, outcome in every.items() if outcome is TestOutcome.PASSED}
+    fixed = [test for test, outcome in before.items() if outcome.failing and test in passing]
+    reported = any(run.tests is not None for run in base)
+    new = difference(before, after).new if reported else []
+    return Proof(commands, len(passing), len(fixed), len(new), fixed[:5])
 
 
 def _unmatched(tests: list[str], others: list[str]) -> list[str]:

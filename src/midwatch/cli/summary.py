@@ -8,6 +8,7 @@ from midwatch.cli.views.page import BLANK, Line, line, section
 from midwatch.core.states import TaskState
 from midwatch.core.text import count
 from midwatch.operations.status import NO_CONTROLLER, GoalStatus, TaskStatus
+from midwatch.render.words import urgency
 
 _ROWS = 10
 _QUESTIONS = 3
@@ -28,7 +29,7 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
 
     landed = [task for task in goal.tasks if task.commits]
     unchanged = [task for task in goal.tasks if task.no_change]
-    left = sorted((t for t in goal.tasks if t.state is not TaskState.DONE), key=goals.urgency)
+    left = sorted((t for t in goal.tasks if t.state is not TaskState.DONE), key=urgency)
     state = words.goal_state(goal)
     state = {"active": "not finished", "draft": "a draft"}.get(state, state)
     yield BLANK

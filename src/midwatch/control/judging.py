@@ -67,10 +67,11 @@ async def _judge(context: Context, case: Case) -> Verdict:
         verdict = Verdict(Ruling.PASSED, reason, checks=ids, notes=notes)
     else:
         verdict = Verdict(Ruling.PASSED, "the checks pass", checks=ids, notes=notes)
-    verdict = replace(verdict, excused=bool(answer.flaky or (ids and excused)))
+    runs = answer.runs + own.runs
+    proof = comparison.proof(base.runs, runs) if ids else None
+    verdict = replace(verdict, excused=bool(answer.flaky or (ids and excused)), proof=proof)
     if not changed or case.trusted:
         return verdict
-    runs = answer.runs + own.runs
     guard = Guard(context, case.revision, case.onto, task, base.runs, runs, request.input)
     return _weigh(await guard.examine(verdict, exposed), case, settings.guard)
 

@@ -81,6 +81,16 @@ class Ruling(StrEnum):
         return self in (Ruling.PASSED, Ruling.UNCHECKED)
 
 
+class Proof(Struct, frozen=True):
+    """What a pass rests on, in short, so that a report need not read every run again."""
+
+    commands: list[str]
+    passed: int | None = None  # tests; None without per-test results
+    fixed: int = 0  # that failed on the base
+    new: int = 0
+    fixed_names: list[str] = []  # the first few
+
+
 class Verdict(Struct, frozen=True):
     ruling: Ruling
     reason: str  # one line
@@ -91,6 +101,7 @@ class Verdict(Struct, frozen=True):
     flags: list[str] = []  # what lands, but the operator should look at before merging
     checked: str | None = None  # the commit that was checked: the top of its stack
     excused: bool = False  # it passed although a run failed: as before, or only once
+    proof: Proof | None = None  # if checks ran and passed
 
 
 def transcript(runs: list[CommandRun]) -> str:

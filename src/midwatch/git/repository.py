@@ -1,10 +1,13 @@
 """The repository's objects and refs: all of git that the controller needs, with no worktree."""
 
 import os
+import re
 import time
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from midwatch.core.records import Work
 from midwatch.git.command import IDENTITY, Git, GitError
@@ -20,6 +23,12 @@ class Branch(NamedTuple):
 class Merge(NamedTuple):
     tree: str  # with conflict markers, if there are conflicts
     conflicts: list[str]  # git's own description of each
+
+
+class Size(Struct, frozen=True):
+    files: int
+    added: int  # lines
+    removed: int
 
 
 class Repository:
@@ -71,6 +80,16 @@ class Repository:
 
     def diff(self, old: str, new: str, *options: str) -> str:
         return self.git.text("diff-tree", "-r", "-M", *(options or ["-p"]), old, new)
+
+    def sizes(self, parents: dict[str, str]) -> dict[str, Size]:
+        """Of each commit against the given parent, in one call. One that is gone is left out."""
+        pairs = "".join(f"{commit} {parent}\n" for commit, parent in parents.items()).encode()
+        said = self.git.text("diff-tree", "--stdin", "-r", "-M", "--shortstat", stdin=pairs)
+        stat = r"(\w+)\n (\d+) files? changed(?:, (\d+) insertion\S+\))?(?:, (\d+) deletion)?"
+        return {
+            commit: Size(*(int(number or 0) for number in numbers))
+            for commit, *numbers in re.findall(stat, said)
+        }
 
     def merge(self, work: Work, head: str) -> Merge:
         """The work's changes, and only those, applied to `head`."""

@@ -60,9 +60,7 @@ def diff(desk: Desk, id: str | None = None) -> Diff:
             subject.id, [], f"A {subject.role} changes no code. See `midwatch diff {whose}`."
         )
     repository = Repository(Path(goal.git_dir))
-    root = Path(goal.checkout)
-    copied = included.find(root, goal.settings.preparation.include)
-    masker = Masker([*os.environ.items(), *included.variables(root, copied)])
+    masker = masker_of(goal)
     try:
         match subject:
             case Goal():
@@ -79,6 +77,13 @@ def diff(desk: Desk, id: str | None = None) -> Diff:
         ) from None
     changes = [change for change in changes if change.files]
     return Diff(subject.id, changes, "" if changes else note)
+
+
+def masker_of(goal: Goal) -> Masker:
+    """It knows the credentials of this environment, and of the files that the goal includes."""
+    root = Path(goal.checkout)
+    copied = included.find(root, goal.settings.preparation.include)
+    return Masker([*os.environ.items(), *included.variables(root, copied)])
 
 
 def exact_patch(desk: Desk, id: str, change: Change) -> bytes:

@@ -8,6 +8,7 @@ from midwatch.cli.views.page import BLANK, Fit, Line, Span, field, line, section
 from midwatch.core.states import TaskState
 from midwatch.core.text import first_line, one_line, some
 from midwatch.operations.status import GoalStatus, Status, TaskStatus
+from midwatch.render.words import go_on_command, urgency
 
 _TASKS = 20
 _QUESTIONS = 5
@@ -79,14 +80,7 @@ def open_questions(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
 
 
 def run_command(goal: GoalStatus) -> str:
-    usage = goal.usage
-    more = {
-        "turns": f" --max-turns {max(goal.turn_limit, usage.turns) * 2}",
-        "tokens": f" --max-tokens {((usage.input_tokens or 0) + (usage.output_tokens or 0)) * 2}",
-        "cost": f" --max-cost {max((usage.cost_usd or 0) * 2, 0.01):.2f}",
-        "time": " --until 8h",
-    }.get(goal.limit_reached or "", "")
-    return words.in_repository(goal, f"midwatch run --goal {goal.id}{more}")
+    return words.in_repository(goal, go_on_command(goal))
 
 
 def task_rows(task: TaskStatus, width: int) -> Iterator[Line]:
@@ -115,13 +109,6 @@ def reason(task: TaskStatus) -> str:
 
 def id_width(tasks: list[TaskStatus]) -> int:
     return max((len(words.label(task.id)) for task in tasks), default=0)
-
-
-def urgency(task: TaskStatus) -> int:
-    """What to keep when not every task fits: those that have begun, then those to come."""
-    if task.state.closed:
-        return 3 if task.state is TaskState.DONE else 2
-    return 0 if task.turns or task.paused else 1
 
 
 def _tasks(goal: GoalStatus, limit: int | None) -> Iterator[Line]:

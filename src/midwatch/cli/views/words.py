@@ -11,11 +11,15 @@ from typing import TypeVar
 from midwatch.cli.views import held
 from midwatch.cli.views.page import Fit, Line, Span, is_terminal, line, verbatim
 from midwatch.core.records import Event, Topic
-from midwatch.core.states import GoalState, TaskState
-from midwatch.core.text import clip, count, one_line
-from midwatch.core.usage import Usage
-from midwatch.operations.spending import Spend
-from midwatch.operations.status import GoalStatus, QuestionStatus, TaskStatus, moment
+from midwatch.core.text import clip, one_line
+from midwatch.operations.status import GoalStatus, QuestionStatus, moment
+from midwatch.render.words import answer as answer
+from midwatch.render.words import answer_command as answer_command
+from midwatch.render.words import figures as figures
+from midwatch.render.words import goal_state as goal_state
+from midwatch.render.words import spend as spend
+from midwatch.render.words import tally as tally
+from midwatch.render.words import task_state as task_state
 
 _T = TypeVar("_T")
 _ALIGNED = 54  # a longer command would push every comment off a narrow terminal
@@ -62,61 +66,8 @@ def in_repository(goal: GoalStatus, command: str) -> str:
     return f"cd {shlex.quote(goal.repo)} && {command}"
 
 
-def goal_state(goal: GoalStatus) -> str:
-    return "paused" if goal.paused and goal.state.open else goal.state
-
-
-def task_state(task: TaskStatus) -> str:
-    at_rest = not task.state.closed and task.state is not TaskState.RUNNING
-    return "paused" if task.paused and at_rest else task.stage or task.state
-
-
 def pace(workers: int, lanes: int) -> str:
     return f", {workers} at once" * (workers > 1) + f", {lanes} lanes for each task" * (lanes > 1)
-
-
-def tally(goal: GoalStatus) -> str:
-    if goal.state is GoalState.DRAFT or (goal.state.open and not goal.tasks):
-        return f"{count(len(goal.plan), 'task')} planned"
-    done = sum(task.state is TaskState.DONE for task in goal.tasks)
-    cancelled = sum(task.state is TaskState.CANCELLED for task in goal.tasks)
-    rest = f", {cancelled:,} cancelled" if cancelled else ""
-    rest += f", {len(flagged):,} flagged" if (flagged := goal.flagged) else ""
-    return f"{done:,} of {count(len(goal.tasks), 'task')} done{rest}"
-
-
-def figures(usage: Usage | Spend) -> str:
-    """What is unknown is said to be unknown."""
-    taken, given, cost = usage.input_tokens, usage.output_tokens, usage.cost_usd
-    if taken is None and given is None:
-        return "tokens and cost unknown" if cost is None else f"tokens unknown, {_dollars(cost)}"
-    price = "cost unknown" if cost is None else _dollars(cost)
-    price += " (estimated)" * (
-        usage.estimated if isinstance(usage, Usage) else usage.cost_estimated
-    )
-    return f"{_tokens(taken)} tokens in, {_tokens(given)} out, {price}"
-
-
-def spend(usage: Spend, limit: int | None = None) -> str:
-    turns = f"{usage.turns:,} of {count(limit, 'turn')}" if limit else count(usage.turns, "turn")
-    if not usage.turns:
-        return turns
-    known = Usage(usage.input_tokens, usage.output_tokens, usage.cost_usd).known
-    if known and usage.unmeasured_turns:
-        turns += f" ({usage.unmeasured_turns:,} unmeasured)"
-    return f"{turns}, {figures(usage)}"
-
-
-def _tokens(number: int | None) -> str:
-    if number is None:
-        return "unknown"
-    if number < 10_000:
-        return f"{number:,}"
-    return f"{number / 1e3:.0f}k" if number < 999_500 else f"{number / 1e6:.1f}M"
-
-
-def _dollars(cost: float) -> str:
-    return "under $0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
 
 
 def at_most(
@@ -173,24 +124,11 @@ def answered_lines(question: QuestionStatus) -> Iterator[Line]:
     yield line(("answer: ", "dim"), answer(question), indent=len(id) + 4)
 
 
-def answer(question: QuestionStatus) -> str:
-    how = " (the recommendation: nobody answered in time)" if question.timed_out else ""
-    return f"{question.answer}{how}"
-
-
 def commands(steps: list[tuple[str, str]]) -> Iterator[Line]:
     """Each command beside its purpose."""
     width = max((len(command) for command, _ in steps if len(command) <= _ALIGNED), default=0)
     for command, purpose in steps:
         yield Line([(f"{command:<{width}}", "cyan"), (f"  # {purpose}", "dim")], ["  "], Fit.LEAVE)
-
-
-def answer_command(question: QuestionStatus) -> str:
-    if question.topic is Topic.APPROVAL:  # neither answer is the likely one
-        return f"midwatch show {question.id}, then approve or reject"
-    likely = question.recommend or next(iter(question.choices), "")
-    fits = likely and likely == one_line(likely, 60)
-    return f"midwatch answer {question.id} " + (shlex.quote(likely) if fits else '"YOUR ANSWER"')
 
 
 def subject_width(goal: GoalStatus) -> int:

@@ -1,0 +1,1 @@
+"""Records as words, Markdown and pages. Nothing here reads the store or prints."""

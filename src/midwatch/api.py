@@ -16,6 +16,7 @@ from midwatch.errors import InputError, MidwatchError
 from midwatch.operations import drive, receipts, start, steering, telling
 from midwatch.operations.desk import open_desk
 from midwatch.operations.receipts import Receipt
+from midwatch.operations.report import Report, report
 from midwatch.operations.status import GoalStatus, goal_status
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "InputError",
     "MidwatchError",
     "Receipt",
+    "Report",
     "create_goal",
     "open_goal",
 ]
@@ -58,6 +60,10 @@ class Goal:
         """One for each turn."""
         with open_desk(self.repo) as desk:
             return receipts.receipts(desk, self.id)
+
+    def report(self) -> Report:
+        with open_desk(self.repo) as desk:
+            return report(desk, desk.goal(self.id))
 
     def add(self, title: str, *, after: Sequence[str] = (), checks: Sequence[str] = ()) -> str:
         """Add a task, and return its id."""

@@ -17,6 +17,7 @@ from midwatch.errors import InputError, MidwatchError, describe
 _MODULES = {
     "running": ("run", "demo"),
     "reading": ("status", "usage", "show", "logs", "diff", "verify"),
+    "report": ("report",),
     "steering": ("add", "answer", "pause", "resume", "cancel", "retry"),
     "team": ("tell", "attach", "start", "sync", "archive"),
     "upkeep": ("init", "doctor", "gc"),

@@ -87,6 +87,8 @@ def _next_steps(
     if active:
         when = ", after either" if goal.awaits_approval else ""
         yield goals.run_command(goal), f"go on{', once answered' if goal.open_questions else when}"
+    if goal.usage.turns:
+        yield f"midwatch report {goal.id}", "see the evidence; -o FILE.html for a page"
     if landed:
         yield f"midwatch diff {goal.id}", "read the change"
         merge = words.in_repository(goal, f"git merge {goal.branch}")

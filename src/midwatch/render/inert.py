@@ -10,7 +10,9 @@ from midwatch.core.text import one_line
 
 _WORD = re.compile(r"(?:`[^`]+`|\$\([^)]*\)|\S)+")
 _CODE = re.compile(r"`[^`]+`")
-_LIVE = re.compile(r"[@$`]|#\d|gh-\d|://|www\.|:[\w+-]+:(?!:)|/(issues|pull)/\d", re.IGNORECASE)
+_LIVE = re.compile(
+    r"[@`]|\$(?!\d)|#\d|gh-\d|://|www\.|(?<![\w:]):[\w+-]+:|/(issues|pull)/\d", re.IGNORECASE
+)
 _SYNTAX = re.compile(r"[\\*\[\]<>|~&#]|(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from midwatch.core.states import TaskState
 from midwatch.operations.report import Report, TaskReport
-from midwatch.render import outline, words
+from midwatch.render import evidence, outline, words
+from midwatch.render.evidence import Fact
 from midwatch.render.inert import code, text
-from midwatch.render.outline import Fact, Need, short
+from midwatch.render.outline import Need
+from midwatch.render.words import short
 
 _NEEDS, _TIMED_OUT, _REPLANS = "Needs you", "Decided by time-out", "Replans"
 _LEFT, _LANDED, _UNCHANGED = "Not done", "Landed", "Needed no change"
@@ -67,7 +69,8 @@ def _shrink(sections: _Sections, excess: int) -> str | None:
     shortened, dropped = set[str](), Counter[str]()
     for title, drop in _SACRIFICES:
         entries = sections[title]
-        for entry in sorted(entries[::-1], key=lambda entry: entry.wary):
+        dearest_first = sorted(entries, key=lambda entry: not entry.wary)
+        for entry in reversed(dearest_first):
             kept = "" if drop else entry.brief
             if len(kept) >= len(entry.text):
                 continue
@@ -93,16 +96,7 @@ def _note(sections: _Sections, shortened: set[str], dropped: Counter[str]) -> st
 
 def _sections(report: Report, needs: list[Need]) -> _Sections:
     goal, groups = report.goal, outline.groups(report)
-    about = [
-        Fact("Branch", f"`{goal.branch}` at {goal.head[:8]}"),
-        Fact("Waiting", outline.waiting(goal) if goal.controller else ""),
-        Fact("The leader says", goal.leader.summary if goal.leader else ""),
-    ]
-    shares = [
-        Fact(f"By {kind}", f"{share.name}: {words.spend(share.usage)}")
-        for kind, every in (("role", report.roles), ("agent", report.agents))
-        for share in (every if len(every) > 1 else ())
-    ]
+    about = [Fact("Branch", f"`{goal.branch}` at {goal.head[:8]}"), *outline.remarks(goal)]
     steps = (f"{step.label}: {code(step.text)}" for step in outline.next_steps(goal))
     return {
         _NEEDS: [_need(need) for need in needs],
@@ -112,7 +106,7 @@ def _sections(report: Report, needs: list[Need]) -> _Sections:
         _LEFT: [_task(task) for task in groups.left],
         _LANDED: [_task(task) for task in groups.landed],
         _UNCHANGED: [_task(task) for task in groups.unchanged],
-        _SPENT: [_entry(words.spend(goal.usage), shares)],
+        _SPENT: [_entry(words.spend(goal.usage), outline.shares(report))],
         _NEXT: [_entry(step, []) for step in steps],
     }
 
@@ -145,8 +139,8 @@ def _task(task: TaskReport) -> _Entry:
     if task.state is not TaskState.DONE:
         remark = f" ({words.task_state(task)})"
     elif len(task.landings) == 1 and (landing := task.landings[0]).subject == task.title:
-        remark = f" ({landing.commit[:8]}, {outline.size(landing.size)})"
-    return _entry(f"**{short(task.id)}** {text(task.title, 200)}{remark}", outline.facts(task))
+        remark = f" ({landing.commit[:8]}, {evidence.size(landing.size)})"
+    return _entry(f"**{short(task.id)}** {text(task.title, 200)}{remark}", evidence.facts(task))
 
 
 def _timed_out(report: Report) -> Iterator[_Entry]:

@@ -1,31 +1,19 @@
 """What a report says and in which order, as plain text that each format escapes for itself."""
 
-from collections.abc import Iterator
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from midwatch.checks.comparison import listed
+from midwatch.core import durations
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState, TaskState
-from midwatch.core.text import count, some
-from midwatch.git.repository import Size
-from midwatch.operations.receipts import ReviewReceipt
-from midwatch.operations.report import Landing, Report, TaskReport
+from midwatch.core.text import count
+from midwatch.operations.report import Report, TaskReport
 from midwatch.operations.status import NO_CONTROLLER, GoalStatus, QuestionStatus
 from midwatch.operations.team import Replanned
 from midwatch.render import words
+from midwatch.render.evidence import Fact
+from midwatch.render.words import short
 
-_DOUBTS = (
-    *("Flaky", "Failing as before", "New tests that pass even", "The new tests could not"),
-    "Approved by the operator",
-)
-_REFUSALS = {
-    "failed": "failed the checks",
-    "inconclusive": "could not be checked",
-    "conflict": "had a conflict",
-    "revise": "sent back by the reviewer",
-    "held": "held by the guard",
-}
 _ASKED = {Topic.APPROVAL: "held", Topic.PARKED: "parked", Topic.NOTICE: "notice"}
 
 
@@ -43,10 +31,10 @@ class Headline(NamedTuple):
     detail: str
 
 
-class Fact(NamedTuple):
+class Stat(NamedTuple):
     label: str
-    text: str
-    wary: bool = False
+    value: str
+    remark: str
 
 
 class Need(NamedTuple):
@@ -65,8 +53,15 @@ class Groups(NamedTuple):
     unchanged: list[TaskReport]
 
 
-def short(id: str | None) -> str:
-    return (id or "").partition("/")[2]
+def tone_of(state: str) -> Tone:
+    """For a task's state or stage."""
+    tones = {
+        Tone.GOOD: ("done",),
+        Tone.BUSY: ("running", "review", "lanes", "attached"),
+        Tone.WARY: ("asking", "paused"),
+        Tone.BAD: ("parked",),
+    }
+    return next((tone for tone, states in tones.items() if state in states), Tone.PLAIN)
 
 
 def headline(report: Report, wanted: list[Need]) -> Headline:
@@ -105,9 +100,10 @@ def needs(goal: GoalStatus) -> list[Need]:
         if task.paused and not task.state.closed:
             found.append(Need("paused", short(task.id), task.title, [f"midwatch resume {task.id}"]))
     for task in goal.flagged:
-        flags = tuple(Fact("Read before you merge", flag, True) for flag in task.flags)
+        flags = tuple(Fact("Flag", flag, True) for flag in task.flags)
         diff = f"midwatch diff {task.id}"
-        found.append(Need("flagged", short(task.id), task.title, [diff], flags))
+        text = f"Read before you merge: {task.title}"
+        found.append(Need("flagged", short(task.id), text, [diff], flags))
     if goal.awaits_approval:
         commands = [f"midwatch show {goal.id}", f"midwatch start {goal.id}"]
         found.append(Need("draft", "", "The plan needs your approval.", commands))
@@ -142,6 +138,43 @@ def _question(question: QuestionStatus) -> Need:
     return Need(kind, short(id), question.text, [command], tuple(f for f in facts if f.text))
 
 
+def stats(report: Report) -> list[Stat]:
+    usage, turns = report.goal.usage, report.turns
+    done = sum(task.state is TaskState.DONE for task in report.tasks)
+    sizes = [landing.size for task in report.tasks for landing in task.landings]
+    known = [each for each in sizes if each]
+    lines = f"+{sum(s.added for s in known):,} -{sum(s.removed for s in known):,} lines"
+    took = durations.show(max(t.end for t in turns) - turns[0].start) if turns else ""
+    used = (usage.input_tokens or 0) + (usage.output_tokens or 0)
+    remarks = [f"{words.tokens(used)} tokens" if used else "tokens unknown"]
+    remarks += ["estimated"] * usage.cost_estimated
+    if unpriced := usage.cost_usd is not None and sum(t.usage.cost_usd is None for t in turns):
+        remarks.append(f"cost of {count(unpriced, 'turn')} unknown")
+    cost = "unknown" if usage.cost_usd is None else words.dollars(usage.cost_usd)
+    return [
+        Stat("Tasks done", f"{done:,}", f"of {len(report.tasks):,}"),
+        Stat("Commits", f"{len(sizes):,}", lines if len(known) == len(sizes) else "size unknown"),
+        Stat("Turns", f"{usage.turns:,}", f"over {took}" if took else ""),
+        Stat("Cost", cost, ", ".join(remarks)),
+    ]
+
+
+def remarks(goal: GoalStatus) -> list[Fact]:
+    found = (
+        Fact("Waiting", waiting(goal) if goal.controller else ""),
+        Fact("The leader says", goal.leader.summary if goal.leader else ""),
+    )
+    return [fact for fact in found if fact.text]
+
+
+def shares(report: Report) -> list[Fact]:
+    return [
+        Fact(f"By {kind}", f"{share.name}: {words.spend(share.usage)}")
+        for kind, every in (("role", report.roles), ("agent", report.agents))
+        for share in (every if len(every) > 1 else ())
+    ]
+
+
 def next_steps(goal: GoalStatus) -> list[Fact]:
     if not any(task.commits for task in goal.tasks):
         return []
@@ -162,56 +195,3 @@ def groups(report: Report) -> Groups:
 
 def replan(each: Replanned) -> list[Fact]:
     return [Fact("Assumed", each.assumed), Fact("Found", each.found), Fact("Change", each.change)]
-
-
-def size(of: Size | None) -> str:
-    return f"{count(of.files, 'file')}, +{of.added:,} -{of.removed:,}" if of else "size unknown"
-
-
-def facts(task: TaskReport) -> list[Fact]:
-    found = [Fact("Flag", flag, True) for flag in task.flags]
-    if task.no_change:
-        found.append(Fact("Why", task.summary or task.note))
-    elif task.state is TaskState.BLOCKED:
-        found.append(Fact("After", some([short(id) for id in task.after])))
-    elif task.state is not TaskState.DONE and task.note != task.state:
-        found.append(Fact("Stands", task.note))
-    if not task.no_change and task.summary != task.title:
-        found.append(Fact("Worker says", task.summary))
-    for landing in task.landings:
-        found += _evidence(task, landing)
-    if task.unlanded_work:
-        found.append(Fact("Kept", f"unlanded work: `midwatch diff {task.id}`"))
-    refused = (f"{n:,} {_REFUSALS.get(ruling, ruling)}" for ruling, n in task.refusals.items())
-    found.append(Fact("Attempts", ", ".join(refused)))
-    for review in task.reviews:
-        found += _review(review)
-    if task.usage.turns:
-        found.append(Fact("Spent", words.spend(task.usage)))
-    return [fact for fact in found if fact.text]
-
-
-def _evidence(task: TaskReport, landing: Landing) -> Iterator[Fact]:
-    if len(task.landings) > 1 or landing.subject != task.title or not task.state.closed:
-        yield Fact("Commit", f"{landing.commit[:8]} {landing.subject} ({size(landing.size)})")
-    if not landing.checked:
-        yield Fact("Checks", "none ran, because of `--no-check`", True)
-    elif (proof := landing.proof) is None:
-        yield Fact("Checks", "passed")
-    else:
-        yield Fact("Checks", f"{some([f'`{command}`' for command in proof.commands])} passed")
-        if proof.passed is not None:
-            more = f" and {n:,} more" if (n := proof.fixed - len(proof.fixed_names)) else ""
-            fixed = f", {proof.fixed:,} fixed: {listed(proof.fixed_names)}{more}"
-            new = f", {proof.new:,} new" * bool(proof.new)
-            yield Fact("Tests", f"{proof.passed:,} passed{new}{fixed * bool(proof.fixed)}")
-    for note in landing.notes:
-        doubt = note.startswith(_DOUBTS)
-        yield Fact("Caution" if doubt else "Evidence", note, doubt)
-
-
-def _review(review: ReviewReceipt) -> Iterator[Fact]:
-    if result := review.result:
-        verdict = "approved" if result.verdict == "approve" else "asked for changes"
-        yield Fact("Review", f"{review.agent} {verdict}: {result.summary}".removesuffix(": "))
-        yield from (Fact("Finding", str(finding)) for finding in result.findings)

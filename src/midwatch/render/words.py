@@ -11,6 +11,11 @@ from midwatch.operations.spending import Spend
 from midwatch.operations.status import GoalStatus, QuestionStatus, TaskStatus
 
 
+def short(id: str | None) -> str:
+    """An id without its goal."""
+    return (id or "").partition("/")[2]
+
+
 def goal_state(goal: GoalStatus) -> str:
     return "paused" if goal.paused and goal.state.open else goal.state
 

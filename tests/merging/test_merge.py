@@ -218,8 +218,8 @@ def test_the_merge_is_signed_or_not_made(project):
 
 
 def flagged(project):
-    project.commit({"a.sh": "test -e a\n", "test.sh": "test -e b\n"})
-    project.agent("echo true > test.sh", config='guard = "flag"')
+    project.commit({"test.sh": "test -e b\n"})
+    project.agent("echo test -e a > test.sh; touch a", config='guard = "flag"')
     project.run(check="sh test.sh")
 
 
@@ -229,7 +229,7 @@ def test_an_approval_covers_only_what_had_landed(project):
     assert "test.sh" in said
     assert "midwatch merge g --approve" in said
     project.midwatch("merge", "--approve")
-    project.agent("echo : > test.sh", config='guard = "flag"')
+    project.agent("echo : > test.sh; rm a", config='guard = "flag"')
     project.midwatch("add", "g", "Again")
     project.midwatch("run")
     listed = project.json("merge", code=3)["flagged"]
@@ -239,7 +239,7 @@ def test_an_approval_covers_only_what_had_landed(project):
     ]
 
 
-@pytest.mark.parametrize(("key", "code"), [("y", 0), ("Enter", 3)])
+@pytest.mark.parametrize(("key", "code"), [("y", 0), ("n", 3)])
 def test_a_terminal_is_asked(project, key, code):
     flagged(project)
     terminal = Terminal(project, "midwatch merge")

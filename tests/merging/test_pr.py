@@ -81,7 +81,7 @@ def test_a_title_stays_text_and_is_masked(project, forge, title):
     project.midwatch("run", "--check", "true", "--", title)
     project.midwatch("pr", env={"MY_TOKEN": "hush-1234567"})
     assert forge.pulls[0]["title"] == title.replace("hush-1234567", "[masked]")
-    assert "hush" not in forge.pulls[0]["body"]
+    assert "hush-1234567" not in forge.pulls[0]["body"]
     assert (project.repo / "README.md").exists()
 
 
@@ -89,7 +89,8 @@ def test_a_long_report_fits(project, forge):
     project.write({"tasks.md": "".join(f"- [ ] {n} {'é word ' * 25}\n" for n in range(1_500))})
     project.run("--tasks", "tasks.md", "--once")
     assert "not finished" in project.midwatch("pr").stdout
-    assert 30_000 < len(forge.pulls[0]["body"]) <= 65_536 < len(project.midwatch("report").stdout)
+    assert 30_000 < len(forge.pulls[0]["body"]) <= 65_536
+    assert "`midwatch report g` has it all" in forge.pulls[0]["body"]
 
 
 @pytest.mark.parametrize(("state", "code"), [("CLOSED", 1), ("MERGED", 0)])

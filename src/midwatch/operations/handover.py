@@ -1,17 +1,14 @@
 """What `merge` and `pr` share: the commit to hand over, its flags, and their approval."""
 
-import os
 from pathlib import Path
 
 from msgspec import Struct
 
 from midwatch.core.records import Goal
-from midwatch.core.secrets import Masker
 from midwatch.core.settings import GuardMode
 from midwatch.core.states import GoalState
 from midwatch.core.text import count
 from midwatch.errors import InputError
-from midwatch.git import included
 from midwatch.git.repository import Repository
 from midwatch.operations.desk import Desk
 from midwatch.store import tasks
@@ -41,11 +38,6 @@ class Offer(Struct, frozen=True):
     @property
     def unapproved(self) -> list[Flagged]:
         return [change for change in self.flagged if change.needs_approval]
-
-    def masker(self) -> Masker:
-        root, wanted = Path(self.goal.checkout), self.goal.settings.preparation.include
-        own = included.variables(root, included.find(root, wanted)) if root.is_dir() else []
-        return Masker([*os.environ.items(), *own])
 
 
 def offer(desk: Desk, id: str | None) -> Offer:

@@ -20,6 +20,7 @@ from midwatch.git.repository import Repository
 from midwatch.git.target import Target
 from midwatch.operations import handover
 from midwatch.operations.desk import Desk
+from midwatch.operations.diff import masker_of
 from midwatch.operations.handover import Flagged, Offer
 from midwatch.operations.trial import Trial, trial
 from midwatch.system import crash
@@ -149,7 +150,7 @@ class _Merger:
         may_skip = repository.config.get("merge.ff", "").lower() not in ("false", "no", "off", "0")
         if may_skip and repository.contains(goal.head, ours):
             return goal.head
-        about = first_line(self._offer.masker().text(goal.objective), 200)
+        about = first_line(masker_of(goal).text(goal.objective), 200)
         message = f"Merge {goal.branch} into {self.into}\n\n{about}\n"
         return repository.commit(tree, [ours, goal.head], message, remedy="run this again")
 
@@ -170,7 +171,7 @@ class _Merger:
         why = f"After the merge {summary(faults)}" + f"; failing: {tests}" * bool(tests)
         undecided = CheckRun(faults).status is Status.INCONCLUSIVE
         remedy = "Mend that, then run this again." if undecided else self._remedy()
-        mask = self._offer.masker().text
+        mask = masker_of(goal).text
         output = clip(mask(transcript(faults)), 6_000)
         return _Ending(Outcome.CHECKS_FAILED, mask(f"{why}. {remedy}"), output=output)
 

@@ -15,6 +15,7 @@ from midwatch.git.remotes import Remotes
 from midwatch.git.repository import Repository
 from midwatch.operations import handover
 from midwatch.operations.desk import Desk
+from midwatch.operations.diff import masker_of
 from midwatch.operations.github import BODY_LIMIT, GhError, GitHub, PullRequest
 from midwatch.operations.handover import Flagged, Offer
 from midwatch.system import crash
@@ -75,7 +76,7 @@ class _Publisher:
         self._remotes = remotes = _remotes(goal)
         self._remote = remotes.choose(wish.remote, _origin(goal))
         self._base = _origin(goal) if wish.base is None else _branch_name(remotes, wish.base)
-        self._notices, self._pushed, self._mask = list(offer.notices), False, offer.masker().text
+        self._notices, self._pushed, self._mask = list(offer.notices), False, masker_of(goal).text
         site, fork = remotes.site(self._remote, push=True), None
         self._upstream = remotes.upstream(_origin(goal)) or self._remote
         parent = remotes.site(self._upstream)
@@ -125,7 +126,7 @@ class _Publisher:
         if not current and (past := [each for each in known if each.head_ref_oid == goal.head]):
             return self._leave(past[0])
         self._push()
-        body = self._mask(self._body(self._desk, goal, BODY_LIMIT))[:BODY_LIMIT]
+        body = self._body(self._desk, goal, BODY_LIMIT)
         with crash.around(Step.PULL_REQUEST):
             if current:
                 github.update(url := current.url, body, wish.base)

@@ -14,6 +14,7 @@ AGENT_PROGRAMS = {"claude", "codex", "gemini", "opencode"}
 SLOW = (
     *("repositories/", "guard/test_corpus", "team/test_attach", "team/test_answering"),
     *("team/test_auditing", "team/test_showing", "test_doctor", "test_agent_errors", "test_gc"),
+    *("test_notifications", "test_unattended"),
     *("test_loopx", "acp_agents/test_goals", "test_spending", "guard/test_results"),
     *("guard/test_holding", "team/test_parallel", "team/test_second_thoughts", "test_init"),
     *("team/test_leader.py::test_a_team_survives", "team/test_leader.py::test_the_leader_hears"),

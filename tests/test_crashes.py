@@ -14,6 +14,8 @@ OWN_SCENARIO = {Step.OPERATE, Step.REQUEST_STOP, Step.FOLLOW_BRANCH, Step.OBSTAC
 # These are killed at in tests/team, where there is a team to reach them.
 OWN_SCENARIO |= {Step.WAKE_LEADER, Step.VET, Step.CHOOSE, Step.SPLIT, Step.STALL, Step.ATTACH}
 OWN_SCENARIO |= {Step.LIMIT}  # in tests/test_spending.py
+# In tests/test_notifications.py.
+OWN_SCENARIO |= {Step.QUEUE_LIMIT, Step.START_SENDER, Step.RECORD_SENDING, Step.CLOSE_NOTIFICATION}
 CHECK = "! grep -q wrong work.txt"
 
 

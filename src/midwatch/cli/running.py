@@ -15,7 +15,8 @@ from midwatch.cli.views import page
 from midwatch.config import moments
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_WORKERS, Flags
-from midwatch.core.text import given, plain
+from midwatch.core.states import GoalState
+from midwatch.core.text import given, plain, some
 from midwatch.operations import drive, start
 from midwatch.operations.desk import Desk, open_desk
 from midwatch.operations.status import Status, goal_status
@@ -123,8 +124,11 @@ def run(
         ids = [each.goal.id for each in plans]
         if detach and any(each.has_work for each in plans):
             _detach(desk, ids, once, as_json)
-        else:
-            sys.exit(_drive(desk, ids, once=once, wait=wait, as_json=as_json))
+            return
+        code = _drive(desk, ids, once=once, wait=wait, as_json=as_json)
+    # A service manager must not take a goal that was cancelled long ago for a failure.
+    idle = not (objective or goal or tasks or any(each.has_work for each in plans))
+    sys.exit(0 if idle and code == 1 and plans[0].goal.state is GoalState.CANCELLED else code)
 
 
 @click.command()
@@ -213,7 +217,15 @@ def _drive(desk: Desk, ids: list[str], *, once: bool, wait: bool, as_json: bool)
         print_json(Status(goals))
     for goal in () if as_json else goals:
         print_summary(goal)
-    return 128 + controllers.signals[0] if controllers.signals else ending.exit_code
+    if controllers.signals:
+        return 128 + controllers.signals[0]
+    skipped = [goal.id for goal in goals if goal.id not in free and goal.state.open]
+    if skipped and not (once or ending.exit_code):
+        raise drive.AlreadyRunning(
+            f"Not finished, and left to another controller: {some(skipped)}. "
+            f"Watch it with `midwatch logs {skipped[0]} -f`."
+        )
+    return ending.exit_code
 
 
 COMMANDS = [run, demo]

@@ -46,6 +46,7 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
     yield from team.notes(goal, _ROWS) if goal.plan else ()
     yield from team.timed_out(goal, _ROWS)
     yield from section("Questions for you", goals.open_questions(goal, _QUESTIONS))
+    yield from goals.undelivered(goal)
     yield from section("Spent", [line(words.spend(goal.usage), indent=2)])
     yield from section("Next", words.commands(list(_next_steps(goal, bool(landed), left))))
 

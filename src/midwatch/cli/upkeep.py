@@ -29,8 +29,9 @@ def init(force: bool, as_json: bool) -> None:
 @click.command()
 @click.option("--check", multiple=True, metavar="CMD", help="Try this check. May be repeated.")
 @click.option("--agent", metavar="NAME", help="Examine this agent, not the configured ones.")
+@click.option("--notify", is_flag=True, help="Send a test message to each `notify` URL.")
 @json_option
-def doctor(check: tuple[str, ...], agent: str | None, as_json: bool) -> None:
+def doctor(check: tuple[str, ...], agent: str | None, notify: bool, as_json: bool) -> None:
     """Rehearse a night without spending a token.
 
     It runs the setup and the checks in a fresh worktree, and the checks again with the source
@@ -47,7 +48,10 @@ def doctor(check: tuple[str, ...], agent: str | None, as_json: bool) -> None:
     flags = Flags([given(command, "check") for command in check] or None, agent)
     stream = page.Forgiving(sys.stderr if as_json else sys.stdout)
     found = operation.examine(
-        Path.cwd(), flags, lambda finding: page.print_lines([upkeep.finding(finding)], stream)
+        Path.cwd(),
+        flags,
+        lambda finding: page.print_lines([upkeep.finding(finding)], stream),
+        notify=notify,
     )
     if as_json:
         print_json(found)

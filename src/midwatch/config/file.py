@@ -82,6 +82,7 @@ class Config(Struct):
     wrapper: Text | list[Text] | None = None
     junit: Text | list[Text] | None = None
     protect: Text | list[Text] | None = None
+    notify: Text | list[Text] | None = None
     guard: GuardMode = GuardMode.HOLD
     workers: Annotated[int, Meta(gt=0, le=MOST_WORKERS)] = 1
     roles: RolesTable = msgspec.field(default_factory=RolesTable)

@@ -55,6 +55,7 @@ def without_agents(
         max_tokens=flags.max_tokens,
         max_cost=flags.max_cost,
         until=flags.until.at if flags.until else None,
+        notifies=bool(_listed(config.notify)),
     )
     return settings, detected
 

@@ -6,10 +6,11 @@ from midwatch.control.branch import follow_branch
 from midwatch.control.checking import revision
 from midwatch.control.context import Context
 from midwatch.control.judging import Case, judge
+from midwatch.core.notifications import News
 from midwatch.core.records import Goal
 from midwatch.core.states import GoalState
 from midwatch.core.verdicts import Verdict
-from midwatch.store import inbox, tasks
+from midwatch.store import inbox, notifications, tasks
 from midwatch.store.store import Store
 from midwatch.store.supervisor import leader_of
 from midwatch.system.crash import Step
@@ -54,6 +55,8 @@ async def _close(context: Context) -> None:
             tasks.close_goal(store, goal, GoalState.CANCELLED, why)
         else:
             _add_mending_task(store, goal, verdict, mending)
+        if closed_at := context.goal.closed_at:
+            notifications.queue(store, goal, News.END, str(closed_at))
 
 
 def _add_mending_task(store: Store, goal: Goal, verdict: Verdict, source: str) -> None:

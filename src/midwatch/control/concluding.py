@@ -1,5 +1,6 @@
 """The parts of a settlement. The caller's one transaction holds them all."""
 
+from midwatch.control import news
 from midwatch.core import settlement
 from midwatch.core.records import Candidate, Charge, Rest, Revised, Task, Topic, Turn
 from midwatch.core.results import Outcome, WorkerResult
@@ -92,6 +93,7 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
     if decision.rest:
         store.rests.delete(agent)
         store.rests.insert(Rest(id=agent, until=now + decision.rest, reason=decision.note))
+    news.queue_rest(store, goal, turn, decision)
     if decision.topic in _ABOUT_THE_AGENT and decision.ask and goal.state.open:
         key = f"rest {agent}" if decision.topic is Topic.REST else Topic.AGENT
         questions.ask(store, goal.id, None, decision.topic, key, decision.ask)

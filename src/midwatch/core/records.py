@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from midwatch.core.failures import Exit, Failure
 from midwatch.core.jobs import Fence, Job, Launch, Stop
+from midwatch.core.notifications import News, Sending
 from midwatch.core.observations import Captured, Child
 from midwatch.core.results import Replan, Result, Role, WorkerResult
 from midwatch.core.settings import Flags, Settings
@@ -259,6 +260,15 @@ class Question(Record, frozen=True, kw_only=True):
     answer: str | None = None
     timed_out: bool = False
     closed_at: float | None = None
+
+
+class Notification(Record, frozen=True, kw_only=True):
+    goal: str
+    news: News
+    subject: str  # the question, the agent, the limit, or when the goal closed
+    until: float | None = None  # the end of a rest
+    pending: bool = True
+    sendings: list[Sending] = []
 
 
 class Message(Record, frozen=True, kw_only=True):

@@ -75,6 +75,7 @@ class Settings(Struct, frozen=True):
     max_tokens: int | None = None
     max_cost: float | None = None
     until: float | None = None
+    notifies: bool = False  # the URLs are never stored
 
     def agents(self, role: Role) -> list[Agent]:
         return {Role.WORKER: self.worker, Role.LEADER: self.leader, Role.REVIEWER: self.reviewer}[

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 import msgspec
@@ -25,9 +25,15 @@ _KEEPERS_IN_A_ROW = 3
 
 
 class LocalExecutor:
-    def __init__(self, home: Home, envs: Mapping[str, Mapping[str, str]] | None = None) -> None:
-        """`envs` holds each agent's `env`, by its name."""
+    def __init__(
+        self,
+        home: Home,
+        envs: Mapping[str, Mapping[str, str]] | None = None,
+        secrets: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        """`envs` holds each agent's `env`, by its name. Those and `secrets` are masked."""
         self._home, self._envs = home, envs or {}
+        self._secrets = [*secrets, *(pair for env in self._envs.values() for pair in env.items())]
         self._nursery: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._keepers: Counter[str] = Counter()
 
@@ -81,8 +87,8 @@ class LocalExecutor:
 
     def _fork_keeper(self, job: Job, offset: int, lock: int) -> None:
         env = self._envs.get(job.launch.agent.name, {}) if isinstance(job, TurnJob) else {}
-        secrets = [pair for variables in self._envs.values() for pair in variables.items()]
-        order = msgspec.json.encode(Order(job, str(self._home.path), offset, dict(env), secrets))
+        home = str(self._home.path)
+        order = msgspec.json.encode(Order(job, home, offset, dict(env), self._secrets))
         try:
             orders = self._orders()
             socket.send_fds(orders, [len(order).to_bytes(8)], [lock])

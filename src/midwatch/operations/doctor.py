@@ -11,10 +11,11 @@ from msgspec import Struct
 
 from midwatch.agents import DRIVERS
 from midwatch.checks import comparison, diagnosis, sabotage
-from midwatch.config import agents
+from midwatch.config import agents, destinations
 from midwatch.config import file as configuration
 from midwatch.config.settings import without_agents
 from midwatch.core import durations
+from midwatch.core.notifications import Note, as_secrets
 from midwatch.core.secrets import Masker
 from midwatch.core.settings import Agent, Flags, Limits, Settings
 from midwatch.core.text import count, some
@@ -28,6 +29,7 @@ from midwatch.operations import probing
 from midwatch.operations.trial import Trial, trial
 from midwatch.store.store import opened
 from midwatch.system.home import Home
+from midwatch.system.sender import Sender
 
 
 class Level(StrEnum):
@@ -48,9 +50,11 @@ class Examination(Struct, frozen=True):
     findings: list[Finding]
 
 
-def examine(folder: Path, flags: Flags, on_finding: Callable[[Finding], None]) -> Examination:
+def examine(
+    folder: Path, flags: Flags, on_finding: Callable[[Finding], None], *, notify: bool = False
+) -> Examination:
     doctor = _Doctor(folder, flags, on_finding)
-    doctor.examine()
+    doctor.examine(notify)
     return Examination(all(f.level is not Level.PROBLEM for f in doctor.findings), doctor.findings)
 
 
@@ -65,7 +69,7 @@ class _Doctor:
         self._secrets = list(git.environment().items())
         self.findings: list[Finding] = []
 
-    def examine(self) -> None:
+    def examine(self, notify: bool) -> None:
         checkout = head = home = None
         with self._part("git"):
             checkout = Checkout.find(self._root)
@@ -83,6 +87,8 @@ class _Doctor:
             home = self._store()
         with self._part("disk"):
             self._disk([*([home.path] if home else []), self._root])
+        with self._part("notify"):
+            self._notify(send=notify)
         self._team()
         if checkout and head:
             with self._part("check"), ExitStack() as stack:
@@ -123,6 +129,22 @@ class _Doctor:
                 "Free some space (`midwatch gc` may help), or lower `limits.min_free_mb`."
             )
         self._say("disk", Level.OK, f"{free / 1e9:,.1f} GB free")
+
+    def _notify(self, *, send: bool) -> None:
+        listed = destinations.listed(self._config)
+        self._secrets += as_secrets(listed)
+        destinations.validate(listed)
+        if send and not listed:
+            raise InputError('No URL is set. Add one, such as notify = "ntfy://TOPIC".')
+        note = Note("Midwatch: a test", "Notifications arrive here.")
+        senders = [Sender([each.url], note) if send else None for each in listed]
+        for each, sender in zip(listed, senders, strict=True):
+            if sender is None:
+                self._say("notify", Level.OK, f"{each.name} is valid; --notify sends a test")
+            elif fault := sender.result()[0]:
+                self._say("notify", Level.PROBLEM, f"could not send to {each.name}: {fault}")
+            else:
+                self._say("notify", Level.OK, f"sent a test to {each.name}")
 
     def _team(self) -> None:
         """A night can start without a leader or a reviewer, so their faults are only warnings."""

@@ -14,12 +14,15 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from midwatch.config import destinations
 from midwatch.config import file as configuration
-from midwatch.control import controller
+from midwatch.control import controller, news
 from midwatch.control.context import Context
 from midwatch.control.controller import Ending
+from midwatch.control.notifying import LAST_CHANCE, Notifier
 from midwatch.control.routines import Routines
 from midwatch.core.jobs import Stop
+from midwatch.core.notifications import as_secrets
 from midwatch.core.secrets import Masker
 from midwatch.errors import InputError, MidwatchError, describe
 from midwatch.executor.local import LocalExecutor
@@ -54,31 +57,57 @@ class Run:
     contexts: list[Context]
     bells: list[Bell]
     signals: list[int] = field(default_factory=list)  # each Ctrl-C or SIGTERM so far
+    notifiers: list[Notifier] = field(default_factory=list)
     _next_tidy: float = 0
 
     def drive(self, *, wait: bool, on_tick: Callable[[], None] = lambda: None) -> Ending:
-        store = self.desk.store
+        store, flushed = self.desk.store, False
         with self._listening(), kept_awake(), _as_failure(self.desk):
             while len(self.signals) < 3:
                 before = store.writes, store.version()
                 self._obey_signals()
                 for context in self.contexts:
                     controller.tick(context)
+                for notifier in () if flushed else self.notifiers:
+                    notifier.step()
                 on_tick()
                 self._tidy_now_and_then()
                 if store.writes != before[0]:
                     continue
                 with store.snapshot():
                     endings = [controller.ending(context) for context in self.contexts]
+                for context, ending in zip(self.contexts, endings, strict=True):
+                    if ending is Ending.LIMIT and context.goal.settings.notifies:
+                        news.queue_limit(store, context.goal)
                 if (store.writes, store.version()) != before:
                     continue
                 rung = select.select(self.bells, [], [], 0)[0]
-                if not rung and all(endings) and not (wait and Ending.NEEDS_OPERATOR in endings):
+                over = all(endings) and not (wait and Ending.NEEDS_OPERATOR in endings)
+                if over and self.notifiers and not flushed:
+                    self._send_the_last(on_tick)
+                    flushed = True
+                    continue  # the operator may have answered meanwhile
+                flushed = flushed and over
+                if over and not rung:
                     self._tidy_up()
                     return next(ending for ending in Ending if ending in endings)
                 for bell in rung or select.select(self.bells, [], [], _LONGEST_SLEEP)[0]:
                     bell.clear()
         return Ending.STOPPED
+
+    def _send_the_last(self, on_tick: Callable[[], None]) -> None:
+        """A short chance, which a signal ends. What is left waits for the next run."""
+        signals, by = len(self.signals), time.monotonic() + LAST_CHANCE
+        for notifier in self.notifiers:
+            notifier.hurry()
+        while len(self.signals) == signals and time.monotonic() < by:
+            if not [notifier for notifier in self.notifiers if notifier.step(by)]:
+                break
+            on_tick()
+            for bell in select.select(self.bells, [], [], 0.2)[0]:
+                bell.clear()
+        for notifier in self.notifiers:
+            notifier.give_up_for_now()
 
     def _tidy_now_and_then(self) -> None:
         if time.monotonic() >= self._next_tidy:
@@ -137,16 +166,17 @@ def controlling(
             run.bells.append(stack.enter_context(closing(Bell(desk.home.bell(id)))))
         threads = stack.enter_context(run.threads)
         for goal, bell in zip(map(store.goals.get, goals), run.bells, strict=True):
-            agents = {} if winding_down else configuration.load(Path(goal.checkout)).agents
-            envs = {name: agent.env for name, agent in agents.items()}
-            secrets = [pair for env in (os.environ, *envs.values()) for pair in env.items()]
             root, wanted = Path(goal.checkout), goal.settings.preparation.include
-            secrets += included.variables(root, included.find(root, wanted))
+            config = configuration.Config() if winding_down else configuration.load(root)
+            envs = {name: agent.env for name, agent in config.agents.items()}
+            urls = as_secrets(notified := destinations.listed(config))
+            secrets = [pair for env in (os.environ, *envs.values()) for pair in env.items()]
+            secrets += [*urls, *included.variables(root, included.find(root, wanted))]
             context = Context(
                 goal.id,
                 desk.home,
                 store,
-                stack.enter_context(closing(LocalExecutor(desk.home, envs))),
+                stack.enter_context(closing(LocalExecutor(desk.home, envs, urls))),
                 Repository(Path(goal.git_dir)),
                 Routines(store, goal.id, threads, bell.ring),
                 Masker(secrets),
@@ -157,6 +187,9 @@ def controlling(
             )
             stack.callback(context.routines.drop_all)
             run.contexts.append(context)
+            if notified and not (no_turns or rehearse_only):
+                notifier = Notifier(context, notified, bell.ring)
+                run.notifiers.append(stack.enter_context(closing(notifier)))
         yield run
 
 

@@ -61,6 +61,11 @@ def _paragraphs(found: Detected | None, include: list[str]) -> Iterator[str]:
             "# To have deleted and skipped tests noticed, use this in place of `check`.\n"
             f"{needs}# check = {_toml(reporting.check)}\n# junit = {_toml(reporting.junit)}"
         )
+    yield (
+        "# An Apprise URL, or a list, to be told of questions, limits and the end. It is a\n"
+        "# credential: if you commit this file, put it in your own config.toml instead.\n"
+        '# notify = "ntfy://YOUR-TOPIC"'
+    )
     yield '# [limits]\n# turn_time = "60m"\n# check_time = "20m"'
 
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from midwatch.checks.detect import Detected
+from midwatch.config import destinations
 from midwatch.config import file as configuration
 from midwatch.config.settings import resolve
 from midwatch.control.rehearsal import RehearsalFailed
@@ -24,7 +25,7 @@ from midwatch.errors import InputError
 from midwatch.git.repository import Repository
 from midwatch.operations.desk import Desk
 from midwatch.operations.tidying import remove_worktrees
-from midwatch.store import inbox, questions, tasks
+from midwatch.store import inbox, notifications, questions, tasks
 from midwatch.store.supervisor import leader_of
 from midwatch.system import files
 from midwatch.system.crash import Step
@@ -68,10 +69,12 @@ def plan(desk: Desk, request: Request) -> list[Plan]:
     """One plan, or for a bare `run` one for each unfinished goal of the repository."""
     desk.checkout.git_version()
     wish = _wish(desk, request)
+    destinations.validate(notified := destinations.listed(configuration.load(desk.checkout.root)))
     if wish is None and request.goal is None:
         if request.again:
             raise InputError("--again needs the objective or the task file to start afresh.")
         goals = desk.unfinished_here() or [desk.goal(None)]
+        goals += [goal for goal in _with_unsent_news(desk) if goal not in goals] if notified else []
         return [_resumed(desk, goal, request, None) for goal in goals]
     if goal := _existing(desk, request, wish):
         return [_resumed(desk, goal, request, wish)]
@@ -112,6 +115,11 @@ def undone_if_unrehearsed(desk: Desk, plans: list[Plan]) -> Iterator[None]:
             remove_worktrees(desk.home, goal)
             files.remove(desk.home.goal(goal.id))
         raise
+
+
+def _with_unsent_news(desk: Desk) -> list[Goal]:
+    done = (goal for goal in desk.goals_here() if goal.state is GoalState.DONE)
+    return [goal for goal in done if notifications.pending(desk.store, goal.id)]
 
 
 def _appoint_leader(desk: Desk, goal: Goal) -> None:

@@ -20,7 +20,7 @@ from midwatch.core.text import count, one_line, some
 from midwatch.operations import team
 from midwatch.operations.desk import Desk
 from midwatch.operations.spending import AgentBudget, Spend, agent_budgets
-from midwatch.store import inbox, jobs, spending
+from midwatch.store import inbox, jobs, notifications, spending
 from midwatch.store import tasks as stored_tasks
 from midwatch.store.store import Store
 
@@ -104,6 +104,7 @@ class GoalStatus(Struct, frozen=True):
     reviewers: list[str]
     notes: list[str]  # that every brief carries
     plan: list[team.Planned]  # empty unless it is a draft
+    undelivered: list[notifications.Undelivered]
 
     @property
     def open_questions(self) -> list[QuestionStatus]:
@@ -147,6 +148,7 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         waits = list(_waits(store, goal, tasks, asked)) if goal.state.open else []
         limit, left = _limit_reached(store, goal), spending.goal_left(store, goal)
         budgets = agent_budgets(store, [goal])
+        undelivered = notifications.undelivered(store, goal)
         if unapproved := goal.state is GoalState.DRAFT and _is_planned(store, leader):
             waits.append("the plan needs your approval")
     controller = desk.has_controller(goal.id)
@@ -183,6 +185,7 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         reviewers=[agent.name for agent in goal.settings.reviewer],
         notes=notes,
         plan=team.plan(goal, every, {task.id: task.after for task in tasks}),
+        undelivered=undelivered,
     )
 
 

@@ -3,6 +3,7 @@
 from midwatch.core.records import Question, Topic
 from midwatch.core.results import Ask
 from midwatch.core.states import QuestionState
+from midwatch.store import notifications
 from midwatch.store.store import Store
 
 
@@ -38,6 +39,7 @@ def ask(store: Store, goal: str, task: str | None, topic: Topic, key: str, asked
         created_at=now,
     )
     store.questions.insert(question)
+    notifications.queue_question(store, question)
     # An event is one line, in which a held candidate's diff could not be read.
     told = asked.text.partition("\n")[0] if topic is Topic.APPROVAL else asked.text
     store.log(question.id, "question", told)

@@ -37,6 +37,7 @@ class Store:
         self.jobs = Table(db, "jobs", records.LiveJob, "job")
         self.questions = Table(db, "questions", records.Question, "choices")
         self.messages = Table(db, "messages", records.Message)
+        self.notifications = Table(db, "notifications", records.Notification, "sendings")
         self.revisions = Table(db, "revisions", records.Revised, "replan")
         self.gauges = Table(db, "gauges", records.Gauge)
         self.rests = Table(db, "rests", records.Rest)
@@ -93,6 +94,7 @@ class Store:
         """Remove a goal that has had no turn."""
         for table in ("events", "questions", "checks", "jobs", "dependencies", "tasks"):
             self._db.execute(f"DELETE FROM {table} WHERE goal = ?", (goal,))
+        self._db.execute("DELETE FROM notifications WHERE goal = ?", (goal,))
         self._db.execute("DELETE FROM messages WHERE inbox GLOB ?", (f"{goal}/*",))
         self.goals.delete(goal)
 

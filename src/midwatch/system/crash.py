@@ -33,7 +33,11 @@ class Step(StrEnum):
     FOLLOW_BRANCH = auto()
     OBSTACLE = auto()
     CLOSE_GOAL = auto()
+    QUEUE_LIMIT = auto()
+    RECORD_SENDING = auto()
+    CLOSE_NOTIFICATION = auto()
     # Spawns.
+    START_SENDER = auto()
     START_NURSERY = auto()
     START_TURN = auto()
     START_CHECK = auto()

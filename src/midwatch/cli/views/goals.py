@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sized
 from midwatch.cli.views import running, spending, team, words
 from midwatch.cli.views.page import BLANK, Fit, Line, Span, field, line, section, verbatim
 from midwatch.core.states import TaskState
-from midwatch.core.text import first_line, one_line, some
+from midwatch.core.text import count, first_line, one_line, some
 from midwatch.operations.status import GoalStatus, Status, TaskStatus
 
 _TASKS = 20
@@ -49,6 +49,7 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
     if goal.waiting and not (goal.controller or goal.awaits_approval):
         yield field("to go on", (run_command(goal), "cyan"))._replace(fit=Fit.LEAVE)
     yield from flags(goal, None if whole else _QUESTIONS)
+    yield from undelivered(goal)
     yield from section("Running", running.rows(goal, time.time()))
     yield from team.plan(goal, None if whole else _TASKS) or section(
         "Tasks", _tasks(goal, None if whole else _TASKS)
@@ -71,6 +72,15 @@ def flags(goal: GoalStatus, limit: int | None) -> list[Line]:
 
     listed = words.at_most(limit, goal.flagged, rows, f"midwatch show {goal.id}")
     return section("Flagged by the guard: read before you merge", listed)
+
+
+def undelivered(goal: GoalStatus) -> list[Line]:
+    rows = (
+        f"{count(each.count, 'notification')} to {each.destination}: {each.fault}; "
+        + ("given up" if each.given_up else "to be tried again")
+        for each in goal.undelivered
+    )
+    return section("Not sent", (line((row, "yellow"), indent=2) for row in rows))
 
 
 def open_questions(goal: GoalStatus, limit: int | None) -> Iterator[Line]:

@@ -124,7 +124,10 @@ def test_a_burst_makes_a_few_messages_that_count_every_question(project, receive
 def test_a_failing_destination_is_given_up_and_repeats_no_other(project, receiver, other):
     other.status = 503
     project.agent(OWN_FILE, config=notify(receiver, other))
-    printed = "".join(project.run().stdout for _ in range(MOST_TRIES // 2 + 1))
+    printed = ""
+    for _ in range(MOST_TRIES):
+        printed += "" if "gave up" in printed else project.run().stdout
+    project.run()
     assert (receiver.titles, len(other.requests)) == (["g is done"], MOST_TRIES)
     assert "gave up on 1 notification to notify URL 2 (json://)" in printed
     assert "status 503; given up" in project.midwatch("status").stdout
@@ -196,9 +199,8 @@ def test_a_kill_loses_nothing_and_repeats_only_what_was_not_recorded(project, re
 
 
 def test_text_is_masked_and_stays_text_and_no_url_is_stored(project, receiver):
+    receiver.url += "&format=html"
     text = f"<script> [bold] $(rm x) @everyone \x1b[31m hunter2-hunter2 {receiver.url}"
-    receiver.url, plain_url = f"{receiver.url}&format=html", receiver.url
-    text = text.replace(plain_url, receiver.url)
     (project.scratch / "result").write_text(
         json.dumps({"outcome": "question", "question": {"text": text + " long" * 1_000}})
     )

@@ -8,8 +8,6 @@ from midwatch.core.states import QuestionState
 from midwatch.core.text import count
 from midwatch.store.store import Store
 
-_ABOUT = "goal = ? AND subject = ? AND news = ?"
-
 
 class Undelivered(Struct, frozen=True):
     """The notifications that one destination has failed to take."""
@@ -29,7 +27,9 @@ def queue(store: Store, goal: Goal, news: News, subject: str, until: float | Non
 
 
 def latest(store: Store, goal: str, news: News, subject: str) -> Notification | None:
-    return store.notifications.first(f"{_ABOUT} ORDER BY rowid DESC", goal, subject, news)
+    """One that was dropped unsent has told nobody, and does not count."""
+    about = "goal = ? AND subject = ? AND news = ? AND (pending OR sendings != '[]')"
+    return store.notifications.first(f"{about} ORDER BY rowid DESC", goal, subject, news)
 
 
 def pending(store: Store, goal: str) -> list[Notification]:
@@ -96,4 +96,4 @@ def undelivered(store: Store, goal: Goal) -> list[Undelivered]:
         for each in notification.sendings:
             if each.fault:
                 faults.setdefault((each.name, each.over), []).append(each.fault)
-    return [Undelivered(name, len(all), all[-1], over) for (name, over), all in faults.items()]
+    return [Undelivered(name, len(said), said[-1], over) for (name, over), said in faults.items()]

@@ -16,7 +16,8 @@ from midwatch.cli.views import page
 from midwatch.config import moments
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_WORKERS, Flags
-from midwatch.core.text import given, plain
+from midwatch.core.states import GoalState
+from midwatch.core.text import given, plain, some
 from midwatch.operations import drive, start
 from midwatch.operations.desk import Desk, open_desk
 from midwatch.operations.status import Status, goal_status
@@ -128,8 +129,11 @@ def run(
         ids = [each.goal.id for each in plans]
         if detach and any(each.has_work for each in plans):
             _detach(desk, ids, once, pr, as_json)
-        else:
-            sys.exit(_drive(desk, ids, once=once, wait=wait, as_json=as_json, pr=pr))
+            return
+        code = _drive(desk, ids, once=once, wait=wait, as_json=as_json, pr=pr)
+    # A service manager must not take a goal that was cancelled long ago for a failure.
+    idle = not (objective or goal or tasks or any(each.has_work for each in plans))
+    sys.exit(0 if idle and code == 1 and plans[0].goal.state is GoalState.CANCELLED else code)
 
 
 @click.command()
@@ -217,7 +221,7 @@ def _detach(desk: Desk, ids: list[str], once: bool, pr: bool, as_json: bool) -> 
 def _drive(
     desk: Desk, ids: list[str], *, once: bool, wait: bool, as_json: bool, pr: bool = False
 ) -> int:
-    free = _free(desk, ids, as_json)
+    free, code = _free(desk, ids, as_json), 0
     with (
         drive.controlling(desk, free, once=once) as controllers,
         watching(free, desk.store.last_event(), as_json=as_json) as on_tick,
@@ -227,13 +231,20 @@ def _drive(
         from midwatch.cli.merging import end_with_pull_requests
 
         code = end_with_pull_requests(desk, ids, free, as_json)
-        return ending.exit_code or code
-    goals = [goal_status(desk, id) for id in ids]
-    if as_json:
-        print_json(Status(goals))
-    for goal in () if as_json else goals:
-        print_summary(goal)
-    return 128 + controllers.signals[0] if controllers.signals else ending.exit_code
+    elif as_json:
+        print_json(Status([goal_status(desk, id) for id in ids]))
+    else:
+        for id in ids:
+            print_summary(goal_status(desk, id))
+    if controllers.signals:
+        return 128 + controllers.signals[0]
+    skipped = [id for id in ids if id not in free and desk.store.goals.get(id).state.open]
+    if skipped and not (once or ending.exit_code):
+        raise drive.AlreadyRunning(
+            f"Not finished, and left to another controller: {some(skipped)}. "
+            f"Watch it with `midwatch logs {skipped[0]} -f`."
+        )
+    return ending.exit_code or code
 
 
 COMMANDS = [run, demo]

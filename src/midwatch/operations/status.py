@@ -20,7 +20,7 @@ from midwatch.core.text import count, one_line, some
 from midwatch.operations import team
 from midwatch.operations.desk import Desk
 from midwatch.operations.spending import AgentBudget, Spend, agent_budgets
-from midwatch.store import inbox, jobs, spending
+from midwatch.store import inbox, jobs, notifications, spending
 from midwatch.store import tasks as stored_tasks
 from midwatch.store.store import Store
 
@@ -107,6 +107,7 @@ class GoalStatus(Struct, frozen=True):
     merged: bool  # all that has landed, as far as `merge` and `pr` have seen
     merged_into: str | None
     pull_request: str | None  # the URL
+    undelivered: list[notifications.Undelivered]
 
     @property
     def open_questions(self) -> list[QuestionStatus]:
@@ -150,6 +151,7 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         waits = list(_waits(store, goal, tasks, asked)) if goal.state.open else []
         limit, left = _limit_reached(store, goal), spending.goal_left(store, goal)
         budgets = agent_budgets(store, [goal])
+        undelivered = notifications.undelivered(store, goal)
         if unapproved := goal.state is GoalState.DRAFT and _is_planned(store, leader):
             waits.append("the plan needs your approval")
     controller = desk.has_controller(goal.id)
@@ -189,6 +191,7 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         merged=goal.merged_head == goal.head,
         merged_into=goal.merged_into or None,
         pull_request=goal.pull_request or None,
+        undelivered=undelivered,
     )
 
 

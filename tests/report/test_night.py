@@ -96,7 +96,7 @@ def stored(project, monkeypatch):
 def test_it_leads_with_the_verdict_and_what_needs_the_operator(night):
     assert "midwatch report g" in night.summary
     out = night.midwatch("report").stdout
-    assert out.startswith("**Not finished: 3 things need you.** 5 of 6 tasks done, 1 flagged;")
+    assert out.startswith("**Not finished: 3 things need you.** 5 of 6 tasks done, 1 flagged,")
     title, needs = next(iter(sections(out).items()))
     assert title == "Needs you"
     assert re.findall("`(midwatch .*)`", needs) == [
@@ -209,7 +209,38 @@ def test_a_flaky_test_is_named(project):
     project.commit({"test_clock.py": FLAKY})
     project.agent("touch euro.txt")
     project.run(check="pytest -q")
-    assert re.search(r"Caution:\*\* Flaky.*test_clock", project.midwatch("report").stdout)
+    out = project.midwatch("report").stdout
+    assert "1 with a caution" in out.splitlines()[0]
+    assert re.search(r"Caution:\*\* Flaky.*test_clock", out)
+
+
+def test_a_draft_a_running_goal_and_a_cancelled_one(project):
+    def verdict():
+        out = project.midwatch("report").stdout
+        line = out.split("**")[1].removesuffix(".")
+        assert line in Page(project.midwatch("report", "--format", "html").stdout).text
+        return line, out
+
+    team(project, {"leader/1": acts({"do": "add", "title": "A"}), "t1/1": "signal up; await end"})
+    project.run("--draft", code=3)
+    line, out = verdict()
+    assert line.startswith("A draft")
+    assert "`midwatch start g`" in sections(out)["Needs you"]
+    project.midwatch("start")
+    running = project.start("run")
+    project.await_signal("up")
+    assert verdict()[0] == "Running: nothing needs you"
+    project.midwatch("cancel")
+    project.finish(running, None)
+    assert verdict()[0] == "Cancelled: nothing needs you"
+
+
+def test_a_goal_without_a_turn_has_a_page_too(project):
+    team(project)
+    project.run(env={"MIDWATCH_CRASH_AT": "before:store_turn"}, code=-9)
+    page = Page(project.midwatch("report", "--format", "html").stdout)
+    assert "midwatch run --goal g" in page.text
+    assert "svg" not in page.tags
 
 
 def test_it_outlives_the_repository(project):

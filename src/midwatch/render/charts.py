@@ -63,6 +63,7 @@ class Bar(NamedTuple):
     width: float
     upshot: Upshot  # the commonest, where it stands for several turns
     title: str
+    label: str  # its task, if there is room for that on a phone
 
 
 class Row(NamedTuple):
@@ -136,7 +137,9 @@ def _bar(period: Period, group: list[TurnSpan]) -> Bar:
         title = f"{count(len(group), 'turn')}: {', '.join(f'{n:,} {u}' for u, n in upshots)}"
     x = min(period.place(first.start), 100 - _THINNEST)
     width = round(max(period.place(end) - x, _THINNEST), 2)
-    return Bar(x, width, upshots[0][0], f"{words.when(first.start)}, {title}")
+    task = words.short(first.id).partition("/")[0]
+    label = task if len(group) == 1 and width >= 3 * len(task) + 2 else ""
+    return Bar(x, width, upshots[0][0], f"{words.when(first.start)}, {title}", label)
 
 
 class _Measure(NamedTuple):

@@ -34,6 +34,10 @@ def size(of: Size | None) -> str:
     return f"{count(of.files, 'file')}, +{of.added:,} -{of.removed:,}" if of else "size unknown"
 
 
+def has_caution(task: TaskReport) -> bool:
+    return any(note.startswith(_DOUBTS) for landing in task.landings for note in landing.notes)
+
+
 def facts(task: TaskReport) -> list[Fact]:
     found = [Fact("Flag", flag, True) for flag in task.flags]
     if task.no_change:
@@ -41,7 +45,7 @@ def facts(task: TaskReport) -> list[Fact]:
     elif task.state is TaskState.BLOCKED:
         found.append(Fact("After", some([words.short(id) for id in task.after])))
     elif task.state is not TaskState.DONE and task.note != task.state:
-        found.append(Fact("Stands", task.note))
+        found.append(Fact("Status", task.note))
     if not task.no_change and task.summary != task.title:
         found.append(Fact("Worker says", task.summary))
     for landing in task.landings:
@@ -65,7 +69,9 @@ def _evidence(task: TaskReport, landing: Landing) -> Iterator[Fact]:
     elif (proof := landing.proof) is None:
         yield Fact("Checks", "passed")
     else:
-        yield Fact("Checks", f"{some([f'`{command}`' for command in proof.commands])} passed")
+        ran = some([f"`{command}`" for command in proof.commands])
+        excused = any(note.startswith("Failing as before") for note in landing.notes)
+        yield Fact("Checks", f"{ran} passed" + ", but for what failed before" * excused)
         if proof.passed is not None:
             more = f" and {n:,} more" if (n := proof.fixed - len(proof.fixed_names)) else ""
             fixed = f", {proof.fixed:,} fixed: {listed(proof.fixed_names)}{more}"

@@ -11,7 +11,7 @@ from midwatch.operations.report import Report, TaskReport
 from midwatch.operations.status import NO_CONTROLLER, GoalStatus, QuestionStatus
 from midwatch.operations.team import Replanned
 from midwatch.render import words
-from midwatch.render.evidence import Fact
+from midwatch.render.evidence import Fact, has_caution
 from midwatch.render.words import short
 
 _ASKED = {Topic.APPROVAL: "held", Topic.PARKED: "parked", Topic.NOTICE: "notice"}
@@ -81,8 +81,9 @@ def headline(report: Report, wanted: list[Need]) -> Headline:
     number = len(wanted)
     you = f"{count(number, 'thing') if number else 'nothing'} need{'s' * (number < 2)} you"
     checked = f"{unchecked:,} without a check" if unchecked else "checked"
+    cautions = sum(map(has_caution, report.tasks))
     parts = [
-        words.tally(goal),
+        words.tally(goal) + f", {cautions:,} with a caution" * bool(cautions),
         f"{count(len(landings), 'commit')} landed, {checked}" if landings else "nothing landed",
         *[f"{count(len(goal.timed_out), 'decision')} taken by time-out"] * bool(goal.timed_out),
     ]
@@ -91,7 +92,10 @@ def headline(report: Report, wanted: list[Need]) -> Headline:
 
 def needs(goal: GoalStatus) -> list[Need]:
     """What holds work up comes first, then what to read, and last how to go on."""
-    found = [_question(question) for question in goal.open_questions]
+    titles = {task.id: task.title for task in goal.tasks}
+    found = [
+        _question(question, titles.get(question.task or "", "")) for question in goal.open_questions
+    ]
     asked = {question.task for question in goal.open_questions}
     for task in goal.tasks if goal.state.open else ():
         if task.state is TaskState.PARKED and task.id not in asked:
@@ -110,8 +114,8 @@ def needs(goal: GoalStatus) -> list[Need]:
     if goal.state.open and goal.paused:
         found.append(Need("paused", "", "The goal is paused.", [f"midwatch resume {goal.id}"]))
     if goal.state.open and (goal.limit_reached or not goal.controller):
-        why = waiting(goal)
-        text = f"Nothing goes on until you run it again{': ' if why else ''}{why}."
+        why = f" It waits because {why}." if (why := waiting(goal)) else ""
+        text = f"Nothing goes on until you run it again.{why}"
         kind = "limit" if goal.limit_reached else "stopped"
         found.append(Need(kind, "", text, [words.go_on_command(goal)]))
     return found
@@ -122,7 +126,7 @@ def waiting(goal: GoalStatus) -> str:
     return why.replace(f"{goal.id}/", "")
 
 
-def _question(question: QuestionStatus) -> Need:
+def _question(question: QuestionStatus, title: str) -> Need:
     kind, id = _ASKED.get(question.topic, "question"), question.id
     if question.topic is Topic.APPROVAL:  # its evidence is a diff, which `show` prints
         commands = [f"midwatch answer {id} {choice}" for choice in ("approve", "reject")]
@@ -130,7 +134,7 @@ def _question(question: QuestionStatus) -> Need:
         return Need(kind, short(id), reasons, [f"midwatch show {id}", *commands])
     due = f", taken at {words.when(question.deadline)} if unanswered" if question.deadline else ""
     facts = (
-        Fact("Task", short(question.task)),
+        Fact("Task", f"{short(question.task)} {title}".strip()),
         Fact("Choices", " / ".join(question.choices)),
         Fact("Recommended", question.recommend + due if question.recommend else ""),
     )
@@ -169,7 +173,7 @@ def remarks(goal: GoalStatus) -> list[Fact]:
 
 def shares(report: Report) -> list[Fact]:
     return [
-        Fact(f"By {kind}", f"{share.name}: {words.spend(share.usage)}")
+        Fact(f"By {kind}", f"{share.name}, {words.spend(share.usage)}")
         for kind, every in (("role", report.roles), ("agent", report.agents))
         for share in (every if len(every) > 1 else ())
     ]

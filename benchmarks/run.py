@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median
 
 import bare
+import importing
 import product
 import team
 from scratch import Scratch
@@ -56,6 +57,21 @@ def teamwork(base: Path, rounds: int) -> list[list[str]]:
     return [[f"{team.WORKERS} workers, {team.WORKERS} tasks", "Check runs", "Seconds"], *rows]
 
 
+def imports(base: Path, rounds: int) -> list[list[str]]:
+    rows = [["Import", *(f"{size:,} tasks, seconds" for size in importing.SIZES), "Ratio"]]
+    for format in importing.FORMATS:
+        times = [
+            [
+                importing.seconds(base / f"{format}-{n}-{size}", format, size)
+                for size in importing.SIZES
+            ]
+            for n in range(rounds)
+        ]
+        cells = [with_range(column, 2) for column in zip(*times, strict=True)]
+        rows.append([format, *cells, with_range([large / small for small, large in times], 1)])
+    return rows
+
+
 def with_range(values: Sequence[float], digits: int) -> str:
     return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
@@ -93,6 +109,7 @@ def main() -> None:
         per_task, start_ups = landing(Path(folder), options.tasks, options.rounds)
         reading = status(Path(folder), 3 * options.rounds)
         together = teamwork(Path(folder), min(options.rounds, TEAM_ROUNDS))
+        imported = imports(Path(folder), min(options.rounds, TEAM_ROUNDS))
     print_table(
         [
             ["Measure", "Midwatch", "Baseline", "Ratio (range)"],
@@ -103,7 +120,9 @@ def main() -> None:
     )
     print(f"\nThe target for a landed task is at most {TARGET} times the bare script.\n")
     print_table(together)
-    print(f"\nThe target with {team.TURN_SECONDS} s turns is under {team.TARGET_SECONDS} s.")
+    print(f"\nThe target with {team.TURN_SECONDS} s turns is under {team.TARGET_SECONDS} s.\n")
+    print_table(imported)
+    print(f"\nThe target for the larger import is under {importing.TARGET_SECONDS} s.")
 
 
 if __name__ == "__main__":

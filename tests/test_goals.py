@@ -71,7 +71,7 @@ def test_a_checklist_reads_the_same_however_it_was_saved(project, encoding):
     project.write({"t.md": CHECKLIST.replace("\n", "\r\n").encode(encoding)})
     with (project.repo / "t.md").open("rb") as piped:
         plan = project.json(*project.run_args("--tasks", "-", "--dry-run"), stdin=piped)
-    assert plan["goals"][0]["new_tasks"] == ["Café `one` with more", "Inner", "Last"]
+    assert plan["goals"][0]["new_tasks"] == ["Inner", "Café `one` with more", "Last"]
     assert not project.home.exists()
     assert project.git("branch", "--list", "midwatch/*") == ""
 
@@ -80,7 +80,12 @@ def test_an_item_waits_for_the_items_nested_in_it(project):
     project.agent(EDIT)
     project.write({"t.md": CHECKLIST})
     project.run("--tasks", "t.md")
-    assert project.landed() == ["g/t2", "g/t1", "g/t3"]
+    tasks = project.status()["tasks"]
+    assert [(task["title"], task["after"]) for task in tasks[:2]] == [
+        ("Inner", []),
+        ("Café `one` with more", ["g/t1"]),
+    ]
+    assert project.landed() == ["g/t1", "g/t2", "g/t3"]
 
 
 def test_a_cancelled_task_does_not_count_and_the_operator_is_told_what_it_blocks(project):

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from midwatch.agents import DRIVERS
-from midwatch.cli.views import words
+from midwatch.cli.views import listing, words
 from midwatch.cli.views.page import Line
 from midwatch.core import durations
 from midwatch.core.budgets import Allowance
@@ -29,6 +29,10 @@ class Opening(Struct, frozen=True):
     reviewers: list[str]
     workers: int
     lanes: int
+    format: str | None  # of the task list
+    tasks: list[listing.NewTask]
+    skipped: list[listing.Skipped]
+    commands: list[str]  # that the list names; they are not run
 
 
 def opening(plan: Plan) -> Opening:
@@ -49,6 +53,10 @@ def opening(plan: Plan) -> Opening:
         [agent.name for agent in settings.reviewer],
         settings.workers,
         settings.lanes,
+        plan.listed.format or None,
+        listing.new_tasks(plan),
+        listing.skipped(plan),
+        plan.listed.commands,
     )
 
 
@@ -86,9 +94,6 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
     spend = str(Allowance(None, settings.max_tokens, settings.max_cost))
     more = [spend, f"until {moment(settings.until)}" if settings.until else ""]
     rows += [("Limit", ", ".join(filter(None, more)))] if any(more) else []
-    if every_task:
-        rows += [("Task", title) for title in facts.new_tasks]
-    elif len(plan.items) > plan.is_new:
-        rows.append(("Tasks", f"{len(plan.items):,} new"))
+    rows += listing.rows(plan, every_task=every_task)
     rows += [("Note", notice) for notice in facts.notices]
     return [Line([value], [(f"{label:<7}", "dim")]) for label, value in rows]

@@ -35,7 +35,7 @@ def _dollars(context: click.Context, option: click.Parameter, text: str | None) 
 @click.argument("objective", required=False)
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Name the goal, or find it.")
 @click.option(
-    "--tasks", metavar="FILE", type=click.Path(), help="A Markdown checklist; - is stdin."
+    "--tasks", metavar="FILE", type=click.Path(), help="A checklist or export; - is stdin."
 )
 @click.option("--check", multiple=True, metavar="CMD", help="What must pass. May be repeated.")
 @click.option("--no-check", is_flag=True, help="Land work without any check.")

@@ -28,7 +28,7 @@ def admitted(store: Store, goal: Goal) -> tuple[Task, list[Agent]] | None:
 
 
 def next_tasks(store: Store, goal: Goal) -> list[Task]:
-    """Those that wait only for an agent and a turn: leader and reviewers, then one worker's."""
+    """Those that wait only for an agent and a turn: leader, reviewers, and each agent's next."""
     ready = (goal.id, store.now())
     found = store.tasks.where(f"{_READY} AND number <= 0 AND (turns = 0) IN (0, 1)", *ready)
     found = [duty for duty in found if duty.role is Role.LEADER or _has_submissions(store, duty)]
@@ -38,8 +38,12 @@ def next_tasks(store: Store, goal: Goal) -> list[Task]:
     if goal.state is GoalState.ACTIVE and planned and len(running) < goal.settings.workers:
         taken = [pattern for task in running for pattern in task.scope]
         first = f"ORDER BY turns = 0, number LIMIT {_LOOKAHEAD if taken else 1}"
-        waiting = store.tasks.where(f"{_READY} AND role = 'worker' {first}", *ready)
-        found += [task for task in waiting if not scopes.overlap(task.scope, taken)][:1]
+        free = []
+        for agent in (None, *(agent.name for agent in goal.settings.assigned)):
+            own = f"{_READY} AND role = 'worker' AND agent IS ? {first}"
+            waiting = store.tasks.where(own, *ready, agent)
+            free += [task for task in waiting if not scopes.overlap(task.scope, taken)][:1]
+        found += sorted(free, key=lambda task: (task.turns == 0, task.number))
     return found
 
 
@@ -52,7 +56,7 @@ def agents(store: Store, goal: Goal, task: Task) -> list[Agent]:
     """The role's agents that are not resting, for a usage limit, a quota or a reserve."""
     found = [
         agent
-        for agent in goal.settings.agents(task.role)
+        for agent in goal.settings.agents(task.role, task.agent)
         if not spending.standing(store, agent).rests_until
     ]
     if task.role is Role.REVIEWER:  # a second opinion is worth more from another agent

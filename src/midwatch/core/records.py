@@ -97,6 +97,8 @@ class Task(Record, frozen=True, kw_only=True):
     source: str | None = None  # its identity in a task list
     checks: list[str] = []  # on top of the goal's
     scope: list[str] = []  # the paths that it may change; empty is all
+    agent: str | None = None  # its only worker; None is the goal's
+    steps: list[str] = []  # the words of its steps in a task list, to tell later ones from them
     paused: bool = False
     lanes: int | None = None  # None is the goal's setting
     merge: Merge | None = None

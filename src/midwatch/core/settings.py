@@ -75,16 +75,21 @@ class Settings(Struct, frozen=True):
     max_tokens: int | None = None
     max_cost: float | None = None
     until: float | None = None
+    assigned: list[Agent] = []  # those that single tasks ask for
 
-    def agents(self, role: Role) -> list[Agent]:
+    def agents(self, role: Role, asked: str | None = None) -> list[Agent]:
+        """`asked` is the agent of a task that names its own."""
+        if asked:
+            return [agent for agent in self.assigned if agent.name == asked]
         return {Role.WORKER: self.worker, Role.LEADER: self.leader, Role.REVIEWER: self.reviewer}[
             role
         ]
 
     @property
     def all_agents(self) -> list[Agent]:
-        """Those of every role, each once."""
-        return list({agent.name: agent for role in Role for agent in self.agents(role)}.values())
+        """Those of every role and task, each once."""
+        every = [*(agent for role in Role for agent in self.agents(role)), *self.assigned]
+        return list({agent.name: agent for agent in every}.values())
 
     def turn_limit(self, given_tasks: int) -> int:
         return self.max_turns or max(50, 10 * given_tasks)

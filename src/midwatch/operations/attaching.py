@@ -113,7 +113,7 @@ def _is_held(folder: JobFolder) -> bool:
 
 def _launch(desk: Desk, goal: Goal, task: Task) -> Launch:
     session = desk.store.sessions.find(task.session)
-    workers = goal.settings.worker
+    workers = goal.settings.agents(Role.WORKER, task.agent)
     agent = next((a for a in workers if session and a.name == session.agent), workers[0])
     base, work = (task.work.base, task.work.commit) if task.work else (goal.head, None)
     return Launch(agent, base, work, None, 0, attached=True)

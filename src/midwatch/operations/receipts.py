@@ -127,6 +127,7 @@ class TaskDetail(TaskStatus, frozen=True):
     questions: list[QuestionStatus]
     role: Role
     scope: list[str]
+    agent: str | None  # None is the goal's workers
     lanes: int | None  # None is the goal's setting
     reviews: list[TurnSummary]
     messages: list[team.MessageStatus]
@@ -327,6 +328,7 @@ def _task_detail(store: Store, task: Task) -> TaskDetail:
         questions=[question_status(question) for question in asked],
         role=task.role,
         scope=task.scope,
+        agent=task.agent,
         lanes=task.lanes,
         reviews=[_turn_summary(turn) for turn in _turns_of(store, review)],
         messages=team.messages(store, task),

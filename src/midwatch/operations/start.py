@@ -2,13 +2,12 @@
 
 import hashlib
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from midwatch.checks.detect import Detected
@@ -22,14 +21,15 @@ from midwatch.core.settings import Flags, Settings
 from midwatch.core.states import GoalState, TaskState
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
+from midwatch.operations import assigning, importing
 from midwatch.operations.desk import Desk
+from midwatch.operations.importing import Import, Listing
 from midwatch.operations.tidying import remove_worktrees
-from midwatch.store import inbox, questions, tasks
+from midwatch.store import inbox, questions
 from midwatch.store.supervisor import leader_of
 from midwatch.system import files
 from midwatch.system.crash import Step
-from midwatch.tasklists import markdown
-from midwatch.tasklists.markdown import Item
+from midwatch.tasklists.items import Item, TaskList
 
 
 class Request(Struct, frozen=True):
@@ -47,21 +47,27 @@ class Plan(Struct, frozen=True):
 
     goal: Goal
     is_new: bool
-    items: list[Item]  # the tasks to add
+    imported: Import = field(default_factory=Import)
     detected: Detected | None = None
     notices: list[str] = []
-    listed: list[Item] = []  # the open items of its task file, the old ones too
+    listed: TaskList = field(default_factory=lambda: TaskList("", []))
+
+    @property
+    def items(self) -> list[Item]:
+        """The tasks to add."""
+        return [new.item for new in self.imported.additions]
 
     @property
     def has_work(self) -> bool:
-        return bool(self.items) or self.goal.state.open
+        return bool(self.imported.additions) or self.goal.state.open
 
 
 class _Wish(Struct, frozen=True):
     source: str
     objective: str
     name: str
-    items: list[Item]
+    listed: TaskList
+    listing: Listing | None = None
 
 
 def plan(desk: Desk, request: Request) -> list[Plan]:
@@ -73,7 +79,7 @@ def plan(desk: Desk, request: Request) -> list[Plan]:
             raise InputError("--again needs the objective or the task file to start afresh.")
         goals = desk.unfinished_here() or [desk.goal(None)]
         return [_resumed(desk, goal, request, None) for goal in goals]
-    if goal := _existing(desk, request, wish):
+    if goal := _existing(desk, request, wish) or _piped_before(desk, request, wish):
         return [_resumed(desk, goal, request, wish)]
     if wish is None:
         raise InputError(f"There is no goal {request.goal!r} yet. Give its objective, or --tasks.")
@@ -95,9 +101,11 @@ def carry_out(desk: Desk, plan: Plan) -> None:
                 store.log(id, "reviews", "changes are reviewed from now on")
             store.goals.update(store.goals.get(id), **fields)
             questions.withdraw(store, id, Topic.AGENT)  # running again is a way to say retry
+        elif plan.items:
+            assigning.admit(desk, store.goals.get(id), plan.items)
         _appoint_leader(desk, store.goals.get(id))
         if plan.items:
-            _add_items(desk, store.goals.get(id), plan.listed or plan.items)
+            importing.add(store, store.goals.get(id), plan.listed)
 
 
 @contextmanager
@@ -126,55 +134,30 @@ def _appoint_leader(desk: Desk, goal: Goal) -> None:
         )
 
 
-def _add_items(desk: Desk, goal: Goal, items: list[Item]) -> None:
-    store = desk.store
-    tasks.reopen_goal(store, goal)
-    added = {
-        item.key: tasks.add(store, goal, tasks.NewTask(item.title, item.details, item.key))
-        for item in _not_yet_in(desk, goal, items)
-    }
-    may_wait = "goal = ? AND source = ? AND state IN ('ready', 'blocked')"
-    for item in items:
-        after = [added[key].id for key in item.after if key in added]
-        if after and (task := store.tasks.first(may_wait, goal.id, item.key)):
-            tasks.make_wait(store, task, after)
-    store.goals.update(goal, given_tasks=goal.given_tasks + len(added))
-
-
-def _not_yet_in(desk: Desk, goal: Goal, items: list[Item]) -> list[Item]:
-    has = "goal = ? AND source = ?"
-    return [item for item in items if not desk.store.tasks.count(has, goal.id, item.key)]
-
-
 def _wish(desk: Desk, request: Request) -> _Wish | None:
     objective = None if request.objective is None else text.given(request.objective, "objective")
     if request.task_file is None:
         if objective is None:
             return None
         title = text.first_line(objective, 200)
-        task = Item("objective", title, "" if title == objective else objective, done=False)
-        return _Wish(
-            f"objective {_digest(objective)}",
-            objective,
-            title,
-            [] if request.flags.plan else [task],
-        )
+        task = Item("objective", title, "" if title == objective else objective)
+        listed = TaskList("", [] if request.flags.plan else [task])
+        return _Wish(f"objective {_digest(objective)}", objective, title, listed)
+    listing = importing.load(desk, request.task_file)
+    name, listed = listing.name, listing.listed
     if request.task_file == "-":
-        name = "standard input"
-        content = files.read_stream(sys.stdin.buffer, name, markdown.SIZE_LIMIT)
-        source, stem = f"input {_digest(objective or content)}", "tasks"
+        source, stem = f"input {_digest(objective or listing.content)}", "tasks"
     else:
-        path = desk.folder / request.task_file
-        content = files.read_text(path, markdown.SIZE_LIMIT)
-        path, root = path.resolve(), desk.checkout.root
-        name = text.plain(str(path.relative_to(root) if path.is_relative_to(root) else path))
-        source, stem = f"file {name}", path.stem
-    listed = markdown.read(content, name)
-    if not listed.items:
-        raise InputError(f"{name} has no tasks. Write each as a line such as `- [ ] Fix the date`.")
+        source, stem = f"file {name}", Path(name).stem
     about = f"{listed.heading}: the tasks" if listed.heading else "The tasks"
-    open_items = [item for item in listed.items if not item.done]
-    return _Wish(source, objective or f"{about} of {name}", objective or stem, open_items)
+    return _Wish(source, objective or f"{about} of {name}", objective or stem, listed, listing)
+
+
+def _piped_before(desk: Desk, request: Request, wish: _Wish | None) -> Goal | None:
+    is_told = request.goal or request.objective or request.again
+    if wish is None or request.task_file != "-" or is_told:
+        return None
+    return importing.piped_before(desk, wish.listed)
 
 
 def _existing(desk: Desk, request: Request, wish: _Wish | None) -> Goal | None:
@@ -196,8 +179,9 @@ def _existing(desk: Desk, request: Request, wish: _Wish | None) -> Goal | None:
 
 
 def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Plan:
-    items = _not_yet_in(desk, goal, wish.items) if wish and request.task_file else []
-    notices = []
+    listed = wish.listed if wish and wish.listing else TaskList("", [])
+    imported = importing.compare(desk.store, goal.id, listed) if listed.items else Import()
+    notices = list(listed.notices)
     if wish and not request.task_file and wish.objective != goal.objective:
         notices.append(
             f"{goal.id} exists and keeps its objective: {text.first_line(goal.objective)}. "
@@ -205,7 +189,7 @@ def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Pl
         )
     if request.start and desk.checkout.resolve(request.start)[0] != goal.start:
         notices.append(f"{goal.id} began at {goal.start[:8]}; --from needs a new goal (--again).")
-    found = Plan(goal, False, items, notices=notices, listed=wish.items if wish else [])
+    found = Plan(goal, False, imported, notices=notices, listed=listed)
     if not found.has_work:
         return found
     if request.draft and not goal.unapproved:
@@ -222,6 +206,7 @@ def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Pl
     ):
         flags = replace(flags, until=old)  # the same command after a crash does not move the end
     settings, detected = _settings(desk, flags, goal.start)
+    settings = replace(settings, assigned=assigning.resolve(desk, listed, imported, goal))
     goal = replace(goal, flags=flags, settings=settings, checkout=str(desk.checkout.root))
     return replace(found, goal=goal, detected=detected)
 
@@ -229,11 +214,14 @@ def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Pl
 def _new(desk: Desk, request: Request, wish: _Wish) -> Plan:
     checkout = desk.checkout
     start, origin = checkout.resolve(request.start or "HEAD")
-    if not wish.items and request.task_file:
-        raise InputError(f"Every item of {request.task_file} is ticked. Add an open one: `- [ ]`.")
+    if wish.listing and all(item.skip for item in wish.listed.items):
+        raise importing.nothing_open(wish.listing)
     settings, detected = _settings(desk, request.flags, start)
+    id = _free_id(desk, request.goal, wish.name)
+    imported = importing.compare(desk.store, id, wish.listed)
+    settings = replace(settings, assigned=assigning.resolve(desk, wish.listed, imported, None))
     goal = Goal(
-        id=_free_id(desk, request.goal, wish.name),
+        id=id,
         git_dir=str(checkout.git_dir),
         checkout=str(checkout.root),
         source=wish.source,
@@ -252,7 +240,8 @@ def _new(desk: Desk, request: Request, wish: _Wish) -> Plan:
     notice = (
         f"Uncommitted changes are left out: {text.some(left_out)}. Commit them to include them."
     )
-    return Plan(goal, True, wish.items, detected, [notice] if left_out else [])
+    notices = [notice] * bool(left_out) + wish.listed.notices
+    return Plan(goal, True, imported, detected, notices, wish.listed)
 
 
 def _settings(desk: Desk, flags: Flags, start: str) -> tuple[Settings, Detected | None]:

@@ -19,7 +19,7 @@ class Store:
         self.now = clock
         self.transactions = 0  # begun or ended
         self.goals = Table(db, "goals", records.Goal, "flags settings usage")
-        self.tasks = Table(db, "tasks", records.Task, "checks scope merge work counts")
+        self.tasks = Table(db, "tasks", records.Task, "checks scope steps merge work counts")
         self.dependencies = Table(db, "dependencies", records.Dependency)
         self.sessions = Table(db, "sessions", records.Session)
         self.turns = Table(

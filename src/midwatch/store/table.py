@@ -1,6 +1,7 @@
 """Typed records in and out of one SQL table."""
 
 import sqlite3
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
 
@@ -10,6 +11,7 @@ from midwatch.core.records import Record
 from midwatch.core.states import TRANSITIONS, is_legal
 
 R = TypeVar("R", bound=Record)
+_NESTED = (msgspec.Struct, list)
 
 
 class Table(Generic[R]):
@@ -45,10 +47,14 @@ class Table(Generic[R]):
         return record
 
     def insert(self, record: R) -> R:
-        marks = ", ".join("?" * len(self._fields))
-        values = [_encode(value) for value in msgspec.structs.astuple(record)]
-        self._write(f"INSERT INTO {self._name} ({self._columns}) VALUES ({marks})", values)
+        self.insert_all([record])
         return record
+
+    def insert_all(self, records: Iterable[R]) -> None:
+        assert self._db.in_transaction, "every write belongs to a named transaction"
+        marks = ", ".join("?" * len(self._fields))
+        rows = ([_encode(value) for value in msgspec.structs.astuple(each)] for each in records)
+        self._db.executemany(f"INSERT INTO {self._name} ({self._columns}) VALUES ({marks})", rows)
 
     def update(self, record: R, **changes: object) -> R:
         """Write some fields. A state moves only legally, and only from the one that was read."""
@@ -82,6 +88,6 @@ class Table(Generic[R]):
 
 
 def _encode(value: object) -> object:
-    if isinstance(value, msgspec.Struct | list):
+    if isinstance(value, _NESTED):
         return msgspec.json.encode(value).decode()
     return value

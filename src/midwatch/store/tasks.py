@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from midwatch.core.jobs import Stop
 from midwatch.core.records import Candidate, Counts, Dependency, Goal, Task, Topic, Turn
@@ -26,6 +26,8 @@ class NewTask(Struct, frozen=True):
     checks: list[str] = []
     scope: list[str] = []
     lanes: int | None = None
+    agent: str | None = None
+    steps: list[str] = []
 
 
 def of(store: Store, goal: str) -> list[Task]:
@@ -41,29 +43,43 @@ def reviewed_by(duty: Task) -> str:
     return duty.id.removesuffix("/review")
 
 
+def next_number(store: Store, goal: str) -> int:
+    last = store.tasks.first("goal = ? ORDER BY number DESC", goal)
+    return last.number + 1 if last else 1
+
+
 def add(store: Store, goal: Goal, new: NewTask) -> Task:
-    last = store.tasks.first("goal = ? ORDER BY number DESC", goal.id)
-    number = last.number + 1 if last else 1
-    task = Task(
-        id=f"{goal.id}/t{number}",
-        goal=goal.id,
-        number=number,
-        title=new.title,
-        details=new.details,
-        source=new.source,
-        checks=new.checks,
-        scope=new.scope,
-        lanes=new.lanes,
-        state=TaskState.READY,
-    )
-    return store.tasks.insert(task)
+    return store.tasks.insert(_made(goal, next_number(store, goal.id), new, TaskState.READY))
+
+
+def add_all(store: Store, goal: Goal, new: Sequence[tuple[NewTask, Sequence[str]]]) -> None:
+    """Each with the ids that it waits for, which may be of tasks among these. No cycles."""
+    closed = "goal = ? AND state IN ('done', 'cancelled')"
+    states = dict[str, str](store.tasks.select("id, state", closed, goal.id))
+    made, dependencies = [], []
+    for number, (each, after) in enumerate(new, next_number(store, goal.id)):
+        is_free = all(states.get(id) == TaskState.DONE for id in after)
+        task = _made(goal, number, each, TaskState.READY if is_free else TaskState.BLOCKED)
+        made.append(task)
+        dependencies += [_dependency(task, other) for other in dict.fromkeys(after)]
+    store.tasks.insert_all(made)
+    store.dependencies.insert_all(dependencies)
+    for id in dict.fromkeys(dependency.after for dependency in dependencies):
+        if states.get(id) == TaskState.CANCELLED:
+            _say_what_it_blocks(store, store.tasks.get(id))
+
+
+def _made(goal: Goal, number: int, new: NewTask, state: TaskState) -> Task:
+    return Task(id=f"{goal.id}/t{number}", goal=goal.id, number=number, state=state, **asdict(new))
+
+
+def _dependency(task: Task, after: str) -> Dependency:
+    return Dependency(id=f"{task.id} {after}", goal=task.goal, task=task.id, after=after)
 
 
 def make_wait(store: Store, new: Task, after: Sequence[str]) -> Task:
     """Give a task that is ready or blocked new dependencies. The caller rules out cycles."""
-    for other in dict.fromkeys(after):
-        id = f"{new.id} {other}"
-        store.dependencies.insert(Dependency(id=id, goal=new.goal, task=new.id, after=other))
+    store.dependencies.insert_all(_dependency(new, other) for other in dict.fromkeys(after))
     if awaited := waits_for(store, new.id):
         new = store.tasks.update(new, state=TaskState.BLOCKED)
     for task in awaited:

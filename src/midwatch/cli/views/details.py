@@ -47,6 +47,7 @@ def _task(task: TaskDetail) -> Iterator[Line]:
         ("details", "" if task.details == task.title else task.details),
         ("after", ", ".join(task.after)),
         ("scope", " ".join(task.scope)),
+        ("agent", task.agent or ""),
         ("lanes", str(task.lanes or "")),
         ("own checks", "\n".join(task.checks)),
         ("note", task.note),

@@ -1,5 +1,6 @@
 """Telling a list's format by its content, and reading it."""
 
+import re
 from typing import Any
 
 from midwatch.core.text import one_line, plain
@@ -23,6 +24,7 @@ _FORMATS = (
     "Midwatch reads Markdown with lines such as `- [ ] Fix the date`, TOML with [[task]] tables, "
     "Ralph's prd.json, Beads, Task Master and `gh issue list --json number,title,body`."
 )
+_FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 
 
 def read(text: str, name: str) -> TaskList:
@@ -40,6 +42,8 @@ def read(text: str, name: str) -> TaskList:
 
 
 def _recognised(text: str) -> TaskList:
+    if (fenced := _FENCED.fullmatch(text)) and "\n```" not in fenced[1]:  # copied from a chat
+        text = "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1]
     if native.fits(text):
         return native.read(text)
     if outline.has_boxes(text):
@@ -79,10 +83,10 @@ def _from_json(documents: list[tuple[int, Any]]) -> TaskList:
             rows.append((line, document))
     if not rows:
         return TaskList("JSON", [])
-    if isinstance(first := rows[0][1], dict):
-        if beads.fits(first) and "number" not in first:
+    for row in (row for _, row in rows if isinstance(row, dict)):
+        if beads.fits(row) and "number" not in row:
             return beads.read(rows)
-        if github.fits(first):
+        if github.fits(row):
             return github.read([row for _, row in rows])
     raise Fault(f"no tasks were found: it is JSON of an unknown format. {_FORMATS}")
 

@@ -157,6 +157,7 @@ FAULTS = {
     "json lines": ('{"id":"a","title":"A","status":"open"}\n\n{"id":"b","tit', "line 3: broken"),
     "unknown": ('{"name": "kiln"}', "unknown format"),
     "no issues": ("[]", "no tasks"),
+    "priority": ('{"userStories": [{"id": 1, "title": "A", "priority": NaN}]}', "`priority`"),
     "no title": ('[{"number": 1}]', "`title`"),
     "shelved": ('{"id":"a","title":"A","status":"deferred"}', "no open item. Skipped: deferred"),
     "tags": (json.dumps({t: {"tasks": [{"id": 1, "title": "A"}]} for t in "ab"}), "tags a, b"),

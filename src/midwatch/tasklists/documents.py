@@ -15,7 +15,7 @@ Id = int | str
 
 _NEXT = re.compile(r"\S")
 # tomllib takes quadratic time over the parts of one key.
-_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){100}""")
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){40}""")
 
 
 def from_json(text: str) -> list[tuple[int, Any]]:

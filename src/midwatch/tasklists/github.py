@@ -13,7 +13,7 @@ from midwatch.tasklists.items import DONE, RANKS, USUAL_RANK, Item, TaskList, pa
 
 _NAME = r"[\w.-]{1,100}/[\w.-]{1,100}"
 _URL = re.compile(rf"/({_NAME})/(issues|pull)/\d+$")
-_REFERENCE = re.compile(rf"(?:({_NAME})(?:#|/issues/|/pull/)|#)(\d{{1,12}})\b")
+_REFERENCE = re.compile(rf"(?:(?<![\w.-])({_NAME})(?:#|/issues/|/pull/)|#)(\d{{1,12}})\b")
 _WAITS = re.compile(r"(?<!not )(?<!longer )\b(?:depends on|blocked by)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.;]\s|\bblocks\b", re.IGNORECASE)
 _HEADING = re.compile(r"#+\s|\*\*[^*]*\*\*:?$")

@@ -1,9 +1,8 @@
 """Ralph's `prd.json`, and ralph-tui's dialect of it."""
 
-import math
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from midwatch.core.text import clip
 from midwatch.tasklists.documents import Id, id_of, record, records
@@ -16,6 +15,8 @@ from midwatch.tasklists.items import (
     labelled,
     paragraphs,
 )
+
+_LAST = 1e18  # as a bound it also refuses NaN, which would shuffle the order
 
 
 class _Feature(Struct, rename="camel"):
@@ -30,7 +31,7 @@ class _Story(Struct, rename="camel"):
     title: str
     description: str = ""
     acceptance_criteria: list[str] | str = ""
-    priority: float = math.inf
+    priority: Annotated[float, Meta(le=_LAST)] = _LAST
     passes: bool = False
     notes: str = ""
     depends_on: list[Id] | None = None

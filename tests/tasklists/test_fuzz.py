@@ -12,7 +12,7 @@ from midwatch.tasklists.reading import read
 
 FILES = sorted(Path(__file__).with_name("samples").iterdir())
 TEXTS = [path.read_text(encoding="utf-8") for path in FILES]
-DOCUMENTS = [text for text in TEXTS if text.startswith("{\n") or text.startswith("[\n")]
+DOCUMENTS = [text for text in TEXTS if text.startswith(("{\n", "[\n"))]
 DOCUMENTS.append(f"[{','.join(TEXTS[0].splitlines())}]")
 PIECES = ["", "\n", "- [ ] ", "## ", "[[task]]", '"', "[", "}", "\\ud800", "\x1b", "1e999", "nan"]
 VALUES = [None, True, -1, 1.5, 10**30, "", " ", "\ud800", "1.1", "my-kiln-3", [], {}, [[]], [{}]]

@@ -12,7 +12,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 
 def plain(text: str) -> str:
     """Drop whatever a terminal would act on, and whatever UTF-8 cannot hold."""
-    return _CONTROL.sub("", _SEQUENCE.sub("", text))
+    return text if text.isprintable() else _CONTROL.sub("", _SEQUENCE.sub("", text))
 
 
 def one_line(text: str, limit: int = 100) -> str:

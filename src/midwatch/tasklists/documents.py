@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -76,6 +77,7 @@ def id_of(written: Id) -> str:
     return one_line(str(written), 200)
 
 
+@lru_cache(maxsize=256)
 def word(written: str) -> str:
     """A status or the like, however it was spelt."""
     return one_line(written).lower().replace("-", " ").replace("_", " ")

@@ -77,5 +77,7 @@ def paragraphs(*texts: str) -> str:
 
 
 def labelled(label: str, text: str | list[str]) -> str:
+    if not text:
+        return ""
     body = text if isinstance(text, str) else "\n".join(f"- {entry}" for entry in text)
     return f"{label}:\n{body.strip()}" if body.strip() else ""

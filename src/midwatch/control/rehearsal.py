@@ -9,9 +9,13 @@ import msgspec
 from midwatch.checks import diagnosis
 from midwatch.control.checking import Request, check, revision
 from midwatch.control.context import Context
-from midwatch.core.records import Goal
+from midwatch.core.records import Goal, Topic
+from midwatch.core.results import Ask
 from midwatch.errors import InputError
+from midwatch.store import questions
 from midwatch.system.crash import Step
+
+_FAULT = "rehearsal failed"
 
 
 class RehearsalFailed(InputError):
@@ -39,7 +43,10 @@ async def _rehearse(context: Context) -> None:
     with store.transaction(Step.REHEARSE):
         if fault:  # the remedy may lie outside the repository, so the result must not be reused
             store.goals.update(goal, generation=context.goal.generation + 1)
+            ask = Ask(context.masker.text(fault), ["retry"])  # the run may have no terminal
+            questions.ask(store, goal.id, None, Topic.NOTICE, _FAULT, ask)
         else:
+            questions.withdraw(store, goal.id, _FAULT)
             store.goals.update(goal, rehearsed=_what_matters(goal))
             for remark in remarks:
                 store.log(goal.id, "notice", remark)

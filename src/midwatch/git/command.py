@@ -45,7 +45,8 @@ class _Process(subprocess.Popen[bytes]):
 
 def environment() -> dict[str, str]:
     """This process's environment, fit for anything that may run git unattended."""
-    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    withheld = (*_LOCATING, "MIDWATCH_TOKEN")  # with that, an agent could approve its own work
+    inherited = {name: value for name, value in os.environ.items() if name not in withheld}
     return inherited | {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 
 

@@ -222,6 +222,7 @@ def detach(desk: Desk, goal: str, *, once: bool = False, pr: bool = False) -> tu
         )
     while process.poll() is None and not desk.has_controller(goal):
         time.sleep(0.02)
+    threading.Thread(target=process.wait, daemon=True).start()  # a server must leave no zombie
     if process.returncode in (1, 2):
         raise MidwatchError(f"The controller did not start:\n{log.read_text()}")
     return process.pid, log

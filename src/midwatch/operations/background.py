@@ -1,0 +1,33 @@
+"""For the surfaces that have no terminal to drive a goal in: the dashboard, the API and MCP."""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from midwatch.operations import drive, start
+from midwatch.operations.desk import Desk
+from midwatch.operations.steering import Change, changed
+
+
+def launch(desk: Desk, request: start.Request) -> Change:
+    """Create a goal or find it again, and leave it to a detached controller.
+
+    That controller rehearses it. A fault found then becomes a question.
+    """
+    plan = start.plan(desk, request)[0]
+    start.carry_out(desk, plan)
+    goal = plan.goal
+    if plan.has_work:
+        told = f"{'Started' if plan.is_new else 'Resumed'} {goal.id} on {goal.branch}."
+    else:
+        told = f"{goal.id} is already {goal.state}, so nothing was started."
+    return attended(desk, changed(desk, goal, " ".join([told, *plan.notices])))
+
+
+def attended(desk: Desk, change: Change) -> Change:
+    """See that a controller acts on this change, unless the goal is over or paused."""
+    goal = desk.store.goals.get(change.goal)
+    if goal.state.open and not goal.paused and not desk.has_controller(goal.id):
+        with suppress(drive.AlreadyRunning):
+            drive.detach(desk, goal.id)
+    return replace(change, controller=desk.has_controller(goal.id))

@@ -166,7 +166,7 @@ def show(desk: Desk, id: str | None = None) -> Shown:
         return question_status(subject)
     with store.snapshot():
         if isinstance(subject, Task):
-            return _task_detail(store, store.tasks.get(subject.id))
+            return task_detail(store, store.tasks.get(subject.id))
         return receipt(store, store.turns.get(subject.id))
 
 
@@ -307,7 +307,7 @@ def _turns_of(store: Store, task: str) -> list[Turn]:
     return store.turns.where("task = ? ORDER BY number", task)
 
 
-def _task_detail(store: Store, task: Task) -> TaskDetail:
+def task_detail(store: Store, task: Task) -> TaskDetail:
     turns = _turns_of(store, task.id)
     charges = [charge for turn in turns if (charge := store.charges.find(turn.id))]
     free = sum(not charge.turns for charge in charges)

@@ -64,6 +64,14 @@ class TurnSpan(Struct, frozen=True):
     usage: Usage
 
 
+class Outlay(Struct, frozen=True):
+    """As much of a turn as a plot of spend needs."""
+
+    start: float
+    end: float
+    usage: Usage
+
+
 class Report(Struct, frozen=True):
     at: float
     goal: GoalStatus
@@ -88,7 +96,7 @@ def report(desk: Desk, goal: Goal) -> Report:
         summaries = dict(store.tasks.select("id, summary", "goal = ?", goal.id))
         landed = store.candidates.where("goal = ? AND state = 'landed' ORDER BY rowid", goal.id)
         refusals, reviews = _refusals(store, goal.id), _reviews(store, goal.id)
-        replans, turns = team.replans(store, goal.id), _spans(store, goal.id, now)
+        replans, turns = team.replans(store, goal.id), spans(store, goal.id, now)
     landings, shares = _landings(goal, landed), {share.name: share.usage for share in spent.tasks}
     tasks = [
         TaskReport(
@@ -141,8 +149,11 @@ def _reviews(store: Store, goal: str) -> defaultdict[str, list[ReviewReceipt]]:
     return found
 
 
-def _spans(store: Store, goal: str, now: float) -> list[TurnSpan]:
-    judged = "goal = ? AND state IN ('landed', 'refused') ORDER BY rowid"
+def spans(store: Store, goal: str, now: float, latest: int = -1) -> list[TurnSpan]:
+    """Of the `latest` turns, or of all."""
+    chosen = f"rowid IN (SELECT rowid FROM turns WHERE goal = ?1 ORDER BY rowid DESC LIMIT {latest})"
+    theirs = f"turn IN (SELECT id FROM turns WHERE {chosen})"
+    judged = f"goal = ?1 AND state IN ('landed', 'refused') AND {theirs} ORDER BY rowid"
     upshots = {
         turn: Upshot.LANDED
         if state == CandidateState.LANDED
@@ -150,10 +161,10 @@ def _spans(store: Store, goal: str, now: float) -> list[TurnSpan]:
         for turn, state, ruling in store.candidates.select(f"turn, state, {_RULING}", judged, goal)
     }
     columns = f"id, role, {_AGENT}, created_at, settled_at, usage, failure NOTNULL OR fault != ''"
-    rows = store.turns.select(columns, "goal = ? ORDER BY rowid", goal)
-    spans = []
+    rows = store.turns.select(columns, f"{chosen} ORDER BY rowid", goal)
+    found = []
     for id, role, agent, start, end, usage, failed in rows:
         otherwise = Upshot.RUNNING if end is None else Upshot.FAILED if failed else Upshot.OTHER
         used, upshot = json.decode(usage, type=Usage), upshots.get(id, otherwise)
-        spans.append(TurnSpan(id, Role(role), agent, start, max(end or now, start), upshot, used))
-    return spans
+        found.append(TurnSpan(id, Role(role), agent, start, max(end or now, start), upshot, used))
+    return found

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from midwatch.core import durations
 from midwatch.core.results import Role
 from midwatch.core.text import count
-from midwatch.operations.report import TurnSpan, Upshot
+from midwatch.operations.report import Outlay, TurnSpan, Upshot
 from midwatch.render import words
 
 MOST_SLOTS = 16  # of one role; any more share the last row
@@ -36,7 +36,7 @@ class Period(NamedTuple):
     end: float
 
     @classmethod
-    def of(cls, turns: Sequence[TurnSpan]) -> "Period":
+    def of(cls, turns: Sequence[TurnSpan | Outlay]) -> "Period":
         start = min(turn.start for turn in turns)
         return cls(start, max(start + 1, *(turn.end for turn in turns)))
 
@@ -144,7 +144,7 @@ def _bar(period: Period, group: list[TurnSpan]) -> Bar:
 
 class _Measure(NamedTuple):
     name: str
-    of: Callable[[TurnSpan], float | None]
+    of: Callable[[TurnSpan | Outlay], float | None]
     show: Callable[[float], str]
     least_step: float
 
@@ -156,7 +156,7 @@ _MEASURES = (
 )
 
 
-def spend_plot(turns: Sequence[TurnSpan]) -> Plot | None:
+def spend_plot(turns: Sequence[TurnSpan | Outlay]) -> Plot | None:
     """The running total of the cost; without any, of tokens; without those, of turns."""
     if not turns:
         return None
@@ -180,7 +180,7 @@ def spend_plot(turns: Sequence[TurnSpan]) -> Plot | None:
     return Plot(measure.name, measure.show(total), caveat, points, levels, period.ticks())
 
 
-def _caveat(measure: str, turns: Sequence[TurnSpan], unknown: int) -> str:
+def _caveat(measure: str, turns: Sequence[TurnSpan | Outlay], unknown: int) -> str:
     said = {
         "cost": "Some of it is estimated." * any(turn.usage.estimated for turn in turns),
         "tokens": "The cost is unknown.",

@@ -6,7 +6,7 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from midwatch.core import durations
@@ -23,9 +23,10 @@ def stylesheet() -> str:
 
 
 @cache
-def environment() -> Environment:
+def environment(*packages: str) -> Environment:
+    """With the templates of these packages too."""
     made = Environment(
-        loader=PackageLoader("midwatch.render"),
+        loader=ChoiceLoader([PackageLoader(name) for name in (*packages, "midwatch.render")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

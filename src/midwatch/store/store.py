@@ -83,6 +83,13 @@ class Store:
         query = "SELECT * FROM events WHERE goal = ? AND id > ? ORDER BY id"
         return [records.Event(*row) for row in self._db.execute(query, (goal, after))]
 
+    def latest_events(self, goal: str | None, limit: int, skip: int = 0) -> list[records.Event]:
+        """Of one goal or of all, newest first."""
+        query = f"SELECT * FROM events {'WHERE goal = ?3' if goal else ''} ORDER BY id DESC"
+        values = (limit, skip, goal) if goal else (limit, skip)
+        rows = self._db.execute(f"{query} LIMIT ?1 OFFSET ?2", values)
+        return [records.Event(*row) for row in rows]
+
     def last_event(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
 

@@ -1,20 +1,19 @@
 """The question about a held candidate, which has a diff in it."""
 
-import re
 from collections.abc import Iterator
 
 from midwatch.cli.views import patch
 from midwatch.cli.views.page import BLANK, Fit, Line, line, section, verbatim
 from midwatch.core.text import count, one_line
 from midwatch.operations.status import QuestionStatus
+from midwatch.render.patches import held_parts
 
-_EVIDENCE = re.compile(r"\n\n(?=(?:Its edits to|The checks, with) [\w ]+:\n)")
 _REASONS = 4
 
 
 def in_short(question: QuestionStatus, id: str, rows: int) -> Iterator[Line]:
     """Why it is held, and the first `rows` changed lines."""
-    reasons, *evidence = _EVIDENCE.split(question.text)
+    reasons, *evidence = held_parts(question.text)
     first, *others = (one_line(text, 300) for text in reasons.splitlines() if text.strip())
     indent = len(id) + 4
     yield Line([first], ["  ", (id, "yellow"), "  "])
@@ -28,7 +27,7 @@ def in_short(question: QuestionStatus, id: str, rows: int) -> Iterator[Line]:
 
 
 def in_full(question: QuestionStatus) -> Iterator[Line]:
-    reasons, *evidence = _EVIDENCE.split(question.text)
+    reasons, *evidence = held_parts(question.text)
     yield BLANK
     yield line(reasons.rstrip(), indent=2)
     for title, _, body in (part.partition("\n") for part in evidence):

@@ -1,0 +1,183 @@
+// Keeps a server-rendered page current, and sends its forms to the API.
+"use strict";
+
+const main = document.querySelector("main");
+const connection = document.getElementById("connection");
+const toast = document.getElementById("toast");
+const PAUSE = 400; // between two refreshes, however many events come
+const RETRY = 1000;
+
+// Changing the page in place. A node that stays keeps its focus, typed text and scroll position.
+
+function morph(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (name === "open" || name === "aria-busy" || value === old.getAttribute(name)) continue;
+    if (value === null) old.removeAttribute(name);
+    else old.setAttribute(name, value);
+  }
+  const spare = Map.groupBy(old.childNodes, keyOf);
+  const pairs = [...fresh.childNodes].map((node) => [spare.get(keyOf(node))?.shift(), node]);
+  for (const node of [...spare.values()].flat()) node.remove();
+  // To move an element would reset it, so the space between elements moves instead.
+  let next = old.firstChild;
+  for (const [kept, node] of pairs) {
+    while (kept instanceof Element && next instanceof Text) next = next.nextSibling;
+    if (kept && kept === next) next = next.nextSibling;
+    else old.insertBefore(kept ?? node, next);
+    if (kept) morph(kept, node);
+  }
+}
+
+// Not `node.id`: a form's field of that name hides it.
+function keyOf(node) {
+  return `${node.nodeName} ${node.getAttribute?.("id") ?? ""}`;
+}
+
+function show(page) {
+  const focused = document.activeElement;
+  const following = logs().filter((log) => log.scrollHeight - log.scrollTop < log.clientHeight + 40);
+  morph(main, page.querySelector("main"));
+  document.title = page.title;
+  if (focused !== document.activeElement && focused.isConnected) focused.focus({ preventScroll: true });
+  following.forEach(toEnd);
+}
+
+const logs = () => [...main.querySelectorAll(".transcript")];
+const toEnd = (log) => (log.scrollTop = log.scrollHeight);
+
+let refreshing = false;
+let stale = false;
+let timer;
+
+async function refresh() {
+  stale = true;
+  if (refreshing || document.hidden) return;
+  refreshing = true;
+  while (stale && !document.hidden) {
+    stale = false;
+    try {
+      const response = await fetch(location.href, { cache: "no-store" });
+      if (response.status === 401) report("refused", "Signed out: open the link that the server printed");
+      else if (response.ok) show(new DOMParser().parseFromString(await response.text(), "text/html"));
+    } catch {
+      // The stream reports a lost connection, and refreshes when it is back.
+    }
+    await new Promise((done) => setTimeout(done, PAUSE));
+  }
+  refreshing = false;
+  schedule();
+}
+
+// Some things change without an event: the clock, an agent's log, a controller that dies.
+function schedule() {
+  clearTimeout(timer);
+  timer = setTimeout(refresh, main.querySelector("[data-running]") ? 2000 : 15000);
+}
+
+// The event stream. A browser has six connections for a host, so a hidden tab lets go of its own.
+
+let stream;
+let retry;
+let last = document.body.dataset.after;
+
+function report(state, text) {
+  connection.dataset.state = state;
+  connection.textContent = text;
+}
+
+function listen() {
+  hangUp();
+  if (document.hidden) return;
+  const query = new URLSearchParams({ after: last });
+  if (document.body.dataset.goal) query.set("goal", document.body.dataset.goal);
+  stream = new EventSource(`/api/events?${query}`);
+  stream.onopen = () => {
+    report("live", "Live");
+    refresh();
+  };
+  stream.onmessage = (event) => {
+    last = event.lastEventId;
+    refresh();
+  };
+  stream.addEventListener("changed", refresh);
+  // The browser's own retry gives up for good after one bad answer, as from a proxy.
+  stream.onerror = () => {
+    hangUp();
+    if (connection.dataset.state !== "refused") report("lost", "Connection lost. Retrying…");
+    retry = setTimeout(listen, RETRY);
+    refresh();
+  };
+}
+
+function hangUp() {
+  clearTimeout(retry);
+  stream?.close();
+}
+
+// Forms.
+
+function bodyOf(form, button) {
+  const body = {};
+  for (const field of form.elements) {
+    const { name, value } = field;
+    if (!name || (field.type === "submit" && field !== button)) continue;
+    if (field.type === "checkbox") {
+      if (field.checked) body[name] = true;
+    } else if (!value.trim()) continue;
+    else if (field.type === "number") body[name] = Number(value);
+    else if (field.dataset.split) body[name] = value.split(new RegExp(field.dataset.split)).map((each) => each.trim()).filter(Boolean);
+    else body[name] = (field.dataset.prefix ?? "") + value;
+  }
+  return body;
+}
+
+let fading;
+
+function say(text, tone) {
+  toast.className = tone;
+  toast.firstElementChild.textContent = text;
+  clearTimeout(fading);
+  if (tone === "good") fading = setTimeout(() => say("", ""), 8000);
+}
+
+document.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const form = event.target;
+  const warning = event.submitter?.dataset.confirm;
+  if (form.ariaBusy || (warning && !confirm(warning))) return;
+  form.ariaBusy = "true";
+  try {
+    const response = await fetch(form.getAttribute("action"), {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(bodyOf(form, event.submitter)),
+    });
+    const answer = await response.json();
+    if (!response.ok) return say(answer.error, "bad");
+    say(answer.message, "good");
+    form.reset();
+    if ("opens" in form.dataset) location.assign(`/goals/${encodeURIComponent(answer.goal)}`);
+    else refresh();
+  } catch {
+    say("The server did not answer, so this may not have been done. Is `midwatch serve` running?", "bad");
+  } finally {
+    form.ariaBusy = null;
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  const sends = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+  if (sends && event.target.matches("textarea")) event.target.form.requestSubmit();
+  if (event.key === "Escape") say("", "");
+});
+toast.lastElementChild.addEventListener("click", () => say("", ""));
+document.addEventListener("visibilitychange", listen);
+addEventListener("pagehide", hangUp);
+addEventListener("pageshow", listen);
+logs().forEach(toEnd);

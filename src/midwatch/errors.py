@@ -15,6 +15,10 @@ class InputError(MidwatchError):
     exit_code = 2
 
 
+class NotFound(InputError):
+    """An id names nothing."""
+
+
 class Obstacle(MidwatchError):
     """Something outside Midwatch is in the way. A controller asks the operator and tries again."""
 

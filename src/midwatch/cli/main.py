@@ -21,6 +21,7 @@ _MODULES = {
     "steering": ("add", "answer", "pause", "resume", "cancel", "retry"),
     "team": ("tell", "attach", "start", "sync", "archive"),
     "merging": ("merge", "pr"),
+    "serving": ("serve",),
     "upkeep": ("init", "doctor", "gc"),
     "completion": ("completion",),
 }

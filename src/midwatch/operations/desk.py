@@ -11,7 +11,7 @@ from pathlib import Path
 from midwatch.core.records import Goal, Question, Task, Turn
 from midwatch.core.states import GoalState
 from midwatch.core.text import one_line, plain, some
-from midwatch.errors import InputError
+from midwatch.errors import InputError, NotFound
 from midwatch.git.checkout import Checkout
 from midwatch.keeper.order import MARKER
 from midwatch.store.store import Store, opened
@@ -27,6 +27,7 @@ class Desk:
     home: Home
     store: Store
     folder: Path
+    whole_ids: bool = False  # for a caller elsewhere, to whom this folder's goal means nothing
 
     @cached_property
     def checkout(self) -> Checkout:
@@ -52,6 +53,8 @@ class Desk:
             if not isinstance(found := self.subject(id), Goal):
                 raise InputError(f"{found.id} is not a goal. Its goal is {found.goal}.")
             return found
+        if self.whole_ids:
+            raise NotFound("An id must begin with its goal here, as in GOAL/t1.")
         goals = self.unfinished_here() or self.unarchived_here()[-1:]
         if not goals:
             raise InputError('This repository has no goal. Start one: midwatch run "OBJECTIVE"')
@@ -74,7 +77,7 @@ class Desk:
             or store.turns.find(id)
         )
         if found is None:
-            raise InputError(
+            raise NotFound(
                 f"There is no goal, task, question or turn {one_line(id)!r}. "
                 "`midwatch status --all` lists them."
             )

@@ -83,6 +83,12 @@ class Store:
         query = "SELECT * FROM events WHERE goal = ? AND id > ? ORDER BY id"
         return [records.Event(*row) for row in self._db.execute(query, (goal, after))]
 
+    def next_events(self, goal: str | None, after: int, limit: int) -> list[records.Event]:
+        """Of one goal or of all. Ids are committed in order, so a reader misses none."""
+        whose = "?1 IS NULL" if goal is None else "goal = ?1"
+        query = f"SELECT * FROM events WHERE {whose} AND id > ?2 ORDER BY id LIMIT ?3"
+        return [records.Event(*row) for row in self._db.execute(query, (goal, after, limit))]
+
     def last_event(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
 

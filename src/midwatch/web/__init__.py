@@ -1,0 +1,1 @@
+"""The dashboard and the HTTP API. Only `midwatch serve` imports this."""

@@ -1,0 +1,139 @@
+"""The routes that change something. Each starts a detached controller where one is needed."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from midwatch.config import moments
+from midwatch.core.plans import MOST_LANES
+from midwatch.core.settings import MOST_WORKERS, Flags
+from midwatch.core.text import given
+from midwatch.errors import InputError
+from midwatch.operations import repositories, steering, telling
+from midwatch.operations.background import attended, launch
+from midwatch.operations.desk import Desk
+from midwatch.operations.start import Request
+from midwatch.operations.steering import Change
+from midwatch.web.typed import Routes
+
+routes = Routes("actions")
+
+_Name = Annotated[str, Meta(min_length=1, max_length=200)]
+_Several = Annotated[list[str], Meta(max_length=1_000)]
+
+
+class _Body(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class NewGoal(_Body, frozen=True):
+    """The options of `midwatch run`. Without `checks`, the repository's own apply."""
+
+    repo: Annotated[_Name, Meta(description="An id from /api/repositories")]
+    objective: str
+    goal: _Name | None = None
+    checks: _Several | None = None
+    no_check: bool = False
+    allow_failing: bool | None = None
+    agent: _Name | None = None
+    workers: Annotated[int, Meta(ge=1, le=MOST_WORKERS)] | None = None
+    lanes: Annotated[int, Meta(ge=1, le=MOST_LANES)] | None = None
+    plan: bool = False
+    draft: bool = False
+    review: bool | None = None
+    again: bool = False
+    max_turns: Annotated[int, Meta(ge=1, le=10**9)] | None = None
+    max_tokens: Annotated[int, Meta(ge=1, le=10**15)] | None = None
+    max_cost: Annotated[float, Meta(gt=0, le=10**9)] | None = None
+    until: _Name | None = None
+
+
+class NewTask(_Body, frozen=True):
+    title: str
+    after: _Several = []
+    checks: _Several = []
+    scope: _Several = []
+
+
+class Answer(_Body, frozen=True):
+    text: str
+
+
+class Target(_Body, frozen=True):
+    id: Annotated[_Name, Meta(description="A goal or a task")]
+
+
+class Retrial(Target, frozen=True):
+    fresh: bool = False
+
+
+class Telling(Target, frozen=True):
+    text: str
+    when: Literal["next_turn", "now", "interrupt"] = "next_turn"
+
+
+@routes.post("/api/goals")
+def start_goal(desk: Desk, body: NewGoal) -> Change:
+    """Create a goal in a known repository, or find it again, and run it in the background."""
+    if body.checks and body.no_check:
+        raise InputError("`checks` and `no_check` contradict each other. Give one.")
+    checks = [given(command, "check") for command in body.checks or ()]
+    flags = Flags(
+        checks=checks if checks or body.no_check else None,
+        agent=body.agent,
+        max_turns=body.max_turns,
+        allow_failing=body.allow_failing,
+        workers=body.workers,
+        plan=body.plan or body.draft or None,
+        review=body.review,
+        lanes=body.lanes,
+        max_tokens=body.max_tokens,
+        max_cost=body.max_cost,
+        until=moments.until(body.until, desk.store.now()) if body.until else None,
+    )
+    request = Request(body.objective, body.goal, flags=flags, again=body.again, draft=body.draft)
+    return launch(repositories.desk_in(desk, body.repo), request)
+
+
+@routes.post("/api/goals/{goal}/tasks")
+def add_task(desk: Desk, goal: str, body: NewTask) -> Change:
+    """Add a task. A finished goal reopens."""
+    return attended(desk, steering.add(desk, goal, body.title, body.after, body.checks, body.scope))
+
+
+@routes.post("/api/goals/{goal}/start")
+def approve_draft(desk: Desk, goal: str) -> Change:
+    return attended(desk, steering.start(desk, goal))
+
+
+@routes.post("/api/questions/{id:path}/answer")
+def answer(desk: Desk, id: str, body: Answer) -> Change:
+    """Answer with one of the question's choices, or with free text."""
+    return attended(desk, steering.answer(desk, id, body.text))
+
+
+@routes.post("/api/pause")
+def pause(desk: Desk, body: Target) -> Change:
+    return steering.pause(desk, body.id)
+
+
+@routes.post("/api/resume")
+def resume(desk: Desk, body: Target) -> Change:
+    """Let a paused goal or task go on, or one that has lost its controller."""
+    return attended(desk, steering.pause(desk, body.id, paused=False))
+
+
+@routes.post("/api/cancel")
+def cancel(desk: Desk, body: Target) -> Change:
+    return steering.cancel(desk, body.id)
+
+
+@routes.post("/api/retry")
+def retry(desk: Desk, body: Retrial) -> Change:
+    return attended(desk, steering.retry(desk, body.id, fresh=body.fresh))
+
+
+@routes.post("/api/tell")
+def tell(desk: Desk, body: Telling) -> Change:
+    """Send a message to a task, or to a goal's leader."""
+    return attended(desk, telling.tell(desk, body.id, body.text, telling.When[body.when.upper()]))

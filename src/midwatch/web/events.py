@@ -1,0 +1,141 @@
+"""The store's events as server-sent events. However many streams are open, one poller looks."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager
+from typing import Annotated, TypeVar
+
+from fastapi import Header, Query, Request
+from fastapi.responses import StreamingResponse
+from msgspec import json
+
+from midwatch.core.records import Event
+from midwatch.operations.desk import Desk, open_desk
+from midwatch.web.desks import desk_for
+from midwatch.web.typed import Routes
+
+routes = Routes("events")
+
+_T = TypeVar("_T")
+_POLL = 0.2
+_CHANGED_EVERY = 1
+_KEEP_ALIVE = 15
+_BATCH = 500
+_LAST_ID = 2**63 - 1
+
+
+class Feed:
+    """A stream is only a cursor, so a slow reader holds no queue and misses nothing."""
+
+    _desk: Desk
+
+    def __init__(self) -> None:
+        self.closing = False
+        self._thread = ThreadPoolExecutor(1)  # the connection's own
+        self._tick = asyncio.Event()
+        self._streams = 0
+        self._recent: deque[Event] = deque(maxlen=_BATCH)  # with no event missing between them
+        self._last = 0
+        self._looked: object = None
+        self._changes = 0
+
+    @asynccontextmanager
+    async def polling(self) -> AsyncIterator[None]:
+        stack = ExitStack()
+        self._desk = await self._ask(lambda: stack.enter_context(open_desk(create=True)))
+        poller = asyncio.create_task(self._poll())
+        try:
+            yield
+        finally:
+            poller.cancel()
+            await self._ask(stack.close)
+            self._thread.shutdown()
+
+    async def stream(self, goal: str | None, after: int) -> AsyncIterator[bytes]:
+        self._streams += 1
+        try:
+            # The first `changed` covers what happened while the client was not connected.
+            told, told_at, sent_at = -1, float("-inf"), time.monotonic()
+            yield b"retry: 1000\n\n"
+            while not self.closing:
+                events = await self._next(after)
+                after, now = events[-1].id if events else after, time.monotonic()
+                chunk = b"".join(
+                    b"id: %d\ndata: %b\n\n" % (event.id, json.encode(event))
+                    for event in events
+                    if goal in (None, event.goal)
+                )
+                if chunk:
+                    told = self._changes
+                elif told != self._changes and now - told_at >= _CHANGED_EVERY:
+                    chunk, told, told_at = b"event: changed\ndata: {}\n\n", self._changes, now
+                elif now - sent_at >= _KEEP_ALIVE:
+                    chunk = b": keep-alive\n\n"
+                if chunk:
+                    sent_at = now
+                    yield chunk
+                if after >= self._last:
+                    await self._tick.wait()
+        finally:
+            self._streams -= 1
+
+    async def _next(self, after: int) -> list[Event]:
+        if after >= self._last:
+            return []
+        if self._recent and after >= self._recent[0].id - 1:
+            return [event for event in self._recent if event.id > after]
+        return await self._ask(lambda: self._desk.store.next_events(None, after, _BATCH))
+
+    async def _poll(self) -> None:
+        try:
+            while not self.closing:
+                await asyncio.sleep(_POLL)
+                if self._streams and (looked := await self._ask(self._look)) != self._looked:
+                    self._looked, self._changes = looked, self._changes + 1
+                    self._recent.extend(await self._ask(self._newest))
+                    self._last = self._recent[-1].id if self._recent else 0
+                self._tick.set()
+                self._tick.clear()
+        except Exception:
+            logging.getLogger("uvicorn.error").exception("Event streams have stopped")
+        finally:
+            self.closing = True
+            self._tick.set()
+
+    def _look(self) -> object:
+        desk = self._desk
+        goals = desk.store.goals.select("id", "state != 'archived'")
+        return desk.store.version(), [id for (id,) in goals if desk.has_controller(id)]
+
+    def _newest(self) -> list[Event]:
+        store = self._desk.store
+        return store.next_events(None, max(self._last, store.last_event() - _BATCH), _BATCH)
+
+    async def _ask(self, question: Callable[[], _T]) -> _T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, question)
+
+
+class _EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+@routes.router.get("/api/events", response_class=_EventStream, status_code=200)
+def stream_events(
+    request: Request,
+    goal: str | None = None,
+    after: Annotated[int, Query(ge=0, le=_LAST_ID)] = 0,
+    last_event_id: Annotated[int | None, Header(ge=0, le=_LAST_ID)] = None,
+) -> _EventStream:
+    """Each Event after `Last-Event-ID`, or else after `after`, and then each new one.
+
+    An event named `changed`, without an id, says that something else is worth reading again.
+    """
+    with desk_for(request) as desk:
+        goal = None if goal is None else desk.goal(goal).id
+        start = min(after if last_event_id is None else last_event_id, desk.store.last_event())
+    feed: Feed = request.app.state.feed
+    return _EventStream(feed.stream(goal, start), headers={"x-accel-buffering": "no"})

@@ -151,7 +151,9 @@ def _reviews(store: Store, goal: str) -> defaultdict[str, list[ReviewReceipt]]:
 
 def spans(store: Store, goal: str, now: float, latest: int = -1) -> list[TurnSpan]:
     """Of the `latest` turns, or of all."""
-    chosen = f"rowid IN (SELECT rowid FROM turns WHERE goal = ?1 ORDER BY rowid DESC LIMIT {latest})"
+    chosen = (
+        f"rowid IN (SELECT rowid FROM turns WHERE goal = ?1 ORDER BY rowid DESC LIMIT {latest})"
+    )
     theirs = f"turn IN (SELECT id FROM turns WHERE {chosen})"
     judged = f"goal = ?1 AND state IN ('landed', 'refused') AND {theirs} ORDER BY rowid"
     upshots = {

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from midwatch.core import durations
 from midwatch.core.states import TaskState
+from midwatch.core.text import count, one_line
 from midwatch.operations.browsing import Page
 from midwatch.operations.spending import AgentBudget
 from midwatch.operations.status import GoalStatus, QuestionStatus, TaskStatus, moment
-from midwatch.core.text import count, one_line
 from midwatch.operations.team import Planned
 from midwatch.render import outline, words
 from midwatch.render.evidence import Fact
@@ -109,7 +109,9 @@ def needs(goals: Sequence[GoalStatus]) -> list[tuple[GoalStatus, Need, QuestionS
         asked = {words.short(question.id): question for question in goal.open_questions}
         moot = {"flagged"} if goal.merged or goal.state == "archived" else set()
         moot |= {"stopped"} if goal.paused or goal.awaits_approval else set()
-        found += [(goal, n, asked.get(n.subject)) for n in outline.needs(goal) if n.kind not in moot]
+        found += [
+            (goal, n, asked.get(n.subject)) for n in outline.needs(goal) if n.kind not in moot
+        ]
     return found
 
 

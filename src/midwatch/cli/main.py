@@ -15,7 +15,8 @@ from midwatch.errors import InputError, MidwatchError, describe
 
 # Each module is imported only when one of its commands is wanted.
 _MODULES = {
-    "running": ("run", "demo"),
+    "running": ("run",),
+    "demo": ("demo",),
     "reading": ("status", "usage", "show", "logs", "diff", "verify"),
     "report": ("report",),
     "steering": ("add", "answer", "pause", "resume", "cancel", "retry"),

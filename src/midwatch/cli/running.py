@@ -3,7 +3,6 @@
 import re
 import sys
 import time
-from itertools import count
 
 import click
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ from midwatch.config import moments
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_WORKERS, Flags
 from midwatch.core.states import GoalState
-from midwatch.core.text import given, plain, some
+from midwatch.core.text import given, some
 from midwatch.operations import drive, start
 from midwatch.operations.desk import Desk, open_desk
 from midwatch.operations.status import Status, goal_status
@@ -125,38 +124,15 @@ def run(
     if wait is None:
         wait = sys.stdin.isatty() and sys.stdout.isatty() and not once
     with open_desk(create=True) as desk, start.undone_if_unrehearsed(desk, plans):
-        _begin(desk, plans, as_json)
+        begin(desk, plans, as_json)
         ids = [each.goal.id for each in plans]
         if detach and any(each.has_work for each in plans):
             _detach(desk, ids, once, pr, as_json)
             return
-        code = _drive(desk, ids, once=once, wait=wait, as_json=as_json, pr=pr)
+        code = see_through(desk, ids, once=once, wait=wait, as_json=as_json, pr=pr)
     # A service manager must not take a goal that was cancelled long ago for a failure.
     idle = not (objective or goal or tasks or any(each.has_work for each in plans))
     sys.exit(0 if idle and code == 1 and plans[0].goal.state is GoalState.CANCELLED else code)
-
-
-@click.command()
-@click.option("--agent", metavar="NAME", help="Let your real agent solve it, which costs tokens.")
-@json_option
-def demo(agent: str | None, as_json: bool) -> None:
-    """Watch a goal run on a small example repository.
-
-    By default the agent is scripted, so no account is needed. All else is the real thing.
-    """
-    from midwatch.demo.example import create_example
-
-    example = create_example(agent)
-    click.echo(example.introduction, err=as_json)
-    with open_desk(example.path, create=True) as desk:
-        ids = ("demo" if number == 1 else f"demo-{number}" for number in count(1))
-        id = next(id for id in ids if not desk.store.goals.find(id))
-        request = start.Request(example.objective, id, flags=Flags(agent=example.agent))
-        plans = start.plan(desk, request)
-        _begin(desk, plans, as_json)
-        code = _drive(desk, [plans[0].goal.id], once=False, wait=False, as_json=as_json)
-    click.echo(plain(f"\nThe example is in {example.path}"), err=as_json)
-    sys.exit(code)
 
 
 def _with_remote(plan: start.Plan) -> start.Plan:
@@ -178,7 +154,7 @@ def _show_dry_run(plans: list[start.Plan], as_json: bool) -> None:
     click.echo("This was a dry run: nothing was stored or started.")
 
 
-def _begin(desk: Desk, plans: list[start.Plan], as_json: bool) -> None:
+def begin(desk: Desk, plans: list[start.Plan], as_json: bool) -> None:
     for plan in plans:
         start.carry_out(desk, plan)
         if plan.has_work and not desk.has_controller(plan.goal.id):
@@ -218,7 +194,7 @@ def _detach(desk: Desk, ids: list[str], once: bool, pr: bool, as_json: bool) -> 
         print_json(Status([goal_status(desk, id) for id in ids]))
 
 
-def _drive(
+def see_through(
     desk: Desk, ids: list[str], *, once: bool, wait: bool, as_json: bool, pr: bool = False
 ) -> int:
     free, code = _free(desk, ids, as_json), 0
@@ -247,4 +223,4 @@ def _drive(
     return ending.exit_code or code
 
 
-COMMANDS = [run, demo]
+COMMANDS = [run]

@@ -2,9 +2,9 @@
 
 import json
 import shlex
-import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,22 +25,29 @@ class Example(NamedTuple):
 
 
 def create_example(agent: str | None) -> Example:
-    here = Path(__file__).parent
     path = Path(tempfile.mkdtemp(prefix="midwatch-demo-"))
-    for template in (here / "project").glob("*.txt"):
-        shutil.copyfile(template, path / template.stem)
-    config = f"check = {_toml(f'{shlex.quote(sys.executable)} -m unittest -q')}\n"
+    config = f"check = {_toml(check_command())}\n"
     if agent is None:
-        command = [sys.executable, str(here / "scripted_agent.py")]
+        command = [sys.executable, str(Path(__file__).with_name("scripted_agent.py"))]
         config += f'\n[agents.scripted]\nkind = "command"\ncommand = {_toml(command)}\n'
+    commit_project(path, config)
+    introduction = f"Your real {agent} works on a small example, on your account.\n"
+    return Example(path, _OBJECTIVE, agent or "scripted", introduction if agent else _SCRIPTED)
+
+
+def check_command() -> str:
+    return f"{shlex.quote(sys.executable)} -m unittest -q"
+
+
+def commit_project(path: Path, config: str, edit: Callable[[str], str] = str) -> None:
+    for template in Path(__file__).with_name("project").glob("*.txt"):
+        (path / template.stem).write_text(edit(template.read_text()))
     (path / "midwatch.toml").write_text(config, encoding="utf-8")
     git = Git(path, env=IDENTITY)
     git.run("init", "-q", "-b", "main")
     git.run("config", "commit.gpgSign", "false")
     git.run("add", "-A")
     git.run("commit", "-q", "-m", "Parse calendar dates")
-    introduction = f"Your real {agent} works on a small example, on your account.\n"
-    return Example(path, _OBJECTIVE, agent or "scripted", introduction if agent else _SCRIPTED)
 
 
 def _toml(value: str | list[str]) -> str:

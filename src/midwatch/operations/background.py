@@ -1,5 +1,8 @@
 """For the surfaces that have no terminal to drive a goal in: the dashboard, the API and MCP."""
 
+import os
+import signal
+import time
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -31,3 +34,13 @@ def attended(desk: Desk, change: Change) -> Change:
         with suppress(drive.AlreadyRunning):
             drive.detach(desk, goal.id)
     return replace(change, controller=desk.has_controller(goal.id))
+
+
+def stop_controllers(desk: Desk) -> None:
+    """Stop every controller of this home in good order, and wait until they have let go."""
+    goals = [id for (id,) in desk.store.goals.select("id", "1") if desk.has_controller(id)]
+    for id in goals:
+        with suppress(ProcessLookupError):
+            os.kill(int((desk.home.goal(id) / "controller.lock").read_text()), signal.SIGTERM)
+    while any(map(desk.has_controller, goals)):
+        time.sleep(0.02)

@@ -1,0 +1,78 @@
+"""The command that shows Midwatch at work without an account."""
+
+import sys
+from itertools import count
+
+import click
+
+from midwatch.cli.output import json_option
+from midwatch.cli.running import begin, see_through
+from midwatch.core.settings import Flags
+from midwatch.core.text import plain
+from midwatch.operations import start
+from midwatch.operations.desk import open_desk
+
+_TEAM = """\
+This team is scripted: no model runs, nothing is billed, and its tokens and cost are made up.
+The checks, the guard and the landings are the real thing. In about a minute it will need you
+twice: for a question, and for a change that the guard holds.
+
+  {link}
+
+Ctrl-C stops the team and the dashboard."""
+
+
+@click.command()
+@click.option("--agent", metavar="NAME", help="Let your real agent solve it, which costs tokens.")
+@click.option("--serve", is_flag=True, help="Watch a scripted team in the dashboard instead.")
+@click.option(
+    "--port", type=click.IntRange(0, 65_535), metavar="N", help="For --serve. Default: a free one."
+)
+@click.option("--pace", type=click.FloatRange(0, 60), default=1.0, hidden=True)  # seconds a line
+@json_option
+def demo(agent: str | None, serve: bool, port: int | None, pace: float, as_json: bool) -> None:
+    """Watch a goal run on a small example repository.
+
+    By default the agent is scripted, so no account is needed. All else is the real thing.
+    """
+    if serve and (agent or as_json):
+        raise click.UsageError("--serve shows a scripted team, and takes no --agent or --json.")
+    if port is not None and not serve:
+        raise click.UsageError("--port is the dashboard's. Add --serve.")
+    if serve:
+        _serve_team(port or 0, pace)
+    else:
+        sys.exit(_run_example(agent, as_json))
+
+
+def _run_example(agent: str | None, as_json: bool) -> int:
+    from midwatch.demo.example import create_example
+
+    example = create_example(agent)
+    click.echo(example.introduction, err=as_json)
+    with open_desk(example.path, create=True) as desk:
+        ids = ("demo" if number == 1 else f"demo-{number}" for number in count(1))
+        id = next(id for id in ids if not desk.store.goals.find(id))
+        request = start.Request(example.objective, id, flags=Flags(agent=example.agent))
+        plans = start.plan(desk, request)
+        begin(desk, plans, as_json)
+        code = see_through(desk, [plans[0].goal.id], once=False, wait=False, as_json=as_json)
+    click.echo(plain(f"\nThe example is in {example.path}"), err=as_json)
+    return code
+
+
+def _serve_team(port: int, pace: float) -> None:
+    from midwatch.demo import team
+    from midwatch.web.serving import serve
+
+    with team.stage(pace) as repository:
+
+        def on_ready(link: str) -> None:
+            team.begin(repository)
+            click.echo(_TEAM.format(link=link))
+            click.echo(plain(f"The example and its MIDWATCH_HOME are in {repository.parent}"))
+
+        serve("127.0.0.1", port, on_ready)
+
+
+COMMANDS = [demo]

@@ -5,8 +5,6 @@ import hashlib
 import json
 import re
 import shutil
-import sqlite3
-from contextlib import closing
 
 import msgspec
 import pytest
@@ -17,6 +15,7 @@ from midwatch.operations.report import report
 from midwatch.render import charts
 from midwatch.render.html import report_html
 from midwatch.render.markdown import report_markdown
+from support.crowd import multiply
 from support.project import Project
 from support.reports import HOSTILE, Page, assert_inert, shown
 from support.team import acts, checklist, result, says, team
@@ -250,25 +249,6 @@ def test_it_outlives_the_repository(project):
     out = project.midwatch("report", "g", cwd=project.scratch).stdout
     assert out.startswith("**Done: nothing needs you.**")
     assert "size unknown" in out
-
-
-def multiply(project, tasks, turns):
-    """Copy the goal's one task, its landing and its turn."""
-    each = "WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < {})"
-    task, turn = f"'g/t' || (i % {tasks} + 1)", f"'g/t' || (i % {tasks} + 1) || '/' || i"
-    times = {"created_at": "created_at + i * 3", "settled_at": "created_at + i * 3 + 5 + i % 19"}
-    copies = {
-        "tasks": (tasks, {"id": "'g/t' || i", "number": "i", "source": "i"}),
-        "turns": (turns, {"id": turn, "task": task, "number": "i", "job": "i", **times}),
-        "charges": (turns, {"id": turn}),
-        "candidates": (tasks, {"id": "i", "task": "'g/t' || i", "turn": turn}),
-    }
-    [path] = [p for p in project.home.iterdir() if p.suffix in (".db", ".sqlite", ".sqlite3")]
-    with closing(sqlite3.connect(path)) as db, db:
-        for table, (number, changes) in copies.items():
-            names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
-            values = ", ".join(changes.get(name, f'"{name}"') for name in names)
-            db.execute(f"{each.format(number)} INSERT INTO {table} SELECT {values} FROM {table}, n")
 
 
 def test_a_long_night_takes_no_more_queries_and_fits(project, monkeypatch):

@@ -99,7 +99,8 @@ def work(desk: Desk, subject: Task | Turn, page: int = 1) -> Work:
             id, turn = subject.id, store.turns.first("task = ? ORDER BY number DESC", subject.id)
         else:
             id, turn = subject.task, store.turns.get(subject.id)
-        task, shown = task_detail(store, store.tasks.get(id)), turn and receipt(store, turn)
+        task = task_detail(store, store.tasks.get(id))
+        shown = receipt(store, turn) if turn else None
     entries = list(enumerate(logs.entries(desk, turn))) if turn else []
     try:
         change = diff(desk, subject.id)

@@ -4,6 +4,7 @@ A task stands one layer past the last that it waits for. An edge that skips laye
 each, so that it crosses no task. Tasks without an edge stand in a grid below.
 """
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 from graphlib import TopologicalSorter
@@ -11,9 +12,10 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
+from midwatch.core.text import one_line
 from midwatch.operations.status import TaskStatus
 
-WIDTH, HEIGHT = 200, 56
+WIDTH, HEIGHT = 200, 70
 _ACROSS, _DOWN, _LANE, _MARGIN = 48, 14, 4, 4
 _GRID = 4
 
@@ -74,6 +76,10 @@ def path(edge: Edge) -> str:
         half = (x0 + x) // 2
         steps.append(f"H{x}" if number % 2 else f"C{half},{y0} {half},{y} {x},{y}")
     return "".join(steps)
+
+
+def label(title: str) -> list[str]:
+    return textwrap.wrap(one_line(title), 24, max_lines=2, placeholder="…")
 
 
 def _left(layer: int) -> int:

@@ -22,7 +22,7 @@ from midwatch.web.desks import desk_for
 router = APIRouter(include_in_schema=False)
 
 _Number = Annotated[int | None, Query(ge=1, le=10**9)]
-_RECENT = 12  # events beside a page
+_RECENT = 8  # events beside a page
 _STATIC = {
     "midwatch.css": ("midwatch.render", "text/css"),
     "dashboard.css": ("midwatch.web", "text/css"),

@@ -1,0 +1,106 @@
+"""Timing the dashboard's pages over HTTP, for a goal that has had a very long night."""
+
+import http.client
+import re
+import subprocess
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+import product
+from msgspec.structs import replace
+from scratch import Scratch
+
+from midwatch.core.records import Dependency
+from midwatch.core.states import GoalState, TaskState
+from midwatch.core.usage import Usage
+from midwatch.store.store import opened
+from midwatch.system.crash import Step
+from midwatch.system.home import Home
+
+TASKS, TURNS = 1_000, 10_000
+TARGET_MS = 200
+_BRIEF = 8_000  # bytes
+_PAGES = {  # each with words that it must hold
+    "Goal": ("/goals/g", "Show all 10,000"),
+    "Goal, as a graph": ("/goals/g?view=graph", 'class="edge'),
+    "Goal, every turn in the timeline": ("/goals/g?turns=all", "stands for several turns"),
+    "Task": ("/goals/g/t500", "t500/10"),
+    "Home": ("/", "900 of 1,000 tasks done"),
+}
+
+
+def fill(scratch: Scratch) -> None:
+    """Copy the records of one real task. Each copy waits for two others, and 900 are done."""
+    product.run_goal(scratch, 1)
+    usage = Usage(20_000, 900, 0.07)
+    with opened(Home(scratch.base / "state")) as store, store.transaction(Step.OPERATE):
+        goal, task, turn = store.goals.get("g"), store.tasks.get("g/t1"), store.turns.get("g/t1/1")
+        charge, [landed] = store.charges.get(turn.id), store.candidates.where("1")
+        for n in range(2, TASKS + 1):
+            state = TaskState.DONE if n <= 0.9 * TASKS else TaskState.BLOCKED
+            store.tasks.insert(replace(task, id=f"g/t{n}", number=n, source=None, state=state))
+            store.dependencies.insert_all(
+                Dependency(id=f"{n} {other}", goal="g", task=f"g/t{n}", after=f"g/t{other}")
+                for other in {n // 2, max(n - 8, 1)}
+            )
+        for n in range(1, TURNS):
+            whose, number = f"g/t{n * TASKS // TURNS + 1}", n % (TURNS // TASKS) + 1
+            id, at = f"{whose}/{number}", turn.created_at + 3 * n
+            store.turns.insert(
+                replace(
+                    turn,
+                    id=id,
+                    task=whose,
+                    number=number,
+                    job=id,
+                    usage=usage,
+                    brief="b" * _BRIEF,
+                    created_at=at,
+                    settled_at=at + 5 + n % 19,
+                )
+            )
+            store.charges.insert(replace(charge, id=id, at=at, usage=usage))
+            if number == 2 and whose != task.id:
+                store.candidates.insert(replace(landed, id=id, task=whose, turn=id))
+            for kind in ("turn", "reported", "settled"):
+                store.log(id, kind, kind)
+        store.goals.update(goal, state=GoalState.ACTIVE, closed_at=None, turns=TURNS)
+
+
+def rows(base: Path, rounds: int) -> list[list[str]]:
+    fill(scratch := Scratch(base))
+    table = [[f"Page, with {TASKS:,} tasks and {TURNS:,} turns", "Milliseconds", "Size"]]
+    argv = [product.MIDWATCH, "serve", "--port", "0"]
+    with subprocess.Popen(argv, cwd=base, env=scratch.env, stdout=subprocess.PIPE, text=True) as it:
+        try:
+            links = (re.search(r":(\d+)/\?token=(\S+)", line) for line in it.stdout or ())
+            port, token = next(filter(None, links)).groups()
+            for name, (path, words) in _PAGES.items():
+                _, *timed = (_fetch(int(port), token, path, words) for _ in range(rounds + 1))
+                times, sizes = zip(*timed, strict=True)
+                taken = f"{median(times):.0f} ({min(times):.0f} to {max(times):.0f})"
+                table.append([name, taken, f"{sizes[0] / 1000:.0f} kB"])
+        finally:
+            it.terminate()
+    return table
+
+
+def _fetch(port: int, token: str, path: str, words: str) -> tuple[float, int]:
+    began = time.perf_counter()
+    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("GET", path, headers={"Authorization": f"Bearer {token}"})
+        page = connection.getresponse().read()
+    taken = 1000 * (time.perf_counter() - began)
+    if words.encode() not in page:
+        raise SystemExit(f"{path} lacks {words!r}: {page[:300]!r}")
+    return taken, len(page)
+
+
+if __name__ == "__main__":
+    from run import print_table
+
+    with tempfile.TemporaryDirectory(prefix="midwatch-bench-") as folder:
+        print_table(rows(Path(folder), 15))

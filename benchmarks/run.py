@@ -15,6 +15,7 @@ from statistics import median
 import bare
 import importing
 import product
+import streams
 import team
 from scratch import Scratch
 
@@ -108,12 +109,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="midwatch-bench-") as folder:
         per_task, start_ups = landing(Path(folder), options.tasks, options.rounds)
         reading = status(Path(folder), 3 * options.rounds)
+        watched = streams.pairs(Path(folder), options.tasks, options.rounds)
         together = teamwork(Path(folder), min(options.rounds, TEAM_ROUNDS))
         imported = imports(Path(folder), min(options.rounds, TEAM_ROUNDS))
     print_table(
         [
             ["Measure", "Midwatch", "Baseline", "Ratio (range)"],
             compared("One landed task", "bare script", per_task),
+            compared(f"The same, {streams.STREAMS} event streams", "no stream", watched),
             ["Start and end of `run`", milliseconds(median(start_ups)), "", ""],
             compared(f"`status --json`, {STATUS_TASKS} tasks", "`python -c pass`", reading),
         ]

@@ -1,12 +1,18 @@
 """For the surfaces that have no terminal to drive a goal in: the dashboard, the API and MCP."""
 
+import time
 from contextlib import suppress
 
 from msgspec.structs import replace
 
+from midwatch.errors import MidwatchError, describe
 from midwatch.operations import drive, start
 from midwatch.operations.desk import Desk
 from midwatch.operations.steering import Change, changed
+from midwatch.system import bell
+from midwatch.system.locks import locked
+
+_PATIENCE = 10
 
 
 def launch(desk: Desk, request: start.Request) -> Change:
@@ -26,8 +32,23 @@ def launch(desk: Desk, request: start.Request) -> Change:
 
 def attended(desk: Desk, change: Change) -> Change:
     """See that a controller acts on this change, unless the goal is over or paused."""
-    goal = desk.store.goals.get(change.goal)
-    if goal.state.open and not goal.paused and not desk.has_controller(goal.id):
-        with suppress(drive.AlreadyRunning):
-            drive.detach(desk, goal.id)
-    return replace(change, controller=desk.has_controller(goal.id))
+    try:
+        with locked(desk.home.goal(change.goal) / "attending.lock"):
+            _attend(desk, change.goal)
+    except (MidwatchError, OSError) as error:  # the change is stored, and must not be sent again
+        why = describe(error) if isinstance(error, OSError) else str(error).strip()
+        change = replace(change, message=f"{change.message} {why}")
+    return replace(change, controller=desk.has_controller(change.goal))
+
+
+def _attend(desk: Desk, id: str) -> None:
+    """A controller that is on its way out still listens. Only one that answers will tick again."""
+    deadline = time.monotonic() + _PATIENCE
+    while (goal := desk.store.goals.get(id)).state.open and not goal.paused:
+        if not desk.has_controller(id):
+            with suppress(drive.AlreadyRunning):
+                drive.detach(desk, id)
+                return
+        if bell.is_answered(desk.home.bell(id)) or time.monotonic() > deadline:
+            return
+        time.sleep(0.02)

@@ -324,19 +324,19 @@ def _task_detail(store: Store, task: Task) -> TaskDetail:
         summary=task.summary,
         feedback=task.feedback,
         usage=Spend.of(len(turns) - free, unmeasured, sum((t.usage for t in turns), Usage())),
-        history=[_turn_summary(turn) for turn in turns],
+        history=[turn_summary(turn) for turn in turns],
         questions=[question_status(question) for question in asked],
         role=task.role,
         scope=task.scope,
         agent=task.agent,
         lanes=task.lanes,
-        reviews=[_turn_summary(turn) for turn in _turns_of(store, review)],
+        reviews=[turn_summary(turn) for turn in _turns_of(store, review)],
         messages=team.messages(store, task),
         merges=[verdict_receipt(store, candidate) for candidate in merges_of(store, task.id)],
     )
 
 
-def _turn_summary(turn: Turn) -> TurnSummary:
+def turn_summary(turn: Turn) -> TurnSummary:
     return TurnSummary(
         id=turn.id,
         agent=turn.launch.agent.name,

@@ -1,6 +1,8 @@
 """A bell wakes a sleeping process. It is a named pipe, and carries no message."""
 
+import fcntl
 import os
+import termios
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,3 +44,15 @@ def ring(path: Path, sound: bytes = b".") -> bool:
 
 def has_listener(path: Path) -> bool:
     return ring(path, b"")
+
+
+def is_answered(path: Path) -> bool:
+    """Whether there is a listener, and it has cleared every ring so far."""
+    try:
+        fd = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
+    except OSError:
+        return False
+    try:
+        return not any(fcntl.ioctl(fd, termios.FIONREAD, bytes(4)))
+    finally:
+        os.close(fd)

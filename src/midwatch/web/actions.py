@@ -103,6 +103,7 @@ def add_task(desk: Desk, goal: str, body: NewTask) -> Change:
 
 @routes.post("/api/goals/{goal}/start")
 def approve_draft(desk: Desk, goal: str) -> Change:
+    """Let the work on a draft begin."""
     return attended(desk, steering.start(desk, goal))
 
 
@@ -114,6 +115,7 @@ def answer(desk: Desk, id: str, body: Answer) -> Change:
 
 @routes.post("/api/pause")
 def pause(desk: Desk, body: Target) -> Change:
+    """Start no more turns. One that is under way finishes."""
     return steering.pause(desk, body.id)
 
 
@@ -125,11 +127,13 @@ def resume(desk: Desk, body: Target) -> Change:
 
 @routes.post("/api/cancel")
 def cancel(desk: Desk, body: Target) -> Change:
+    """Stop a goal or a task, and keep its work."""
     return steering.cancel(desk, body.id)
 
 
 @routes.post("/api/retry")
 def retry(desk: Desk, body: Retrial) -> Change:
+    """Try a parked or cancelled task, or goal, again. `fresh` replaces the session."""
     return attended(desk, steering.retry(desk, body.id, fresh=body.fresh))
 
 

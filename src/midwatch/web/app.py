@@ -6,11 +6,11 @@ from pathlib import Path
 from fastapi import FastAPI
 
 from midwatch import __version__
-from midwatch.web import actions, events, reads, typed
+from midwatch.web import actions, events, metrics, reads, typed
 from midwatch.web.access import Access, Gate
 from midwatch.web.failures import explain_failures
 
-_API = (reads.routes, actions.routes, events.routes)
+_API = (reads.routes, actions.routes, events.routes, metrics.routes)
 
 
 def create_app(access: Access, folder: Path) -> FastAPI:

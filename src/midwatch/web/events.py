@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sqlite3
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
@@ -78,7 +79,7 @@ class Feed:
                 if chunk:
                     sent_at = now
                     yield chunk
-                if after >= self._last:
+                if after >= self._last or not events:
                     await self._tick.wait()
         finally:
             self._streams -= 1
@@ -91,29 +92,33 @@ class Feed:
         return await self._ask(lambda: self._desk.store.next_events(None, after, _BATCH))
 
     async def _poll(self) -> None:
-        try:
-            while not self.closing:
-                await asyncio.sleep(_POLL)
-                if self._streams and (looked := await self._ask(self._look)) != self._looked:
-                    self._looked, self._changes = looked, self._changes + 1
-                    self._recent.extend(await self._ask(self._newest))
-                    self._last = self._recent[-1].id if self._recent else 0
-                self._tick.set()
-                self._tick.clear()
-        except Exception:
-            logging.getLogger("uvicorn.error").exception("Event streams have stopped")
-        finally:
-            self.closing = True
+        while True:
+            await asyncio.sleep(_POLL)
+            try:
+                if self._streams:
+                    await self._catch_up()
+            except sqlite3.Error as error:
+                logging.getLogger("uvicorn.error").error("Cannot read the store: %s", error)
+                await asyncio.sleep(_CHANGED_EVERY)
             self._tick.set()
+            self._tick.clear()
+
+    async def _catch_up(self) -> None:
+        if (looked := await self._ask(self._look)) == self._looked:
+            return
+        store = self._desk.store
+        start = max(self._last, await self._ask(store.last_event) - _BATCH)
+        events = await self._ask(lambda: store.next_events(None, start, _BATCH))
+        if start > self._last:
+            self._recent.clear()
+        self._recent.extend(events)
+        self._last = events[-1].id if events else start
+        self._looked, self._changes = looked, self._changes + 1
 
     def _look(self) -> object:
         desk = self._desk
         goals = desk.store.goals.select("id", "state != 'archived'")
         return desk.store.version(), [id for (id,) in goals if desk.has_controller(id)]
-
-    def _newest(self) -> list[Event]:
-        store = self._desk.store
-        return store.next_events(None, max(self._last, store.last_event() - _BATCH), _BATCH)
 
     async def _ask(self, question: Callable[[], _T]) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, question)

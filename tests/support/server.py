@@ -26,15 +26,15 @@ class Reply:
 class Server:
     """Started at once, on a free port. The `project` fixture ends it. `token=None` is random."""
 
-    def __init__(self, project, *args, token=TOKEN, cwd=None, env=None):
+    def __init__(self, project, *args, token=TOKEN, cwd=None, env=None, command=("serve",)):
         self.project, self._args, self._cwd = project, args, cwd
         self._env = ({"MIDWATCH_TOKEN": token} if token else {}) | (env or {})
-        self.port = 0
+        self.port, self._command = 0, command
         self.start()
 
     def start(self):
         """After `stop`, on the same port."""
-        args = ("serve", "--port", str(self.port), *self._args)
+        args = (*self._command, "--port", str(self.port), *self._args)
         self.process = self.project.start(*args, env=self._env, cwd=self._cwd)
 
         def printed():

@@ -1,5 +1,6 @@
 """The command that shows Midwatch at work without an account."""
 
+import signal
 import sys
 from itertools import count
 
@@ -65,14 +66,16 @@ def _serve_team(port: int, pace: float) -> None:
     from midwatch.demo import team
     from midwatch.web.serving import serve
 
+    # The team is detached, and would wait for its answers for ever once the terminal had closed.
+    signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with team.stage(pace) as repository:
 
         def on_ready(link: str) -> None:
-            team.begin(repository)
+            team.begin(repository)  # only now, so that a port that is taken starts nothing
             click.echo(_TEAM.format(link=link))
             click.echo(plain(f"The example and its MIDWATCH_HOME are in {repository.parent}"))
 
-        serve("127.0.0.1", port, on_ready)
+        serve("127.0.0.1", port, on_ready, repository)
 
 
 COMMANDS = [demo]

@@ -45,7 +45,8 @@ class Story(Struct):
 
     def add(self, id: str) -> Result:
         part = self.tasks[id]
-        return dict(do="add", id=id, title=part.title, details=part.details, after=part.after)
+        task = {"title": part.title, "details": part.details, "after": part.after}
+        return {"do": "add", "id": id, **task}
 
 
 def _lead(story: Story, brief: str) -> Result:

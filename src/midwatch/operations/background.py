@@ -1,10 +1,8 @@
 """For the surfaces that have no terminal to drive a goal in: the dashboard, the API and MCP."""
 
-import os
-import signal
-import time
 from contextlib import suppress
 
+import psutil
 from msgspec.structs import replace
 
 from midwatch.operations import drive, start
@@ -37,10 +35,12 @@ def attended(desk: Desk, change: Change) -> Change:
 
 
 def stop_controllers(desk: Desk) -> None:
-    """Stop every controller of this home in good order, and wait until they have let go."""
-    goals = [id for (id,) in desk.store.goals.select("id", "1") if desk.has_controller(id)]
-    for id in goals:
-        with suppress(ProcessLookupError):
-            os.kill(int((desk.home.goal(id) / "controller.lock").read_text()), signal.SIGTERM)
-    while any(map(desk.has_controller, goals)):
-        time.sleep(0.02)
+    """Stop every controller of this home in good order, and wait until they have gone."""
+    stopping = []
+    for (id,) in desk.store.goals.select("id", "1"):
+        if desk.has_controller(id):
+            with suppress(psutil.NoSuchProcess):
+                pid = int((desk.home.goal(id) / "controller.lock").read_text())
+                stopping.append(psutil.Process(pid))
+                stopping[-1].terminate()
+    psutil.wait_procs(stopping)

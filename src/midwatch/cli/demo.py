@@ -29,7 +29,7 @@ Ctrl-C stops the team and the dashboard."""
 @click.option(
     "--port", type=click.IntRange(0, 65_535), metavar="N", help="For --serve. Default: a free one."
 )
-@click.option("--pace", type=click.FloatRange(0, 60), default=1.0, hidden=True)  # seconds a line
+@click.option("--pace", type=click.FloatRange(0, 60), default=1.5, hidden=True)  # seconds a line
 @json_option
 def demo(agent: str | None, serve: bool, port: int | None, pace: float, as_json: bool) -> None:
     """Watch a goal run on a small example repository.

@@ -25,6 +25,7 @@ _MODULES = {
     "serving": ("serve",),
     "upkeep": ("init", "doctor", "gc"),
     "completion": ("completion",),
+    "mcp": ("mcp",),
 }
 
 

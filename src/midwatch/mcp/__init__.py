@@ -1,0 +1,1 @@
+"""Tools for the operator's own agent, over the Model Context Protocol."""

@@ -1,0 +1,49 @@
+"""What the operator's agent may not decide: that held work lands, or what judges a goal.
+
+Every answer and every new goal passes through here. No other tool can lift a hold: `retry` sends
+the candidate through the guard again, and `merge`, `pr` and `sync` are not tools.
+"""
+
+import re
+
+from msgspec.structs import replace
+
+from midwatch.config import file as configuration
+from midwatch.core import text
+from midwatch.core.records import Question, Topic
+from midwatch.errors import InputError
+from midwatch.operations import start
+from midwatch.operations.desk import Desk
+
+# Where an answer can be an approval, only these pass, so no spelling of one has to be foreseen.
+# An obstacle is here because `approve` accepts held commits that someone put on the branch.
+_ALLOWED = {Topic.APPROVAL: "reject", Topic.OBSTACLE: "retry"}
+
+
+def allowed_answer(desk: Desk, id: str, words: str) -> tuple[str, str]:
+    """The question's full id and the answer, exactly as they were judged."""
+    question, words = desk.subject(id), text.given(words, "answer")
+    allowed = _ALLOWED.get(question.topic) if isinstance(question, Question) else None
+    if allowed and not re.match(rf"{allowed}\b", words, re.IGNORECASE):
+        raise InputError(
+            f"These tools can answer {question.id} only with `{allowed}`. "
+            "Approving what the guard holds is for the operator in person: show them the "
+            "question, which they answer in the dashboard or at their own terminal."
+        )
+    return question.id, words
+
+
+def allowed_request(desk: Desk, request: start.Request) -> start.Request:
+    """A request that can only make a new goal, under the checks that the operator configured."""
+    if request.flags.checks and configuration.load(desk.checkout.root).check:
+        raise InputError(
+            "The operator has configured the checks, and these tools cannot replace them. Leave "
+            "`checks` out. `add` can give one task further checks."
+        )
+    if not (plan := start.plan(desk, request)[0]).is_new:
+        raise InputError(
+            f"That goal exists as {plan.goal.id} and is {plan.goal.state}. Nothing changed: its "
+            "checks and limits are the operator's. Use `resume` or `retry` to go on with it, `add` "
+            "for more work, or `again` without `goal` for a fresh one."
+        )
+    return replace(request, again=True)  # so that a goal made meanwhile is not resumed either

@@ -1,0 +1,135 @@
+"""The tools that start and steer goals. Their docstrings are what a model is told of them."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import json
+from msgspec.structs import replace
+from pydantic import Field
+
+from midwatch.config import moments
+from midwatch.core.settings import MOST_WORKERS, Flags
+from midwatch.core.text import clip, given
+from midwatch.errors import InputError, MidwatchError
+from midwatch.mcp import authority
+from midwatch.operations import background, steering, telling
+from midwatch.operations.desk import Desk, open_desk
+from midwatch.operations.start import Request
+
+Id = Annotated[str, Field(description="A goal, or a task such as GOAL/t3")]
+Commands = Annotated[list[str], Field(description="Shell commands, run with the operator's rights")]
+
+
+def run(
+    objective: Annotated[str | None, Field(description="What to achieve, in full")] = None,
+    task_file: Annotated[str | None, Field(description="A checklist or export of tasks")] = None,
+    repository: Annotated[str, Field(description="Its folder. Default: the current one")] = ".",
+    goal: Annotated[str | None, Field(description="An id for the new goal")] = None,
+    checks: Commands | None = None,
+    allow_failing: Annotated[bool, Field(description="Excuse what fails at the start")] = False,
+    agent: Annotated[str | None, Field(description="Such as codex or claude")] = None,
+    workers: Annotated[int, Field(ge=1, le=MOST_WORKERS)] | None = None,
+    plan: Annotated[bool, Field(description="Let a leader plan the tasks")] = False,
+    draft: Annotated[bool, Field(description="Plan, then wait for `start`")] = False,
+    review: Annotated[bool, Field(description="Have each change reviewed")] = False,
+    max_turns: Annotated[int, Field(ge=1, le=10**9)] | None = None,
+    max_tokens: Annotated[int, Field(ge=1, le=10**15)] | None = None,
+    max_cost: Annotated[float, Field(gt=0, lt=10**9, description="Dollars")] | None = None,
+    until: Annotated[str | None, Field(description="When to stop: 07:30 or 8h")] = None,
+    again: Annotated[bool, Field(description="A fresh goal, though this one exists")] = False,
+) -> str:
+    """Start a new goal from the last commit, and return at once. Agents work on it in the
+    background, on the operator's account, also after this conversation ends. Checked work lands on
+    the branch midwatch/GOAL. Give `checks` only where none are configured or detected."""
+    if objective is None and task_file is None:
+        raise InputError("Give an `objective` or a `task_file`. `resume` goes on with a goal.")
+    written = given(repository, "repository")
+    folder = Path(os.path.expanduser(written))  # noqa: PTH111 - pathlib's raises on an unknown user
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {written!r}. Give the `repository`'s full path.")
+    flags = Flags(
+        checks=[given(command, "check") for command in checks] if checks else None,
+        agent=agent,
+        max_turns=max_turns,
+        allow_failing=allow_failing or None,
+        workers=workers,
+        plan=plan or draft or None,
+        review=review or None,
+        max_tokens=max_tokens,
+        max_cost=max_cost,
+        until=None if until is None else moments.until(until, time.time()),
+    )
+    if task_file is not None:  # as a full path, `-` is not the protocol's input
+        task_file = str(folder.resolve() / given(task_file, "task file"))
+    request = Request(objective, goal, task_file, flags, again=again, draft=draft)
+    with open_desk(folder, create=True) as desk:
+        return _told(background.launch(desk, authority.allowed_request(desk, request)))
+
+
+def add(
+    goal: str,
+    title: Annotated[str, Field(description="The task. Further lines are its details")],
+    after: Annotated[list[str], Field(description="Tasks that must be done first")] | None = None,
+    checks: Commands | None = None,
+    scope: Annotated[list[str], Field(description="The paths that it may change")] | None = None,
+) -> str:
+    """Add a task to a goal. A finished goal reopens. `checks` run after the goal's own."""
+    return _attend(lambda d: steering.add(d, goal, title, after or (), checks or (), scope or ()))
+
+
+def tell(id: Id, text: str, when: Literal["next_turn", "now", "interrupt"] = "next_turn") -> str:
+    """Send the operator's message to a task, or to a goal's leader. `now` steers the running turn,
+    and `interrupt` stops it and begins the next with this. A done task reopens."""
+    return _attend(lambda desk: telling.tell(desk, id, text, telling.When[when.upper()]))
+
+
+def answer(question: Annotated[str, Field(description="Such as GOAL/q1")], text: str) -> str:
+    """Answer a question for the operator, with one of its choices or free text. It is final.
+    A change that the guard holds can be rejected ("reject: why") but never approved here."""
+    return _attend(lambda d: steering.answer(d, *authority.allowed_answer(d, question, text)))
+
+
+def start(goal: str) -> str:
+    """Let work begin on a draft. Let the operator see its plan first, which `show` has."""
+    return _attend(lambda desk: steering.start(desk, goal))
+
+
+def pause(id: Id) -> str:
+    """Start no more turns for a goal or a task. A turn under way finishes."""
+    with open_desk() as desk:
+        return _told(steering.pause(desk, id))
+
+
+def resume(id: Id) -> str:
+    """Go on with a paused goal or task, or with a goal that has no controller."""
+    return _attend(lambda desk: steering.pause(desk, id, paused=False))
+
+
+def cancel(id: Id) -> str:
+    """Stop a goal or a task, with its running agents. Its work is kept."""
+    with open_desk() as desk:
+        return _told(steering.cancel(desk, id))
+
+
+def retry(id: Id, fresh: bool = False) -> str:
+    """Try a parked or cancelled task or goal again. `fresh` discards the agent's session."""
+    return _attend(lambda desk: steering.retry(desk, id, fresh=fresh))
+
+
+def _attend(operation: Callable[[Desk], steering.Change]) -> str:
+    with open_desk() as desk:
+        change = operation(desk)
+        try:
+            return _told(background.attended(desk, change))
+        except (MidwatchError, OSError) as error:
+            raise MidwatchError(
+                f"{change.message} That is stored, so do not repeat it. But nothing acts on it "
+                f"until this is mended and the goal is resumed: {error}"
+            ) from None
+
+
+def _told(change: steering.Change) -> str:
+    return json.encode(replace(change, message=clip(change.message, 4_000))).decode()

@@ -1,0 +1,50 @@
+"""Real Claude Code and Codex as the operator's agent, set up as docs/mcp.md says."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.model_server import Call, Held, Result, Say, Shell
+from support.project import wait_for
+
+pytestmark = pytest.mark.real
+
+DOCS = (Path(__file__).parents[2] / "docs" / "mcp.md").read_text()
+
+
+def test_it_starts_a_goal_for_its_own_kind_reads_the_status_and_leaves(project, agent, model):
+    def program(*args):
+        options = {"cwd": project.repo, "env": project.env | agent.env, "timeout": 120}
+        subprocess.run([*agent.command, *args], stdin=subprocess.DEVNULL, check=True, **options)
+
+    def tool(name, **arguments):
+        if agent.kind == "claude":
+            return Call(f"mcp__midwatch__{name}", arguments)
+        return Call(name, arguments, "mcp__midwatch")
+
+    program(*shlex.split(re.search(rf"^{agent.kind} (mcp add .*)$", DOCS, re.MULTILINE)[1]))
+    project.write({"midwatch.toml": agent.toml()})
+    work = Held(Shell('echo "in $CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS" > work.txt'))
+    model.script(work, Result(), when=lambda request: "You are a worker" in request)
+    begin = tool("run", objective="Do it", goal="g", checks=["test -e work.txt"])
+    model.script(begin, tool("status"), Say("It is under way"))
+    if agent.kind == "claude":
+        session = "0b8f6c0e-5d0a-4c57-9d3e-2f4a6b8c0d1e"
+        program("-p", "Start it", "--session-id", session, "--allowedTools", "mcp__midwatch")
+    else:
+        passed = re.search(r"^env_vars = .*\n", DOCS, re.MULTILINE)[0].replace("[", '["SCRATCH", ')
+        unasked = 'default_tools_approval_mode = "approve"\nrequired = true\n'
+        agent.config.write_text(agent.config.read_text() + passed + unasked)
+        program("exec", "Start it")
+
+    last = [request for request in model.requests if "You are a worker" not in request][-1]
+    assert "Started g on midwatch/g" in last and "task_counts" in last
+    assert project.status()["controller"]
+    work.release()
+    wait_for(lambda: (g := project.status())["state"] == "done" and not g["controller"], "the end")
+    assert project.landed() == ["g/t1"]
+    if agent.kind == "claude":
+        assert session not in project.on_branch("work.txt")

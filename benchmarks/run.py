@@ -14,6 +14,7 @@ from statistics import median
 
 import bare
 import importing
+import pages
 import product
 import streams
 import team
@@ -112,6 +113,7 @@ def main() -> None:
         watched = streams.pairs(Path(folder), options.tasks, options.rounds)
         together = teamwork(Path(folder), min(options.rounds, TEAM_ROUNDS))
         imported = imports(Path(folder), min(options.rounds, TEAM_ROUNDS))
+        served = pages.rows(Path(folder, "pages"), 3 * options.rounds)
     print_table(
         [
             ["Measure", "Midwatch", "Baseline", "Ratio (range)"],
@@ -125,7 +127,9 @@ def main() -> None:
     print_table(together)
     print(f"\nThe target with {team.TURN_SECONDS} s turns is under {team.TARGET_SECONDS} s.\n")
     print_table(imported)
-    print(f"\nThe target for the larger import is under {importing.TARGET_SECONDS} s.")
+    print(f"\nThe target for the larger import is under {importing.TARGET_SECONDS} s.\n")
+    print_table(served)
+    print(f"\nThe target for the goal page is under {pages.TARGET_MS} ms.")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ SLOW = (
     *("test_reading", "test_guard_views", "test_live_view"),
     "report/test_night",
     "web/",
+    *("test_demo_team", "test_mcp"),
     *("tasklists/test_again", "tasklists/test_native", "tasklists/test_formats.py::test_a_faulty"),
 )
 

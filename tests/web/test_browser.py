@@ -119,7 +119,7 @@ def test_a_held_change_shows_its_evidence_and_is_sent_back_and_then_approved(pro
     visit(page, server, "/goals/g")
     held = page.locator("[id='held:g/q1']")
     expect(held).to_contain_text("Two is the new one")
-    expect(held.locator(".added")).to_have_text(["+true # weakened"])
+    expect(held.locator(".added")).to_have_text(["+true # weakened", "+2"])
     held.get_by_role("textbox").fill("keep the one")
     press(held, "Send back")
     again = page.locator("[id='held:g/q2']")

@@ -24,13 +24,15 @@ _ENTRIES = 200
 _USAGE = json.Decoder(Usage)
 
 
-class Page(Struct, Generic[_T], frozen=True):
+class Sheet(Struct, Generic[_T], frozen=True):
+    """A page that a person turns to by its number. `paging` has those that programs follow."""
+
     items: Sequence[_T]
     number: int  # from 1
     more: bool
 
     @classmethod
-    def of(cls, every: Sequence[_T], number: int, size: int) -> "Page[_T]":
+    def of(cls, every: Sequence[_T], number: int, size: int) -> "Sheet[_T]":
         """A number past the end gives the last page."""
         number = max(min(number, -(-len(every) // size)), 1)
         return cls(every[(number - 1) * size : number * size], number, len(every) > number * size)
@@ -38,7 +40,7 @@ class Page(Struct, Generic[_T], frozen=True):
 
 class Overview(Struct, frozen=True):
     unfinished: list[GoalStatus]  # newest first, as are the finished
-    finished: Page[GoalStatus]
+    finished: Sheet[GoalStatus]
     agents: list[AgentBudget]
 
 
@@ -58,7 +60,7 @@ class Work(Struct, frozen=True):
     controller: bool
     task: TaskDetail
     turn: Receipt | None  # for a task, its latest
-    transcript: Page[tuple[int, logs.Entry]]  # numbered, newest first
+    transcript: Sheet[tuple[int, logs.Entry]]  # numbered, newest first
     diff: Diff
 
 
@@ -66,19 +68,19 @@ def overview(desk: Desk, page: int = 1) -> Overview:
     store = desk.store
     unfinished = store.goals.where("closed_at IS NULL ORDER BY rowid DESC")
     closed = "closed_at IS NOT NULL ORDER BY state = 'archived', closed_at DESC"
-    ids = Page.of([id for (id,) in store.goals.select("id", closed)], page, _FINISHED)
+    ids = Sheet.of([id for (id,) in store.goals.select("id", closed)], page, _FINISHED)
     recent = [*unfinished, *map(store.goals.get, ids.items)]
     return Overview(
         [goal_status(desk, goal.id) for goal in unfinished],
-        Page([goal_status(desk, id) for id in ids.items], ids.number, ids.more),
+        Sheet([goal_status(desk, id) for id in ids.items], ids.number, ids.more),
         agent_budgets(store, reversed(recent)),
     )
 
 
-def activity(desk: Desk, goal: str | None, page: int, size: int) -> Page[Event]:
+def activity(desk: Desk, goal: str | None, page: int, size: int) -> Sheet[Event]:
     """Newest first."""
     found = desk.store.latest_events(goal, size + 1, (page - 1) * size)
-    return Page(found[:size], page, len(found) > size)
+    return Sheet(found[:size], page, len(found) > size)
 
 
 def goal_view(desk: Desk, id: str, *, all_turns: bool = False) -> GoalView:
@@ -106,7 +108,7 @@ def work(desk: Desk, subject: Task | Turn, page: int = 1) -> Work:
         change = diff(desk, subject.id)
     except MidwatchError as error:  # the rest outlives the repository
         change = Diff(subject.id, [], str(error))
-    transcript = Page.of(entries[::-1], page, _ENTRIES)
+    transcript = Sheet.of(entries[::-1], page, _ENTRIES)
     return Work(goal, desk.has_controller(goal.id), task, shown, transcript, change)
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from midwatch.core import durations
 from midwatch.core.states import TaskState
 from midwatch.core.text import count, one_line
-from midwatch.operations.browsing import Page
+from midwatch.operations.browsing import Sheet
 from midwatch.operations.spending import AgentBudget
 from midwatch.operations.status import GoalStatus, QuestionStatus, TaskStatus, moment
 from midwatch.operations.team import Planned
@@ -91,10 +91,10 @@ def progress(tasks: Sequence[TaskStatus]) -> list[Stretch]:
     return stretches
 
 
-def graph_page(tasks: Sequence[TaskStatus], number: int | None) -> Page[TaskStatus]:
+def graph_page(tasks: Sequence[TaskStatus], number: int | None) -> Sheet[TaskStatus]:
     """By default the page on which the work stands."""
     first = next((n for n, task in enumerate(tasks) if not task.state.closed), 0)
-    return Page.of(tasks, number or first // GRAPH_TASKS + 1, GRAPH_TASKS)
+    return Sheet.of(tasks, number or first // GRAPH_TASKS + 1, GRAPH_TASKS)
 
 
 def goal_state(goal: GoalStatus) -> str:

@@ -163,14 +163,16 @@ def spend_plot(turns: Sequence[TurnSpan | Outlay]) -> Plot | None:
     period = Period.of(turns)
     measure = next(m for m in _MEASURES if any(m.of(turn) is not None for turn in turns))
     known = sorted((turn.end, n) for turn in turns if (n := measure.of(turn)) is not None)
-    total, totals = 0.0, dict[float, float]()
+    total, totals = 0.0, dict[int, float]()
+    grain = (period.end - period.start) / MOST_POINTS
     for at, amount in known:
         total += amount
-        totals[round(round(period.place(at) * MOST_POINTS / 100) * 100 / MOST_POINTS, 2)] = total
+        totals[round((at - period.start) / grain)] = total
     step = max(_round_step(total / 4), measure.least_step)
     steps = max(math.ceil(round(total / step, 6)), 1)
     points = [(0.0, 100.0)]
-    for x, amount in totals.items():
+    for point, amount in totals.items():
+        x = round(point * 100 / MOST_POINTS, 2)
         points += [(x, points[-1][1]), (x, round(100 - 100 * amount / (step * steps), 2))]
     points.append((100, points[-1][1]))
     levels = [

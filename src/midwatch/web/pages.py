@@ -109,7 +109,7 @@ def _page(
 def _templates() -> Environment:
     made = html.environment("midwatch.web")
     made.globals.update(
-        board=board, graph=graph, patches=patches, receipt=receipt, Page=browsing.Page
+        board=board, graph=graph, patches=patches, receipt=receipt, Sheet=browsing.Sheet
     )
     made.filters.update(
         clip=clip,

@@ -1,5 +1,6 @@
 """For the surfaces that have no terminal to drive a goal in: the dashboard, the API and MCP."""
 
+import time
 from contextlib import suppress
 
 import psutil

@@ -47,7 +47,10 @@ def new_goal(request: Request) -> Response:
 @router.get("/activity")
 def activity(request: Request, goal: str | None = None, page: _Number = None) -> Response:
     with desk_for(request) as desk:
-        goal = goal and desk.goal(goal).id
+        try:
+            goal = goal and desk.goal(goal).id
+        except NotFound as error:
+            return _page(request, desk, "missing", status=404, why=str(error))
         events = browsing.activity(desk, goal, page or 1, 100)
         return _page(request, desk, "activity", goal or "", events=events)
 

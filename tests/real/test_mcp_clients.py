@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import psutil
 import pytest
 
 from support.model_server import Call, Held, Result, Say, Shell
@@ -27,13 +28,12 @@ def test_it_starts_a_goal_for_its_own_kind_reads_the_status_and_leaves(project, 
 
     program(*shlex.split(re.search(rf"^{agent.kind} (mcp add .*)$", DOCS, re.MULTILINE)[1]))
     project.write({"midwatch.toml": agent.toml()})
-    work = Held(Shell('echo "in $CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS" > work.txt'))
+    work = Held(Shell("echo work > work.txt"))
     model.script(work, Result(), when=lambda request: "You are a worker" in request)
     begin = tool("run", objective="Do it", goal="g", checks=["test -e work.txt"])
     model.script(begin, tool("status"), Say("It is under way"))
     if agent.kind == "claude":
-        session = "0b8f6c0e-5d0a-4c57-9d3e-2f4a6b8c0d1e"
-        program("-p", "Start it", "--session-id", session, "--allowedTools", "mcp__midwatch")
+        program("-p", "Start it", "--allowedTools", "mcp__midwatch")
     else:
         passed = re.search(r"^env_vars = .*\n", DOCS, re.MULTILINE)[0].replace("[", '["SCRATCH", ')
         unasked = 'default_tools_approval_mode = "approve"\nrequired = true\n'
@@ -42,9 +42,10 @@ def test_it_starts_a_goal_for_its_own_kind_reads_the_status_and_leaves(project, 
 
     last = [request for request in model.requests if "You are a worker" not in request][-1]
     assert "Started g on midwatch/g" in last and "task_counts" in last
-    assert project.status()["controller"]
+    pid = int((project.home / "goals" / "g" / "controller.lock").read_text())
+    inherited = psutil.Process(pid).environ()
+    assert {name for name in inherited if "CLAUDE" in name} <= set(agent.env)
+    assert "arg0" not in inherited["PATH"]
     work.release()
     wait_for(lambda: (g := project.status())["state"] == "done" and not g["controller"], "the end")
     assert project.landed() == ["g/t1"]
-    if agent.kind == "claude":
-        assert session not in project.on_branch("work.txt")

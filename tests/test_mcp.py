@@ -205,8 +205,9 @@ def test_a_change_that_no_controller_can_act_on_says_that_it_is_stored(project, 
     project.agent(WORK)
     project.run()
     project.write({"midwatch.toml": "check = ["})
-    told = client.refusal("add", goal="g", title="More")
-    assert "Added g/t2" in told and "do not repeat" in told and "midwatch.toml" in told
+    told = client.json("add", goal="g", title="More")
+    assert "Added g/t2" in told["message"] and "midwatch.toml" in told["message"]
+    assert not told["controller"]
 
 
 def test_a_slow_call_holds_up_no_other(project):

@@ -13,7 +13,7 @@ from pydantic import Field
 from midwatch.config import moments
 from midwatch.core.settings import MOST_WORKERS, Flags
 from midwatch.core.text import clip, given
-from midwatch.errors import InputError, MidwatchError
+from midwatch.errors import InputError
 from midwatch.mcp import authority
 from midwatch.operations import background, steering, telling
 from midwatch.operations.desk import Desk, open_desk
@@ -121,14 +121,7 @@ def retry(id: Id, fresh: bool = False) -> str:
 
 def _attend(operation: Callable[[Desk], steering.Change]) -> str:
     with open_desk() as desk:
-        change = operation(desk)
-        try:
-            return _told(background.attended(desk, change))
-        except (MidwatchError, OSError) as error:
-            raise MidwatchError(
-                f"{change.message} That is stored, so do not repeat it. But nothing acts on it "
-                f"until this is mended and the goal is resumed: {error}"
-            ) from None
+        return _told(background.attended(desk, operation(desk)))
 
 
 def _told(change: steering.Change) -> str:

@@ -11,6 +11,7 @@ import tomli_w
 
 from midwatch.core.settings import Flags
 from midwatch.demo.example import check_command, commit_project
+from midwatch.errors import MidwatchError
 from midwatch.operations import background, start
 from midwatch.operations.desk import open_desk
 
@@ -40,7 +41,9 @@ def stage(pace: float) -> Iterator[Path]:
 def begin(repository: Path) -> None:
     flags = Flags(plan=True, review=True, workers=3)
     with open_desk(repository) as desk:
-        background.launch(desk, start.Request(_OBJECTIVE, "demo", flags=flags))
+        change = background.launch(desk, start.Request(_OBJECTIVE, "demo", flags=flags))
+    if not change.controller:
+        raise MidwatchError(change.message)
 
 
 def _config(pace: float) -> str:

@@ -67,7 +67,8 @@ def fill(scratch: Scratch) -> None:
                 store.candidates.insert(replace(landed, id=id, task=whose, turn=id))
             for kind in ("turn", "reported", "settled"):
                 store.log(id, kind, kind)
-        store.goals.update(goal, state=GoalState.ACTIVE, closed_at=None, turns=TURNS)
+        spent = sum([usage] * (TURNS - 1), Usage())
+        store.goals.update(goal, state=GoalState.ACTIVE, closed_at=None, turns=TURNS, usage=spent)
 
 
 def rows(base: Path, rounds: int) -> list[list[str]]:

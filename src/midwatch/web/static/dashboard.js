@@ -41,11 +41,11 @@ function keyOf(node) {
 
 function show(page) {
   const focused = document.activeElement;
-  const following = logs().filter((log) => log.scrollHeight - log.scrollTop < log.clientHeight + 40);
+  const scrolledBack = logs().filter((log) => log.scrollHeight - log.scrollTop > log.clientHeight + 40);
   morph(main, page.querySelector("main"));
   document.title = page.title;
   if (focused !== document.activeElement && focused.isConnected) focused.focus({ preventScroll: true });
-  following.forEach(toEnd);
+  logs().filter((log) => !scrolledBack.includes(log)).forEach(toEnd);
 }
 
 const logs = () => [...main.querySelectorAll(".transcript")];
@@ -143,7 +143,7 @@ function say(text, tone) {
   toast.className = tone;
   toast.firstElementChild.textContent = text;
   clearTimeout(fading);
-  if (tone === "good") fading = setTimeout(() => say("", ""), 8000);
+  if (tone === "good") fading = setTimeout(() => say("", ""), 6000 + 50 * text.length);
 }
 
 document.addEventListener("submit", async (event) => {
@@ -160,10 +160,13 @@ document.addEventListener("submit", async (event) => {
     });
     const answer = await response.json();
     if (!response.ok) return say(answer.error, "bad");
-    say(answer.message, "good");
     form.reset();
-    if ("opens" in form.dataset) location.assign(`/goals/${encodeURIComponent(answer.goal)}`);
-    else refresh();
+    if ("opens" in form.dataset) {
+      sessionStorage.setItem("message", answer.message);
+      return location.assign(`/goals/${encodeURIComponent(answer.goal)}`);
+    }
+    say(answer.message, "good");
+    refresh();
   } catch {
     say("The server did not answer, so this may not have been done. Is `midwatch serve` running?", "bad");
   } finally {
@@ -181,3 +184,5 @@ document.addEventListener("visibilitychange", listen);
 addEventListener("pagehide", hangUp);
 addEventListener("pageshow", listen);
 logs().forEach(toEnd);
+if (sessionStorage.getItem("message")) say(sessionStorage.getItem("message"), "good");
+sessionStorage.removeItem("message");

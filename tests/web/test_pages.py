@@ -73,6 +73,6 @@ def test_pages_outlive_the_repository_and_refuse_what_does_not_exist(project):
     assert "No repository is known yet" in html(server, "/new")
     assert "Do the work" in html(server, "/?page=99")
     for path in ("/goals/nope", "/goals/g/t9", "/goals/t1", "/goals/", "/activity?goal=nope"):
-        assert "There is no goal" in html(server, path, 404)
+        assert "<h1>Not found" in html(server, path, 404)
     for path in ("/?page=0", "/goals/g?view=pie", "/activity?page=" + "9" * 30):
         server.get(path, 422)

@@ -37,9 +37,7 @@ def test_edges_run_forward_between_their_tasks_and_nothing_overlaps(waits, rando
 
 
 def test_a_line_that_looks_like_a_heading_is_still_shown():
-    patch = (
-        "diff --git a/x y b/x y\n--- a/x y\n+++ b/x y\n@@ -7,2 +9,2 @@\n--- old\n+++ new\n end"
-    )
+    patch = "diff --git a/x y b/x y\n--- a/x y\n+++ b/x y\n@@ -7,2 +9,2 @@\n--- old\n+++ new\n end"
     [file] = patches.read(patch, 100).files
     assert (file.path, file.lines[1:]) == (
         "x y",

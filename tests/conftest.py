@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -26,6 +27,11 @@ SLOW = (
     "web/",
     *("tasklists/test_again", "tasklists/test_native", "tasklists/test_formats.py::test_a_faulty"),
 )
+
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, which every child would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_itemcollected(item):

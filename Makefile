@@ -14,7 +14,7 @@ demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 test: .venv/.dev ## The tests that need no large download
 	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "not real and not slow"
 
-test-real: .venv/.agents .tools/loopx/.installed .tools/.acp ## The rest: real agent programs, installation and the slow tests
+test-real: .venv/.agents .tools/loopx/.installed .tools/.acp .tools/temporal/bin/temporal ## The rest: real agent programs, installation and the slow tests
 	$(BIN)/pytest -q -n auto --dist worksteal -m "real or slow"
 
 test-all: test test-real ## Both
@@ -50,6 +50,12 @@ clean: ## Remove what the other targets made
 	$(PYTHON) -m venv .tools/loopx
 	.tools/loopx/bin/pip install -q loopx==0.4.8
 	@touch $@
+
+.tools/temporal/bin/temporal:
+	@mkdir -p $(@D)
+	if command -v temporal >/dev/null; then ln -sf "$$(command -v temporal)" $@; else \
+	    rmdir $(@D) .tools/temporal; \
+	    micromamba create -q -y -p "$(CURDIR)"/.tools/temporal --override-channels -c conda-forge temporalio-cli=1.7.0; fi
 
 .tools/.acp: requirements-npm.txt
 	npm install --prefix .tools --no-save --no-package-lock --ignore-scripts --no-audit --no-fund $$(grep -v '^#' $<)

@@ -19,6 +19,8 @@ OWN_SCENARIO |= {Step.APPROVE, Step.CHECK_MERGE, Step.MERGE, Step.RECORD_MERGE}
 OWN_SCENARIO |= {Step.PUSH, Step.PULL_REQUEST, Step.RECORD_PULL_REQUEST}
 # In tests/test_notifications.py.
 OWN_SCENARIO |= {Step.QUEUE_LIMIT, Step.START_SENDER, Step.RECORD_SENDING, Step.CLOSE_NOTIFICATION}
+# In tests/fleet.
+OWN_SCENARIO |= {Step.SEND_CODE, Step.START_WORKFLOW, Step.COLLECT, Step.HAND_BACK}
 CHECK = "! grep -q wrong work.txt"
 
 

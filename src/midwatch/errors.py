@@ -22,9 +22,12 @@ class NotFound(InputError):
 class Obstacle(MidwatchError):
     """Something outside Midwatch is in the way. A controller asks the operator and tries again."""
 
-    def __init__(self, message: str, retry_after: float = 30, choice: str = "retry") -> None:
+    def __init__(
+        self, message: str, retry_after: float = 30, choice: str = "retry", *, passing: bool = False
+    ) -> None:
+        """A `passing` one may well clear by itself, so a run does not end over it."""
         super().__init__(message)
-        self.retry_after, self.choice = retry_after, choice
+        self.retry_after, self.choice, self.passing = retry_after, choice, passing
 
 
 def describe(error: OSError) -> str:

@@ -24,8 +24,9 @@ _MODULES = {
     "merging": ("merge", "pr"),
     "serving": ("serve",),
     "upkeep": ("init", "doctor", "gc"),
-    "completion": ("completion",),
     "mcp": ("mcp",),
+    "node": ("node",),
+    "completion": ("completion",),
 }
 
 

@@ -72,6 +72,9 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
         team += [f"reviewer {' or '.join(facts.reviewers)}"] * bool(facts.reviewers)
         team += [f"workers {', then '.join(facts.agents)}{words.pace(facts.workers, facts.lanes)}"]
         rows.append(("Team", "; ".join(team)))
+    if fleet := settings.fleet:
+        server = f" at {fleet.temporal}" if fleet.temporal else ""
+        rows.append(("Fleet", f"jobs go to the nodes{server}, and code through {fleet.remote}"))
     bills = billing.billing(goal)
     for agent in settings.all_agents:
         model = f" ({agent.model})" if agent.model else ""

@@ -29,11 +29,12 @@ def tell(words: tuple[str, ...], now: bool, interrupt: bool, as_json: bool) -> N
 
 @click.command()
 @click.argument("task", required=False, shell_complete=complete_id)
-def attach(task: str | None) -> None:
+@click.option("--here", is_flag=True, help="For a session on a node: start a new one here.")
+def attach(task: str | None, here: bool) -> None:
     """Take a task's session over in the agent's own interface, or in a shell."""
     if not sys.stdin.isatty():
         raise InputError("attach needs a terminal. From a script, use `midwatch tell`.")
-    apply(lambda desk: attaching.attach(desk, task, click.echo), as_json=False)
+    apply(lambda desk: attaching.attach(desk, task, click.echo, here=here), as_json=False)
 
 
 @click.command()

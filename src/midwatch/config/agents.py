@@ -21,8 +21,10 @@ def choose(config: Config, names: list[str], checkout: Path) -> list[Agent]:
     for name in KNOWN:
         if shutil.which(name) or config.agents.get(name, AgentTable()).command:
             return [_resolve(config, name, checkout)]
-    if own := [name for name in config.agents if name not in KNOWN]:
+    if own := [name for name in config.agents if config.fleet or name not in KNOWN]:
         return [_resolve(config, own[0], checkout)]
+    if config.fleet:
+        raise InputError("Name the agent that your nodes have, with --agent or `roles.worker`.")
     raise InputError(
         f"No agent found: none of {', '.join(KNOWN)} is on PATH. Install one, or describe your "
         f"own under [agents.NAME] in {NAME}. `midwatch demo` needs none."
@@ -58,9 +60,12 @@ def _resolve(config: Config, written: str, checkout: Path) -> Agent:
     if kind not in DRIVERS:
         raise InputError(f"`agents.{name}.kind` must be one of {', '.join(DRIVERS)}, not {kind!r}.")
     command = words(table.command, f"agents.{name}.command") or ([kind] if kind in KNOWN else [])
-    if not command:
+    program = locate(command[0], checkout, table.env.get("PATH")) if command else None
+    if config.fleet:  # each node has its own
+        program = program or name
+    elif not command:
         raise InputError(f'[agents.{name}] needs the program to run: command = ["my-agent"].')
-    if (program := locate(command[0], checkout, table.env.get("PATH"))) is None:
+    elif program is None:
         raise InputError(
             f"The agent {name} needs the program {command[0]!r}, which is missing or not "
             f"executable. Install it, or correct `agents.{name}.command` in {NAME}."
@@ -72,6 +77,14 @@ def _resolve(config: Config, written: str, checkout: Path) -> Agent:
         price = Price(listed.input, listed.output, listed.cached)
     argv = [program, *command[1:]]
     return Agent(name, kind, argv, table.model, table.permissions, quota, table.reserve, price)
+
+
+def wrapper(config: Config, checkout: Path) -> list[str]:
+    if found := words(config.wrapper, "wrapper"):
+        if (program := locate(found[0], checkout)) is None:
+            raise InputError(f"`wrapper` needs {found[0]!r}. Install it, or correct {NAME}.")
+        found[0] = program
+    return found
 
 
 def words(command: str | list[str] | None, key: str) -> list[str]:

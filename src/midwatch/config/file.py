@@ -75,6 +75,20 @@ class LimitsTable(Struct):
     min_free_mb: Annotated[int, Meta(ge=0, le=10**12)] | None = None
 
 
+class FleetTable(Struct):
+    temporal: Annotated[str, Meta(pattern=r"^[^\s\x00]*$")] | None = None
+    remote: Annotated[str, Meta(pattern=r"^[^\s\x00]+$")] | None = None
+    timeout: Duration | None = None
+    capture: Duration | None = None
+    patience: Duration | None = None
+
+    def __post_init__(self) -> None:
+        if self.remote and ":" in self.remote:
+            raise ValueError("`remote` takes a git remote's name, such as origin, and not a URL")
+        if self.timeout is not None and not 5 <= self.timeout <= 86_400:
+            raise ValueError("`timeout` must be from 5s to 24h")
+
+
 class Config(Struct):
     check: Text | list[Text] | None = None
     setup: Text | None = None
@@ -89,6 +103,7 @@ class Config(Struct):
     prices: dict[str, PriceTable] = {}
     agents: dict[str, AgentTable] = {}
     limits: LimitsTable = msgspec.field(default_factory=LimitsTable)
+    fleet: FleetTable | None = None
 
 
 def load(checkout: Path) -> Config:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import asdict, replace
 from pathspec import GitIgnoreSpec
 
@@ -11,7 +12,7 @@ from midwatch.checks.detect import Detected, detect
 from midwatch.config import agents
 from midwatch.config.file import NAME, SIZE_LIMIT, Config
 from midwatch.core.results import Role
-from midwatch.core.settings import Agent, Flags, Limits, Preparation, Settings
+from midwatch.core.settings import Agent, Flags, Fleet, Limits, Preparation, Settings
 from midwatch.errors import InputError
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
@@ -35,16 +36,11 @@ def without_agents(
     config: Config, flags: Flags, checkout: Checkout, start: str
 ) -> tuple[Settings, Detected | None]:
     checks, preparation, detected = checking(config, flags, checkout, start)
-    limits: dict[str, Any] = {
-        name: float(value) if isinstance(value, float) else value
-        for name, value in asdict(config.limits).items()
-        if value is not None
-    }
     settings = Settings(
         [],
         checks,
         preparation,
-        Limits(**limits),
+        Limits(**_given(config.limits)),
         flags.max_turns,
         bool(flags.allow_failing),
         _listed(config.junit),
@@ -56,8 +52,21 @@ def without_agents(
         max_cost=flags.max_cost,
         until=flags.until.at if flags.until else None,
         notifies=bool(_listed(config.notify)),
+        fleet=fleet(config),
     )
     return settings, detected
+
+
+def fleet(config: Config) -> Fleet | None:
+    return Fleet(**_given(config.fleet)) if config.fleet else None
+
+
+def _given(table: Struct) -> dict[str, Any]:
+    return {
+        name: float(value) if isinstance(value, float) else value
+        for name, value in asdict(table).items()
+        if value is not None
+    }
 
 
 def _for_role(
@@ -95,10 +104,7 @@ def checking(
     if (listed := root / ".worktreeinclude").is_file():
         lines = _listed(read_text(listed, SIZE_LIMIT).splitlines())
         include += [line for line in lines if not line.startswith("#")]
-    if wrapper := agents.words(config.wrapper, "wrapper"):
-        if (program := agents.locate(wrapper[0], root)) is None:
-            raise InputError(f"`wrapper` needs {wrapper[0]!r}. Install it, or correct {NAME}.")
-        wrapper[0] = program
+    wrapper = agents.wrapper(config, root)
     commands, tracked = [*checks, *filter(None, [setup])], repository.trees.paths(start)
     own_python = bool(setup and re.search(r"venv|\b(uv|poetry|pdm|hatch)\b", setup))
     imports.refuse_escapes(root, tracked, checks)

@@ -111,6 +111,7 @@ def _store_check(context: Context, request: Request, fingerprint: str, worktree:
         job = CheckJob(
             key=jobs.new_key(goal.id, "check"),
             **jobs.site(goal, worktree, jobs.free_port(store)),
+            fleet=None if request.hooks else goal.settings.fleet,  # hooks are in the checkout
             commit=commit,
             commands=request.commands,
             time_limit=goal.settings.limits.check_time,

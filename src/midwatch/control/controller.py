@@ -61,7 +61,8 @@ def ending(context: Context) -> Ending | None:
     store, goal, routines = context.store, context.goal, context.routines
     if context.rehearse_only and is_rehearsed(goal):
         return Ending.STOPPED
-    live = [job for job in jobs.live(store, goal.id) if not routines.obstructed(job.id)]
+    patient = not (context.winding_down or context.once)
+    live = [j for j in jobs.live(store, goal.id) if not routines.obstructed(j.id, patient=patient)]
     if routines.busy or any(job.stop or not context.winding_down for job in live):
         return None
     if context.winding_down:

@@ -32,7 +32,9 @@ def ingest(context: Context) -> None:
                 else:
                     _apply_to_check(store, live.id, batch)
                 if job := store.jobs.find(live.id):
-                    store.jobs.update(job, offset=max(job.offset, batch[-1].offset))
+                    starts = (o.fact.node for o in batch if isinstance(o.fact, seen.Started))
+                    offset = max(job.offset, batch[-1].offset)
+                    store.jobs.update(job, offset=offset, node=next(starts, job.node))
 
 
 def apply(store: Store, turn: Turn, batch: Iterable[Observation]) -> None:
@@ -109,7 +111,10 @@ class _Draft:
             case seen.Child():
                 self._child(fact)
             case seen.Started():
-                self._reach(Phase.STARTED, worktree=fact.worktree)
+                self._reach(Phase.STARTED, worktree=fact.worktree, node=fact.node)
+                if fact.node != turn.launch.node:  # the agent's history stayed on the other one
+                    session = store.sessions.get(turn.fence.session)
+                    store.sessions.update(session, node=fact.node, handle=None, cost=0)
             case seen.Opened():
                 store.sessions.update(
                     store.sessions.get(turn.fence.session), handle=fact.handle, cost=fact.cost

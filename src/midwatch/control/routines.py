@@ -42,14 +42,15 @@ class Routines:
         self._patience = _PATIENCE
         self._wanted: set[str] = set()
         self._retry_at: dict[str, float] = {}
+        self._passing: set[str] = set()
 
     @property
     def busy(self) -> bool:
         """Is one waiting for a thread? The others wait for a job, which the store shows."""
         return self._calls > 0
 
-    def obstructed(self, name: str) -> bool:
-        return name in self._retry_at
+    def obstructed(self, name: str, *, patient: bool) -> bool:
+        return name in self._retry_at and not (patient and name in self._passing)
 
     async def call(self, slow: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
         future = self._threads.submit(slow, *args, **kwargs)
@@ -88,6 +89,7 @@ class Routines:
             self._withdraw(name)
         except Obstacle as obstacle:
             self._retry_at[name] = self._store.now() + obstacle.retry_after
+            (self._passing.add if obstacle.passing else self._passing.discard)(name)
             self._ask(name, Ask(plain(str(obstacle)), [obstacle.choice]))
         del self._running[name]
         if resumed:
@@ -99,6 +101,7 @@ class Routines:
             self._running.pop(name).close()
         for name in self._retry_at.keys() - self._wanted:
             del self._retry_at[name]
+        self._passing &= self._retry_at.keys()
         for question in questions.open_in(self._store, self._goal):
             if question.topic is Topic.OBSTACLE and question.key not in self._wanted:
                 self._withdraw(question.key)

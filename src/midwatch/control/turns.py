@@ -30,18 +30,20 @@ def store_turn(
     reviews: Sequence[str] = (),
 ) -> TurnJob:
     goal, task = store.goals.get(task.goal), store.tasks.get(task.id)
-    session = _session(store, task, launch.agent, lane)
+    fleet = None if launch.attached else goal.settings.fleet
+    session = _session(store, task, launch.agent, lane, remote=fleet is not None)
     if launch.attached:
         session = store.sessions.update(session, attached=True, epoch=session.epoch + 1)
     launch = replace(launch, occasion=occasion(store, task))
     launch, number = (
-        replace(launch, resume=session.handle, session_cost=session.cost),
+        replace(launch, resume=session.handle, session_cost=session.cost, node=session.node),
         task.turns + 1,
     )
     fence = Fence(f"{task.id}/{number}", session.id, session.epoch, str(uuid.uuid4()))
     job = TurnJob(
         key=key or jobs.new_key(goal.id, "-".join(fence.turn.split("/")[1:])),
         **jobs.site(goal, session.worktree, jobs.free_port(store)),
+        fleet=fleet,
         fence=fence,
         role=task.role,
         task=task.id.removesuffix("/review"),
@@ -85,11 +87,11 @@ def _doing(task: Task, lane: int) -> str:
     return f"{verb}: {task.title}"
 
 
-def _session(store: Store, task: Task, agent: Agent, lane: int) -> Session:
+def _session(store: Store, task: Task, agent: Agent, lane: int, *, remote: bool) -> Session:
     last = None if lane else store.sessions.find(task.session)
     worktree = _free_worktree(store, task, last)
     fits = last and (last.agent, last.kind, last.worktree) == (agent.name, agent.kind, worktree)
-    if last and fits and last.handle and DRIVERS[agent.kind].resumes:
+    if last and fits and last.handle and DRIVERS[agent.kind].resumes and remote == bool(last.node):
         return last
     id = str(uuid.uuid4())
     new = Session(id=id, task=task.id, agent=agent.name, kind=agent.kind, worktree=worktree)

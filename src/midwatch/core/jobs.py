@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from midwatch.core.budgets import Allowance
 from midwatch.core.results import Role
-from midwatch.core.settings import Agent, Limits, Preparation
+from midwatch.core.settings import Agent, Fleet, Limits, Preparation
 
 
 class Stop(StrEnum):
@@ -42,6 +42,7 @@ class Launch(Struct, frozen=True):
     occasion: Occasion = Occasion.WORK
     startup: float = Limits().startup
     silence: float = Limits().silence
+    node: str = ""  # that holds the session to continue
 
 
 class Fence(Struct, frozen=True):
@@ -63,6 +64,7 @@ class _Job(Struct, frozen=True, kw_only=True, tag_field="kind"):
     preparation: Preparation
     setup_time: float
     grace: float
+    fleet: Fleet | None = None  # None runs it on the controller's machine
 
 
 class TurnJob(_Job, frozen=True, kw_only=True, tag="turn"):

@@ -20,6 +20,7 @@ class Started(_Fact, frozen=True):
     """The worktree is ready. From here on the job is never launched again."""
 
     worktree: str
+    node: str = ""
 
 
 class Opened(_Fact, frozen=True):

@@ -134,6 +134,7 @@ class Session(Record, frozen=True, kw_only=True):
     cost: float = 0  # the agent's own running total, if it keeps one
     epoch: int = 1
     attached: bool = False  # its owner is the operator, and not the controller
+    node: str = ""  # of a fleet, where the agent keeps its history
 
 
 class Turn(Record, frozen=True, kw_only=True):
@@ -164,6 +165,7 @@ class Turn(Record, frozen=True, kw_only=True):
     capture: Captured | None = None
     note: str = ""
     settled_at: float | None = None
+    node: str = ""
 
     @property
     def claim(self) -> WorkerResult | None:
@@ -238,6 +240,7 @@ class LiveJob(Record, frozen=True, kw_only=True):
     created_at: float
     offset: int = 0
     stop: Stop | None = None
+    node: str = ""  # once one has started it
 
 
 class Topic(StrEnum):

@@ -58,6 +58,16 @@ class Preparation(Struct, frozen=True):
     python_path: list[str] = []  # folders of the worktree that must shadow an editable install
 
 
+class Fleet(Struct, frozen=True):
+    """Where jobs go, if not to this machine."""
+
+    temporal: str = ""  # the server's address; empty leaves it to Temporal's own settings
+    remote: str = "origin"
+    timeout: float = 60  # a node that is silent for this long has lost its jobs
+    capture: float = 120  # between the captures that a running turn pushes
+    patience: float = 30  # with the node that holds a task's session
+
+
 class Settings(Struct, frozen=True):
     worker: list[Agent]  # in the order of fallback
     checks: list[str]  # empty only with --no-check
@@ -77,6 +87,7 @@ class Settings(Struct, frozen=True):
     until: float | None = None
     notifies: bool = False  # the URLs are never stored
     assigned: list[Agent] = []  # those that single tasks ask for
+    fleet: Fleet | None = None
 
     def agents(self, role: Role, asked: str | None = None) -> list[Agent]:
         """`asked` is the agent of a task that names its own."""

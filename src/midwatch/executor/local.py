@@ -16,7 +16,7 @@ from midwatch.core.text import one_line
 from midwatch.errors import Obstacle
 from midwatch.keeper import journal
 from midwatch.keeper.order import JobFolder, Order
-from midwatch.system import bell, crash
+from midwatch.system import crash
 from midwatch.system.home import Home
 from midwatch.system.locks import try_lock
 
@@ -30,9 +30,10 @@ class LocalExecutor:
         home: Home,
         envs: Mapping[str, Mapping[str, str]] | None = None,
         secrets: Sequence[tuple[str, str]] = (),
+        node: str = "",
     ) -> None:
         """`envs` holds each agent's `env`, by its name. Those and `secrets` are masked."""
-        self._home, self._envs = home, envs or {}
+        self._home, self._envs, self._node = home, envs or {}, node
         self._secrets = [*secrets, *(pair for env in self._envs.values() for pair in env.items())]
         self._nursery: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._keepers: Counter[str] = Counter()
@@ -79,16 +80,12 @@ class LocalExecutor:
         return JobFolder(self._home.job(key))
 
     def _request(self, key: str, request: Steer | Halt) -> None:
-        folder = self._folder(key)
-        folder.path.mkdir(parents=True, exist_ok=True)
-        with folder.requests.open("ab") as file:
-            file.write(msgspec.json.encode(request) + b"\n")
-        bell.ring(folder.bell)
+        self._folder(key).add_request(msgspec.json.encode(request))
 
     def _fork_keeper(self, job: Job, offset: int, lock: int) -> None:
         env = self._envs.get(job.launch.agent.name, {}) if isinstance(job, TurnJob) else {}
         home = str(self._home.path)
-        order = msgspec.json.encode(Order(job, home, offset, dict(env), self._secrets))
+        order = msgspec.json.encode(Order(job, home, offset, dict(env), self._secrets, self._node))
         try:
             orders = self._orders()
             socket.send_fds(orders, [len(order).to_bytes(8)], [lock])

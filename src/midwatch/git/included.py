@@ -13,12 +13,17 @@ _ASSIGNMENT = re.compile(
 _SMALL = 100_000
 
 
-def find(checkout: Path, patterns: Sequence[str]) -> list[str]:
-    """The untracked files of the checkout that match. A repository within it is passed over."""
+def find(checkout: Path, patterns: Sequence[str], git_dir: Path | None = None) -> list[str]:
+    """The untracked files of the checkout that match. A repository within it is passed over.
+
+    A node's plain folder is looked at through its bare repository, `git_dir`.
+    """
     if not patterns or not checkout.is_dir():
         return []
     chosen = [f"--exclude={pattern}" for pattern in patterns]
-    listed = Git(checkout).fields("ls-files", "-z", "--others", "--ignored", *chosen)
+    plain = git_dir and not (checkout / ".git").exists()
+    git = Git(checkout, [f"--git-dir={git_dir}", f"--work-tree={checkout}"] if plain else [])
+    listed = git.fields("ls-files", "-z", "--others", "--ignored", *chosen)
     return [path for path in listed if not path.endswith("/")]
 
 

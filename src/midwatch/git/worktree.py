@@ -128,6 +128,18 @@ class Worktree:
             unstage_new(self.git, start, never)
         return self.git.text("write-tree"), notes
 
+    def peek(self, never: Sequence[str]) -> str:
+        """The tree as it is while an agent works, which must not be disturbed."""
+        index = self.private / "index-peek"
+        index.with_suffix(".lock").unlink(missing_ok=True)
+        shutil.copy2(self._index, index)
+        git = Git(self.path, self.git.options, {"GIT_INDEX_FILE": str(index)})
+        start = git.text("write-tree")
+        said = os.fsdecode(git.run("add", "-A", "--ignore-errors", allow=(0, 1)).stderr)
+        _forget(git, [one or other for one, other in _NESTED.findall(said)])
+        unstage_new(git, start, never)
+        return git.text("write-tree")
+
     def _flatten_nested(self, said: str, notes: list[str]) -> bool:
         """Git would store a repository within the worktree as a pointer, without its files."""
         nested = [one or other for one, other in _NESTED.findall(said)]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from midwatch.checks.reports import BadReport
 from midwatch.core.jobs import CheckJob
-from midwatch.core.observations import Checked, Started
+from midwatch.core.observations import Checked
 from midwatch.core.verdicts import CheckRun, CommandRun, Status
 from midwatch.errors import MidwatchError
 from midwatch.keeper.hooks import run_hooks
@@ -29,7 +29,7 @@ def keep_check(job: CheckJob, place: Workplace, journal: Journal) -> None:
     except MidwatchError as error:
         give_up(job, journal, f"could not start: {error}")
         return
-    journal.add(Started(str(place.worktree.path)))
+    journal.add(place.started)
     journal.flush()
     if failed:
         detail = f"could not start, because `setup` {failed.detail}"

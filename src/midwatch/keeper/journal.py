@@ -28,6 +28,10 @@ _decode = msgspec.json.Decoder(_Line).decode
 
 
 def read(path: Path, offset: int) -> Iterator[Observation]:
+    return (observation for _, observation in read_lines(path, offset))
+
+
+def read_lines(path: Path, offset: int) -> Iterator[tuple[bytes, Observation]]:
     """The whole lines after `offset`. One that a crash tore is passed over."""
     try:
         file = path.open("rb")
@@ -43,7 +47,7 @@ def read(path: Path, offset: int) -> Iterator[Observation]:
                 line = _decode(data)
             except (msgspec.DecodeError, UnicodeDecodeError):
                 continue
-            yield Observation(offset, line.at, line.fence, line.fact)
+            yield data, Observation(offset, line.at, line.fence, line.fact)
 
 
 class Journal:

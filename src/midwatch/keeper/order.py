@@ -1,11 +1,13 @@
 """What the executor and a keeper share: the order that starts one, and the job's folder."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 
-from midwatch.core.jobs import Job
+from midwatch.core.jobs import Halt, Job, Steer
+from midwatch.system import bell
 
 # Every process of a job inherits this variable, set to the job's folder.
 MARKER = "MIDWATCH_JOB"
@@ -17,6 +19,7 @@ class Order(Struct, frozen=True):
     offset: int  # how much of the journal the controller has applied
     env: dict[str, str]  # the agent's, which is why an order is never written to disk
     secrets: list[tuple[str, str]]  # every agent's, to be masked
+    node: str = ""  # this machine's name in a fleet
 
 
 @dataclass(frozen=True)
@@ -51,3 +54,43 @@ class JobFolder:
     def scratch(self) -> Path:
         """The one place outside the worktree where the job's commands are meant to write."""
         return self.path / "scratch"
+
+    # On a node of a fleet.
+
+    @property
+    def ticket(self) -> Path:
+        return self.path / "ticket.json"
+
+    @property
+    def leash(self) -> Path:
+        """If it exists, the job stops at its time of modification, which the node puts off."""
+        return self.path / "leash"
+
+    # At the controller of a fleet.
+
+    @property
+    def submitted(self) -> Path:
+        return self.path / "submitted"
+
+    @property
+    def collected(self) -> Path:
+        return self.path / "collected"
+
+    @property
+    def lost(self) -> Path:
+        return self.path / "lost"
+
+    def add_request(self, line: bytes) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self.requests.open("ab") as file:
+            file.write(line + b"\n")
+        bell.ring(self.bell)
+
+    def read_requests(self, skip: int = 0) -> list[Steer | Halt]:
+        """All but the first few. A line that a crash tore is passed over."""
+        found: list[Steer | Halt] = []
+        with suppress(FileNotFoundError), self.requests.open("rb") as file:
+            for line in file:
+                with suppress(DecodeError):
+                    found.append(json.decode(line, type=Steer | Halt))
+        return found[skip:]

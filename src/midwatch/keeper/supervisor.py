@@ -11,8 +11,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-import msgspec
-
 from midwatch.core.jobs import Halt, Steer, Stop
 from midwatch.keeper.family import Family
 from midwatch.keeper.order import JobFolder
@@ -21,7 +19,6 @@ from midwatch.system.bell import Bell
 
 _CHUNK = 1 << 16
 _COUNT_EVERY = 2
-_decode: msgspec.json.Decoder[Steer | Halt] = msgspec.json.Decoder(Steer | Halt)
 
 
 class Ending(NamedTuple):
@@ -76,17 +73,16 @@ class Supervisor:
     def halt(self) -> Halt | None:
         """Take in the requests that have arrived, and return the one to stop, if any."""
         self._bell.clear()
-        with suppress(FileNotFoundError), self._folder.requests.open("rb") as file:
-            file.seek(self._requests_read)
-            for line in filter(lambda line: line.endswith(b"\n"), file):
-                self._requests_read += len(line)
-                with suppress(msgspec.DecodeError):
-                    request = _decode.decode(line)
-                    if isinstance(request, Halt):
-                        self._halted(request)
-                    elif request.delivery not in self._deliveries:
-                        self._deliveries.add(request.delivery)
-                        self._steers.append(request)
+        for request in self._folder.read_requests(self._requests_read):
+            self._requests_read += 1
+            if isinstance(request, Halt):
+                self._halted(request)
+            elif request.delivery not in self._deliveries:
+                self._deliveries.add(request.delivery)
+                self._steers.append(request)
+        with suppress(FileNotFoundError):
+            if self._folder.leash.stat().st_mtime < time.time():  # its node is cut off, or dead
+                self._halted(Halt(Stop.SHUTDOWN))
         return self._halt
 
     def run(
@@ -175,6 +171,7 @@ class Supervisor:
             if now >= next_count:
                 next_count = now + _COUNT_EVERY
                 self.family.count()
+                halt = self.halt()
             wake = min(next_rung if stop else deadline, now + 1)
             if pipes.pump(self._bell, max(wake - now, 0)):
                 halt = self.halt()

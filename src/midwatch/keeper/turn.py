@@ -18,7 +18,6 @@ from midwatch.core.observations import (
     Fact,
     Failed,
     Reported,
-    Started,
 )
 from midwatch.core.results import Outcome, Role, WorkerResult
 from midwatch.core.states import DeliveryState
@@ -72,7 +71,7 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
         return
     argv = place.wrapped(driver.argv())
     conversation = _Conversation(driver, journal, result)
-    journal.add(Started(str(worktree)))
+    journal.add(place.started)
     journal.sync(folders=True)
     try:
         step = crash.Step.SPAWN_AGENT
@@ -93,7 +92,7 @@ def _keep_attached(
     """The operator's turn. What they hand back is a step, which lands if it passes."""
     own = driver.interactive_argv()
     argv = place.wrapped(own) if own else [os.environ.get("SHELL") or "/bin/sh"]
-    journal.add(Started(str(place.worktree.path)))
+    journal.add(place.started)
     journal.sync(folders=True)
     env = {name: value for name, value in env.items() if name not in driver.env}
     try:

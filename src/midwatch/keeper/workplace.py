@@ -9,6 +9,7 @@ from pathlib import Path
 
 from midwatch.core import durations
 from midwatch.core.jobs import Stop
+from midwatch.core.observations import Started
 from midwatch.core.secrets import Masker
 from midwatch.core.verdicts import CommandRun, Status
 from midwatch.git import command as git
@@ -32,7 +33,8 @@ class Workplace:
         self.folder, self.supervisor = folder, supervisor
         repository = Repository(Path(job.git_dir))
         self.worktree = Worktree(repository, self.home.worktrees(job.goal) / job.worktree)
-        self.included = included.find(self.checkout, job.preparation.include)
+        self.started = Started(str(self.worktree.path), order.node)
+        self.included = included.find(self.checkout, job.preparation.include, repository.git_dir)
         theirs = included.variables(self.checkout, self.included)
         self.masker = Masker([*os.environ.items(), *order.secrets, *theirs])
 

@@ -5,11 +5,16 @@ dies, the controller finds a job without a keeper, and recovers it in the ordina
 """
 
 import os
+import shlex
 import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from midwatch.agents import DRIVERS
+from midwatch.agents.driver import Place
 from midwatch.config import file as configuration
 from midwatch.control.turns import store_turn
 from midwatch.core.jobs import Launch, Stop, TurnJob
@@ -31,8 +36,10 @@ from midwatch.system.locks import locked, try_lock
 _RESERVATION = 3  # seconds; renewed while waiting, so that it lapses if this process dies
 
 
-def attach(desk: Desk, id: str | None, say: Callable[[str], None]) -> Change:
+def attach(desk: Desk, id: str | None, say: Callable[[str], None], *, here: bool = False) -> Change:
     task = _chosen(desk, id)
+    if not here:
+        _refuse_if_remote(desk, task)
     key = jobs.new_key(task.goal, "attached")
     folder = JobFolder(desk.home.job(key))
     agents = configuration.load(Path(desk.store.goals.get(task.goal).checkout)).agents
@@ -67,6 +74,33 @@ def _chosen(desk: Desk, id: str | None) -> Task:
     if subject.role is not Role.WORKER:
         raise InputError(f"{subject.id} is no worker's task. Write to it with `midwatch tell`.")
     return subject
+
+
+def _refuse_if_remote(desk: Desk, task: Task) -> None:
+    session, store = desk.store.sessions.find(task.session), desk.store
+    last = store.turns.first("task = ? AND node != '' ORDER BY number DESC", task.id)
+    if not (session and session.node and last and last.worktree):
+        return
+    agent = replace(last.launch.agent, command=[last.launch.agent.kind])
+    launch = replace(last.launch, agent=agent, resume=session.handle)
+    site = jobs.site(store.goals.get(task.goal), session.worktree, 0)
+    job = TurnJob(
+        key=last.job,
+        **site,
+        fence=last.fence,
+        role=task.role,
+        task=task.id,
+        title=task.title,
+        launch=launch,
+        brief="",
+    )
+    own = DRIVERS[agent.kind](job, Place(last.worktree, "", False)).interactive_argv()
+    command = " && ".join(map(shlex.join, filter(None, [["cd", last.worktree], own])))
+    raise InputError(
+        f"The session of {task.id} is on the node {session.node}. Run `midwatch pause {task.id}`, "
+        f"let its turn end, and then run there:\n  {command}\nEdits made there are not captured. "
+        f"To change the work yourself, in a new session: midwatch attach {task.id} --here"
+    )
 
 
 def _take_over(desk: Desk, task: Task, key: str, say: Callable[[str], None]) -> TurnJob:

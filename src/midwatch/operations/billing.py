@@ -16,6 +16,8 @@ _TIME_LIMIT = 10
 
 def billing(goal: Goal) -> dict[str, str]:
     """Whom each agent bills, by its name, where its program can tell without a token."""
+    if goal.settings.fleet:
+        return {agent.name: "bills each node's own login" for agent in goal.settings.all_agents}
     root, found = Path(goal.checkout), {}
     tables = configuration.load(root).agents
     for agent in (agent for agent in goal.settings.all_agents if DRIVERS[agent.kind].login_args):

@@ -9,15 +9,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from midwatch import __version__
 from midwatch.agents import DRIVERS
 from midwatch.checks import comparison, diagnosis, sabotage
 from midwatch.config import agents, destinations
 from midwatch.config import file as configuration
+from midwatch.config.settings import fleet as fleet_of
 from midwatch.config.settings import without_agents
 from midwatch.core import durations
 from midwatch.core.notifications import Note, as_secrets
 from midwatch.core.secrets import Masker
-from midwatch.core.settings import Agent, Flags, Limits, Settings
+from midwatch.core.settings import Agent, Flags, Fleet, Limits, Settings
 from midwatch.core.text import count, some
 from midwatch.core.verdicts import CommandRun, Status
 from midwatch.errors import InputError, MidwatchError, describe
@@ -25,7 +27,7 @@ from midwatch.git import command as git
 from midwatch.git import included
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
-from midwatch.operations import probing
+from midwatch.operations import fleets, probing
 from midwatch.operations.trial import Trial, trial
 from midwatch.store.store import opened
 from midwatch.system.home import Home
@@ -67,6 +69,7 @@ class _Doctor:
         self._root, self._flags, self._on_finding = folder, flags, on_finding
         self._config = configuration.Config()
         self._secrets = list(git.environment().items())
+        self._workers: list[Agent] = []
         self.findings: list[Finding] = []
 
     def examine(self, notify: bool) -> None:
@@ -90,6 +93,11 @@ class _Doctor:
         with self._part("notify"):
             self._notify(send=notify)
         self._team()
+        if checkout and head and (fleet := fleet_of(self._config)):
+            with self._part("remote"):
+                self._say("remote", Level.OK, fleets.try_remote(checkout, fleet, head))
+            with self._part("fleet"):
+                self._fleet(fleet)
         if checkout and head:
             with self._part("check"), ExitStack() as stack:
                 if home is None:
@@ -153,6 +161,7 @@ class _Doctor:
             with self._part("agent"):
                 [agent] = agents.choose(config, names, self._root)
                 workers.append(agent.name)
+                self._workers.append(agent)
                 self._agent(agent, Level.PROBLEM)
         if self._flags.agent or not workers:
             return
@@ -168,7 +177,22 @@ class _Doctor:
         )
         self._say("team", Level.OK, told)
 
+    def _fleet(self, fleet: Fleet) -> None:
+        cards = fleets.nodes(fleet)
+        from midwatch.fleet import server, wire
+
+        for card in cards:
+            offers = f"{count(card.slots, 'slot')}, for {', '.join(card.offers)}"
+            fits = card.version == __version__
+            told = f"{card.name}: {offers if fits else f'runs {card.version}, so it gets no job'}"
+            self._say("node", Level.OK if fits else Level.WARNING, told)
+        needs = [wire.CHECKS, *map(wire.offer_of, self._workers)]
+        for why in dict.fromkeys(filter(None, (server.why_untaken(cards, n) for n in needs))):
+            self._say("fleet", Level.PROBLEM, why)
+
     def _agent(self, agent: Agent, if_logged_out: Level) -> None:
+        if self._config.fleet:
+            return  # its programs and logins are those of the nodes
         driver, table = DRIVERS[agent.kind], self._config.agents.get(agent.name)
         limit = min(probing.TIME_LIMIT, self._config.limits.turn_time or probing.TIME_LIMIT)
         how = agent, {**(table.env if table else {}), **driver.env}, self._root, limit

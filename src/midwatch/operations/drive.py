@@ -28,7 +28,7 @@ from midwatch.errors import InputError, MidwatchError, describe
 from midwatch.executor.local import LocalExecutor
 from midwatch.git import included
 from midwatch.git.repository import Repository
-from midwatch.operations import tidying
+from midwatch.operations import fleets, tidying
 from midwatch.operations.desk import Desk
 from midwatch.store import jobs
 from midwatch.store.connection import explain
@@ -58,6 +58,7 @@ class Run:
     bells: list[Bell]
     signals: list[int] = field(default_factory=list)  # each Ctrl-C or SIGTERM so far
     notifiers: list[Notifier] = field(default_factory=list)
+    late: list[tuple[str, str]] = field(default_factory=list)  # a fleet's lost turns that reported
     _next_tidy: float = 0
 
     def drive(self, *, wait: bool, on_tick: Callable[[], None] = lambda: None) -> Ending:
@@ -71,6 +72,7 @@ class Run:
                 for notifier in () if flushed else self.notifiers:
                     notifier.step()
                 on_tick()
+                self.record_late_results()
                 self._tidy_now_and_then()
                 if store.writes != before[0]:
                     continue
@@ -94,6 +96,12 @@ class Run:
                 for bell in rung or select.select(self.bells, [], [], _LONGEST_SLEEP)[0]:
                     bell.clear()
         return Ending.STOPPED
+
+    def record_late_results(self) -> None:
+        while self.late:
+            turn, remark = self.late.pop(0)
+            with self.desk.store.transaction(Step.INGEST):
+                self.desk.store.log(turn, "obsolete", remark)
 
     def _send_the_last(self, on_tick: Callable[[], None]) -> None:
         """A short chance, which a signal ends. What is left waits for the next run."""
@@ -172,11 +180,15 @@ def controlling(
             urls = as_secrets(notified := destinations.listed(config))
             secrets = [pair for env in (os.environ, *envs.values()) for pair in env.items()]
             secrets += [*urls, *included.variables(root, included.find(root, wanted))]
+            local = stack.enter_context(closing(LocalExecutor(desk.home, envs, urls)))
+            if remote := fleets.executor(desk.home, store, goal, local, run.late.append):
+                stack.callback(run.record_late_results)
+                stack.callback(remote.close)
             context = Context(
                 goal.id,
                 desk.home,
                 store,
-                stack.enter_context(closing(LocalExecutor(desk.home, envs, urls))),
+                remote or local,
                 Repository(Path(goal.git_dir)),
                 Routines(store, goal.id, threads, bell.ring),
                 Masker(secrets),

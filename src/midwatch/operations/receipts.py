@@ -100,6 +100,7 @@ class Receipt(Struct, frozen=True):
     children: list[Child]  # the agent's own subagents
     reviewed: list[str]  # for a reviewer's turn, the turns whose work it was shown
     reviews: list[ReviewReceipt]  # of a worker's turn
+    node: str | None  # of a fleet
 
 
 class TurnSummary(Struct, frozen=True):
@@ -181,7 +182,8 @@ def receipt(store: Store, turn: Turn) -> Receipt:
     """Call it in the snapshot that read the turn."""
     candidates = candidates_of(store, turn)
     session = store.sessions.find(turn.fence.session)
-    handle = (session.handle if session else None) or turn.launch.resume
+    resume = turn.launch.resume if turn.node in ("", turn.launch.node) else None
+    handle = (session.handle if session else None) or resume
     carried = inbox.messages(store, turn.task)
     deliveries = [
         DeliveryReceipt(
@@ -200,7 +202,7 @@ def receipt(store: Store, turn: Turn) -> Receipt:
         recovery=_recovery(turn, candidates),
         inconsistencies=list(inconsistencies(store, turn)),
         launch=turn.launch,
-        session=SessionReceipt(turn.fence.session, handle, turn.launch.resume is not None),
+        session=SessionReceipt(turn.fence.session, handle, resume is not None),
         deliveries=deliveries,
         brief=turn.brief,
         tool_calls=turn.tool_calls,
@@ -215,6 +217,7 @@ def receipt(store: Store, turn: Turn) -> Receipt:
         note=turn.note,
         lane=turn.lane or None,
         children=turn.children,
+        node=turn.node or None,
         reviewed=[c.turn for c in map(store.candidates.find, turn.reviews) if c and c.turn],
         reviews=[review for candidate in candidates for review in reviews_of(store, candidate)],
     )

@@ -22,7 +22,7 @@ from midwatch.core.settings import Flags, Settings
 from midwatch.core.states import GoalState, TaskState
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
-from midwatch.operations import assigning, importing
+from midwatch.operations import assigning, fleets, importing
 from midwatch.operations.desk import Desk
 from midwatch.operations.handover import is_spent
 from midwatch.operations.importing import Import, Listing
@@ -93,6 +93,8 @@ def plan(desk: Desk, request: Request) -> list[Plan]:
 def carry_out(desk: Desk, plan: Plan) -> None:
     """Store the goal, its settings and its new tasks. A running controller keeps its settings."""
     store, id = desk.store, plan.goal.id
+    if plan.has_work:
+        fleets.preflight(plan.goal)
     with desk.changing(id, Step.CREATE_GOAL):
         if plan.is_new:
             if store.goals.find(id):

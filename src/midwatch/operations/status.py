@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from midwatch.core.budgets import Allowance
 from midwatch.core.jobs import TurnJob
@@ -72,6 +73,8 @@ class Running(Struct, frozen=True):
     active_at: float | None = None
     silence: team.Silence | None = None
     subagents: int = 0  # that are running
+    node: str | None = None  # of a fleet; this and the next are for checks too
+    queued: bool = False  # no node has started it yet
 
 
 class GoalStatus(Struct, frozen=True):
@@ -254,6 +257,11 @@ def moment(at: float) -> str:
 
 
 def _running(live: LiveJob, turns: list[Turn], goal: Goal, now: float) -> Running:
+    queued = live.job.fleet is not None and not live.node
+    return replace(_job(live, turns, goal, now), node=live.node or None, queued=queued)
+
+
+def _job(live: LiveJob, turns: list[Turn], goal: Goal, now: float) -> Running:
     job, stopping = live.job, live.stop is not None
     if not isinstance(job, TurnJob):
         activity = one_line("; ".join(job.commands), 200)

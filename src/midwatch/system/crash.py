@@ -52,6 +52,11 @@ class Step(StrEnum):
     PUSH = auto()
     PULL_REQUEST = auto()
     RECORD_PULL_REQUEST = auto()
+    # With a fleet. The last is the node's.
+    SEND_CODE = auto()
+    START_WORKFLOW = auto()
+    COLLECT = auto()
+    HAND_BACK = auto()
     # In the keeper.
     SPAWN_AGENT = auto()
     SPAWN_CHECK = auto()

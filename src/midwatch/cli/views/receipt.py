@@ -52,6 +52,8 @@ def _launch(receipt: Receipt) -> Iterator[Line]:
     model = f", model {agent.model}" if agent.model else ""
     kind = f" ({agent.kind})" if agent.kind != agent.name else ""
     yield field("agent", f"{agent.name}{kind}{model}, permissions {agent.permissions}")
+    if receipt.node:
+        yield field("node", receipt.node)
     lane = f", in lane {receipt.lane}" if receipt.lane else ""
     of = f" of {', '.join(receipt.reviewed)}" if receipt.reviewed else ""
     yield field("role", "the operator, attached" if launch.attached else receipt.role + lane + of)

@@ -41,9 +41,11 @@ def _doing(job: Running, now: float) -> Iterator[Span]:
     if job.silence:
         silent = durations.show(int(now - (job.active_at or job.since)))
         yield f"{job.silence} for {silent}  ", "red" if job.silence is Silence.STALLED else "yellow"
+    if job.node or job.queued:
+        yield f"on {job.node}  " if job.node else "waits for a node  ", "dim"
     if job.lane:
         yield f"lane {job.lane}  ", "dim"
     if job.subagents:
         yield f"{count(job.subagents, 'subagent')}  ", "dim"
-    idle = "attached" if job.attached else "working"
+    idle = "attached" if job.attached else "" if job.queued else "working"
     yield "stopping" if job.stopping else one_line(job.activity, 300) or idle

@@ -1,0 +1,125 @@
+"""Bringing home what a job has left, and clearing the remote afterwards. All of it blocks."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from midwatch.core.failures import Exit, ExitKind
+from midwatch.core.jobs import CheckJob, Job, Stop, TurnJob, capture_ref
+from midwatch.core.observations import Activity, Captured, Checked, Doing, Exited
+from midwatch.core.results import Role
+from midwatch.core.verdicts import CheckRun
+from midwatch.fleet import mirror
+from midwatch.fleet.depot import Depot, Shelf
+from midwatch.fleet.wire import Outcome
+from midwatch.keeper.check import give_up
+from midwatch.keeper.journal import Journal
+from midwatch.keeper.order import JobFolder
+from midwatch.keeper.turn import not_launched
+from midwatch.system import crash
+from midwatch.system.home import Home
+
+
+@dataclass(frozen=True)
+class Collector:
+    home: Home
+    depot: Depot
+    job: Job
+    offset: int  # how much of the journal the controller has applied
+
+    def collect(self, outcome: Outcome, stop: Stop) -> None:
+        """Afterwards the journal here has its last fact. `stop` is for a job that no node took."""
+        with crash.around(crash.Step.COLLECT):
+            if outcome.journal:
+                self._finish(outcome.journal)
+            elif not (outcome.node or outcome.lost):
+                self._untaken(stop)
+            elif Shelf.JOURNAL in (stock := self._fetch()):  # a silent node may have got that far
+                self._finish(self.depot.unwrap(stock[Shelf.JOURNAL]))
+            else:
+                self._lost(outcome.node, stock.get(Shelf.CAPTURE))
+
+    @property
+    def _folder(self) -> JobFolder:
+        return JobFolder(self.home.job(self.job.key))
+
+    def _fetch(self) -> dict[Shelf, str]:
+        stock = self.depot.stock_of(self.job.key)
+        if left := stock.keys() & {Shelf.CAPTURE, Shelf.JOURNAL}:
+            self.depot.take(self.job.key, left)
+        return stock
+
+    def _finish(self, journal: bytes) -> None:
+        whole = self._folder.path / "whole.jsonl"
+        whole.write_bytes(journal)
+        if isinstance(last := mirror.last_fact(whole), Captured) and last.commit:
+            self._keep(last.commit)
+        mirror.complete(self._folder.journal, whole, self.offset)
+
+    def _keep(self, commit: str) -> None:
+        assert isinstance(self.job, TurnJob)
+        ref = capture_ref(self.job.fence.turn)
+        self.depot.repository.move(ref, commit, None, self._folder.path / "intent")
+
+    def _untaken(self, stop: Stop) -> None:
+        journal = self._journal()
+        if isinstance(self.job, TurnJob):
+            not_launched(self.job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=stop)))
+        else:
+            journal.add(Checked(CheckRun([], stopped=True)))
+            journal.sync()
+
+    def _lost(self, node: str, commit: str | None) -> None:
+        job, tree = self.job, self.depot.repository.tree
+        why = f"the node {node} stayed silent" if node else "the Temporal server no longer has it"
+        if isinstance(job, CheckJob):
+            give_up(job, self._journal(), f"was lost: {why}")
+            return
+        capture = Captured(None)
+        if commit:
+            self._keep(commit)
+            start = job.launch.work or job.launch.base
+            changed, empty = tree(commit) != tree(start), tree(commit) == tree(job.launch.base)
+            capture = Captured(commit, tree(commit), changed, empty)
+        if job.role is Role.WORKER:
+            capture.notes.append("Edits after the last capture stayed on a machine that was lost.")
+        self._folder.lost.write_text(job.fence.turn)
+        journal = self._journal()
+        for fact in (Activity(Doing.NOTICE, why), Exited(Exit(ExitKind.UNKNOWN)), capture):
+            journal.add(fact)
+        journal.sync(folders=True)
+
+    def _journal(self) -> Journal:
+        job = self.job
+        fence = job.fence if isinstance(job, TurnJob) else None
+        return Journal(self._folder.journal, fence, self.home.bell(job.goal), self.offset)
+
+
+def sweep(
+    home: Home, depot: Depot, goal: str, spared: Collection[str], *, last: bool
+) -> Iterator[tuple[str, str]]:
+    """Clear the refs of collected jobs. Gives each lost turn that has reported after all.
+
+    Until the `last` sweep, those of a lost turn stay, which tells its node that someone listens.
+    """
+    done = {}
+    for name, stock in depot.stock().items():
+        folder = JobFolder(home.job(key := f"{goal}/{name}"))
+        if key in spared or (folder.path.exists() and not folder.collected.exists()):
+            continue
+        if folder.lost.exists() and Shelf.JOURNAL in stock:
+            yield folder.lost.read_text(), _keep_late(depot, folder, key, stock)
+        elif folder.lost.exists() and not last:
+            continue
+        done[name] = stock
+    depot.clear(done)
+
+
+def _keep_late(depot: Depot, folder: JobFolder, key: str, stock: dict[Shelf, str]) -> str:
+    depot.take(key, stock.keys() & {Shelf.CAPTURE, Shelf.JOURNAL})
+    (folder.path / "late.jsonl").write_bytes(depot.unwrap(stock[Shelf.JOURNAL]))
+    told = "ignored, its node reported after the turn was lost"
+    if commit := stock.get(Shelf.CAPTURE):
+        ref = capture_ref(key.replace("/", "/late/", 1))
+        depot.repository.move(ref, commit, None, folder.path / "intent")
+        told += f"; what it left is kept at {ref}"
+    return told

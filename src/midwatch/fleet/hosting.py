@@ -1,0 +1,152 @@
+"""One job on a node: fetch its commit, hand it to the local executor, and push what it leaves.
+
+This outlives any one activity, and a node that starts again takes it up from the job's folder.
+"""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import json
+
+from midwatch.core.jobs import Halt, Job, Stop, TurnJob, capture_ref
+from midwatch.core.observations import Captured, Checked
+from midwatch.core.results import Role
+from midwatch.errors import Obstacle, describe
+from midwatch.fleet import wire
+from midwatch.fleet.depot import Depot, Shelf
+from midwatch.fleet.mirror import Watch
+from midwatch.fleet.premises import Premises, Quarters
+from midwatch.fleet.wire import Glimpse, Outcome, Ticket
+from midwatch.git import included
+from midwatch.git.worktree import Worktree
+from midwatch.keeper import furnishing
+from midwatch.keeper.order import JobFolder
+from midwatch.system import crash, files
+
+
+class Hosting:
+    def __init__(
+        self,
+        premises: Premises,
+        quarters: Quarters,
+        ticket: Ticket,
+        port_for: Callable[[int], int],
+        say: Callable[[str], None],
+    ) -> None:
+        self.ticket, self.port = ticket, 0
+        self.folder = JobFolder(quarters.home.job(ticket.key))
+        self._premises, self._quarters = premises, quarters
+        self._port_for, self._say = port_for, say
+        self._watch = Watch(self.folder.journal)
+        self._trouble = ""
+        self._obsolete = False
+        self._pushed_tree = ""
+
+    def glimpse(self) -> Glimpse:
+        return Glimpse(self._watch.lines(), self._trouble)
+
+    def vouch(self) -> None:
+        """Its workflow is open, so its keeper may go on for another time-out."""
+        self.folder.path.mkdir(parents=True, exist_ok=True)
+        until = time.time() + self.ticket.fleet.timeout
+        (longer := self.folder.leash.with_suffix(".new")).touch()
+        os.utime(longer, (until, until))
+        longer.replace(self.folder.leash)
+
+    def halt(self) -> None:
+        self._quarters.executor.stop(self.ticket.key, Halt(Stop.SHUTDOWN))
+
+    def give_up(self) -> None:
+        """Its workflow has ended, so the job has gone on without this node."""
+        if not (self._obsolete or self._watch.last):
+            self._say(f"{self.ticket.key} was given up while this node was away, and is stopped")
+            self.halt()
+        self._obsolete = True
+
+    async def run(self) -> Outcome:
+        while True:
+            try:
+                outcome = await self._attempt()
+                self.folder.ticket.unlink(missing_ok=True)
+                return outcome
+            except (Obstacle, OSError) as error:
+                why = describe(error) if isinstance(error, OSError) else str(error)
+            if (trouble := f"On the node {self._premises.name}: {why}") != self._trouble:
+                self._trouble = trouble
+                self._say(f"{self.ticket.key}: {why}")
+            halted = any(isinstance(each, Halt) for each in self.folder.read_requests())
+            if halted and not self.folder.journal.exists():
+                self.folder.ticket.unlink(missing_ok=True)
+                return Outcome("")
+            await asyncio.sleep(2)
+
+    async def _attempt(self) -> Outcome:
+        ticket, quarters = self.ticket, self._quarters
+        if not self.folder.journal.exists():  # an adopted job must first be asked after
+            self.vouch()
+        files.write_whole(self.folder.ticket, json.encode(ticket))
+        depot, job = await asyncio.to_thread(self._fetch)
+        self.port = self.port or self._port_for(job.port)
+        job = self._premises.fitted(job, depot.repository, self.port)
+        # A job that was given up may still be on its way out of the same worktree.
+        async with quarters.worktrees[job.worktree]:
+            last = await self._see_through(depot, job)
+        return await asyncio.to_thread(self._hand_back, depot, job, last)
+
+    def _fetch(self) -> tuple[Depot, Job]:
+        ticket = self.ticket
+        repository = self._premises.repository(ticket.url, ticket.commit)
+        depot = Depot(repository, ticket.url, ticket.scope)
+        if not self.folder.journal.exists():
+            depot.take(ticket.key, [Shelf.START, *[Shelf.JOB] * bool(ticket.parcel)])
+            # With a ref to tell the remote of, the next fetch brings only what is new.
+            intent = repository.git_dir / "midwatch.intent"
+            repository.move("refs/heads/fetched", ticket.commit, None, intent)
+        job: Job = ticket.job or json.decode(depot.unwrap(ticket.parcel), type=Job)
+        return depot, job
+
+    async def _see_through(self, depot: Depot, job: Job) -> Captured | Checked:
+        watch, every = self._watch, self.ticket.fleet.capture
+        due = time.monotonic() + every
+        while True:
+            watch.read_on()
+            if watch.last:
+                return watch.last
+            self._quarters.executor.start(job, watch.offset)
+            self._trouble = ""
+            if isinstance(job, TurnJob) and watch.started and time.monotonic() >= due:
+                with suppress(Obstacle, OSError):  # the agent may be in the way; there is a next
+                    await asyncio.to_thread(self._push_so_far, depot, job)
+                due = time.monotonic() + every
+            else:
+                await self._quarters.news(1)
+
+    def _push_so_far(self, depot: Depot, job: TurnJob) -> None:
+        if job.role is not Role.WORKER or self._obsolete:
+            return
+        repository, home = depot.repository, self._quarters.home
+        worktree = Worktree(repository, home.worktrees(job.goal) / job.worktree)
+        never = included.find(Path(job.checkout), job.preparation.include, repository.git_dir)
+        tree = worktree.peek([*furnishing.load(worktree).made, *never])
+        if tree != self._pushed_tree:
+            commit = repository.snapshot(tree, job.launch.base, f"Work during {job.fence.turn}")
+            depot.put(job.key, {Shelf.CAPTURE: commit})
+            self._pushed_tree = tree
+
+    def _hand_back(self, depot: Depot, job: Job, last: Captured | Checked) -> Outcome:
+        name, journal = self._premises.name, self.folder.journal.read_bytes()
+        if isinstance(last, Checked) and len(journal) <= wire.INLINE_LIMIT:
+            return Outcome(name, journal)
+        commits = {Shelf.CAPTURE: last.commit} if isinstance(last, Captured) and last.commit else {}
+        if self._obsolete and not depot.stock_of(job.key):  # nobody would clear the refs
+            if commits and isinstance(job, TurnJob):
+                where = f"{capture_ref(job.fence.turn)} in {depot.repository.git_dir}"
+                self._say(f"{job.key} ended too late. What it left is kept at {where}")
+            return Outcome(name, lost=True)
+        with crash.around(crash.Step.HAND_BACK):
+            depot.put(job.key, {**commits, Shelf.JOURNAL: depot.wrap(journal)})
+        return Outcome(name)

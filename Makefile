@@ -25,8 +25,10 @@ lint: .venv/.dev ## ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.product ## Measure the time per landed task, of status, and of 16 workers
+bench: .venv/.fleet ## Measure the time per landed task, of status, of 16 workers and of a fleet
 	@$(BIN)/python benchmarks/run.py
+	@echo; ! { command -v temporal || command -v micromamba; } >/dev/null || $(MAKE) -s .tools/temporal/bin/temporal
+	@$(BIN)/python benchmarks/fleet.py
 
 clean: ## Remove what the other targets made
 	rm -rf .venv .tools dist
@@ -36,6 +38,10 @@ clean: ## Remove what the other targets made
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "$(PYTHON) has no ensurepip, so it cannot make a virtual environment. On Debian or Ubuntu: sudo apt install python3-venv" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c requirements-dev.txt -e .
+	@touch $@
+
+.venv/.fleet: .venv/.product
+	$(BIN)/pip install -q -c requirements-dev.txt -e ".[fleet]"
 	@touch $@
 
 .venv/.dev: .venv/.product
@@ -52,6 +58,7 @@ clean: ## Remove what the other targets made
 	@touch $@
 
 .tools/temporal/bin/temporal:
+	@{ command -v temporal || command -v micromamba; } >/dev/null || { echo "The fleet's tests need a Temporal server. Put the Temporal CLI, temporal, on PATH, or micromamba, which installs it from conda-forge. Debian packages no temporal." >&2; exit 1; }
 	@mkdir -p $(@D)
 	if command -v temporal >/dev/null; then ln -sf "$$(command -v temporal)" $@; else \
 	    rmdir $(@D) .tools/temporal; \

@@ -27,14 +27,14 @@ def ingest(context: Context) -> None:
     for live in jobs.live(store, context.goal_id):
         if batch := context.executor.read(live.id, live.offset):
             with store.transaction(Step.INGEST):
+                starts = (o.fact.node for o in batch if isinstance(o.fact, seen.Started))
+                node = next(starts, live.node)
                 if isinstance(live.job, TurnJob):
                     apply(store, store.turns.get(live.job.fence.turn), batch)
                 else:
-                    _apply_to_check(store, live.id, batch)
+                    _apply_to_check(store, live.id, batch, node)
                 if job := store.jobs.find(live.id):
-                    starts = (o.fact.node for o in batch if isinstance(o.fact, seen.Started))
-                    offset = max(job.offset, batch[-1].offset)
-                    store.jobs.update(job, offset=offset, node=next(starts, job.node))
+                    store.jobs.update(job, offset=max(job.offset, batch[-1].offset), node=node)
 
 
 def apply(store: Store, turn: Turn, batch: Iterable[Observation]) -> None:
@@ -195,10 +195,10 @@ class _Draft:
             self._reach(Phase.CHECKED)  # there is nothing to check
 
 
-def _apply_to_check(store: Store, key: str, batch: list[Observation]) -> None:
+def _apply_to_check(store: Store, key: str, batch: list[Observation], node: str) -> None:
     if last := next((o.fact for o in batch if isinstance(o.fact, seen.Checked)), None):
         store.jobs.delete(key)
         if last.run.stopped:
             store.checks.delete(key)  # whoever still needs it will ask again
         else:
-            store.checks.update(store.checks.get(key), run=last.run)
+            store.checks.update(store.checks.get(key), run=replace(last.run, node=node or None))

@@ -55,6 +55,7 @@ class CheckRun(Struct, frozen=True):
     stopped: bool = False  # on request, so it says nothing about the commit
     tree: str = ""  # what commit hooks made of the candidate
     message: str = ""  # and of its message
+    node: str | None = None  # of a fleet
 
     @property
     def status(self) -> Status:

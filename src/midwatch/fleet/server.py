@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from midwatch.fleet import wire
 from midwatch.fleet.wire import Card
 
 CALL_LIMIT = timedelta(seconds=5)
+_ADDRESS = re.compile(r"([\w.-]+|\[[\w:.%]+\]):(?P<port>\d{1,5})", re.ASCII)
 _POLL_AGE = 90  # seconds; an idle poll is renewed every minute
 
 
@@ -47,6 +49,12 @@ class Server:
                 "TEMPORAL_* variables or temporal.toml."
             ) from None
         options["target_host"] = address or options.get("target_host") or "127.0.0.1:7233"
+        formed = _ADDRESS.fullmatch(options["target_host"])
+        if not formed or not 0 < int(formed["port"]) < 65_536:
+            raise InputError(
+                "The Temporal server's address must be HOST:PORT, such as 127.0.0.1:7233. Correct "
+                "--temporal, `fleet.temporal` or TEMPORAL_ADDRESS."
+            )
         return cls(options["target_host"], options)
 
     async def connect(self) -> Client:
@@ -60,8 +68,10 @@ class Server:
 
     def unreachable(self, error: BaseException) -> Unreachable:
         said = str(error).rpartition('message: "')[2].rstrip('" })')
+        tls = self.options.get("tls")
+        how = ", with TLS," if tls or (tls is None and self.options.get("api_key")) else ""
         return Unreachable(
-            f"The Temporal server at {self.address} cannot be used "
+            f"The Temporal server at {self.address}{how} cannot be used "
             f"({one_line(said, 200) or 'no answer'}). Start it, or correct `fleet.temporal` and "
             "Temporal's settings for TLS, key and namespace."
         )

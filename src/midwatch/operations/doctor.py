@@ -97,7 +97,7 @@ class _Doctor:
             with self._part("remote"):
                 self._say("remote", Level.OK, fleets.try_remote(checkout, fleet, head))
             with self._part("fleet"):
-                self._fleet(fleet)
+                self._fleet(fleet, home)
         if checkout and head:
             with self._part("check"), ExitStack() as stack:
                 if home is None:
@@ -177,12 +177,13 @@ class _Doctor:
         )
         self._say("team", Level.OK, told)
 
-    def _fleet(self, fleet: Fleet) -> None:
-        cards = fleets.nodes(fleet)
+    def _fleet(self, fleet: Fleet, home: Home | None) -> None:
+        cards, work = fleets.nodes(fleet), fleets.work_by_node(home) if home else {}
         from midwatch.fleet import server, wire
 
         for card in cards:
             offers = f"{count(card.slots, 'slot')}, for {', '.join(card.offers)}"
+            offers += f"; runs {some(work.get(card.name, ['none of your jobs']))}"
             fits = card.version == __version__
             told = f"{card.name}: {offers if fits else f'runs {card.version}, so it gets no job'}"
             self._say("node", Level.OK if fits else Level.WARNING, told)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from midwatch.config import file as configuration
+from midwatch.core.jobs import TurnJob
 from midwatch.core.records import Goal
 from midwatch.core.settings import Fleet
 from midwatch.errors import InputError, Obstacle
@@ -13,7 +14,7 @@ from midwatch.executor.local import LocalExecutor
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
 from midwatch.store import jobs
-from midwatch.store.store import Store
+from midwatch.store.store import Store, opened
 from midwatch.system.home import Home
 
 if TYPE_CHECKING:
@@ -83,6 +84,17 @@ def nodes(fleet: Fleet) -> "list[Card]":
         return await roster(await Server.at(fleet.temporal).connect())
 
     return asyncio.run(ask())
+
+
+def work_by_node(home: Home) -> dict[str, list[str]]:
+    """As far as this store knows: a node may also work for other controllers."""
+    work: dict[str, list[str]] = {}
+    with opened(home) as store:
+        for live in store.jobs.where("node != ''"):
+            job = live.job
+            what = job.fence.turn if isinstance(job, TurnJob) else f"a check of {live.goal}"
+            work.setdefault(live.node, []).append(what)
+    return work
 
 
 def be_a_node(

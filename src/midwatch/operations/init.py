@@ -67,6 +67,10 @@ def _paragraphs(found: Detected | None, include: list[str]) -> Iterator[str]:
         '# notify = "ntfy://YOUR-TOPIC"'
     )
     yield '# [limits]\n# turn_time = "60m"\n# check_time = "20m"'
+    yield (
+        "# To run turns and checks on the machines that run `midwatch node`.\n"
+        '# [fleet]\n# temporal = "HOST:7233"\n# remote = "origin"'
+    )
 
 
 def _toml(value: str | list[str]) -> str:

@@ -50,6 +50,7 @@ class CheckReceipt(Struct, frozen=True):
     status: CheckStatus
     commands: list[CommandRun]
     of_candidate: bool  # or else of a variant that the guard made, as with the original tests
+    node: str | None  # of a fleet
 
 
 class VerdictReceipt(Struct, frozen=True):
@@ -115,6 +116,7 @@ class TurnSummary(Struct, frozen=True):
     role: Role
     lane: int | None
     attached: bool
+    node: str | None
 
 
 class TaskDetail(TaskStatus, frozen=True):
@@ -249,7 +251,15 @@ def verdict_receipt(store: Store, candidate: Candidate) -> VerdictReceipt:
         return VerdictReceipt(*known, None, "", "", [], [])
     found = [check for check in map(store.checks.find, verdict.checks) if check]
     checks = [
-        CheckReceipt(c.id, c.commit, c.tree, c.run.status, c.run.commands, c.tree == found[0].tree)
+        CheckReceipt(
+            c.id,
+            c.commit,
+            c.tree,
+            c.run.status,
+            c.run.commands,
+            c.tree == found[0].tree,
+            c.run.node,
+        )
         for c in found
         if c.run
     ]
@@ -352,4 +362,5 @@ def turn_summary(turn: Turn) -> TurnSummary:
         role=turn.role,
         lane=turn.lane or None,
         attached=turn.launch.attached,
+        node=turn.node or None,
     )

@@ -50,6 +50,7 @@ def turn(of: Receipt) -> list[Fact]:
             Fact("Fault", of.fault, True),
             Fact("Failure", of.failure.message if of.failure else "", True),
             Fact("Agent", who),
+            Fact("Node", of.node or ""),
             Fact("Role", "the operator, attached" if launch.attached else role),
             Fact("Reviewed", ", ".join(map(words.short, of.reviewed))),
             Fact("Began", moment(of.created_at) + took),

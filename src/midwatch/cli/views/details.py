@@ -75,6 +75,7 @@ def _turn_rows(turns: list[TurnSummary]) -> Iterator[Line]:
     width = max([6, *(len(words.label(turn.id)) for turn in turns)])
     for turn in turns:
         who = "operator" if turn.attached else turn.agent + f", lane {turn.lane}" * bool(turn.lane)
+        who += f" on {turn.node}" if turn.node else ""
         lead = f"  {words.label(turn.id):<{width}} ", (f"{moment(turn.created_at)}  {who}  ", "dim")
         yield Line([turn.note if turn.settled_at else (f"under way ({turn.phase})", "cyan")], lead)
 

@@ -120,6 +120,7 @@ def verdict_lines(verdict: VerdictReceipt) -> Iterator[Line]:
     for check in verdict.checks:
         for run in check.commands:
             ended = f"  {run.detail} in {durations.show(run.seconds)}"
+            ended += f" on {check.node}" if check.node else ""
             label = "check" if check.of_candidate else "guard ran"
             yield field(label, run.command, (ended, words.style_of(run.status)))
             if check.of_candidate and run.status is not Status.PASSED and run.output.strip():

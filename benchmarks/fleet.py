@@ -17,7 +17,7 @@ from scratch import AGENT, CHECK, Scratch
 
 TEMPORAL = Path(__file__).parents[1] / ".tools/temporal/bin/temporal"
 ROUNDS, TASKS = 3, 6
-TURN_SECONDS, SLOTS, SLEEPING_TASKS = 2, 2, 8
+TURN_SECONDS, SLOTS, SLEEPING_TASKS = 3, 2, 8
 WATCHED_JOBS, WATCHED_SECONDS = 8, 4
 TARGET_MS = 1_000
 OWN_FILE = 'echo done > "${MIDWATCH_TASK##*/}.txt"'

@@ -24,7 +24,7 @@ def test_a_job_goes_only_to_a_node_with_its_agent_which_the_controller_lacks(pro
     fleet.node("able")
     project.finish(run)
     assert sorted(project.lines("where")) == [f"g/t{n}/1 able" for n in (1, 2, 3)]
-    assert project.status()["questions"] == []
+    assert "g/q1" in (said := run.logs[0].read_text()) and "g/q2" not in said
 
 
 def test_a_node_runs_no_more_than_its_slots(project, fleet):

@@ -19,7 +19,7 @@ def test_status_doctor_show_and_the_dashboard_name_the_node(project, fleet):
         assert f"on {name}" in project.midwatch("status").stdout
         findings = project.json("doctor", "--check", "true")["findings"]
         assert [f["text"] for f in findings if f["topic"] == "node"] == [
-            f"{name}: 2 slots, for checks, scripted; runs {job}"
+            f"{name}: 2 slots, for checks, scripted (command); runs {job}"
         ]
         for path in ["/goals/g", *["/goals/g/t1"] * bool(agent)]:
             assert f"{agent or 'checks'} on {name}" in server.request("GET", path).text

@@ -32,7 +32,7 @@ def closed():
 
 
 def test_without_a_fleet_temporal_is_never_imported(project):
-    project.agent("touch work")
+    project.agent("touch work", config='check = "true"')
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
     for args in (project.run_args(), ["status"], ["show", "g/t1/1"], ["doctor"], ["--help"]):
         imported = project.midwatch(*args, env=env).stderr

@@ -23,6 +23,7 @@ from midwatch.system.crash import Step
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 # Most git calls take no longer than a tick, so a tick waits for them: this many seconds in all.
+_ECHO = 5  # seconds
 _PATIENCE = 0.02
 Routine = Coroutine[None, None, object]
 
@@ -43,6 +44,7 @@ class Routines:
         self._wanted: set[str] = set()
         self._retry_at: dict[str, float] = {}
         self._passing: set[str] = set()
+        self._told_until: dict[str, float] = {}
 
     @property
     def busy(self) -> bool:
@@ -113,11 +115,28 @@ class Routines:
 
     def _ask(self, name: str, ask: Ask) -> None:
         asked = questions.open_for(self._store, self._goal, name)
+        passing, cause = name in self._passing, _cause(ask.text)
+        if passing and asked is None and self._is_told(cause):
+            return
         if asked is None or asked.text != ask.text:
             with self._store.transaction(Step.OBSTACLE):
                 questions.ask(self._store, self._goal, None, Topic.OBSTACLE, name, ask)
+                if passing and asked and _cause(asked.text) != cause:
+                    self._store.log(asked.id, "question", ask.text)
+
+    def _is_told(self, cause: str) -> bool:
+        """A fault of a fleet holds up many jobs, which get past it within moments of each other."""
+        now, asked = self._store.now(), questions.open_in(self._store, self._goal)
+        if any(_cause(question.text) == cause for question in asked):
+            self._told_until[cause] = now + _ECHO
+        return now < self._told_until.get(cause, 0)
 
     def _withdraw(self, name: str) -> None:
         if questions.open_for(self._store, self._goal, name):
             with self._store.transaction(Step.OBSTACLE):
                 questions.withdraw(self._store, self._goal, name)
+
+
+def _cause(text: str) -> str:
+    """Less what a program said, in brackets, which may differ at every try."""
+    return text.partition("(")[0]

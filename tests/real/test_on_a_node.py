@@ -42,8 +42,13 @@ def test_a_repair_resumes_the_session_on_its_node(project, fleet, agent, model):
     model.script(WRONG, Result(), RIGHT, Result())
     first = node(fleet, agent, "a")
     project.run("--once", check=CHECK)
-    node(fleet, agent, "b")
-    project.run(check=CHECK)
+    first.process.terminate()
+    project.finish(first.process)
+    node(fleet, agent, "b")  # idle, and passed over
+    run = project.start(*project.run_args(check=CHECK))
+    wait_for(lambda: project.status()["usage"]["turns"] == 2 or project.status()["running"])
+    first.start()
+    project.finish(run)
     assert project.landed() == ["g/t1"]
     assert [turn(project, 1), turn(project, 2)] == [(first.name, False), (first.name, True)]
     assert len(model.requests) == 4 and MEMORY in model.requests[2]

@@ -103,12 +103,13 @@ def test_init_writes_what_run_then_uses_and_suggestions_that_load(project, monke
     [goal] = project.json("run", "Work", "--dry-run")["goals"]
     assert (goal["checks"], goal["setup"]) == (["yarn test"], "yarn install")
 
-    taken = [line[2:] for line in text.splitlines() if line[0:1] == "#" and " = " in line]
-    path.write_text("\n".join(taken).replace("turn_time", "[limits]\nturn_time"))
+    comments = [line[2:] for line in text.splitlines() if line.startswith("#")]
+    path.write_text("\n".join(line for line in comments if " = " in line or line.startswith("[")))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(project.scratch))
     config = configuration.load(project.repo)
     assert (config.include, config.junit) == ([".env"], "junit.xml")
     assert "--reporter=junit" in config.check
+    assert config.fleet.remote == "origin"
 
 
 def test_init_overwrites_only_by_force_and_says_when_it_finds_nothing(project):

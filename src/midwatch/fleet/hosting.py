@@ -15,7 +15,7 @@ from msgspec import json
 from midwatch.core.jobs import Halt, Job, Stop, TurnJob, capture_ref
 from midwatch.core.observations import Captured, Checked
 from midwatch.core.results import Role
-from midwatch.errors import Obstacle, describe
+from midwatch.errors import MidwatchError, Obstacle, describe
 from midwatch.fleet import wire
 from midwatch.fleet.depot import Depot, Shelf
 from midwatch.fleet.mirror import Watch
@@ -44,6 +44,7 @@ class Hosting:
         self._watch = Watch(self.folder.journal)
         self._trouble = ""
         self._obsolete = False
+        self._asked_after = asyncio.Event()
         self._pushed_tree = ""
 
     def glimpse(self) -> Glimpse:
@@ -56,6 +57,7 @@ class Hosting:
         (longer := self.folder.leash.with_suffix(".new")).touch()
         os.utime(longer, (until, until))
         longer.replace(self.folder.leash)
+        self._asked_after.set()
 
     def halt(self) -> None:
         self._quarters.executor.stop(self.ticket.key, Halt(Stop.SHUTDOWN))
@@ -66,6 +68,13 @@ class Hosting:
             self._say(f"{self.ticket.key} was given up while this node was away, and is stopped")
             self.halt()
         self._obsolete = True
+        self._asked_after.set()
+
+    @property
+    def _in_doubt(self) -> bool:
+        """A node that wakes from a freeze gets to its jobs before it hears that they have gone."""
+        leash = self.folder.leash
+        return self._obsolete or not leash.exists() or leash.stat().st_mtime < time.time()
 
     async def run(self) -> Outcome:
         while True:
@@ -73,7 +82,7 @@ class Hosting:
                 outcome = await self._attempt()
                 self.folder.ticket.unlink(missing_ok=True)
                 return outcome
-            except (Obstacle, OSError) as error:
+            except (MidwatchError, OSError) as error:
                 why = describe(error) if isinstance(error, OSError) else str(error)
             if (trouble := f"On the node {self._premises.name}: {why}") != self._trouble:
                 self._trouble = trouble
@@ -86,10 +95,11 @@ class Hosting:
 
     async def _attempt(self) -> Outcome:
         ticket, quarters = self.ticket, self._quarters
-        if not self.folder.journal.exists():  # an adopted job must first be asked after
-            self.vouch()
+        self.folder.path.mkdir(parents=True, exist_ok=True)
         files.write_whole(self.folder.ticket, json.encode(ticket))
         depot, job = await asyncio.to_thread(self._fetch)
+        if not self.folder.journal.exists():  # the offer may have waited out a freeze
+            await self._asked_after.wait()
         self.port = self.port or self._port_for(job.port)
         job = self._premises.fitted(job, depot.repository, self.port)
         # A job that was given up may still be on its way out of the same worktree.
@@ -126,7 +136,7 @@ class Hosting:
                 await self._quarters.news(1)
 
     def _push_so_far(self, depot: Depot, job: TurnJob) -> None:
-        if job.role is not Role.WORKER or self._obsolete:
+        if job.role is not Role.WORKER or self._in_doubt:
             return
         repository, home = depot.repository, self._quarters.home
         worktree = Worktree(repository, home.worktrees(job.goal) / job.worktree)
@@ -142,7 +152,7 @@ class Hosting:
         if isinstance(last, Checked) and len(journal) <= wire.INLINE_LIMIT:
             return Outcome(name, journal)
         commits = {Shelf.CAPTURE: last.commit} if isinstance(last, Captured) and last.commit else {}
-        if self._obsolete and not depot.stock_of(job.key):  # nobody would clear the refs
+        if self._in_doubt and not depot.stock_of(job.key):  # nobody would clear the refs
             if commits and isinstance(job, TurnJob):
                 where = f"{capture_ref(job.fence.turn)} in {depot.repository.git_dir}"
                 self._say(f"{job.key} ended too late. What it left is kept at {where}")

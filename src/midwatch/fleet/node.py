@@ -114,6 +114,8 @@ class _Node:
             task_queue=wire.work_at(self._card.name),
             activities=[self._keep, self._request],
             max_concurrent_activities=100 + 4 * self._card.slots,
+            # Each poll that a frozen node has left open takes a retry, and puts off the loss.
+            max_concurrent_activity_task_polls=1,
             max_heartbeat_throttle_interval=timedelta(seconds=_BEAT),
             graceful_shutdown_timeout=CALL_LIMIT,
         )
@@ -135,6 +137,7 @@ class _Node:
     async def _keep(self, data: bytes) -> bytes:
         ticket = json.decode(data, type=Ticket)
         hosting, hosted = self._hosted.get(ticket.key) or self._host(ticket)
+        await self._ask_after(hosting)
         shown, shown_at = None, 0.0
         while not hosted.done():  # a cancelled attempt leaves the job to the next one
             glimpse, now = hosting.glimpse(), time.monotonic()

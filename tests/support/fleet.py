@@ -5,8 +5,10 @@ import os
 import re
 import socket
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from support.project import wait_for
@@ -70,6 +72,28 @@ class Node:
 
         self.name = wait_for(ready, "the node")[1]
 
+    def restart(self):
+        self.process.kill()
+        self.process.wait()
+        self.start()
+
+    def signal_all(self, number):
+        """The whole machine: the node, its keepers and their agents."""
+        reached = set()
+        while found := set(self.processes()) - reached:
+            for process in found:
+                with suppress(psutil.Error):
+                    process.send_signal(number)
+            reached |= found
+
+    def processes(self):
+        found = []
+        for process in self._project.processes():
+            with suppress(psutil.Error):
+                if process.environ().get("NODE") == self.env["NODE"]:
+                    found.append(process)
+        return found
+
     @property
     def said(self):
         return "".join(log.read_text() for log in self.process.logs)
@@ -95,3 +119,10 @@ class Fleet:
 
     def refs(self):
         return self.project.git("for-each-ref", "--format=%(refname)", cwd=self.remote).split()
+
+    def history(self, key):
+        return self.server.ask("workflow", "show", "-w", key, "-o", "json").stdout
+
+    def workflows(self):
+        listed = json.loads(self.server.ask("workflow", "list", "-o", "json").stdout)
+        return [each["execution"]["workflowId"] for each in listed]

@@ -61,6 +61,7 @@ class Hosting:
 
     def halt(self) -> None:
         self._quarters.executor.stop(self.ticket.key, Halt(Stop.SHUTDOWN))
+        self._asked_after.set()  # it will launch nothing, so it needs no answer
 
     def give_up(self) -> None:
         """Its workflow has ended, so the job has gone on without this node."""

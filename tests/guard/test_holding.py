@@ -156,3 +156,32 @@ def test_a_tasks_check_may_run_only_a_new_test_that_is_left_out_of_the_rerun(pro
     project.midwatch("add", "g", "Add a test", "--check", f"{PYTEST} -k two")
     project.midwatch("run")
     assert project.launches == ["g/t1/1", "g/t2/1"]
+
+
+def test_the_originals_are_tried_with_the_check_as_written_and_not_as_masked(project, verdict):
+    project.commit({"value": "1\n", "check.sh": 'case "$1" in *:hunter22@*) ;; *) exit 1; esac\n'})
+    project.agent("echo 2 > value; echo '# tidied' >> check.sh")
+    project.run("--once", check="sh check.sh postgres://app:hunter22@db/app", code=None)
+    assert (verdict()["findings"], project.landed()) == ([], ["g/t1"])
+    assert "hunter22" not in str(verdict())
+
+
+def test_an_approval_holds_for_a_finding_that_is_partly_masked(project):
+    project.commit({"value": "1\n", "sandbox-01.sh": "grep -q 1 value\n"})
+    project.env["PAYMENT_KEY"] = "sandbox-01"
+    project.agent("echo 2 > value; echo true > sandbox-01.sh", INSIST, config='protect = ["*.sh"]')
+    project.run(check="sh sandbox*.sh", code=3)
+    assert "[masked].sh" in project.status()["questions"][0]["text"]
+    project.midwatch("answer", "g/q1", "approve")
+    project.midwatch("run")
+    assert (len(project.launches), project.landed()) == (2, ["g/t1"])
+
+
+def test_diff_masks_the_credential_in_an_agents_own_env(project):
+    project.agent('echo "key $SERVICE_TOKEN" > settings')
+    with (project.repo / "midwatch.toml").open("a") as config:
+        config.write('env = { SERVICE_TOKEN = "s3cr3t-0f-the-agent" }\n')
+    project.run(code=3)
+    assert "+key [masked]" in project.json("diff", "g/t1")["changes"][0]["patch"]
+    project.write({"midwatch.toml": "not TOML"})
+    assert project.json("diff", "g/t1")["changes"]

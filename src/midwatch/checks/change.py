@@ -4,6 +4,8 @@ import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
+from pathspec import GitIgnoreSpec
+
 from midwatch.checks import makefiles, renames, runner_settings
 from midwatch.checks.comparison import name_of
 from midwatch.checks.definitions import definitions
@@ -181,6 +183,13 @@ class Change:
 
     def _text_at_start(self, path: str) -> str:
         return self._trees.text_at(self._start, path)
+
+
+def outside(scope: Sequence[str], files: Sequence[FileChange]) -> list[str]:
+    """The changed paths that a task's scope does not cover. Without a scope, all is allowed."""
+    covers = GitIgnoreSpec.from_lines(scope).match_file
+    paths = {blob.path for file in files for blob in file if blob} if scope else set()
+    return sorted(path for path in paths if not covers(path))
 
 
 def _module(path: str) -> str:

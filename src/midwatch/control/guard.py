@@ -8,10 +8,9 @@ What it finds is written for someone who has just woken up.
 from typing import NamedTuple
 
 from msgspec.structs import replace
-from pathspec import GitIgnoreSpec
 
 from midwatch.checks import comparison
-from midwatch.checks.change import Change
+from midwatch.checks.change import Change, outside
 from midwatch.checks.comparison import all_tests, listed
 from midwatch.control.checking import Request, Revision, check
 from midwatch.control.context import Context
@@ -56,6 +55,8 @@ class Guard:
         self._context, self._call = context, context.routines.call
         self._revision, self._onto, self._task = revision, onto, task
         self._base, self._runs, self._input = base, runs, input
+        # A run's own `command` is masked, and so cannot be run again.
+        self._commands = [*context.goal.settings.checks, *(task.checks if task else ())]
         self._findings: list[str] = []
         self._flags: list[str] = []
         self._notes: list[str] = []
@@ -64,7 +65,7 @@ class Guard:
         self._lost: set[str] = set()  # the tests that do not run on the candidate itself
 
     async def examine(self, verdict: Verdict, exposed: list[str]) -> Verdict:
-        context, commands = self._context, [run.command for run in self._runs]
+        context, commands = self._context, self._commands
         trees, old, new = context.repository.trees, self._onto.commit, self._revision.commit
         tests = all_tests(self._base)
         change = await self._call(Change, trees, context.goal, old, new, commands, tests)
@@ -79,7 +80,7 @@ class Guard:
             evidence=await self._call(self._evidence, change) if self._findings else "",
             checks=verdict.checks + self._ids,
             notes=verdict.notes + self._notes,
-            findings=self._findings,
+            findings=context.masker.record(self._findings),  # as an approval will have them
             flags=self._flags,
         )
 
@@ -97,12 +98,9 @@ class Guard:
     def _check_bounds(self, change: Change, exposed: list[str]) -> None:
         if exposed:
             self._findings.append(f"it adds what looks like a credential to {some(exposed)}")
-        if self._task and self._task.scope:
-            scope = GitIgnoreSpec.from_lines(self._task.scope)
-            paths = {blob.path for file in change.files for blob in file if blob}
-            if outside := sorted(path for path in paths if not scope.match_file(path)):
-                allowed = some(self._task.scope)
-                self._findings.append(f"it changes {some(outside)}, outside its scope ({allowed})")
+        scope = self._task.scope if self._task else []
+        if strays := outside(scope, change.files):
+            self._findings.append(f"it changes {some(strays)}, outside its scope ({some(scope)})")
 
     async def _compare_tests(self, change: Change) -> list[str]:
         """Find the tests that no longer run, and return the new ones."""
@@ -159,8 +157,7 @@ class Guard:
         self._output = transcript(offences.runs)
 
     async def _offences(self, tree: str, new_tests: list[str]) -> _Offences:
-        commands = [run.command for run in self._runs]
-        request = await self._request(tree, commands, "checking with the original tests")
+        request = await self._request(tree, self._commands, "checking with the original tests")
         base, new = all_tests(self._base), set(new_tests)
         earlier = {run.command: run for run in self._base}
         for confirm in (False, True):
@@ -209,7 +206,7 @@ class Guard:
 
     async def _try_new_tests_alone(self, change: Change, new: list[str]) -> None:
         """Evidence, not a gate: a new test that passes without the change may test nothing."""
-        commands = [run.command for run in self._runs if run.selectable]
+        commands = [c for c, run in zip(self._commands, self._runs, strict=True) if run.selectable]
         names = sorted({name for test in new if (name := comparison.name_of(test)).isidentifier()})
         if not commands or not 0 < len(names) <= _MOST_NEW_TESTS:
             self._notes.append(f"{count(len(new), 'new test')}, not tried without the change.")

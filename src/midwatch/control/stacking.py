@@ -1,9 +1,8 @@
 """A stack: candidates built one upon the other, so that one run of the checks serves them all."""
 
 from msgspec.structs import replace
-from pathspec import GitIgnoreSpec
 
-from midwatch.checks.change import Change
+from midwatch.checks.change import Change, outside
 from midwatch.control.branch import follow_branch
 from midwatch.control.building import build
 from midwatch.control.checking import Revision, revision
@@ -89,8 +88,7 @@ async def _strays(context: Context, candidate: Candidate, onto: Revision, built:
     if not (scope := context.store.tasks.get(candidate.task).scope):
         return False
     files = await context.routines.call(context.repository.trees.changes, onto.tree, built.tree)
-    allowed = GitIgnoreSpec.from_lines(scope).match_file
-    return not all(allowed(blob.path) for file in files for blob in file if blob)
+    return bool(outside(scope, files))
 
 
 async def _is_the_operators(context: Context, task: Task, candidate: Candidate) -> bool:

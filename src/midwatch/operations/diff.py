@@ -1,6 +1,5 @@
 """The change that a goal, a task or a turn made."""
 
-import os
 import re
 import tempfile
 from pathlib import Path
@@ -12,11 +11,11 @@ from midwatch.core.results import Role
 from midwatch.core.secrets import Masker
 from midwatch.core.text import first_line, plain, some
 from midwatch.errors import MidwatchError
-from midwatch.git import included
 from midwatch.git.command import GitError
 from midwatch.git.repository import Repository
 from midwatch.operations.desk import Desk
 from midwatch.operations.logs import subject_of
+from midwatch.operations.masking import masker_of
 from midwatch.store import tasks
 
 _FILES = re.compile(rb"^(?=diff --git )", re.MULTILINE)
@@ -77,13 +76,6 @@ def diff(desk: Desk, id: str | None = None) -> Diff:
         ) from None
     changes = [change for change in changes if change.files]
     return Diff(subject.id, changes, "" if changes else note)
-
-
-def masker_of(goal: Goal) -> Masker:
-    """It knows the credentials of this environment, and of the files that the goal includes."""
-    root = Path(goal.checkout)
-    copied = included.find(root, goal.settings.preparation.include)
-    return Masker([*os.environ.items(), *included.variables(root, copied)])
 
 
 def exact_patch(desk: Desk, id: str, change: Change) -> bytes:

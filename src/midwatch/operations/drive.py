@@ -23,13 +23,12 @@ from midwatch.control.notifying import LAST_CHANCE, Notifier
 from midwatch.control.routines import Routines
 from midwatch.core.jobs import Stop
 from midwatch.core.notifications import as_secrets
-from midwatch.core.secrets import Masker
 from midwatch.errors import InputError, MidwatchError, describe
 from midwatch.executor.local import LocalExecutor
-from midwatch.git import included
 from midwatch.git.repository import Repository
 from midwatch.operations import fleets, tidying
 from midwatch.operations.desk import Desk
+from midwatch.operations.masking import masker_of
 from midwatch.store import jobs
 from midwatch.store.connection import explain
 from midwatch.system.awake import kept_awake
@@ -174,12 +173,10 @@ def controlling(
             run.bells.append(stack.enter_context(closing(Bell(desk.home.bell(id)))))
         threads = stack.enter_context(run.threads)
         for goal, bell in zip(map(store.goals.get, goals), run.bells, strict=True):
-            root, wanted = Path(goal.checkout), goal.settings.preparation.include
+            root = Path(goal.checkout)
             config = configuration.Config() if winding_down else configuration.load(root)
             envs = {name: agent.env for name, agent in config.agents.items()}
             urls = as_secrets(notified := destinations.listed(config))
-            secrets = [pair for env in (os.environ, *envs.values()) for pair in env.items()]
-            secrets += [*urls, *included.variables(root, included.find(root, wanted))]
             local = stack.enter_context(closing(LocalExecutor(desk.home, envs, urls)))
             if remote := fleets.executor(desk.home, store, goal, local, run.late.append):
                 stack.callback(run.record_late_results)
@@ -191,7 +188,7 @@ def controlling(
                 remote or local,
                 Repository(Path(goal.git_dir)),
                 Routines(store, goal.id, threads, bell.ring),
-                Masker(secrets),
+                masker_of(goal),
                 once=once or no_turns,
                 had_turn=no_turns or store.turns.count(_UNDER_WAY, goal.id) > 0,
                 winding_down=winding_down,

@@ -20,8 +20,8 @@ from midwatch.git.repository import Repository
 from midwatch.git.target import Target
 from midwatch.operations import handover
 from midwatch.operations.desk import Desk
-from midwatch.operations.diff import masker_of
 from midwatch.operations.handover import Flagged, Offer
+from midwatch.operations.masking import masker_of
 from midwatch.operations.trial import Trial, trial
 from midwatch.system import crash
 from midwatch.system.crash import Step

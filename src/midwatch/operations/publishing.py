@@ -15,9 +15,9 @@ from midwatch.git.remotes import Remotes
 from midwatch.git.repository import Repository
 from midwatch.operations import handover
 from midwatch.operations.desk import Desk
-from midwatch.operations.diff import masker_of
 from midwatch.operations.github import BODY_LIMIT, GhError, GitHub, PullRequest
 from midwatch.operations.handover import Flagged, Offer
+from midwatch.operations.masking import masker_of
 from midwatch.system import crash
 from midwatch.system.crash import Step
 from midwatch.system.locks import locked

@@ -19,7 +19,7 @@ from midwatch.git.command import GitError
 from midwatch.git.repository import Repository, Size
 from midwatch.operations import spending, team
 from midwatch.operations.desk import Desk
-from midwatch.operations.diff import masker_of
+from midwatch.operations.masking import masker_of
 from midwatch.operations.receipts import ReviewReceipt
 from midwatch.operations.spending import Share, Spend
 from midwatch.operations.status import GoalStatus, TaskStatus, goal_status

@@ -19,6 +19,7 @@ from midwatch.core.states import GoalState
 from midwatch.core.text import given, some
 from midwatch.operations import drive, start
 from midwatch.operations.desk import Desk, open_desk
+from midwatch.operations.locking import AlreadyRunning
 from midwatch.operations.status import Status, goal_status
 
 
@@ -174,6 +175,8 @@ def _free(desk: Desk, ids: list[str], as_json: bool) -> list[str]:
 
 
 def _detach(desk: Desk, ids: list[str], once: bool, pr: bool, as_json: bool) -> None:
+    from midwatch.operations.background import detach
+
     free = _free(desk, ids, as_json)
     with (
         drive.controlling(desk, free, rehearse_only=True) as controllers,
@@ -183,7 +186,7 @@ def _detach(desk: Desk, ids: list[str], once: bool, pr: bool, as_json: bool) -> 
     if controllers.signals:
         sys.exit(128 + controllers.signals[0])
     for id in free:
-        pid, log = drive.detach(desk, id, once=once, pr=pr)
+        pid, log = detach(desk, id, once=once, pr=pr)
         click.echo(
             f"{id} runs in the background as process {pid}, writing to {log}\n"
             f"  midwatch status {id}\n  midwatch logs {id} -f\n"
@@ -216,7 +219,7 @@ def see_through(
         return 128 + controllers.signals[0]
     skipped = [id for id in ids if id not in free and desk.store.goals.get(id).state.open]
     if skipped and not (once or ending.exit_code):
-        raise drive.AlreadyRunning(
+        raise AlreadyRunning(
             f"Not finished, and left to another controller: {some(skipped)}. "
             f"Watch it with `midwatch logs {skipped[0]} -f`."
         )

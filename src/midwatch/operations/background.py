@@ -1,14 +1,20 @@
-"""For the surfaces that have no terminal to drive a goal in: the dashboard, the API and MCP."""
+"""Detached controllers: for `run --detach`, the dashboard, the HTTP API and MCP."""
 
+import os
+import subprocess
+import sys
+import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 from msgspec.structs import replace
 
 from midwatch.errors import MidwatchError, describe
-from midwatch.operations import drive, start
+from midwatch.operations import start
 from midwatch.operations.desk import Desk
+from midwatch.operations.locking import AlreadyRunning, sole_controller
 from midwatch.operations.steering import Change, changed
 from midwatch.system import bell
 from midwatch.system.locks import locked
@@ -47,12 +53,36 @@ def _attend(desk: Desk, id: str) -> None:
     deadline = time.monotonic() + _PATIENCE
     while (goal := desk.store.goals.get(id)).state.open and not goal.paused:
         if not desk.has_controller(id):
-            with suppress(drive.AlreadyRunning):
-                drive.detach(desk, id)
+            with suppress(AlreadyRunning):
+                detach(desk, id)
                 return
         if bell.is_answered(desk.home.bell(id)) or time.monotonic() > deadline:
             return
         time.sleep(0.02)
+
+
+def detach(desk: Desk, goal: str, *, once: bool = False, pr: bool = False) -> tuple[int, Path]:
+    """Start the goal's controller in the background. Gives its process id and its log."""
+    with sole_controller(desk.home, goal):
+        pass  # so that the log of one that is running is not overwritten
+    log = desk.home.goal(goal) / "controller.log"
+    options = ["--goal", goal, "--once" if once else "--wait", *["--pr"] * pr]
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "midwatch", "run", *options],
+            cwd=desk.store.goals.get(goal).checkout,
+            env=os.environ | {"MIDWATCH_HOME": str(desk.home.path)},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    while process.poll() is None and not desk.has_controller(goal):
+        time.sleep(0.02)
+    threading.Thread(target=process.wait, daemon=True).start()  # a server must leave no zombie
+    if process.returncode in (1, 2):
+        raise MidwatchError(f"The controller did not start:\n{log.read_text()}")
+    return process.pid, log
 
 
 def stop_controllers(desk: Desk) -> None:
@@ -61,7 +91,7 @@ def stop_controllers(desk: Desk) -> None:
     for (id,) in desk.store.goals.select("id", "1"):
         if desk.has_controller(id):
             with suppress(psutil.NoSuchProcess):
-                pid = int((desk.home.goal(id) / "controller.lock").read_text())
+                pid = int(desk.home.controller_lock(id).read_text())
                 stopping.append(psutil.Process(pid))
                 stopping[-1].terminate()
     psutil.wait_procs(stopping)

@@ -1,11 +1,8 @@
 """Driving goals: holding their locks, ticking their controllers, and sleeping in between."""
 
-import os
 import select
 import signal
 import sqlite3
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -23,28 +20,22 @@ from midwatch.control.notifying import LAST_CHANCE, Notifier
 from midwatch.control.routines import Routines
 from midwatch.core.jobs import Stop
 from midwatch.core.notifications import as_secrets
-from midwatch.errors import InputError, MidwatchError, describe
+from midwatch.errors import MidwatchError, describe
 from midwatch.executor.local import LocalExecutor
 from midwatch.git.repository import Repository
 from midwatch.operations import fleets, tidying
 from midwatch.operations.desk import Desk
+from midwatch.operations.locking import AlreadyRunning, sole_controller
 from midwatch.operations.masking import masker_of
 from midwatch.store import jobs
 from midwatch.store.connection import explain
 from midwatch.system.awake import kept_awake
 from midwatch.system.bell import Bell
 from midwatch.system.crash import Step
-from midwatch.system.locks import try_lock
 
 _LONGEST_SLEEP = 1  # how soon a dead keeper or a timer is noticed; all else rings the bell
-
-
 _UNDER_WAY = "goal = ? AND phase IN ('stored', 'started', 'reported', 'captured')"
 _TIDY_EVERY = 600
-
-
-class AlreadyRunning(InputError):
-    pass
 
 
 @dataclass
@@ -169,7 +160,7 @@ def controlling(
     run, store = Run(desk, ThreadPoolExecutor(4), [], []), desk.store
     with ExitStack() as stack:
         for id in goals:
-            stack.callback(os.close, _lock(desk, id))
+            stack.enter_context(sole_controller(desk.home, id))
             run.bells.append(stack.enter_context(closing(Bell(desk.home.bell(id)))))
         threads = stack.enter_context(run.threads)
         for goal, bell in zip(map(store.goals.get, goals), run.bells, strict=True):
@@ -214,29 +205,6 @@ def catch_up(desk: Desk, goal: str, *, winding_down: bool = False) -> None:
                 raise KeyboardInterrupt
 
 
-def detach(desk: Desk, goal: str, *, once: bool = False, pr: bool = False) -> tuple[int, Path]:
-    """Start the goal's controller in the background. Gives its process id and its log."""
-    os.close(_lock(desk, goal))
-    log = desk.home.goal(goal) / "controller.log"
-    options = ["--goal", goal, "--once" if once else "--wait", *["--pr"] * pr]
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "midwatch", "run", *options],
-            cwd=desk.store.goals.get(goal).checkout,
-            env=os.environ | {"MIDWATCH_HOME": str(desk.home.path)},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    while process.poll() is None and not desk.has_controller(goal):
-        time.sleep(0.02)
-    threading.Thread(target=process.wait, daemon=True).start()  # a server must leave no zombie
-    if process.returncode in (1, 2):
-        raise MidwatchError(f"The controller did not start:\n{log.read_text()}")
-    return process.pid, log
-
-
 @contextmanager
 def _as_failure(desk: Desk) -> Iterator[None]:
     """Once work has begun, a full disk or a damaged store is a failure and not bad input."""
@@ -248,15 +216,3 @@ def _as_failure(desk: Desk) -> Iterator[None]:
         if explained := explain(error, desk.home.store):
             raise MidwatchError(str(explained)) from None
         raise
-
-
-def _lock(desk: Desk, goal: str) -> int:
-    path = desk.home.goal(goal) / "controller.lock"
-    if (lock := try_lock(path)) is None:
-        raise AlreadyRunning(
-            f"{goal} already has a controller (process {path.read_text() or 'unknown'}), which "
-            f"takes up any new tasks. Watch it with `midwatch logs {goal} -f`, or stop it first."
-        )
-    os.ftruncate(lock, 0)
-    os.write(lock, str(os.getpid()).encode())
-    return lock

@@ -1,8 +1,7 @@
 """`gc`: what may be removed now, of every goal in the store."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Literal
 
 import msgspec
@@ -13,9 +12,9 @@ from midwatch.core.records import Goal
 from midwatch.keeper.order import JobFolder
 from midwatch.operations import tidying, trial
 from midwatch.operations.desk import Desk
+from midwatch.operations.locking import AlreadyRunning, sole_controller
 from midwatch.store import jobs
 from midwatch.system import bell, files
-from midwatch.system.locks import try_lock
 
 _HAS_RESULTS = """goal = ? AND instr(run, '"tests":{')"""
 
@@ -60,17 +59,14 @@ def collect(desk: Desk, *, older_than: float | None = None, dry_run: bool = Fals
 @contextmanager
 def _unattended(desk: Desk, goal: str, *, lock: bool) -> Iterator[bool]:
     """Whether the goal has no controller. With `lock`, it gets none meanwhile."""
-    if not lock:
-        yield not desk.has_controller(goal)
-    elif (held := try_lock(tidying.controller_lock(desk.home, goal))) is None:
-        yield False
-    else:
+    with ExitStack() as stack:
         try:
-            os.ftruncate(held, 0)
-            os.write(held, str(os.getpid()).encode())
-            yield True
-        finally:
-            os.close(held)
+            if lock:
+                stack.enter_context(sole_controller(desk.home, goal))
+            free = lock or not desk.has_controller(goal)
+        except AlreadyRunning:
+            free = False
+        yield free
 
 
 def _of_goal(desk: Desk, goal: Goal, age: float | None, dry_run: bool) -> Iterator[Removal]:

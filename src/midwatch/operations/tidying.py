@@ -28,10 +28,6 @@ def remove_worktrees(home: Home, goal: Goal) -> None:
         worktree.remove()
 
 
-def controller_lock(home: Home, goal: str) -> Path:
-    return home.goal(goal) / "controller.lock"
-
-
 def remove_folder(home: Home, name: str) -> None:
     """All the files of what is no stored goal. Each worktree knows its own repository."""
     for private in home.worktrees(name).glob("*.private"):

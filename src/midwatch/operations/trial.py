@@ -76,7 +76,7 @@ def trial(
 ) -> Iterator[Trial]:
     """It holds a lock as a controller does, so `gc` can tell when a killed one has left files."""
     name = PREFIX + os.urandom(4).hex()
-    with locked(tidying.controller_lock(home, name)):
+    with locked(home.controller_lock(name)):
         try:
             with closing(LocalExecutor(home, envs)) as executor:
                 yield Trial(home, name, checkout, settings, executor)

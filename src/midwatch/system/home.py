@@ -40,6 +40,9 @@ class Home:
     def bell(self, goal: str) -> Path:
         return self.goal(goal) / "bell"
 
+    def controller_lock(self, goal: str) -> Path:
+        return self.goal(goal) / "controller.lock"
+
     def worktrees(self, goal: str) -> Path:
         return self.goal(goal) / "worktrees"
 

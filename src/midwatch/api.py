@@ -1,17 +1,14 @@
 """The public Python API: the names in `__all__`, over the same operations as the command line."""
 
 import signal
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 
-from midwatch.config import moments
+from midwatch.config.flags import checked
 from midwatch.control.controller import Ending
-from midwatch.core.plans import MOST_LANES
-from midwatch.core.settings import MOST_WORKERS, Flags
-from midwatch.core.text import given
+from midwatch.core.settings import Flags
 from midwatch.errors import InputError, MidwatchError
 from midwatch.operations import drive, receipts, start, steering, telling
 from midwatch.operations.desk import open_desk
@@ -111,31 +108,13 @@ def create_goal(
     """
     if objective is None and tasks is None:
         raise InputError("Give an objective or a task file.")
-    limits = {"max_turns": max_turns, "max_tokens": max_tokens, "max_cost": max_cost}
-    for name, limit in limits.items():
-        if limit is not None and not 0 < limit < 10**15:
-            raise InputError(f"{name} must be a positive number.")
-    end = None if until is None else moments.until(until, time.time())
-    for name, value, most in (("workers", workers, MOST_WORKERS), ("lanes", lanes, MOST_LANES)):
-        if value is not None and not 1 <= value <= most:
-            raise InputError(f"{name} must be from 1 to {most}.")
-    commands = None if checks is None else [given(check, "check") for check in _listed(checks)]
-    flags = Flags(
-        commands,
-        agent,
-        max_turns,
-        allow_failing,
-        workers,
-        plan or None,
-        review,
-        lanes,
-        max_tokens,
-        max_cost,
-        end,
-    )
+    commands = None if checks is None else list(_listed(checks))
+    limits = max_tokens, max_cost
+    flags = Flags(commands, agent, max_turns, allow_failing, workers, plan, review, lanes, *limits)
     task_file = None if tasks is None else fspath(tasks)
+    request = start.Request(objective, id, task_file, checked(flags, until), from_ref, again)
     with open_desk(Path(repo), create=True) as desk:
-        [made] = start.plan(desk, start.Request(objective, id, task_file, flags, from_ref, again))
+        [made] = start.plan(desk, request)
         start.carry_out(desk, made)
     return Goal(made.goal.id, Path(made.goal.checkout))
 

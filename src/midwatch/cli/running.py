@@ -2,7 +2,7 @@
 
 import re
 import sys
-import time
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -12,11 +12,11 @@ from midwatch.cli.output import complete_id, json_option, print_json
 from midwatch.cli.progress import watching
 from midwatch.cli.summary import print_summary
 from midwatch.cli.views import page
-from midwatch.config import moments
+from midwatch.config.flags import checked
 from midwatch.core.plans import MOST_LANES
-from midwatch.core.settings import MOST_WORKERS, Flags
+from midwatch.core.settings import MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
 from midwatch.core.states import GoalState
-from midwatch.core.text import given, some
+from midwatch.core.text import some
 from midwatch.operations import drive, start
 from midwatch.operations.desk import Desk, open_desk
 from midwatch.operations.locking import AlreadyRunning
@@ -52,8 +52,12 @@ def _dollars(context: click.Context, option: click.Parameter, text: str | None) 
 @click.option("--review/--no-review", default=None, help="Have each change reviewed first.")
 @click.option("--lanes", type=click.IntRange(1, MOST_LANES), metavar="N", help="Rivals per task.")
 @click.option("--again", is_flag=True, help="Start a fresh goal even if this one exists.")
-@click.option("--max-turns", type=click.IntRange(1, 10**9), metavar="N", help="The turn limit.")
-@click.option("--max-tokens", type=click.IntRange(1, 10**15), metavar="N", help="The token limit.")
+@click.option(
+    "--max-turns", type=click.IntRange(1, MOST_TURNS), metavar="N", help="The turn limit."
+)
+@click.option(
+    "--max-tokens", type=click.IntRange(1, MOST_TOKENS), metavar="N", help="The token limit."
+)
 @click.option("--max-cost", callback=_dollars, metavar="USD", help="The limit on cost.")
 @click.option("--until", metavar="TIME", help="When to stop: 07:30, 8h or 2027-01-31 07:30.")
 @click.option("--once", is_flag=True, help="Run one turn and exit, as for cron.")
@@ -68,18 +72,9 @@ def run(
     tasks: str | None,
     check: tuple[str, ...],
     no_check: bool,
-    allow_failing: bool | None,
-    agent: str | None,
     start_ref: str | None,
-    workers: int | None,
-    plan: bool,
     draft: bool,
-    review: bool | None,
-    lanes: int | None,
     again: bool,
-    max_turns: int | None,
-    max_tokens: int | None,
-    max_cost: float | None,
     until: str | None,
     once: bool,
     dry_run: bool,
@@ -87,6 +82,7 @@ def run(
     pr: bool,
     wait: bool | None,
     as_json: bool,
+    **options: Any,  # those that `Flags` has under the same name
 ) -> None:
     """Take an objective to checked commits on a branch.
 
@@ -99,20 +95,8 @@ def run(
     """
     if check and no_check:
         raise click.UsageError("--check and --no-check contradict each other. Give one.")
-    checks = [given(command, "check") for command in check] if check or no_check else None
-    end = None if until is None else moments.until(until, time.time())
-    flags = Flags(
-        checks,
-        agent,
-        max_turns,
-        allow_failing,
-        workers,
-        plan or draft or None,
-        review,
-        lanes,
-        max_tokens,
-        max_cost,
-        end,
+    flags = checked(
+        Flags(list(check) if check or no_check else None, **options), until, draft=draft
     )
     request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
     with open_desk() as desk:

@@ -11,7 +11,7 @@ import platformdirs
 from msgspec import Meta, Struct, inspect
 
 from midwatch.core import durations
-from midwatch.core.settings import MOST_WORKERS, GuardMode, Permissions
+from midwatch.core.settings import MOST_DOLLARS, MOST_TOKENS, MOST_WORKERS, GuardMode, Permissions
 from midwatch.core.text import one_line
 from midwatch.errors import InputError
 from midwatch.system.files import read_text
@@ -37,8 +37,8 @@ class RolesTable(Struct):
 class QuotaTable(Struct):
     window: Duration
     turns: Positive | None = None
-    tokens: Annotated[int, Meta(gt=0, le=10**15)] | None = None
-    cost: Annotated[float, Meta(gt=0, le=10**9)] | None = None
+    tokens: Annotated[int, Meta(gt=0, le=MOST_TOKENS)] | None = None
+    cost: Annotated[float, Meta(gt=0, le=MOST_DOLLARS)] | None = None
 
     def __post_init__(self) -> None:
         if not (self.turns or self.tokens or self.cost):

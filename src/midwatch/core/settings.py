@@ -9,6 +9,9 @@ from midwatch.core.results import Role
 from midwatch.core.usage import Price
 
 MOST_WORKERS = 200
+MOST_TURNS = 10**9
+MOST_TOKENS = 10**15
+MOST_DOLLARS = 10**9
 
 
 class Permissions(StrEnum):

@@ -1,7 +1,6 @@
 """The tools that start and steer goals. Their docstrings are what a model is told of them."""
 
 import os
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,8 +9,8 @@ from msgspec import json
 from msgspec.structs import replace
 from pydantic import Field
 
-from midwatch.config import moments
-from midwatch.core.settings import MOST_WORKERS, Flags
+from midwatch.config.flags import checked
+from midwatch.core.settings import MOST_DOLLARS, MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
 from midwatch.core.text import clip, given
 from midwatch.errors import InputError
 from midwatch.mcp import authority
@@ -35,9 +34,9 @@ def run(
     plan: Annotated[bool, Field(description="Let a leader plan the tasks")] = False,
     draft: Annotated[bool, Field(description="Plan, then wait for `start`")] = False,
     review: Annotated[bool, Field(description="Have each change reviewed")] = False,
-    max_turns: Annotated[int, Field(ge=1, le=10**9)] | None = None,
-    max_tokens: Annotated[int, Field(ge=1, le=10**15)] | None = None,
-    max_cost: Annotated[float, Field(gt=0, lt=10**9, description="Dollars")] | None = None,
+    max_turns: Annotated[int, Field(ge=1, le=MOST_TURNS)] | None = None,
+    max_tokens: Annotated[int, Field(ge=1, le=MOST_TOKENS)] | None = None,
+    max_cost: Annotated[float, Field(gt=0, lt=MOST_DOLLARS, description="Dollars")] | None = None,
     until: Annotated[str | None, Field(description="When to stop: 07:30 or 8h")] = None,
     again: Annotated[bool, Field(description="A fresh goal, though this one exists")] = False,
 ) -> str:
@@ -51,17 +50,17 @@ def run(
     if not folder.is_dir():
         raise InputError(f"There is no folder {written!r}. Give the `repository`'s full path.")
     flags = Flags(
-        checks=[given(command, "check") for command in checks] if checks else None,
+        checks=checks or None,
         agent=agent,
         max_turns=max_turns,
         allow_failing=allow_failing or None,
         workers=workers,
-        plan=plan or draft or None,
+        plan=plan,
         review=review or None,
         max_tokens=max_tokens,
         max_cost=max_cost,
-        until=None if until is None else moments.until(until, time.time()),
     )
+    flags = checked(flags, until, draft=draft)
     if task_file is not None:  # as a full path, `-` is not the protocol's input
         task_file = str(folder.resolve() / given(task_file, "task file"))
     request = Request(objective, goal, task_file, flags, again=again, draft=draft)

@@ -4,10 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from midwatch.config import moments
+from midwatch.config.flags import checked
 from midwatch.core.plans import MOST_LANES
-from midwatch.core.settings import MOST_WORKERS, Flags
-from midwatch.core.text import given
+from midwatch.core.settings import MOST_DOLLARS, MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
 from midwatch.errors import InputError
 from midwatch.operations import repositories, steering, telling
 from midwatch.operations.background import attended, launch
@@ -42,9 +41,9 @@ class NewGoal(_Body, frozen=True):
     draft: bool = False
     review: bool | None = None
     again: bool = False
-    max_turns: Annotated[int, Meta(ge=1, le=10**9)] | None = None
-    max_tokens: Annotated[int, Meta(ge=1, le=10**15)] | None = None
-    max_cost: Annotated[float, Meta(gt=0, le=10**9)] | None = None
+    max_turns: Annotated[int, Meta(ge=1, le=MOST_TURNS)] | None = None
+    max_tokens: Annotated[int, Meta(ge=1, le=MOST_TOKENS)] | None = None
+    max_cost: Annotated[float, Meta(gt=0, le=MOST_DOLLARS)] | None = None
     until: _Name | None = None
 
 
@@ -77,20 +76,19 @@ def start_goal(desk: Desk, body: NewGoal) -> Change:
     """Create a goal in a known repository, or find it again, and run it in the background."""
     if body.checks and body.no_check:
         raise InputError("`checks` and `no_check` contradict each other. Give one.")
-    checks = [given(command, "check") for command in body.checks or ()]
     flags = Flags(
-        checks=checks if checks or body.no_check else None,
+        checks=[] if body.no_check else body.checks or None,
         agent=body.agent,
         max_turns=body.max_turns,
         allow_failing=body.allow_failing,
         workers=body.workers,
-        plan=body.plan or body.draft or None,
+        plan=body.plan,
         review=body.review,
         lanes=body.lanes,
         max_tokens=body.max_tokens,
         max_cost=body.max_cost,
-        until=moments.until(body.until, desk.store.now()) if body.until else None,
     )
+    flags = checked(flags, body.until, draft=body.draft)
     request = Request(body.objective, body.goal, flags=flags, again=body.again, draft=body.draft)
     return launch(repositories.desk_in(desk, body.repo), request)
 

@@ -1,0 +1,27 @@
+"""The options of `run`, as the command line, the Python API, HTTP and MCP all take them."""
+
+import time
+
+from msgspec.structs import replace
+
+from midwatch.config import moments
+from midwatch.core.plans import MOST_LANES
+from midwatch.core.settings import MOST_TOKENS, MOST_WORKERS, Flags
+from midwatch.core.text import given
+from midwatch.errors import InputError
+
+
+def checked(flags: Flags, until: str | None, *, draft: bool = False) -> Flags:
+    """The flags as a goal remembers them. Not asking for a plan does not dismiss its leader."""
+    for name in ("max_turns", "max_tokens", "max_cost"):
+        if (limit := getattr(flags, name)) is not None and not 0 < limit <= MOST_TOKENS:
+            raise InputError(f"{name} must be a positive number.")
+    for name, most in (("workers", MOST_WORKERS), ("lanes", MOST_LANES)):
+        if (number := getattr(flags, name)) is not None and not 1 <= number <= most:
+            raise InputError(f"{name} must be from 1 to {most}.")
+    return replace(
+        flags,
+        checks=flags.checks and [given(command, "check") for command in flags.checks],
+        plan=flags.plan or draft or None,
+        until=None if until is None else moments.until(until, time.time()),
+    )

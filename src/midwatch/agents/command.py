@@ -4,7 +4,7 @@ import re
 
 from midwatch.agents.driver import Driver, Place
 from midwatch.agents.fields import Fields
-from midwatch.core.failures import Cause, Failure, Stage
+from midwatch.core.failures import Cause, Failure, Stage, describe_code
 from midwatch.core.jobs import Stop, TurnJob
 from midwatch.core.observations import Doing
 from midwatch.core.results import Role
@@ -59,6 +59,6 @@ class CommandDriver(Driver):
             else:
                 self.report({"outcome": "done"} if self._answer is None else self._answer)
         elif stop is None:
-            how = f"exited {code}" if code > 0 else f"was killed by signal {-code}"
+            how = describe_code(code)
             self.fail(Failure(Cause.UNKNOWN, Stage.TURN, f"The agent {how}.\n{self._tail}".strip()))
         super().exited(code, stop)

@@ -13,7 +13,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from midwatch.core import durations, results
-from midwatch.core.failures import Cause, Failure, Stage, classify_exit
+from midwatch.core.failures import Cause, Failure, Stage, classify_exit, describe_code
 from midwatch.core.jobs import Steer, Stop, TurnJob
 from midwatch.core.observations import (
     Activity,
@@ -151,7 +151,7 @@ class Driver(ABC):
             stop = Stop.LIMIT
         reported, failed = isinstance(self._ending, Reported), isinstance(self._ending, Failed)
         if self._ending is None and stop is None:
-            how = f"exited {code}" if code >= 0 else f"was killed by signal {-code}"
+            how = describe_code(code)
             message = f"{self.agent.name} {how} without a result.\n{self.stderr}".strip()
             stage = Stage.LAUNCH if self.prompt in self.open and code > 0 else Stage.TURN
             self.fail(Failure(Cause.UNKNOWN, stage, message))

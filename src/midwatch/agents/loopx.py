@@ -6,7 +6,7 @@ import json
 from midwatch.agents import loopx_result
 from midwatch.agents.driver import Driver, Place
 from midwatch.agents.fields import Fields
-from midwatch.core.failures import Cause, Failure, Stage
+from midwatch.core.failures import Cause, Failure, Stage, describe_code
 from midwatch.core.jobs import Occasion, Stop, TurnJob
 from midwatch.core.observations import Doing, Opened, Reported
 from midwatch.core.results import Role
@@ -66,7 +66,7 @@ class LoopxDriver(Driver):
             output = "\n".join(self._lines)
             self.note(Doing.SAY, output)
             if code:
-                self._failed(f"exited {code}" if code > 0 else f"was killed by signal {-code}")
+                self._failed(describe_code(code))
             elif (answer := Fields.parse(output)) is None:
                 self._failed(f"did not print one JSON object: {one_line(output, 80)!r}")
             else:

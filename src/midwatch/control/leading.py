@@ -49,7 +49,7 @@ def _is_stuck(store: Store, goal: Goal) -> bool:
         goal.finishing
         or store.tasks.first(moving, goal.id)
         or questions.awaited(store, goal.id)
-        or store.turns.first("goal = ? AND phase != 'settled' AND role = 'worker'", goal.id)
+        or store.turns.first(f"goal = ? AND {tasks.UNSETTLED} AND role = 'worker'", goal.id)
     )
 
 

@@ -144,8 +144,7 @@ def _tally(store: Store, goal: Goal) -> str:
     done = store.tasks.count(f"{given} AND state = 'done'", goal.id)
     told = f"{done:,} of {count(store.tasks.count(given, goal.id), 'task')} done"
     cost = "" if goal.usage.cost_usd is None else f", for ${goal.usage.cost_usd:,.2f}"
-    flagged = "goal = ? AND state = 'landed' AND json_array_length(verdict, '$.flags')"
-    flags = store.candidates.count(flagged, goal.id)
+    flags = store.candidates.count(f"goal = ? AND {tasks.FLAGGED}", goal.id)
     warning = f" The guard flagged {count(flags, 'change')}." if flags else ""
     return f"{told} in {count(goal.turns, 'turn')}{cost}.{warning}"
 

@@ -62,3 +62,7 @@ def classify_exit(code: int, stop: Stop | None, *, reported: bool, failed: bool)
     else:
         kind = ExitKind.ABNORMAL
     return Exit(kind, code, stop)
+
+
+def describe_code(code: int) -> str:
+    return f"exited {code}" if code >= 0 else f"was killed by signal {-code}"

@@ -16,6 +16,7 @@ from midwatch.operations.report import Outlay, TurnSpan, spans
 from midwatch.operations.spending import AgentBudget, agent_budgets
 from midwatch.operations.status import GoalStatus, goal_status
 from midwatch.store.store import Store
+from midwatch.store.tasks import UNSETTLED
 
 _T = TypeVar("_T")
 _FINISHED = 12
@@ -115,6 +116,6 @@ def work(desk: Desk, subject: Task | Turn, page: int = 1) -> Work:
 def _outlays(store: Store, goal: str) -> list[Outlay]:
     """From the charges, since a turn's own row holds its brief and is slow to read."""
     charges = store.charges.select("at, usage", "goal = ?", goal)
-    running = store.turns.select("usage", "goal = ? AND phase != 'settled'", goal)
+    running = store.turns.select("usage", f"goal = ? AND {UNSETTLED}", goal)
     rows = [*charges, *((store.now(), usage) for (usage,) in running)]
     return [Outlay(at, at, _USAGE.decode(usage)) for at, usage in rows]

@@ -93,9 +93,9 @@ def is_spent(desk: Desk, goal: Goal) -> bool:
 
 
 def _flagged(desk: Desk, goal: Goal) -> list[Flagged]:
-    flagged = "goal = ? AND state = 'landed' AND json_extract(verdict, '$.flags') != '[]'"
+    flagged = f"goal = ? AND {tasks.FLAGGED} ORDER BY rowid"
     found = []
-    for candidate in desk.store.candidates.where(f"{flagged} ORDER BY rowid", goal.id):
+    for candidate in desk.store.candidates.where(flagged, goal.id):
         verdict, task = candidate.verdict, desk.store.tasks.get(candidate.task)
         assert verdict and candidate.commit
         # Going back to `hold` does not approve what has landed instead of being held.

@@ -107,7 +107,7 @@ class _Reader:
         controller = self._desk.has_controller(self._goal)
         with store.snapshot():
             keys = store.turns.select(
-                "job", f"{self._its_turns} AND phase != 'settled'", *self._names
+                "job", f"{self._its_turns} AND {tasks.UNSETTLED}", *self._names
             )
             if not controller:
                 folders = (JobFolder(self._desk.home.job(key)) for (key,) in keys)

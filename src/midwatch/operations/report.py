@@ -151,16 +151,15 @@ def _reviews(store: Store, goal: str) -> defaultdict[str, list[ReviewReceipt]]:
 
 def spans(store: Store, goal: str, now: float, latest: int = -1) -> list[TurnSpan]:
     """Of the `latest` turns, or of all."""
-    chosen = (
-        f"rowid IN (SELECT rowid FROM turns WHERE goal = ?1 ORDER BY rowid DESC LIMIT {latest})"
-    )
+    chosen = f"rowid IN (SELECT rowid FROM turns WHERE goal = ? ORDER BY rowid DESC LIMIT {latest})"
     theirs = f"turn IN (SELECT id FROM turns WHERE {chosen})"
-    judged = f"goal = ?1 AND state IN ('landed', 'refused') AND {theirs} ORDER BY rowid"
+    judged = f"goal = ? AND state IN ('landed', 'refused') AND {theirs} ORDER BY rowid"
+    rulings = store.candidates.select(f"turn, state, {_RULING}", judged, goal, goal)
     upshots = {
         turn: Upshot.LANDED
         if state == CandidateState.LANDED
         else (Upshot.HELD if ruling == Ruling.HELD else Upshot.REFUSED)
-        for turn, state, ruling in store.candidates.select(f"turn, state, {_RULING}", judged, goal)
+        for turn, state, ruling in rulings
     }
     columns = f"id, role, {_AGENT}, created_at, settled_at, usage, failure NOTNULL OR fault != ''"
     rows = store.turns.select(columns, f"{chosen} ORDER BY rowid", goal)

@@ -13,6 +13,7 @@ from midwatch.core.usage import Usage
 from midwatch.operations.desk import Desk
 from midwatch.store import spending
 from midwatch.store.store import Store
+from midwatch.store.tasks import UNSETTLED
 
 
 class Spend(Struct, frozen=True):
@@ -133,7 +134,7 @@ def _items(store: Store, goal: str) -> Iterable[_Item]:
     for c in store.charges.where("goal = ? ORDER BY rowid", goal):
         unmeasured = bool(c.turns and not c.usage.known)
         yield _Item(goal, *turns[c.id], c.agent, c.at, c.turns, unmeasured, c.usage)
-    for turn in store.turns.where("goal = ? AND phase != 'settled'", goal):
+    for turn in store.turns.where(f"goal = ? AND {UNSETTLED}", goal):
         agent, taken = turn.launch.agent.name, int(not turn.launch.attached)
         yield _Item(goal, turn.task, turn.role, agent, store.now(), taken, False, turn.usage)
 

@@ -148,7 +148,7 @@ def goal_status(desk: Desk, goal_id: str) -> GoalStatus:
         every = stored_tasks.of(store, goal.id)
         tasks = task_statuses(store, goal.id, every)
         asked = store.questions.where("goal = ? ORDER BY rowid", goal.id)
-        turns = store.turns.where("goal = ? AND phase != 'settled'", goal.id)
+        turns = store.turns.where(f"goal = ? AND {stored_tasks.UNSETTLED}", goal.id)
         running = [_running(job, turns, goal, store.now()) for job in jobs.live(store, goal.id)]
         leader, notes = team.leader(store, goal), team.notes(store, goal.id)
         waits = list(_waits(store, goal, tasks, asked)) if goal.state.open else []

@@ -97,7 +97,7 @@ def replans(store: Store, goal: str) -> list[Replanned]:
 
 
 def stages(store: Store, goal: str) -> dict[str, Stage]:
-    unsettled = "goal = ? AND phase != 'settled'"
+    unsettled = f"goal = ? AND {tasks.UNSETTLED}"
     columns = "task, lane, json_extract(launch, '$.attached')"
     found = {
         task: Stage.ATTACHED if attached else Stage.LANES

@@ -7,6 +7,7 @@ from midwatch.core.budgets import Allowance, Spent
 from midwatch.core.records import Goal
 from midwatch.core.settings import Agent
 from midwatch.store.store import Store
+from midwatch.store.tasks import UNSETTLED
 
 
 class Standing(NamedTuple):
@@ -21,7 +22,7 @@ def goal_left(store: Store, goal: Goal) -> Allowance:
     """Turns under way count with what they have reported so far."""
     settings, usage = goal.settings, goal.usage
     if settings.max_tokens or settings.max_cost:
-        running = store.turns.where("goal = ? AND phase != 'settled'", goal.id)
+        running = store.turns.where(f"goal = ? AND {UNSETTLED}", goal.id)
         usage = sum((turn.usage for turn in running), usage)
     whole = Allowance(goal.turn_limit, settings.max_tokens, settings.max_cost, settings.until)
     return whole.less(goal.turns, usage)
@@ -46,7 +47,7 @@ def standing(store: Store, agent: Agent) -> Standing:
 def _spent(store: Store, agent: str, window: float) -> list[Spent]:
     now = store.now()
     charges = store.charges.where("agent = ? AND at > ? ORDER BY at", agent, now - window)
-    running = [t for t in store.turns.where("phase != 'settled'") if t.launch.agent.name == agent]
+    running = [t for t in store.turns.where(UNSETTLED) if t.launch.agent.name == agent]
     return [
         *(Spent(charge.at, charge.turns, charge.usage) for charge in charges),
         *(Spent(now, 1, turn.usage) for turn in running if not turn.launch.attached),

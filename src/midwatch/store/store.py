@@ -80,21 +80,21 @@ class Store:
         )
 
     def events(self, goal: str, after: int = 0) -> list[records.Event]:
-        query = "SELECT * FROM events WHERE goal = ? AND id > ? ORDER BY id"
-        return [records.Event(*row) for row in self._db.execute(query, (goal, after))]
+        return self._events(goal, "id > ? ORDER BY id", after)
 
     def latest_events(self, goal: str | None, limit: int, skip: int = 0) -> list[records.Event]:
         """Of one goal or of all, newest first."""
-        query = f"SELECT * FROM events {'WHERE goal = ?3' if goal else ''} ORDER BY id DESC"
-        values = (limit, skip, goal) if goal else (limit, skip)
-        rows = self._db.execute(f"{query} LIMIT ?1 OFFSET ?2", values)
-        return [records.Event(*row) for row in rows]
+        return self._events(goal or None, "1 ORDER BY id DESC LIMIT ? OFFSET ?", limit, skip)
 
     def next_events(self, goal: str | None, after: int, limit: int) -> list[records.Event]:
         """Of one goal or of all. Ids are committed in order, so a reader misses none."""
-        whose = "?1 IS NULL" if goal is None else "goal = ?1"
-        query = f"SELECT * FROM events WHERE {whose} AND id > ?2 ORDER BY id LIMIT ?3"
-        return [records.Event(*row) for row in self._db.execute(query, (goal, after, limit))]
+        return self._events(goal, "id > ? ORDER BY id LIMIT ?", after, limit)
+
+    def _events(self, goal: str | None, rest: str, *values: int) -> list[records.Event]:
+        query = (
+            f"SELECT * FROM events WHERE {'? IS NULL' if goal is None else 'goal = ?'} AND {rest}"
+        )
+        return [records.Event(*row) for row in self._db.execute(query, (goal, *values))]
 
     def last_event(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])

@@ -16,6 +16,8 @@ from midwatch.store.store import Store
 
 UNDER_WAY = [state for state in TaskState if not state.closed and state is not TaskState.IDLE]
 OPEN = "state IN ({})".format(", ".join(f"'{state}'" for state in UNDER_WAY))
+UNSETTLED = "phase != 'settled'"  # of turns; SQLite uses the partial index only for these words
+FLAGGED = "state = 'landed' AND json_array_length(verdict, '$.flags')"  # of candidates
 WITH_THE_GOAL = "cancelled with the goal"  # the note of a task that `retry GOAL` brings back
 
 
@@ -121,18 +123,18 @@ def release_dependants(store: Store, done: Task) -> None:
 
 
 def unsettled_turns(store: Store, task: str) -> list[Turn]:
-    unsettled = "goal = ? AND task = ? AND phase != 'settled' ORDER BY lane"
+    unsettled = f"goal = ? AND task = ? AND {UNSETTLED} ORDER BY lane"
     return store.turns.where(unsettled, task.partition("/")[0], task)
 
 
 def is_in_lanes(store: Store, task: str) -> bool:
-    unsettled = "goal = ? AND task = ? AND phase != 'settled'"
+    unsettled = f"goal = ? AND task = ? AND {UNSETTLED}"
     return store.turns.count(unsettled, task.partition("/")[0], task) > 1
 
 
 def is_at_work(store: Store, goal: str) -> bool:
     return bool(
-        store.turns.count("goal = ? AND phase != 'settled'", goal)
+        store.turns.count(f"goal = ? AND {UNSETTLED}", goal)
         or store.candidates.count("goal = ? AND closed_at IS NULL", goal)
     )
 

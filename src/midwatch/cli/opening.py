@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from midwatch.agents import DRIVERS
-from midwatch.cli.views import listing, words
+from midwatch.cli.views import listing, parts
 from midwatch.cli.views.page import Line
 from midwatch.core import durations
 from midwatch.core.budgets import Allowance
@@ -70,7 +70,7 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
     if facts.leaders or facts.reviewers or facts.workers > 1 or facts.lanes > 1:
         team = [f"leader {', then '.join(facts.leaders)}"] * bool(facts.leaders)
         team += [f"reviewer {' or '.join(facts.reviewers)}"] * bool(facts.reviewers)
-        team += [f"workers {', then '.join(facts.agents)}{words.pace(facts.workers, facts.lanes)}"]
+        team += [f"workers {', then '.join(facts.agents)}{parts.pace(facts.workers, facts.lanes)}"]
         rows.append(("Team", "; ".join(team)))
     if fleet := settings.fleet:
         server = f" at {fleet.temporal}" if fleet.temporal else ""

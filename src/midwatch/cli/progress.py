@@ -9,10 +9,11 @@ from typing import TextIO
 
 from midwatch.cli.keyboard import keyboard
 from midwatch.cli.terminal import Terminal
-from midwatch.cli.views import page, words
+from midwatch.cli.views import page, parts
 from midwatch.core.records import Event
 from midwatch.operations.desk import Desk, open_desk
 from midwatch.operations.status import question_status
+from midwatch.render import words
 
 _SHORTEST_PAUSE = 0.1
 _SHARE = 0.05  # of the controller's process, at most
@@ -46,7 +47,7 @@ class _Pipe:
     def update(self, desk: Desk, events: list[Event]) -> None:
         for event in events:
             stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event.at))
-            lines = [words.event_line(event, short=False, stamp=stamp)]
+            lines = [parts.event_line(event, short=False, stamp=stamp)]
             if event.kind == "question" and (asked := desk.store.questions.find(event.subject)):
                 command = words.answer_command(question_status(asked))
                 lines.append(lines[0]._replace(body=[f"to answer: {command}"]))

@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Callable, Iterator
 
-from midwatch.cli.views import goals, page, team, words
+from midwatch.cli.views import goals, page, parts, team
 from midwatch.cli.views.page import BLANK, Line, line, section
 from midwatch.core.states import TaskState
 from midwatch.core.text import count
-from midwatch.operations.status import NO_CONTROLLER, GoalStatus, TaskStatus
-from midwatch.render.words import urgency
+from midwatch.operations.status import GoalStatus, TaskStatus
+from midwatch.render import words
 
 _ROWS = 10
 _QUESTIONS = 3
@@ -25,18 +25,18 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
     def listed(
         tasks: list[TaskStatus], rows: Callable[[TaskStatus, int], Iterator[Line]]
     ) -> Iterator[Line]:
-        return words.at_most(_ROWS, tasks, lambda t: rows(t, width), f"midwatch show {goal.id}")
+        return parts.at_most(_ROWS, tasks, lambda t: rows(t, width), f"midwatch show {goal.id}")
 
     landed = [task for task in goal.tasks if task.commits]
     unchanged = [task for task in goal.tasks if task.no_change]
-    left = sorted((t for t in goal.tasks if t.state is not TaskState.DONE), key=urgency)
+    left = sorted((t for t in goal.tasks if t.state is not TaskState.DONE), key=words.urgency)
     state = words.goal_state(goal)
     state = {"active": "not finished", "draft": "a draft"}.get(state, state)
     yield BLANK
     yield line(
-        (f"{goal.id} is {state}", f"bold {words.style_of(state)}"), f": {words.tally(goal)}."
+        (f"{goal.id} is {state}", f"bold {parts.style_of(state)}"), f": {words.tally(goal)}."
     )
-    if why := _why_it_waits(goal):
+    if why := parts.labelled(goal, words.why_it_waits(goal)):
         yield Line([f"{why}."], [("Waiting: ", "yellow")])
     unchecked = "" if goal.checks else ", unchecked"
     yield from section(f"Landed on {goal.branch}{unchecked}", listed(landed, _landed_rows))
@@ -49,23 +49,18 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
     yield from section("Questions for you", goals.open_questions(goal, _QUESTIONS))
     yield from goals.undelivered(goal)
     yield from section("Spent", [line(words.spend(goal.usage), indent=2)])
-    yield from section("Next", words.commands(list(_next_steps(goal, bool(landed), left))))
-
-
-def _why_it_waits(goal: GoalStatus) -> str:
-    """That the run is over goes without saying."""
-    return words.waiting(goal).removesuffix(NO_CONTROLLER).removesuffix("; ")
+    yield from section("Next", parts.commands(list(_next_steps(goal, bool(landed), left))))
 
 
 def _landed_rows(task: TaskStatus, width: int) -> Iterator[Line]:
     remarks = [count(len(task.commits), "commit")] if len(task.commits) > 1 else []
     remarks += [] if task.state is TaskState.DONE else ["in part"]
-    lead = f"  {words.label(task.id):<{width}}  ", (task.commits[-1][:8], "green"), "  "
+    lead = f"  {parts.label(task.id):<{width}}  ", (task.commits[-1][:8], "green"), "  "
     yield Line([task.title, (f" ({', '.join(remarks)})" if remarks else "", "dim")], lead)
 
 
 def _unchanged_rows(task: TaskStatus, width: int) -> Iterator[Line]:
-    yield Line([task.title], [f"  {words.label(task.id):<{width}}  "])
+    yield Line([task.title], [f"  {parts.label(task.id):<{width}}  "])
     yield line((task.note.removeprefix("no change needed: "), "dim"), indent=width + 4)
 
 
@@ -93,7 +88,7 @@ def _next_steps(
     if landed:
         yield f"midwatch diff {goal.id}", "read the change"
     if landed and not goal.merged:
-        merge = words.in_repository(goal, f"midwatch merge {goal.id}")
+        merge = parts.in_repository(goal, f"midwatch merge {goal.id}")
         take = "take what has landed" if left else "take it"
         yield merge, f"{take}, if the flags are fine" if goal.flagged else take
         if not goal.pull_request:

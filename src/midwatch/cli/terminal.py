@@ -10,7 +10,7 @@ from typing import TextIO
 
 from midwatch.cli.answering import Prompt
 from midwatch.cli.keyboard import Keyboard
-from midwatch.cli.views import live, page, prompt, team, words
+from midwatch.cli.views import live, page, parts, prompt, team
 from midwatch.core.records import Event
 from midwatch.operations import steering
 from midwatch.operations.desk import Desk
@@ -44,8 +44,8 @@ class Terminal:
     def update(self, desk: Desk, events: list[Event]) -> None:
         self._goals = [goal_status(desk, id) for id in self._ids]
         self._prompt.offer([question for goal in self._goals for question in goal.open_questions])
-        width = max(map(words.subject_width, self._goals))
-        lines = [words.event_line(e, short=len(self._ids) == 1, width=width) for e in events]
+        width = max(map(parts.subject_width, self._goals))
+        lines = [parts.event_line(e, short=len(self._ids) == 1, width=width) for e in events]
         for goal in self._goals:
             if goal.awaits_approval and self._plans.get(goal.id) != goal.plan:
                 self._plans[goal.id] = goal.plan

@@ -29,6 +29,10 @@ class Spend(Struct, frozen=True):
         figures = usage.input_tokens, usage.output_tokens, usage.cost_usd
         return cls(turns, unmeasured, *figures, usage.estimated)
 
+    @property
+    def tokens(self) -> int:
+        return (self.input_tokens or 0) + (self.output_tokens or 0)
+
 
 class Share(Struct, frozen=True):
     name: str

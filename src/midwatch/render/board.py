@@ -117,17 +117,11 @@ def needs(goals: Sequence[GoalStatus]) -> list[tuple[GoalStatus, Need, QuestionS
 
 def stats(goal: GoalStatus, now: float) -> list[Stat]:
     usage = goal.usage
-    used = (usage.input_tokens or 0) + (usage.output_tokens or 0)
-    remarks = [f"{words.tokens(used)} tokens" if used else "tokens unknown"]
-    remarks += ["estimated"] * usage.cost_estimated
-    remarks += [f"{count(usage.unmeasured_turns, 'turn')} unmeasured"] * bool(
-        used and usage.unmeasured_turns
-    )
-    cost = "unknown" if usage.cost_usd is None else words.dollars(usage.cost_usd)
+    unmeasured = usage.unmeasured_turns if usage.tokens else 0
     took = durations.show((goal.closed_at or now) - goal.created_at)
     return [
         Stat("Turns", f"{usage.turns:,}", f"of at most {goal.turn_limit:,}"),
-        Stat("Cost", cost, ", ".join(remarks)),
+        outline.cost(usage, f"{count(unmeasured, 'turn')} unmeasured" if unmeasured else ""),
         Stat("Took" if goal.closed_at else "Open for", took, f"from {moment(goal.created_at)}"),
     ]
 

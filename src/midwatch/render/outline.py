@@ -8,7 +8,8 @@ from midwatch.core.records import Topic
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import count
 from midwatch.operations.report import Report, TaskReport
-from midwatch.operations.status import NO_CONTROLLER, GoalStatus, QuestionStatus
+from midwatch.operations.spending import Spend
+from midwatch.operations.status import GoalStatus, QuestionStatus
 from midwatch.operations.team import Replanned
 from midwatch.render import words
 from midwatch.render.evidence import Fact, has_caution
@@ -122,8 +123,7 @@ def needs(goal: GoalStatus) -> list[Need]:
 
 
 def waiting(goal: GoalStatus) -> str:
-    why = (goal.waiting or "").removesuffix(NO_CONTROLLER).removesuffix("; ")
-    return why.replace(f"{goal.id}/", "")
+    return words.why_it_waits(goal).replace(f"{goal.id}/", "")
 
 
 def _question(question: QuestionStatus, title: str) -> Need:
@@ -149,18 +149,22 @@ def stats(report: Report) -> list[Stat]:
     known = [each for each in sizes if each]
     lines = f"+{sum(s.added for s in known):,} -{sum(s.removed for s in known):,} lines"
     took = durations.show(max(t.end for t in turns) - turns[0].start) if turns else ""
-    used = (usage.input_tokens or 0) + (usage.output_tokens or 0)
-    remarks = [f"{words.tokens(used)} tokens" if used else "tokens unknown"]
-    remarks += ["estimated"] * usage.cost_estimated
-    if unpriced := usage.cost_usd is not None and sum(t.usage.cost_usd is None for t in turns):
-        remarks.append(f"cost of {count(unpriced, 'turn')} unknown")
-    cost = "unknown" if usage.cost_usd is None else words.dollars(usage.cost_usd)
+    unpriced = usage.cost_usd is not None and sum(t.usage.cost_usd is None for t in turns)
     return [
         Stat("Tasks done", f"{done:,}", f"of {len(report.tasks):,}"),
         Stat("Commits", f"{len(sizes):,}", lines if len(known) == len(sizes) else "size unknown"),
         Stat("Turns", f"{usage.turns:,}", f"over {took}" if took else ""),
-        Stat("Cost", cost, ", ".join(remarks)),
+        cost(usage, f"cost of {count(unpriced, 'turn')} unknown" if unpriced else ""),
     ]
+
+
+def cost(usage: Spend, gap: str) -> Stat:
+    """`gap` says what the figure leaves out, if anything."""
+    tokens = f"{words.tokens(usage.tokens)} tokens" if usage.tokens else "tokens unknown"
+    remark = ", ".join(filter(None, [tokens, "estimated" * usage.cost_estimated, gap]))
+    return Stat(
+        "Cost", "unknown" if usage.cost_usd is None else words.dollars(usage.cost_usd), remark
+    )
 
 
 def remarks(goal: GoalStatus) -> list[Fact]:

@@ -8,7 +8,7 @@ from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import count, one_line
 from midwatch.core.usage import Usage
 from midwatch.operations.spending import Spend
-from midwatch.operations.status import GoalStatus, QuestionStatus, TaskStatus
+from midwatch.operations.status import NO_CONTROLLER, GoalStatus, QuestionStatus, TaskStatus
 
 
 def short(id: str | None) -> str:
@@ -33,6 +33,11 @@ def tally(goal: GoalStatus) -> str:
     rest = f", {cancelled:,} cancelled" if cancelled else ""
     rest += f", {len(flagged):,} flagged" if (flagged := goal.flagged) else ""
     return f"{done:,} of {count(len(goal.tasks), 'task')} done{rest}"
+
+
+def why_it_waits(goal: GoalStatus) -> str:
+    """For where it goes without saying that no controller is running."""
+    return (goal.waiting or "").removesuffix(NO_CONTROLLER).removesuffix("; ")
 
 
 def figures(usage: Usage | Spend) -> str:
@@ -94,7 +99,7 @@ def go_on_command(goal: GoalStatus) -> str:
     usage = goal.usage
     more = {
         "turns": f" --max-turns {max(goal.turn_limit, usage.turns) * 2}",
-        "tokens": f" --max-tokens {((usage.input_tokens or 0) + (usage.output_tokens or 0)) * 2}",
+        "tokens": f" --max-tokens {usage.tokens * 2}",
         "cost": f" --max-cost {max((usage.cost_usd or 0) * 2, 0.01):.2f}",
         "time": " --until 8h",
     }.get(goal.limit_reached or "", "")

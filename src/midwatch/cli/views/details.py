@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from midwatch.cli.views import goals, held, receipt, team, words
+from midwatch.cli.views import goals, held, parts, receipt, team
 from midwatch.cli.views.page import BLANK, Line, field, line, section, verbatim
 from midwatch.core.records import Topic
 from midwatch.core.states import QuestionState, TaskState
 from midwatch.operations.receipts import GoalDetail, Receipt, Shown, TaskDetail, TurnSummary
 from midwatch.operations.status import QuestionStatus, moment
+from midwatch.render import words
 
 _EVENTS = 20
 _MESSAGES = 5  # the latest; `show GOAL/leader` has them all
@@ -30,16 +31,16 @@ def _goal(goal: GoalDetail) -> Iterator[Line]:
     yield from section("Answered", _answered(goal.questions))
     yield from team.replans(goal.replans)
     yield from section("Messages to the leader", team.messages(goal.messages[-_MESSAGES:]))
-    width = words.subject_width(goal)
+    width = parts.subject_width(goal)
     events = (
-        words.event_line(event, short=True, stamp=f"  {moment(event.at)}", width=width)
+        parts.event_line(event, short=True, stamp=f"  {moment(event.at)}", width=width)
         for event in goal.events[-_EVENTS:]
     )
     yield from section("Latest events" if len(goal.events) > _EVENTS else "Events", events)
 
 
 def _task(task: TaskDetail) -> Iterator[Line]:
-    yield line((task.id, "bold"), "  ", words.styled(words.task_state(task)))
+    yield line((task.id, "bold"), "  ", parts.styled(words.task_state(task)))
     yield from (field("flag", (flag, "bold yellow")) for flag in task.flags)
     sleeping = task.state is TaskState.SLEEPING
     for label, text in (
@@ -68,26 +69,26 @@ def _task(task: TaskDetail) -> Iterator[Line]:
         yield from section("The next turn is told", [verbatim(task.feedback, indent=2)])
     yield from section("Answered", _answered(task.questions))
     asked = [question for question in task.questions if question.state is QuestionState.OPEN]
-    yield from section("Questions for you", (row for q in asked for row in words.question_lines(q)))
+    yield from section("Questions for you", (row for q in asked for row in parts.question_lines(q)))
 
 
 def _turn_rows(turns: list[TurnSummary]) -> Iterator[Line]:
-    width = max([6, *(len(words.label(turn.id)) for turn in turns)])
+    width = max([6, *(len(parts.label(turn.id)) for turn in turns)])
     for turn in turns:
         who = "operator" if turn.attached else turn.agent + f", lane {turn.lane}" * bool(turn.lane)
         who += f" on {turn.node}" if turn.node else ""
-        lead = f"  {words.label(turn.id):<{width}} ", (f"{moment(turn.created_at)}  {who}  ", "dim")
+        lead = f"  {parts.label(turn.id):<{width}} ", (f"{moment(turn.created_at)}  {who}  ", "dim")
         yield Line([turn.note if turn.settled_at else (f"under way ({turn.phase})", "cyan")], lead)
 
 
 def _answered(questions: list[QuestionStatus]) -> Iterator[Line]:
     for question in questions:
         if question.answer is not None:
-            yield from words.answered_lines(question)
+            yield from parts.answered_lines(question)
 
 
 def _question(question: QuestionStatus) -> Iterator[Line]:
-    yield line((question.id, "bold"), "  ", words.styled(question.state))
+    yield line((question.id, "bold"), "  ", parts.styled(question.state))
     if question.task:
         yield field("task", question.task)
     yield field("asked", moment(question.created_at))
@@ -96,7 +97,7 @@ def _question(question: QuestionStatus) -> Iterator[Line]:
     if is_held or is_open:
         yield BLANK
     if is_open:
-        yield from words.answer_lines(question, 2)
+        yield from parts.answer_lines(question, 2)
         return
     if question.choices:
         yield field("choices", " | ".join(question.choices))

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator, Sized
 
-from midwatch.cli.views import running, spending, team, words
+from midwatch.cli.views import parts, running, spending, team
 from midwatch.cli.views.page import BLANK, Fit, Line, Span, field, line, section, verbatim
 from midwatch.core.states import TaskState
 from midwatch.core.text import count, first_line, one_line, some
 from midwatch.operations.status import GoalStatus, Status, TaskStatus
-from midwatch.render.words import go_on_command, urgency
+from midwatch.render import words
 
 _TASKS = 20
 _QUESTIONS = 5
@@ -32,7 +32,7 @@ def overview(status: Status, *, everywhere: bool) -> Iterator[Line]:
 
 
 def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[Line]:
-    state = words.styled(words.goal_state(goal))
+    state = parts.styled(words.goal_state(goal))
     yield line((goal.id, "bold"), "  ", state, "  ", (words.tally(goal), "dim"))
     yield field("objective", goal.objective if whole else one_line(goal.objective, 200))
     if repo:
@@ -52,7 +52,7 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
     if goal.state.open and (left := spending.what_is_left(goal.left, goal.agent_budgets)):
         yield field("left", "\n".join(left))
     if goal.waiting:
-        yield field("waiting", (words.waiting(goal), "yellow"))
+        yield field("waiting", (parts.labelled(goal, goal.waiting), "yellow"))
     if goal.waiting and not (goal.controller or goal.awaits_approval):
         yield field("to go on", (run_command(goal), "cyan"))._replace(fit=Fit.LEAVE)
     yield from flags(goal, None if whole else _QUESTIONS)
@@ -66,18 +66,18 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
     yield from section("Questions for you", open_questions(goal, None if whole else _QUESTIONS))
     if goal.awaits_approval:
         go_on = [] if goal.controller else [(run_command(goal), "go on, after either")]
-        yield from section("Next", words.commands([*team.draft_steps(goal), *go_on]))
+        yield from section("Next", parts.commands([*team.draft_steps(goal), *go_on]))
 
 
 def flags(goal: GoalStatus, limit: int | None) -> list[Line]:
     width = id_width(goal.flagged)
 
     def rows(task: TaskStatus) -> Iterator[Line]:
-        lead = f"  {words.label(task.id):<{width}}  "
+        lead = f"  {parts.label(task.id):<{width}}  "
         yield from (Line([(flag, "yellow")], [lead]) for flag in task.flags)
         yield verbatim((f"midwatch diff {task.id}", "cyan"), indent=len(lead))
 
-    listed = words.at_most(limit, goal.flagged, rows, f"midwatch show {goal.id}")
+    listed = parts.at_most(limit, goal.flagged, rows, f"midwatch show {goal.id}")
     return section("Flagged by the guard: read before you merge", listed)
 
 
@@ -92,16 +92,16 @@ def undelivered(goal: GoalStatus) -> list[Line]:
 
 def open_questions(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
     rest = f"midwatch show {goal.id}"
-    return words.at_most(limit, goal.open_questions, words.question_lines, rest)
+    return parts.at_most(limit, goal.open_questions, parts.question_lines, rest)
 
 
 def run_command(goal: GoalStatus) -> str:
-    return words.in_repository(goal, go_on_command(goal))
+    return parts.in_repository(goal, words.go_on_command(goal))
 
 
 def task_rows(task: TaskStatus, width: int) -> Iterator[Line]:
-    state = words.styled(words.task_state(task), 9)
-    lead = [f"  {words.label(task.id):<{width}}  ", state, "  "]
+    state = parts.styled(words.task_state(task), 9)
+    lead = [f"  {parts.label(task.id):<{width}}  ", state, "  "]
     commits = [commit[:8] for commit in task.commits]
     if task.state is TaskState.DONE:
         landed = "no change" if task.no_change else some(commits, 2)
@@ -119,23 +119,23 @@ def _mark(flagged: Sized) -> Span:
 def reason(task: TaskStatus) -> str:
     """Where an unfinished task stands, beyond its state."""
     if task.state is TaskState.BLOCKED:
-        return f"after {some([words.label(id) for id in task.after])}"
+        return f"after {some([parts.label(id) for id in task.after])}"
     return "" if task.note == task.state or task.stage else task.note
 
 
 def id_width(tasks: list[TaskStatus]) -> int:
-    return max((len(words.label(task.id)) for task in tasks), default=0)
+    return max((len(parts.label(task.id)) for task in tasks), default=0)
 
 
 def _tasks(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
     tasks, width = goal.tasks, id_width(goal.tasks)
     if limit and len(tasks) > limit + 1:
-        tasks = sorted(tasks, key=urgency)
+        tasks = sorted(tasks, key=words.urgency)
     rest = f"midwatch show {goal.id}"
-    return words.at_most(limit, tasks, lambda task: task_rows(task, width), rest)
+    return parts.at_most(limit, tasks, lambda task: task_rows(task, width), rest)
 
 
 def _goal_row(goal: GoalStatus, width: int, repo: bool) -> Line:
     about: list[Span] = [first_line(goal.objective), (f"  {goal.repo}" if repo else "", "dim")]
     about.insert(0, ("flagged  " if goal.flagged else "", "bold yellow"))
-    return Line(about, [f"  {goal.id:<{width}}  ", words.styled(goal.state, 9), "  "], Fit.CUT)
+    return Line(about, [f"  {goal.id:<{width}}  ", parts.styled(goal.state, 9), "  "], Fit.CUT)

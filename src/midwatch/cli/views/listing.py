@@ -8,6 +8,7 @@ from msgspec import Struct
 from midwatch.core.text import count, one_line, some
 from midwatch.operations import importing
 from midwatch.operations.start import Plan
+from midwatch.render.words import short
 from midwatch.tasklists.items import DONE
 
 
@@ -55,9 +56,9 @@ def rows(plan: Plan, *, every_task: bool) -> Iterator[tuple[str, str]]:
     if listed.format:
         yield "List", f"{listed.format}: {count(len(added), 'new task')}, {len(left):,} skipped"
     for task in new_tasks(plan) if every_task else []:
-        name = f"{_short(task.id):<{len(_short(added[-1].id))}} "
+        name = f"{short(task.id):<{len(short(added[-1].id))}} "
         facts = [count(task.steps, "step")] * bool(task.steps)
-        facts += [f"after {some([_short(id) for id in task.after], 12)}"] * bool(task.after)
+        facts += [f"after {some([short(id) for id in task.after], 12)}"] * bool(task.after)
         facts += [f"agent {task.agent}"] * bool(task.agent)
         facts += [f"scope {' '.join(task.scope)}"] * bool(task.scope)
         facts += [f"check {one_line(check, 300)}" for check in task.checks]
@@ -72,10 +73,6 @@ def rows(plan: Plan, *, every_task: bool) -> Iterator[tuple[str, str]]:
     if commands := [c for c in listed.commands if c not in plan.goal.settings.checks]:
         yield "Note", "The list names commands, which are not run. To make them checks, add:"
         yield from (("", f"--check {shlex.quote(command)}") for command in commands)
-
-
-def _short(id: str) -> str:
-    return id.partition("/")[2]
 
 
 def _named(item: NewTask | Skipped) -> str:

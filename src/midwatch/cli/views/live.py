@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from midwatch.cli.views import running, team, words
+from midwatch.cli.views import parts, running, team
 from midwatch.cli.views.page import BLANK, Fit, Line, Span, line
 from midwatch.core import durations
 from midwatch.operations.status import GoalStatus, moment
+from midwatch.render import words
 
 _QUESTIONS = 2
 _QUESTION_BYTES = 400
@@ -23,20 +24,20 @@ def describe(goal: GoalStatus, began: float, now: float, width: int, jobs: int) 
     yield line((words.spend(goal.usage, goal.turn_limit), "dim"), indent=2)
     yield from running.rows(goal, now, jobs)
     if goal.waiting:
-        yield Line([words.waiting(goal)], [("  waiting: ", "yellow")])
+        yield Line([parts.labelled(goal, goal.waiting)], [("  waiting: ", "yellow")])
     if goal.paused:
         yield line((f"midwatch resume {goal.id}", "cyan"), indent=2)
     if goal.awaits_approval:
-        yield from words.commands(list(team.draft_steps(goal)))
+        yield from parts.commands(list(team.draft_steps(goal)))
         yield line(("Type these in another terminal, and this run goes on.", "dim"), indent=2)
 
 
 def questions(goal: GoalStatus) -> Iterator[Line]:
     """For a run that cannot take the answers itself."""
-    yield from words.at_most(
+    yield from parts.at_most(
         _QUESTIONS,
         goal.open_questions,
-        lambda question: words.question_lines(question, _QUESTION_BYTES, _DIFF_ROWS),
+        lambda question: parts.question_lines(question, _QUESTION_BYTES, _DIFF_ROWS),
         f"midwatch show {goal.id}",
     )
     if goal.open_questions:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from midwatch.cli.answering import DIGITS, Prompt
-from midwatch.cli.views import held, words
+from midwatch.cli.views import held, parts
 from midwatch.cli.views.page import BLANK, Fit, Line, Span, line
 from midwatch.core.records import Topic
 from midwatch.core.text import one_line
@@ -17,7 +17,7 @@ _TYPED = 200  # the end of a longer line is shown
 def describe(prompt: Prompt, *, short: bool) -> Iterator[Line]:
     """`short` leaves the goal out of the id, where there is only one."""
     if question := prompt.current:
-        id = words.label(question.id) if short else question.id
+        id = parts.label(question.id) if short else question.id
         yield BLANK
         yield from _question(question, id)
         yield from _choices(question, prompt.picked, len(id) + 4)
@@ -31,7 +31,7 @@ def _question(question: QuestionStatus, id: str) -> Iterator[Line]:
         yield from held.in_short(question, id, _DIFF_ROWS)
         return
     text = one_line(question.text, _TEXT)
-    yield Line([words.asker(question), text], ["  ", (id, "yellow"), "  "])
+    yield Line([parts.asker(question), text], ["  ", (id, "yellow"), "  "])
     if text.endswith("…"):
         yield line((f"midwatch show {question.id}", "cyan"), indent=len(id) + 4)
 
@@ -42,7 +42,7 @@ def _choices(question: QuestionStatus, picked: str | None, indent: int) -> Itera
         yield Line([(one_line(choice, 200), "reverse" if choice == picked else "")], lead, Fit.CUT)
     if others := question.choices[len(DIGITS) :]:
         yield Line([one_line(" | ".join(others), 300)], [" " * indent, ("or type: ", "dim")])
-    yield from words.recommendation(question, indent)
+    yield from parts.recommendation(question, indent)
 
 
 def _keys(prompt: Prompt, question: QuestionStatus) -> Iterator[Line]:

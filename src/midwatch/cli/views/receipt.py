@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from midwatch.cli.views import words
+from midwatch.cli.views import parts
 from midwatch.cli.views.page import Fit, Line, field, line, section
 from midwatch.core import durations
 from midwatch.core.results import LeaderResult, ReviewResult
@@ -13,6 +13,7 @@ from midwatch.operations.actions import describe_action
 from midwatch.operations.logs import describe_exit
 from midwatch.operations.receipts import Receipt, VerdictReceipt
 from midwatch.operations.status import moment
+from midwatch.render import words
 
 
 def describe(receipt: Receipt) -> Iterator[Line]:
@@ -66,7 +67,7 @@ def _launch(receipt: Receipt) -> Iterator[Line]:
     )
     for delivery in receipt.deliveries:
         why = f": {delivery.reason}" if delivery.reason else ""
-        yield field("brief" if delivery.prompt else "message", words.styled(delivery.state), why)
+        yield field("brief" if delivery.prompt else "message", parts.styled(delivery.state), why)
         yield from (field("", (one_line(text, 300), "dim")) for text in delivery.messages)
     yield field("", (f"midwatch show {receipt.id} --brief", "dim"))
 
@@ -98,7 +99,7 @@ def _result(receipt: Receipt) -> Iterator[Line]:
 
 
 def _review(result: ReviewResult) -> Iterator[Line]:
-    yield field("verdict", words.styled(result.verdict), f" lane {result.lane}" * bool(result.lane))
+    yield field("verdict", parts.styled(result.verdict), f" lane {result.lane}" * bool(result.lane))
     if result.summary:
         yield field("summary", result.summary)
     yield from (field("finding", str(finding)) for finding in result.findings)
@@ -106,13 +107,13 @@ def _review(result: ReviewResult) -> Iterator[Line]:
 
 def verdict_lines(verdict: VerdictReceipt) -> Iterator[Line]:
     commit = f"{verdict.commit[:8]} " if verdict.commit else ""
-    yield field("candidate", commit, words.styled(verdict.state))
+    yield field("candidate", commit, parts.styled(verdict.state))
     if verdict.checked and verdict.checked != verdict.commit:
         yield field("checked as", f"part of {verdict.checked[:8]}, the top of its stack")
     held = verdict.ruling is Ruling.HELD
     if verdict.ruling:
         why = "the checks pass, but" if held else verdict.reason
-        yield field("ruling", words.styled(verdict.ruling), f": {why}")
+        yield field("ruling", parts.styled(verdict.ruling), f": {why}")
     yield from (field("finding", (text, "yellow")) for text in verdict.findings if held)
     yield from (field("flag", (text, "bold yellow")) for text in verdict.flags)
     for note in verdict.notes:
@@ -122,7 +123,7 @@ def verdict_lines(verdict: VerdictReceipt) -> Iterator[Line]:
             ended = f"  {run.detail} in {durations.show(run.seconds)}"
             ended += f" on {check.node}" if check.node else ""
             label = "check" if check.of_candidate else "guard ran"
-            yield field(label, run.command, (ended, words.style_of(run.status)))
+            yield field(label, run.command, (ended, parts.style_of(run.status)))
             if check.of_candidate and run.status is not Status.PASSED and run.output.strip():
                 yield field("", (run.output.rstrip(), "dim"))
     passed = all(c.status is Status.PASSED for c in verdict.checks if c.of_candidate)

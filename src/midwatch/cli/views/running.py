@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from midwatch.cli.views import words
+from midwatch.cli.views import parts
 from midwatch.cli.views.page import Fit, Line, Span, line
 from midwatch.core import durations
 from midwatch.core.text import count, one_line
@@ -28,7 +28,7 @@ def rows(goal: GoalStatus, now: float, room: int | None = None) -> Iterator[Line
 
 
 def _subject(job: Running) -> str:
-    return words.label(job.id if job.kind == "turn" else job.task or "") or "branch"
+    return parts.label(job.id if job.kind == "turn" else job.task or "") or "branch"
 
 
 def _who(job: Running, with_role: bool) -> str:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from midwatch.cli.views import words
+from midwatch.cli.views import parts
 from midwatch.cli.views.page import Line, line, section
 from midwatch.core import durations
 from midwatch.core.budgets import Allowance
 from midwatch.operations.spending import AgentBudget, Breakdown, Share
 from midwatch.operations.status import moment
+from midwatch.render import words
 
 _ROWS = 15
 
@@ -58,4 +59,4 @@ def _rows(shares: list[Share]) -> Iterator[Line]:
     def row(share: Share) -> Iterator[Line]:
         yield Line([words.spend(share.usage)], [f"  {share.name:<{width}}  "])
 
-    return words.at_most(_ROWS, shares, row, "midwatch usage --json")
+    return parts.at_most(_ROWS, shares, row, "midwatch usage --json")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from midwatch.cli.views import words
+from midwatch.cli.views import parts
 from midwatch.cli.views.page import BLANK, Line, Span, line
 from midwatch.operations.logs import Entry, Kind
 from midwatch.operations.status import moment
@@ -35,6 +35,6 @@ def _entry(entry: Entry) -> Line:
     stamp = time.strftime("%H:%M:%S", time.localtime(entry.at))
     lead: list[Span] = [(f"{stamp} {_LABELS.get(kind, kind):<7} ", "dim")]
     style = (
-        words.style_of(text.partition(":")[0]) if kind is Kind.VERDICT else _STYLES.get(kind, "")
+        parts.style_of(text.partition(":")[0]) if kind is Kind.VERDICT else _STYLES.get(kind, "")
     )
     return Line([(text, "bold" if kind is Kind.RESULT else style)], lead)

@@ -1,4 +1,4 @@
-"""Phrases and rows that several views share."""
+"""Styles and rows that several views share. What the pages also say is in `render/words.py`."""
 
 import shlex
 import sys
@@ -13,13 +13,7 @@ from midwatch.cli.views.page import Fit, Line, Span, is_terminal, line, verbatim
 from midwatch.core.records import Event, Topic
 from midwatch.core.text import clip, one_line
 from midwatch.operations.status import GoalStatus, QuestionStatus, moment
-from midwatch.render.words import answer as answer
-from midwatch.render.words import answer_command as answer_command
-from midwatch.render.words import figures as figures
-from midwatch.render.words import goal_state as goal_state
-from midwatch.render.words import spend as spend
-from midwatch.render.words import tally as tally
-from midwatch.render.words import task_state as task_state
+from midwatch.render import words
 
 _T = TypeVar("_T")
 _ALIGNED = 54  # a longer command would push every comment off a narrow terminal
@@ -32,7 +26,7 @@ _STYLES = {
     "cyan": "active running turn checking landing review lanes attached",
     "dim": "cancelled blocked withdrawn dropped settled archived",
 }
-_STYLE = {word: style for style, words in _STYLES.items() for word in words.split()}
+_STYLE = {word: style for style, every in _STYLES.items() for word in every.split()}
 
 
 def style_of(word: str) -> str:
@@ -50,11 +44,11 @@ def _room_is_short() -> bool:
 
 def label(id: str) -> str:
     """An id under its goal's heading. A terminal is spared the goal; a script gets all of it."""
-    return id.partition("/")[2] if _room_is_short() else id
+    return words.short(id) if _room_is_short() else id
 
 
-def waiting(goal: GoalStatus) -> str:
-    sentence = goal.waiting or ""
+def labelled(goal: GoalStatus, sentence: str) -> str:
+    """The sentence with each of the goal's ids as its `label`."""
     return sentence.replace(f"{goal.id}/", "") if _room_is_short() else sentence
 
 
@@ -107,7 +101,7 @@ def answer_lines(question: QuestionStatus, indent: int) -> Iterator[Line]:
         choices = " | ".join(one_line(choice, 200) for choice in question.choices)
         yield line(("choices: ", "dim"), choices, indent=indent)
     yield from recommendation(question, indent)
-    yield verbatim((answer_command(question), "cyan"), indent=indent)
+    yield verbatim((words.answer_command(question), "cyan"), indent=indent)
 
 
 def recommendation(question: QuestionStatus, indent: int) -> Iterator[Line]:
@@ -121,7 +115,7 @@ def answered_lines(question: QuestionStatus) -> Iterator[Line]:
     id = label(question.id)
     text = question.text.partition("\n")[0] if question.topic is Topic.APPROVAL else question.text
     yield Line([text], [f"  {id}  "])
-    yield line(("answer: ", "dim"), answer(question), indent=len(id) + 4)
+    yield line(("answer: ", "dim"), words.answer(question), indent=len(id) + 4)
 
 
 def commands(steps: list[tuple[str, str]]) -> Iterator[Line]:

@@ -48,9 +48,10 @@ def show(id: str | None, brief: bool, as_json: bool) -> None:
     from midwatch.cli.views import details, page
     from midwatch.operations import receipts
     from midwatch.operations.desk import open_desk
+    from midwatch.operations.details import show as shown
 
     with open_desk() as desk:
-        found = receipts.show(desk, id)
+        found = shown(desk, id)
     if as_json:
         print_json(found)
     elif not brief:

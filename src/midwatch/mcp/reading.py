@@ -10,9 +10,9 @@ from pydantic import Field
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import clip, one_line, plain
 from midwatch.errors import InputError
+from midwatch.operations import details, spending
 from midwatch.operations import diff as diffs
 from midwatch.operations import logs as transcripts
-from midwatch.operations import receipts, spending
 from midwatch.operations import report as reports
 from midwatch.operations import status as statuses
 from midwatch.operations.desk import open_desk
@@ -58,7 +58,7 @@ def show(id: Id, offset: Offset = 0) -> list[str]:
     """All that is stored about a goal, a task, a question or a turn. The question about a held
     change has its diff and the guard's evidence."""
     with open_desk() as desk:
-        return _page(_json(receipts.show(desk, id)), offset)
+        return _page(_json(details.show(desk, id)), offset)
 
 
 def logs(id: Id, offset: Offset | None = None) -> list[str]:

@@ -10,8 +10,9 @@ from midwatch.core.usage import Usage
 from midwatch.errors import MidwatchError
 from midwatch.operations import logs, team
 from midwatch.operations.desk import Desk
+from midwatch.operations.details import TaskDetail, task_detail
 from midwatch.operations.diff import Diff, diff
-from midwatch.operations.receipts import Receipt, TaskDetail, receipt, task_detail
+from midwatch.operations.receipts import Receipt, receipt
 from midwatch.operations.report import Outlay, TurnSpan, spans
 from midwatch.operations.spending import AgentBudget, agent_budgets
 from midwatch.operations.status import GoalStatus, goal_status

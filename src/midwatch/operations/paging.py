@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from midwatch.core.records import Event
-from midwatch.operations import logs, receipts, status
+from midwatch.operations import details, logs, status
 from midwatch.operations.desk import Desk
 from midwatch.store.table import R, Table
 
@@ -37,8 +37,8 @@ def tasks(desk: Desk, goal: str, after: int, limit: int) -> Page[status.TaskStat
         return _cut(status.task_statuses(store, goal, found), after, limit)
 
 
-def turns(desk: Desk, goal: str, after: int, limit: int) -> Page[receipts.TurnSummary]:
-    return _rows(desk.store.turns, receipts.turn_summary, desk.goal(goal).id, after, limit)
+def turns(desk: Desk, goal: str, after: int, limit: int) -> Page[details.TurnSummary]:
+    return _rows(desk.store.turns, details.turn_summary, desk.goal(goal).id, after, limit)
 
 
 def questions(desk: Desk, goal: str, after: int, limit: int) -> Page[status.QuestionStatus]:

@@ -8,9 +8,10 @@ from midwatch.core.text import count
 from midwatch.core.verdicts import Ruling
 from midwatch.git.repository import Size
 from midwatch.operations.actions import describe_action
+from midwatch.operations.details import TaskDetail
 from midwatch.operations.diff import Change
 from midwatch.operations.logs import describe_exit
-from midwatch.operations.receipts import Receipt, TaskDetail, VerdictReceipt
+from midwatch.operations.receipts import Receipt, VerdictReceipt
 from midwatch.operations.status import moment
 from midwatch.render import evidence, words
 from midwatch.render.evidence import Fact

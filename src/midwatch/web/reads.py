@@ -7,7 +7,16 @@ from msgspec import Struct
 
 from midwatch.core.records import Event
 from midwatch.errors import NotFound
-from midwatch.operations import diff, logs, paging, receipts, report, repositories, spending
+from midwatch.operations import (
+    details,
+    diff,
+    logs,
+    paging,
+    receipts,
+    report,
+    repositories,
+    spending,
+)
 from midwatch.operations.desk import Desk
 from midwatch.operations.paging import GoalPage, Page
 from midwatch.operations.status import QuestionStatus, TaskStatus
@@ -40,8 +49,8 @@ def list_goals(
 
 
 @routes.get("/api/goals/{goal}")
-def show_goal(desk: Desk, goal: str) -> receipts.GoalDetail:
-    return _shown(desk, goal, receipts.GoalDetail, "goal")
+def show_goal(desk: Desk, goal: str) -> details.GoalDetail:
+    return _shown(desk, goal, details.GoalDetail, "goal")
 
 
 @routes.get("/api/goals/{goal}/tasks")
@@ -52,7 +61,7 @@ def list_tasks(desk: Desk, goal: str, after: _After = 0, limit: _Limit = _PAGE) 
 @routes.get("/api/goals/{goal}/turns")
 def list_turns(
     desk: Desk, goal: str, after: _After = 0, limit: _Limit = _PAGE
-) -> Page[receipts.TurnSummary]:
+) -> Page[details.TurnSummary]:
     return paging.turns(desk, goal, after, limit)
 
 
@@ -74,8 +83,8 @@ def show_report(desk: Desk, goal: str) -> report.Report:
 
 
 @routes.get("/api/tasks/{id:path}")
-def show_task(desk: Desk, id: str) -> receipts.TaskDetail:
-    return _shown(desk, id, receipts.TaskDetail, "task")
+def show_task(desk: Desk, id: str) -> details.TaskDetail:
+    return _shown(desk, id, details.TaskDetail, "task")
 
 
 @routes.get("/api/turns/{id:path}")
@@ -108,7 +117,7 @@ def show_usage(desk: Desk, goal: str | None = None) -> spending.Breakdown:
 
 
 def _shown(desk: Desk, id: str, kind: type[_T], name: str) -> _T:
-    found = receipts.show(desk, id)
+    found = details.show(desk, id)
     if isinstance(found, kind):
         return found
     raise NotFound(f"{desk.subject(id).id} is not a {name}. /openapi.json lists the other routes.")

@@ -6,7 +6,8 @@ from midwatch.cli.views import goals, held, parts, receipt, team
 from midwatch.cli.views.page import BLANK, Line, field, line, section, verbatim
 from midwatch.core.records import Topic
 from midwatch.core.states import QuestionState, TaskState
-from midwatch.operations.receipts import GoalDetail, Receipt, Shown, TaskDetail, TurnSummary
+from midwatch.operations.details import GoalDetail, Shown, TaskDetail, TurnSummary
+from midwatch.operations.receipts import Receipt
 from midwatch.operations.status import QuestionStatus, moment
 from midwatch.render import words
 

@@ -42,7 +42,7 @@ class Goal:
         Ctrl-C and SIGTERM stop the agents in good order, and then take their usual course.
         """
         with open_desk(self.repo) as desk:
-            start.carry_out(desk, start.plan(desk, start.Request(goal=self.id))[0])
+            start.carry_out(desk, start.propose(desk, start.Request(goal=self.id))[0])
             with drive.controlling(desk, [self.id], once=once) as controllers:
                 ending = controllers.drive(wait=wait)
         if controllers.signals:
@@ -114,7 +114,7 @@ def create_goal(
     task_file = None if tasks is None else fspath(tasks)
     request = start.Request(objective, id, task_file, checked(flags, until), from_ref, again)
     with open_desk(Path(repo), create=True) as desk:
-        [made] = start.plan(desk, request)
+        [made] = start.propose(desk, request)
         start.carry_out(desk, made)
     return Goal(made.goal.id, Path(made.goal.checkout))
 

@@ -122,7 +122,7 @@ class World:
     def run_with(self, goal, *, is_new=False):
         """As `midwatch run` does: store the goal's settings, and be its controller."""
         desk = _Desk(self.desk.home, self.store, self.desk.folder, controlled=False)
-        start.carry_out(desk, start.Plan(goal, is_new))
+        start.carry_out(desk, start.Proposal(goal, is_new))
         if not is_new:
             self.context.routines.drop_all()
         self._boot()

@@ -55,9 +55,9 @@ def _run_example(agent: str | None, as_json: bool) -> int:
         ids = ("demo" if number == 1 else f"demo-{number}" for number in count(1))
         id = next(id for id in ids if not desk.store.goals.find(id))
         request = start.Request(example.objective, id, flags=Flags(agent=example.agent))
-        plans = start.plan(desk, request)
-        begin(desk, plans, as_json)
-        code = see_through(desk, [plans[0].goal.id], once=False, wait=False, as_json=as_json)
+        proposals = start.propose(desk, request)
+        begin(desk, proposals, as_json)
+        code = see_through(desk, [proposals[0].goal.id], once=False, wait=False, as_json=as_json)
     click.echo(plain(f"\nThe example is in {example.path}"), err=as_json)
     return code
 

@@ -16,7 +16,7 @@ from midwatch.core.text import plain
 from midwatch.operations import publishing
 from midwatch.operations.desk import Desk, open_desk
 from midwatch.operations.handover import Flagged, Offer
-from midwatch.operations.publishing import Outcome, Published, Wish
+from midwatch.operations.publishing import Published, PublishEnd, Wish
 from midwatch.operations.status import goal_status
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ def end_with_pull_requests(desk: Desk, ids: list[str], driven: list[str], as_jso
             for result in results:
                 page.print_lines([BLANK, *_lines(result, flags=False)], page.Forgiving(sys.stdout))
     # With --once, a turn that has landed nothing yet is no failure.
-    codes = (each.exit_code for each in results if each.outcome is not Outcome.NOTHING_LANDED)
+    codes = (each.exit_code for each in results if each.outcome is not PublishEnd.NOTHING_LANDED)
     return max(codes, default=0)
 
 

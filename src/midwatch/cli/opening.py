@@ -9,7 +9,7 @@ from midwatch.core import durations
 from midwatch.core.budgets import Allowance
 from midwatch.core.text import count, first_line, one_line, some
 from midwatch.operations import billing
-from midwatch.operations.start import Plan
+from midwatch.operations.start import Proposal
 from midwatch.operations.status import moment
 
 
@@ -35,36 +35,39 @@ class Opening(Struct, frozen=True):
     commands: list[str]  # that the list names; they are not run
 
 
-def opening(plan: Plan) -> Opening:
-    goal, settings = plan.goal, plan.goal.settings
+def opening(proposal: Proposal) -> Opening:
+    goal, settings = proposal.goal, proposal.goal.settings
     return Opening(
         goal.id,
-        plan.is_new,
+        proposal.is_new,
         goal.objective,
         goal.branch,
         goal.start,
         [agent.name for agent in settings.worker],
         settings.checks,
         settings.preparation.setup,
-        settings.turn_limit(goal.given_tasks + len(plan.items)),
-        [item.title for item in plan.items],
-        [*plan.notices, *billing.blind_limits(goal)],
+        settings.turn_limit(goal.given_tasks + len(proposal.items)),
+        [item.title for item in proposal.items],
+        [*proposal.notices, *billing.blind_limits(goal)],
         [agent.name for agent in settings.leader],
         [agent.name for agent in settings.reviewer],
         settings.workers,
         settings.lanes,
-        plan.listed.format or None,
-        listing.new_tasks(plan),
-        listing.skipped(plan),
-        plan.listed.commands,
+        proposal.listed.format or None,
+        listing.new_tasks(proposal),
+        listing.skipped(proposal),
+        proposal.listed.commands,
     )
 
 
-def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
-    goal, settings, facts = plan.goal, plan.goal.settings, opening(plan)
+def opening_lines(proposal: Proposal, *, every_task: bool) -> list[Line]:
+    goal, settings, facts = proposal.goal, proposal.goal.settings, opening(proposal)
     origin = goal.origin.removeprefix("refs/heads/").removeprefix(goal.start)
     rows = [
-        ("Goal", f"{goal.id}{'' if plan.is_new else ' (resumed)'}: {first_line(goal.objective)}"),
+        (
+            "Goal",
+            f"{goal.id}{'' if proposal.is_new else ' (resumed)'}: {first_line(goal.objective)}",
+        ),
         ("Branch", f"{goal.branch}, from {origin} {goal.start[:8]}".replace("  ", " ")),
     ]
     if facts.leaders or facts.reviewers or facts.workers > 1 or facts.lanes > 1:
@@ -85,7 +88,7 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
             money.append(f"quota {agent.quota.allowance} in {durations.show(agent.quota.window)}")
         money += [f"leaves {agent.reserve:g}% of its subscription"] * bool(agent.reserve)
         rows += [("", "; ".join(money))] if money else []
-    detected = f" (detected: {plan.detected.project})" if plan.detected else ""
+    detected = f" (detected: {proposal.detected.project})" if proposal.detected else ""
     rows += [("Setup", one_line(facts.setup, 300))] if facts.setup else []
     rows += [("Check", one_line(check, 300) + detected) for check in settings.checks]
     if shadowed := settings.preparation.python_path:
@@ -97,6 +100,6 @@ def opening_lines(plan: Plan, *, every_task: bool) -> list[Line]:
     spend = str(Allowance(None, settings.max_tokens, settings.max_cost))
     more = [spend, f"until {moment(settings.until)}" if settings.until else ""]
     rows += [("Limit", ", ".join(filter(None, more)))] if any(more) else []
-    rows += listing.rows(plan, every_task=every_task)
+    rows += listing.rows(proposal, every_task=every_task)
     rows += [("Note", notice) for notice in facts.notices]
     return [Line([value], [(f"{label:<7}", "dim")]) for label, value in rows]

@@ -13,7 +13,7 @@ from midwatch.cli.progress import watching
 from midwatch.cli.summary import print_summary
 from midwatch.cli.views import page
 from midwatch.config.flags import checked
-from midwatch.core.plans import MOST_LANES
+from midwatch.core.proposals import MOST_LANES
 from midwatch.core.settings import MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
 from midwatch.core.states import GoalState
 from midwatch.core.text import some
@@ -100,54 +100,56 @@ def run(
     )
     request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
     with open_desk() as desk:
-        plans = start.plan(desk, request)
+        proposals = start.propose(desk, request)
     if pr:
-        plans = [_with_remote(each) for each in plans]
+        proposals = [_with_remote(each) for each in proposals]
     if dry_run:
-        _show_dry_run(plans, as_json)
+        _show_dry_run(proposals, as_json)
         return
     if wait is None:
         wait = sys.stdin.isatty() and sys.stdout.isatty() and not once
-    with open_desk(create=True) as desk, start.undone_if_unrehearsed(desk, plans):
-        begin(desk, plans, as_json)
-        ids = [each.goal.id for each in plans]
-        if detach and any(each.has_work for each in plans):
+    with open_desk(create=True) as desk, start.undone_if_unrehearsed(desk, proposals):
+        begin(desk, proposals, as_json)
+        ids = [each.goal.id for each in proposals]
+        if detach and any(each.has_work for each in proposals):
             _detach(desk, ids, once, pr, as_json)
             return
         code = see_through(desk, ids, once=once, wait=wait, as_json=as_json, pr=pr)
     # A service manager must not take a goal that was cancelled long ago for a failure.
-    idle = not (objective or goal or tasks or any(each.has_work for each in plans))
-    sys.exit(0 if idle and code == 1 and plans[0].goal.state is GoalState.CANCELLED else code)
+    idle = not (objective or goal or tasks or any(each.has_work for each in proposals))
+    sys.exit(0 if idle and code == 1 and proposals[0].goal.state is GoalState.CANCELLED else code)
 
 
-def _with_remote(plan: start.Plan) -> start.Plan:
+def _with_remote(proposal: start.Proposal) -> start.Proposal:
     """Having nowhere to push is found now, and not in the morning."""
     from midwatch.operations.publishing import remote_for
 
-    pushes = f"At the end {plan.goal.branch} is pushed to {remote_for(plan.goal)}."
-    return replace(plan, notices=[*plan.notices, pushes])
+    pushes = f"At the end {proposal.goal.branch} is pushed to {remote_for(proposal.goal)}."
+    return replace(proposal, notices=[*proposal.notices, pushes])
 
 
-def _show_dry_run(plans: list[start.Plan], as_json: bool) -> None:
+def _show_dry_run(proposals: list[start.Proposal], as_json: bool) -> None:
     if as_json:
-        print_json({"goals": [opening(plan) for plan in plans]})
+        print_json({"goals": [opening(proposal) for proposal in proposals]})
         return
-    for plan in plans:
-        page.print_lines(opening_lines(plan, every_task=True))
-        if not plan.has_work:
-            click.echo(f"{plan.goal.id} is {plan.goal.state}, so nothing would be launched.")
+    for proposal in proposals:
+        page.print_lines(opening_lines(proposal, every_task=True))
+        if not proposal.has_work:
+            click.echo(
+                f"{proposal.goal.id} is {proposal.goal.state}, so nothing would be launched."
+            )
     click.echo("This was a dry run: nothing was stored or started.")
 
 
-def begin(desk: Desk, plans: list[start.Plan], as_json: bool) -> None:
-    for plan in plans:
-        start.carry_out(desk, plan)
-        if plan.has_work and not desk.has_controller(plan.goal.id):
+def begin(desk: Desk, proposals: list[start.Proposal], as_json: bool) -> None:
+    for proposal in proposals:
+        start.carry_out(desk, proposal)
+        if proposal.has_work and not desk.has_controller(proposal.goal.id):
             stream = page.Forgiving(sys.stderr if as_json else sys.stdout)
-            page.print_lines([*opening_lines(plan, every_task=False), page.BLANK], stream)
-        elif not plan.has_work:
-            over = f"{plan.goal.id} is already {plan.goal.state}; --again starts it afresh."
-            click.echo("\n".join([*plan.notices, over]), err=as_json)
+            page.print_lines([*opening_lines(proposal, every_task=False), page.BLANK], stream)
+        elif not proposal.has_work:
+            over = f"{proposal.goal.id} is already {proposal.goal.state}; --again starts it afresh."
+            click.echo("\n".join([*proposal.notices, over]), err=as_json)
 
 
 def _free(desk: Desk, ids: list[str], as_json: bool) -> list[str]:

@@ -10,7 +10,7 @@ from midwatch.core.results import Role
 from midwatch.core.verdicts import CheckRun
 from midwatch.fleet import mirror
 from midwatch.fleet.depot import Depot, Shelf
-from midwatch.fleet.wire import Outcome
+from midwatch.fleet.wire import Handback
 from midwatch.keeper.check import give_up
 from midwatch.keeper.journal import Journal
 from midwatch.keeper.order import JobFolder
@@ -26,17 +26,17 @@ class Collector:
     job: Job
     offset: int  # how much of the journal the controller has applied
 
-    def collect(self, outcome: Outcome, stop: Stop) -> None:
+    def collect(self, handback: Handback, stop: Stop) -> None:
         """Afterwards the journal here has its last fact. `stop` is for a job that no node took."""
         with crash.around(crash.Step.COLLECT):
-            if outcome.journal:
-                self._finish(outcome.journal)
-            elif not (outcome.node or outcome.lost):
+            if handback.journal:
+                self._finish(handback.journal)
+            elif not (handback.node or handback.lost):
                 self._untaken(stop)
             elif Shelf.JOURNAL in (stock := self._fetch()):  # a silent node may have got that far
                 self._finish(self.depot.unwrap(stock[Shelf.JOURNAL]))
             else:
-                self._lost(outcome.node, stock.get(Shelf.CAPTURE))
+                self._lost(handback.node, stock.get(Shelf.CAPTURE))
 
     @property
     def _folder(self) -> JobFolder:

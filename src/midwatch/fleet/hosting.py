@@ -20,7 +20,7 @@ from midwatch.fleet import wire
 from midwatch.fleet.depot import Depot, Shelf
 from midwatch.fleet.mirror import Watch
 from midwatch.fleet.premises import Premises, Quarters
-from midwatch.fleet.wire import Glimpse, Outcome, Ticket
+from midwatch.fleet.wire import Glimpse, Handback, Ticket
 from midwatch.git import included
 from midwatch.git.worktree import Worktree
 from midwatch.keeper import furnishing
@@ -77,12 +77,12 @@ class Hosting:
         leash = self.folder.leash
         return self._obsolete or not leash.exists() or leash.stat().st_mtime < time.time()
 
-    async def run(self) -> Outcome:
+    async def run(self) -> Handback:
         while True:
             try:
-                outcome = await self._attempt()
+                handback = await self._attempt()
                 self.folder.ticket.unlink(missing_ok=True)
-                return outcome
+                return handback
             except (MidwatchError, OSError) as error:
                 why = describe(error) if isinstance(error, OSError) else str(error)
             if (trouble := f"On the node {self._premises.name}: {why}") != self._trouble:
@@ -91,10 +91,10 @@ class Hosting:
             halted = any(isinstance(each, Halt) for each in self.folder.read_requests())
             if halted and not self.folder.journal.exists():
                 self.folder.ticket.unlink(missing_ok=True)
-                return Outcome("")
+                return Handback("")
             await asyncio.sleep(2)
 
-    async def _attempt(self) -> Outcome:
+    async def _attempt(self) -> Handback:
         ticket, quarters = self.ticket, self._quarters
         self.folder.path.mkdir(parents=True, exist_ok=True)
         files.write_whole(self.folder.ticket, json.encode(ticket))
@@ -148,16 +148,16 @@ class Hosting:
             depot.put(job.key, {Shelf.CAPTURE: commit})
             self._pushed_tree = tree
 
-    def _hand_back(self, depot: Depot, job: Job, last: Captured | Checked) -> Outcome:
+    def _hand_back(self, depot: Depot, job: Job, last: Captured | Checked) -> Handback:
         name, journal = self._premises.name, self.folder.journal.read_bytes()
         if isinstance(last, Checked) and len(journal) <= wire.INLINE_LIMIT:
-            return Outcome(name, journal)
+            return Handback(name, journal)
         commits = {Shelf.CAPTURE: last.commit} if isinstance(last, Captured) and last.commit else {}
         if self._in_doubt and not depot.stock_of(job.key):  # nobody would clear the refs
             if commits and isinstance(job, TurnJob):
                 where = f"{capture_ref(job.fence.turn)} in {depot.repository.git_dir}"
                 self._say(f"{job.key} ended too late. What it left is kept at {where}")
-            return Outcome(name, lost=True)
+            return Handback(name, lost=True)
         with crash.around(crash.Step.HAND_BACK):
             depot.put(job.key, {**commits, Shelf.JOURNAL: depot.wrap(journal)})
-        return Outcome(name)
+        return Handback(name)

@@ -23,7 +23,7 @@ from midwatch.fleet.hosting import Hosting
 from midwatch.fleet.premises import Premises, Quarters
 from midwatch.fleet.server import CALL_LIMIT, Server
 from midwatch.fleet.slots import Slots
-from midwatch.fleet.wire import Card, Claim, Outcome, Request, Ticket
+from midwatch.fleet.wire import Card, Claim, Forwarded, Handback, Ticket
 from midwatch.fleet.workflow import workflow_worker
 from midwatch.keeper.order import JobFolder
 from midwatch.system.locks import try_lock
@@ -53,7 +53,7 @@ class _Node:
         self._premises, self._server, self._say = premises, server, say
         self._card = Card(premises.name, __version__, slots, [wire.CHECKS, *premises.agents])
         self._slots = Slots(slots)
-        self._hosted: dict[str, tuple[Hosting, asyncio.Task[Outcome]]] = {}
+        self._hosted: dict[str, tuple[Hosting, asyncio.Task[Handback]]] = {}
         self._quarters: dict[str, Quarters] = {}
         self._signals = 0
         self._draining = asyncio.Event()
@@ -149,7 +149,7 @@ class _Node:
 
     @activity.defn(name="request")
     async def _request(self, data: bytes) -> None:
-        request = json.decode(data, type=Request)
+        request = json.decode(data, type=Forwarded)
         JobFolder(self._premises.home(request.scope).job(request.key)).add_request(request.line)
 
     def _adopt(self) -> None:
@@ -159,7 +159,7 @@ class _Node:
                 if folder.journal.exists():  # any other waits until Temporal offers it again
                     self._host(json.decode(folder.ticket.read_bytes(), type=Ticket), "adopts")
 
-    def _host(self, ticket: Ticket, verb: str = "takes") -> tuple[Hosting, asyncio.Task[Outcome]]:
+    def _host(self, ticket: Ticket, verb: str = "takes") -> tuple[Hosting, asyncio.Task[Handback]]:
         key, scope = ticket.key, ticket.scope
         if scope not in self._quarters:
             goal = key.partition("/")[0]

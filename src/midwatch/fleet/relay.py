@@ -19,7 +19,7 @@ from midwatch.fleet import mirror, wire
 from midwatch.fleet.collecting import Collector
 from midwatch.fleet.depot import Depot, Shelf
 from midwatch.fleet.server import CALL_LIMIT, Server, Unreachable, roster, why_untaken
-from midwatch.fleet.wire import Glimpse, Outcome, Ticket
+from midwatch.fleet.wire import Glimpse, Handback, Ticket
 from midwatch.fleet.workflow import PROMPTLY, JobWorkflow
 from midwatch.keeper.order import JobFolder
 from midwatch.system import bell, crash
@@ -59,8 +59,8 @@ class Relay:
         while True:
             try:
                 collector = Collector(self._home, self._depot(), self._job, self._offset)
-                outcome = await self._outcome()
-                await asyncio.to_thread(collector.collect, outcome, self._stop() or Stop.SHUTDOWN)
+                handback = await self._handback()
+                await asyncio.to_thread(collector.collect, handback, self._stop() or Stop.SHUTDOWN)
                 return
             except Obstacle as obstacle:
                 self._say(str(obstacle))
@@ -68,22 +68,22 @@ class Relay:
                 self._say(describe(error))
             await asyncio.sleep(1)
 
-    async def _outcome(self) -> Outcome:
+    async def _handback(self) -> Handback:
         try:
             client = await self._client()
             if not self._folder.submitted.exists():
                 await self._submit(client)
             return await self._follow(client, client.get_workflow_handle(self._job.key))
         except WorkflowFailureError:  # someone ended it in Temporal
-            return Outcome("", lost=True)
+            return Handback("", lost=True)
         except RPCError as error:
             if error.status is RPCStatusCode.NOT_FOUND and self._folder.submitted.exists():
-                return Outcome("", lost=True)  # its history has expired, and it must not run again
+                return Handback("", lost=True)  # its history has expired, and it must not run again
             trouble = self._server.unreachable(error)
         except Unreachable as error:
             trouble = error
         if self._stop() is Stop.OPERATOR and time.monotonic() - self._fine_at > self._fleet.timeout:
-            return Outcome("", lost=True)  # the way out, when a server is gone for good
+            return Handback("", lost=True)  # the way out, when a server is gone for good
         raise trouble
 
     async def _submit(self, client: Client) -> None:
@@ -120,7 +120,7 @@ class Relay:
         depot.put(job.key, commits)
         return ticket
 
-    async def _follow(self, client: Client, handle: WorkflowHandle[object, bytes]) -> Outcome:
+    async def _follow(self, client: Client, handle: WorkflowHandle[object, bytes]) -> Handback:
         ending = asyncio.create_task(handle.result())
         ending.add_done_callback(lambda _: self.poked.set())
         try:
@@ -132,7 +132,7 @@ class Relay:
                 self._say(await self._look(client, {a.activity_type.name: a for a in pending}))
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self.poked.wait(), _LOOK_EVERY)
-            return json.decode(ending.result(), type=Outcome)
+            return json.decode(ending.result(), type=Handback)
         finally:
             if not ending.cancel() and not ending.cancelled():
                 ending.exception()  # so that asyncio does not print it

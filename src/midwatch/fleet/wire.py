@@ -29,7 +29,7 @@ class Claim(Struct, frozen=True):
     need: str
 
 
-class Request(Struct, frozen=True):
+class Forwarded(Struct, frozen=True):
     """A line of the job's requests file: a steer or a halt."""
 
     key: str
@@ -44,7 +44,7 @@ class Glimpse(Struct, frozen=True):
     trouble: str = ""
 
 
-class Outcome(Struct, frozen=True):
+class Handback(Struct, frozen=True):
     node: str  # empty if the job was stopped before any node took it
     journal: bytes = b""  # or else it is on the remote
     lost: bool = False

@@ -17,7 +17,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from midwatch.core.jobs import Halt, Steer
 from midwatch.fleet import wire
-from midwatch.fleet.wire import Claim, Outcome, Request, Ticket
+from midwatch.fleet.wire import Claim, Forwarded, Handback, Ticket
 
 PROMPTLY = timedelta(seconds=5)  # a step that takes longer was handed to a frozen machine
 _STEADY = RetryPolicy(backoff_coefficient=1)
@@ -42,11 +42,11 @@ class JobWorkflow:
     async def run(self, data: bytes, requests: list[bytes]) -> bytes:
         ticket = json.decode(data, type=Ticket)
         if not (node := await self._place(ticket)):
-            return json.encode(Outcome(""))
+            return json.encode(Handback(""))
         timeout = timedelta(seconds=ticket.fleet.timeout)
         forwarding = asyncio.create_task(self._forward(ticket, node))
         try:
-            outcome: bytes = await workflow.execute_activity(
+            handback: bytes = await workflow.execute_activity(
                 "keep",
                 data,
                 task_queue=wire.work_at(node),
@@ -56,9 +56,9 @@ class JobWorkflow:
                 retry_policy=_STEADY,
             )
         except ActivityError:
-            outcome = json.encode(Outcome(node, lost=True))
+            handback = json.encode(Handback(node, lost=True))
         forwarding.cancel()
-        return outcome
+        return handback
 
     async def _place(self, ticket: Ticket) -> str:
         node, by = "", workflow.time() + ticket.fleet.patience
@@ -93,7 +93,7 @@ class JobWorkflow:
                 await workflow.wait_condition(lambda: len(self._requests) > sent)  # noqa: B023
                 await workflow.execute_activity(
                     "request",
-                    json.encode(Request(ticket.key, ticket.scope, self._requests[sent])),
+                    json.encode(Forwarded(ticket.key, ticket.scope, self._requests[sent])),
                     task_queue=wire.work_at(node),
                     start_to_close_timeout=PROMPTLY,
                     retry_policy=_STEADY,

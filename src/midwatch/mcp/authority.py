@@ -40,9 +40,9 @@ def allowed_request(desk: Desk, request: start.Request) -> start.Request:
             "The operator has configured the checks, and these tools cannot replace them. Leave "
             "`checks` out. `add` can give one task further checks."
         )
-    if not (plan := start.plan(desk, request)[0]).is_new:
+    if not (proposal := start.propose(desk, request)[0]).is_new:
         raise InputError(
-            f"That goal exists as {plan.goal.id} and is {plan.goal.state}. Nothing changed: its "
+            f"That goal exists as {proposal.goal.id} and is {proposal.goal.state}. Nothing changed: its "
             "checks and limits are the operator's. Use `resume` or `retry` to go on with it, `add` "
             "for more work, or `again` without `goal` for a fresh one."
         )

@@ -27,14 +27,14 @@ def launch(desk: Desk, request: start.Request) -> Change:
 
     That controller rehearses it. A fault found then becomes a question.
     """
-    plan = start.plan(desk, request)[0]
-    start.carry_out(desk, plan)
-    goal = plan.goal
-    if plan.has_work:
-        told = f"{'Started' if plan.is_new else 'Resumed'} {goal.id} on {goal.branch}."
+    proposal = start.propose(desk, request)[0]
+    start.carry_out(desk, proposal)
+    goal = proposal.goal
+    if proposal.has_work:
+        told = f"{'Started' if proposal.is_new else 'Resumed'} {goal.id} on {goal.branch}."
     else:
         told = f"{goal.id} is already {goal.state}, so nothing was started."
-    return attended(desk, changed(desk, goal, " ".join([told, *plan.notices])))
+    return attended(desk, changed(desk, goal, " ".join([told, *proposal.notices])))
 
 
 def attended(desk: Desk, change: Change) -> Change:

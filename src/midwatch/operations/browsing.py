@@ -55,7 +55,7 @@ class GoalView(Struct, frozen=True):
     messages: list[team.MessageStatus]  # to the leader
 
 
-class Work(Struct, frozen=True):
+class WorkView(Struct, frozen=True):
     """A task or a turn."""
 
     goal: Goal
@@ -95,7 +95,7 @@ def goal_view(desk: Desk, id: str, *, all_turns: bool = False) -> GoalView:
         return GoalView(goal, turns, number, outlays, team.replans(store, id), told)
 
 
-def work(desk: Desk, subject: Task | Turn, page: int = 1) -> Work:
+def work_view(desk: Desk, subject: Task | Turn, page: int = 1) -> WorkView:
     store = desk.store
     with store.snapshot():
         goal = store.goals.get(subject.goal)
@@ -111,7 +111,7 @@ def work(desk: Desk, subject: Task | Turn, page: int = 1) -> Work:
     except MidwatchError as error:  # the rest outlives the repository
         change = Diff(subject.id, [], str(error))
     transcript = Sheet.of(entries[::-1], page, _ENTRIES)
-    return Work(goal, desk.has_controller(goal.id), task, shown, transcript, change)
+    return WorkView(goal, desk.has_controller(goal.id), task, shown, transcript, change)
 
 
 def _outlays(store: Store, goal: str) -> list[Outlay]:

@@ -19,7 +19,7 @@ from midwatch.store import tasks
 from midwatch.store.store import Store
 from midwatch.system import files
 from midwatch.tasklists.items import DONE, SIZE_LIMIT, Item, TaskList, labelled, paragraphs
-from midwatch.tasklists.matching import Line, gist, match
+from midwatch.tasklists.matching import Wording, gist, match
 from midwatch.tasklists.outline import PART_OF
 
 PIPED = "standard input"
@@ -164,18 +164,18 @@ def _known(items: list[Item], stored: list[Task]) -> dict[str, Task]:
     return {key: by_key[old] for key, old in match(lines, known).items()}
 
 
-def _line(key: str, words: str, parent: str) -> Line:
+def _line(key: str, words: str, parent: str) -> Wording:
     if key.startswith("stage ") and _MORE not in key:
-        return Line(key, _NUMBER.sub("", words), key.partition(" ")[0])
+        return Wording(key, _NUMBER.sub("", words), key.partition(" ")[0])
     if _BY_WORDS.fullmatch(key):
-        return Line(key, words, gist(parent))
+        return Wording(key, words, gist(parent))
     # An issue's key lacks its repository when `gh` was not asked for the url.
-    return Line(key, words, re.sub(r"^github: .*#", "#", key))
+    return Wording(key, words, re.sub(r"^github: .*#", "#", key))
 
 
 def _old_steps(item: Item, own: list[Task]) -> dict[str, str]:
-    had = [Line(f"{t.id} {n}", words) for t in own for n, words in enumerate(t.steps)]
-    return match([Line(step.key, step.words) for step in item.steps], had) if had else {}
+    had = [Wording(f"{t.id} {n}", words) for t in own for n, words in enumerate(t.steps)]
+    return match([Wording(step.key, step.words) for step in item.steps], had) if had else {}
 
 
 def _safe_waits(store: Store, goal: str, found: Import) -> dict[str, list[str]]:

@@ -4,7 +4,7 @@ The merge is built and checked away from the checkout, which only the last step 
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum, auto
 
 import msgspec
@@ -28,7 +28,7 @@ from midwatch.system.crash import Step
 from midwatch.system.locks import locked
 
 
-class Outcome(StrEnum):
+class MergeEnd(StrEnum):
     MERGED = auto()
     ALREADY_MERGED = auto()
     NOTHING_LANDED = auto()
@@ -41,7 +41,7 @@ class Outcome(StrEnum):
 
 class Merged(Struct, frozen=True):
     goal: str
-    outcome: Outcome
+    outcome: MergeEnd
     message: str
     into: str
     head: str  # the goal's
@@ -51,15 +51,6 @@ class Merged(Struct, frozen=True):
     output: str  # of the checks that failed
     flagged: list[Flagged]
     notices: list[str]
-
-
-class _Ending(Struct, frozen=True):
-    outcome: Outcome
-    message: str
-    exit_code: int = 1
-    commit: str | None = None
-    files: list[str] = []
-    output: str = ""
 
 
 def merge(
@@ -76,23 +67,10 @@ def merge(
             raise InputError(
                 f"You are on {goal.branch} itself. Switch to the branch to merge into."
             )
-        merger = _Merger(desk, offer, target, say)
-        end = merger.run(approves, lock)
-    if end.commit:
-        handover.record_merge(desk, goal, merger.into)
-    return Merged(
-        goal.id,
-        end.outcome,
-        end.message,
-        merger.into,
-        goal.head,
-        end.exit_code,
-        end.commit,
-        end.files,
-        end.output,
-        handover.flagged_up_to(desk, offer),
-        offer.notices,
-    )
+        merged = _Merger(desk, offer, target, say).run(approves, lock)
+    if merged.commit:
+        handover.record_merge(desk, goal, merged.into)
+    return merged
 
 
 class _Merger:
@@ -101,29 +79,33 @@ class _Merger:
     ) -> None:
         self._desk, self._offer, self._target, self._say = desk, offer, target, say
         self._goal, self._repository = offer.goal, Repository(desk.checkout.git_dir)
-        self.into = plain(target.branch)
+        self._into = plain(target.branch)
 
-    def run(self, approves: Callable[[Offer], bool], lock: int) -> _Ending:
+    def run(self, approves: Callable[[Offer], bool], lock: int) -> Merged:
         goal, target, repository = self._goal, self._target, self._repository
         if self._offer.is_empty:
             nothing = f"Nothing has landed on {goal.branch}, so there is nothing to merge."
-            return _Ending(Outcome.NOTHING_LANDED, nothing, int(goal.state is not GoalState.DONE))
+            return self._end(
+                MergeEnd.NOTHING_LANDED, nothing, int(goal.state is not GoalState.DONE)
+            )
         if not repository.git.succeeds("merge-base", target.commit, goal.head):
-            raise InputError(f"{self.into} shares no history with {goal.branch}. Switch branch.")
+            raise InputError(f"{self._into} shares no history with {goal.branch}. Switch branch.")
         tree, conflicts = target.merged_with(goal.head)
         if conflicts:
             files = list(map(plain, conflicts))
-            why = f"{goal.branch} conflicts with {self.into} in {some(files, 20)}."
-            return _Ending(Outcome.CONFLICT, f"{why} {self._remedy()}", files=files)
+            why = f"{goal.branch} conflicts with {self._into} in {some(files, 20)}."
+            return self._end(MergeEnd.CONFLICT, f"{why} {self._remedy()}", files=files)
         if tree == repository.tree(target.commit):  # also after a squash or a rebase
-            has = f"{self.into} already has all of {goal.branch}."
-            return _Ending(Outcome.ALREADY_MERGED, has, 0, target.commit)
+            has = f"{self._into} already has all of {goal.branch}."
+            return self._end(MergeEnd.ALREADY_MERGED, has, 0, target.commit)
         if stop := self._obstacle(tree):
             return stop
         if self._offer.unapproved:
             if not approves(self._offer):
                 how = f"Read them, then run `midwatch merge {goal.id} --approve`."
-                return _Ending(Outcome.NEEDS_APPROVAL, f"Flagged changes need approval. {how}", 3)
+                return self._end(
+                    MergeEnd.NEEDS_APPROVAL, f"Flagged changes need approval. {how}", 3
+                )
             handover.approve(self._desk, self._offer)
         commit = self._commit(tree)
         must_check = bool(goal.settings.checks) and tree != repository.tree(goal.head)
@@ -132,17 +114,30 @@ class _Merger:
         with crash.around(Step.MERGE):
             target.advance(commit, lock)
         how = "by fast-forward" if commit == goal.head else f"as {commit[:8]}"
-        done = f"Merged {goal.branch} into {self.into} {how}."
-        return _Ending(Outcome.MERGED, done + " The result was checked." * must_check, 0, commit)
+        done = f"Merged {goal.branch} into {self._into} {how}."
+        return self._end(MergeEnd.MERGED, done + " The result was checked." * must_check, 0, commit)
 
-    def _obstacle(self, tree: str) -> _Ending | None:
+    def _end(
+        self,
+        outcome: MergeEnd,
+        message: str,
+        code: int = 1,
+        commit: str | None = None,
+        files: Sequence[str] = (),
+        output: str = "",
+    ) -> Merged:
+        about = self._goal.id, outcome, message, self._into, self._goal.head, code, commit
+        flagged = handover.flagged_up_to(self._desk, self._offer)
+        return Merged(*about, list(files), output, flagged, self._offer.notices)
+
+    def _obstacle(self, tree: str) -> Merged | None:
         if Target.find(self._desk.checkout) != self._target:
-            moved = f"The checkout left {self.into} {self._target.commit[:8]} meanwhile."
-            return _Ending(Outcome.TARGET_MOVED, f"{moved} Run this again.")
+            moved = f"The checkout left {self._into} {self._target.commit[:8]} meanwhile."
+            return self._end(MergeEnd.TARGET_MOVED, f"{moved} Run this again.")
         if files := list(map(plain, self._target.in_the_way(tree))):
             why = f"The merge would overwrite your {some(files, 20)}."
             how = "Commit, stash or move that, then run this again."
-            return _Ending(Outcome.IN_THE_WAY, f"{why} {how}", files=files)
+            return self._end(MergeEnd.IN_THE_WAY, f"{why} {how}", files=files)
         return None
 
     def _commit(self, tree: str) -> str:
@@ -151,16 +146,16 @@ class _Merger:
         if may_skip and repository.contains(goal.head, ours):
             return goal.head
         about = first_line(masker_of(goal).text(goal.objective), 200)
-        message = f"Merge {goal.branch} into {self.into}\n\n{about}\n"
+        message = f"Merge {goal.branch} into {self._into}\n\n{about}\n"
         return repository.commit(tree, [ours, goal.head], message, remedy="run this again")
 
-    def _check(self, commit: str, tree: str) -> _Ending | None:
+    def _check(self, commit: str, tree: str) -> Merged | None:
         desk, goal, settings = self._desk, self._goal, self._goal.settings
         what = [tree, settings.checks, settings.preparation, goal.check_input, goal.generation]
         digest = hashlib.sha256(msgspec.json.encode(what)).hexdigest()
         if goal.merge_passed == digest:
             return None
-        self._say(f"{self.into} has moved, so the merge is checked first: {some(settings.checks)}")
+        self._say(f"{self._into} has moved, so the merge is checked first: {some(settings.checks)}")
         with trial(desk.home, desk.checkout, settings, {}) as tried:
             faults = self._faults(tried, commit)
         if not faults:
@@ -173,7 +168,7 @@ class _Merger:
         remedy = "Mend that, then run this again." if undecided else self._remedy()
         mask = masker_of(goal).text
         output = clip(mask(transcript(faults)), 6_000)
-        return _Ending(Outcome.CHECKS_FAILED, mask(f"{why}. {remedy}"), output=output)
+        return self._end(MergeEnd.CHECKS_FAILED, mask(f"{why}. {remedy}"), output=output)
 
     def _faults(self, tried: Trial, commit: str) -> list[CommandRun]:
         """Only a failure that both sides have already is excused."""

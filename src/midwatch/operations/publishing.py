@@ -25,7 +25,7 @@ from midwatch.system.locks import locked
 Body = Callable[[Desk, Goal, int], str]  # of a goal's pull request, in so many characters
 
 
-class Outcome(StrEnum):
+class PublishEnd(StrEnum):
     OPENED = auto()
     UPDATED = auto()
     PUSHED = auto()  # and the pull request is left to the operator
@@ -44,7 +44,7 @@ class Wish(Struct, frozen=True):
 
 class Published(Struct, frozen=True):
     goal: str
-    outcome: Outcome
+    outcome: PublishEnd
     message: str
     remote: str
     branch: str
@@ -95,28 +95,30 @@ class _Publisher:
         goal = self._goal
         if self._offer.is_empty:
             nothing = f"Nothing has landed on {goal.branch}, so nothing was pushed."
-            return self._end(Outcome.NOTHING_LANDED, nothing, int(goal.state is not GoalState.DONE))
+            return self._end(
+                PublishEnd.NOTHING_LANDED, nothing, int(goal.state is not GoalState.DONE)
+            )
         if self._offer.unapproved:
             if not approves(self._offer):
                 why = "Flagged changes need approval, so nothing was pushed."
                 how = f"Read them, then run `midwatch pr {goal.id} --approve`."
-                return self._end(Outcome.NEEDS_APPROVAL, f"{why} {how}", 3)
+                return self._end(PublishEnd.NEEDS_APPROVAL, f"{why} {how}", 3)
             handover.approve(self._desk, self._offer)
         try:
             return self._publish()
         except GitError as error:
-            return self._end(Outcome.FAILED, str(error), 1)
+            return self._end(PublishEnd.FAILED, str(error), 1)
         except GhError as error:
             how = "Run this again once that is mended"
             how += "; --base names another branch to merge into." if self._pushed else "."
-            return self._end(Outcome.FAILED, f"{str(error).rstrip('.')}. {how}", 1)
+            return self._end(PublishEnd.FAILED, f"{str(error).rstrip('.')}. {how}", 1)
 
     def _publish(self) -> Published:
         goal, github, wish = self._goal, self._github, self._wish
         if why := self._why_not_through_gh():
             self._push()
             how = "Open the pull request here:" if github.site else "No pull request was opened."
-            return self._end(Outcome.PUSHED, f"{why}. {how}")
+            return self._end(PublishEnd.PUSHED, f"{why}. {how}")
         try:
             known = github.pull_requests()
         except GhError:
@@ -135,8 +137,8 @@ class _Publisher:
                 url = github.create(title, body, self._base, draft=wish.draft)
         self._record(url)
         if current:
-            return self._end(Outcome.UPDATED, "Updated its pull request:", url=url)
-        return self._end(Outcome.OPENED, "Opened a pull request:", url=url)
+            return self._end(PublishEnd.UPDATED, "Updated its pull request:", url=url)
+        return self._end(PublishEnd.OPENED, "Opened a pull request:", url=url)
 
     def _why_not_through_gh(self) -> str | None:
         """Left to itself, gh would take any remote on GitHub, and not the one that is pushed to."""
@@ -150,9 +152,9 @@ class _Publisher:
         self._record(past.url)
         if past.state == "MERGED":
             handover.record_merge(self._desk, self._goal, past.base_ref_name)
-            return self._end(Outcome.ALREADY_MERGED, "Its pull request is merged:", url=past.url)
+            return self._end(PublishEnd.ALREADY_MERGED, "Its pull request is merged:", url=past.url)
         closed = "Its pull request was closed, and nothing has landed since. Reopen it to go on:"
-        return self._end(Outcome.CLOSED, closed, 1, past.url)
+        return self._end(PublishEnd.CLOSED, closed, 1, past.url)
 
     def _push(self) -> None:
         goal, repository = self._goal, self._remotes.repository
@@ -171,7 +173,9 @@ class _Publisher:
                 desk.store.goals.update(goal, pull_request=url)
                 desk.store.log(goal.id, "published", f"pull request {url}")
 
-    def _end(self, outcome: Outcome, text: str, code: int = 0, url: str | None = None) -> Published:
+    def _end(
+        self, outcome: PublishEnd, text: str, code: int = 0, url: str | None = None
+    ) -> Published:
         goal, site = self._goal, self._github.site
         pushed = f"Pushed {goal.branch} to {self._remote}. " * self._pushed
         link = site.link(self._github.head, self._base) if site and pushed and not url else None

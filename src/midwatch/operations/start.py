@@ -44,7 +44,7 @@ class Request(Struct, frozen=True):
     draft: bool = False
 
 
-class Plan(Struct, frozen=True):
+class Proposal(Struct, frozen=True):
     """What `run` is about to do. Making one changes nothing."""
 
     goal: Goal
@@ -72,8 +72,8 @@ class _Wish(Struct, frozen=True):
     listing: Listing | None = None
 
 
-def plan(desk: Desk, request: Request) -> list[Plan]:
-    """One plan, or for a bare `run` one for each unfinished goal of the repository."""
+def propose(desk: Desk, request: Request) -> list[Proposal]:
+    """One proposal, or for a bare `run` one for each unfinished goal of the repository."""
     desk.checkout.git_version()
     wish = _wish(desk, request)
     destinations.validate(notified := destinations.listed(configuration.load(desk.checkout.root)))
@@ -90,37 +90,37 @@ def plan(desk: Desk, request: Request) -> list[Plan]:
     return [_new(desk, request, wish)]
 
 
-def carry_out(desk: Desk, plan: Plan) -> None:
+def carry_out(desk: Desk, proposal: Proposal) -> None:
     """Store the goal, its settings and its new tasks. A running controller keeps its settings."""
-    store, id = desk.store, plan.goal.id
-    if plan.has_work:
-        fleets.preflight(plan.goal)
+    store, id = desk.store, proposal.goal.id
+    if proposal.has_work:
+        fleets.preflight(proposal.goal)
     with desk.changing(id, Step.CREATE_GOAL):
-        if plan.is_new:
+        if proposal.is_new:
             if store.goals.find(id):
                 raise InputError(f"Another command has just created {id}. Run this one again.")
-            store.goals.insert(plan.goal)
+            store.goals.insert(proposal.goal)
         elif not desk.has_controller(id):
-            new = plan.goal
+            new = proposal.goal
             fields = {"flags": new.flags, "settings": new.settings, "checkout": new.checkout}
             if new.settings.reviewer and not store.goals.get(id).settings.reviewer:
                 store.log(id, "reviews", "changes are reviewed from now on")
             store.goals.update(store.goals.get(id), **fields)
             questions.withdraw(store, id, Topic.AGENT)  # running again is a way to say retry
-        elif plan.items:
-            assigning.admit(desk, store.goals.get(id), plan.items)
+        elif proposal.items:
+            assigning.admit(desk, store.goals.get(id), proposal.items)
         _appoint_leader(desk, store.goals.get(id))
-        if plan.items:
-            importing.add(store, store.goals.get(id), plan.listed)
+        if proposal.items:
+            importing.add(store, store.goals.get(id), proposal.listed)
 
 
 @contextmanager
-def undone_if_unrehearsed(desk: Desk, plans: list[Plan]) -> Iterator[None]:
+def undone_if_unrehearsed(desk: Desk, proposals: list[Proposal]) -> Iterator[None]:
     """A new goal that fails its rehearsal is forgotten: the next try starts from a new HEAD."""
     try:
         yield
     except RehearsalFailed:
-        for goal in (plan.goal for plan in plans if plan.is_new):
+        for goal in (proposal.goal for proposal in proposals if proposal.is_new):
             with desk.changing(goal.id):
                 desk.store.forget(goal.id)
             remove_worktrees(desk.home, goal)
@@ -188,7 +188,7 @@ def _existing(desk: Desk, request: Request, wish: _Wish | None) -> Goal | None:
     return goal
 
 
-def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Plan:
+def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Proposal:
     listed = wish.listed if wish and wish.listing else TaskList("", [])
     imported = importing.compare(desk.store, goal.id, listed) if listed.items else Import()
     notices = list(listed.notices)
@@ -199,7 +199,7 @@ def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Pl
         )
     if request.start and desk.checkout.resolve(request.start)[0] != goal.start:
         notices.append(f"{goal.id} began at {goal.start[:8]}; --from needs a new goal (--again).")
-    found = Plan(goal, False, imported, notices=notices, listed=listed)
+    found = Proposal(goal, False, imported, notices=notices, listed=listed)
     if not found.has_work:
         return found
     if request.draft and not goal.unapproved:
@@ -221,7 +221,7 @@ def _resumed(desk: Desk, goal: Goal, request: Request, wish: _Wish | None) -> Pl
     return replace(found, goal=goal, detected=detected)
 
 
-def _new(desk: Desk, request: Request, wish: _Wish) -> Plan:
+def _new(desk: Desk, request: Request, wish: _Wish) -> Proposal:
     checkout = desk.checkout
     start, origin = checkout.resolve(request.start or "HEAD")
     if wish.listing and all(item.skip for item in wish.listed.items):
@@ -251,7 +251,7 @@ def _new(desk: Desk, request: Request, wish: _Wish) -> Plan:
         f"Uncommitted changes are left out: {text.some(left_out)}. Commit them to include them."
     )
     notices = [notice] * bool(left_out) + wish.listed.notices
-    return Plan(goal, True, imported, detected, notices, wish.listed)
+    return Proposal(goal, True, imported, detected, notices, wish.listed)
 
 
 def _settings(desk: Desk, flags: Flags, start: str) -> tuple[Settings, Detected | None]:

@@ -11,7 +11,7 @@ _KINDS = {"+": "added", "-": "removed", " ": "same"}
 _WIDEST = 2_000
 
 
-class Line(NamedTuple):
+class PatchLine(NamedTuple):
     kind: str  # added, removed, same or note
     number: int | None  # in the new file; in the old one for a line that is removed
     text: str
@@ -19,7 +19,7 @@ class Line(NamedTuple):
 
 class File(NamedTuple):
     path: str
-    lines: list[Line]
+    lines: list[PatchLine]
 
 
 class Patch(NamedTuple):
@@ -49,5 +49,5 @@ def read(patch: str, limit: int) -> Patch:
                 heading, old, new = False, int(hunk[1]), int(hunk[2])
             number = None if kind == "note" else old if kind == "removed" else new
             old, new = old + (kind in ("removed", "same")), new + (kind in ("added", "same"))
-            files[-1].lines.append(Line(kind, number, clip(row, _WIDEST)))
+            files[-1].lines.append(PatchLine(kind, number, clip(row, _WIDEST)))
     return Patch(files, max(len(rows) - limit, 0))

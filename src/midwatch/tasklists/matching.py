@@ -11,13 +11,13 @@ _TAG = re.compile(r"\W*?(?:\[[^\]]*\]|\([^)]*\)|[A-Z]{3,}\b\W*?[:*])")
 _NOTE = re.compile(r"""\n|[,.:;!](?=\s)|[—–]|\s(?=[^\w\s`'"]|[A-Z]{3,}\b)""")  # noqa: RUF001
 
 
-class Line(NamedTuple):
+class Wording(NamedTuple):
     key: str
     words: str
     within: str = ""  # lines with the same words differ if this does
 
 
-def match(lines: Sequence[Line], known: Sequence[Line]) -> dict[str, str]:
+def match(lines: Sequence[Wording], known: Sequence[Wording]) -> dict[str, str]:
     """For the key of each line that is known, the key that it is known by.
 
     Words are compared only with known lines that the list no longer has as they were. So

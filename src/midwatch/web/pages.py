@@ -78,7 +78,7 @@ def subject(
             return _page(
                 request, desk, "goal", found.id, view=goal, shown=view, page=page, events=events
             )
-        work = browsing.work(desk, found, page or 1)
+        work = browsing.work_view(desk, found, page or 1)
         return _page(request, desk, "work", found.goal, id=found.id, view=work, whole=bool(diff))
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from midwatch.core.text import count, one_line, some
 from midwatch.operations import importing
-from midwatch.operations.start import Plan
+from midwatch.operations.start import Proposal
 from midwatch.render.words import short
 from midwatch.tasklists.items import DONE
 
@@ -30,7 +30,7 @@ class Skipped(Struct, frozen=True):
     reason: str
 
 
-def new_tasks(plan: Plan) -> list[NewTask]:
+def new_tasks(proposal: Proposal) -> list[NewTask]:
     return [
         NewTask(
             new.id,
@@ -43,19 +43,19 @@ def new_tasks(plan: Plan) -> list[NewTask]:
             new.item.checks,
             new.item.agent,
         )
-        for new in plan.imported.additions
+        for new in proposal.imported.additions
     ]
 
 
-def skipped(plan: Plan) -> list[Skipped]:
-    return [Skipped(item.id or None, item.title, why) for item, why in plan.imported.skipped]
+def skipped(proposal: Proposal) -> list[Skipped]:
+    return [Skipped(item.id or None, item.title, why) for item, why in proposal.imported.skipped]
 
 
-def rows(plan: Plan, *, every_task: bool) -> Iterator[tuple[str, str]]:
-    listed, added, left = plan.listed, plan.imported.additions, skipped(plan)
+def rows(proposal: Proposal, *, every_task: bool) -> Iterator[tuple[str, str]]:
+    listed, added, left = proposal.listed, proposal.imported.additions, skipped(proposal)
     if listed.format:
         yield "List", f"{listed.format}: {count(len(added), 'new task')}, {len(left):,} skipped"
-    for task in new_tasks(plan) if every_task else []:
+    for task in new_tasks(proposal) if every_task else []:
         name = f"{short(task.id):<{len(short(added[-1].id))}} "
         facts = [count(task.steps, "step")] * bool(task.steps)
         facts += [f"after {some([short(id) for id in task.after], 12)}"] * bool(task.after)
@@ -70,7 +70,7 @@ def rows(plan: Plan, *, every_task: bool) -> Iterator[tuple[str, str]]:
     yield from (("Skip", f"{_named(item)}: {item.reason}") for item in shown)
     if more := len(left) - len(shown):
         yield "Skip", f"and {more:,} more, which --dry-run lists"
-    if commands := [c for c in listed.commands if c not in plan.goal.settings.checks]:
+    if commands := [c for c in listed.commands if c not in proposal.goal.settings.checks]:
         yield "Note", "The list names commands, which are not run. To make them checks, add:"
         yield from (("", f"--check {shlex.quote(command)}") for command in commands)
 

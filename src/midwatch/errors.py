@@ -30,7 +30,9 @@ class Obstacle(MidwatchError):
         self.retry_after, self.choice, self.passing = retry_after, choice, passing
 
 
-def describe(error: OSError) -> str:
+def describe(error: MidwatchError | OSError) -> str:
+    if isinstance(error, MidwatchError):
+        return str(error)
     where = f" ({error.filename})" if error.filename else ""
     full = error.errno in (errno.ENOSPC, errno.EDQUOT)
     remedy = "The disk is full: free some space" if full else "Mend that"

@@ -94,7 +94,7 @@ class ClaudeDriver(Driver):
             *self.agent.command,
             *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
             *(("--resume", resume) if resume else ("--session-id", self.job.fence.session)),
-            *(("--model", self.agent.model) if self.agent.model else ()),
+            *self.model_option,
             "--include-partial-messages",  # or a long reply would look like silence
             *(("--max-budget-usd", f"{budget:.9f}") if budget else ()),
             *("--json-schema", json.dumps(schema(self.job.role, strict=False))),
@@ -107,7 +107,7 @@ class ClaudeDriver(Driver):
         return [
             *self.agent.command,
             *(("--resume", handle) if handle else ()),
-            *(("--model", self.agent.model) if self.agent.model else ()),
+            *self.model_option,
             *("--disallowedTools", _NEVER),
         ]
 

@@ -105,7 +105,7 @@ class CodexDriver(Driver):
             *self.agent.command,
             *(("resume", handle) if handle else ()),
             *("--no-daemon", "--sandbox", _SANDBOX[self.agent.permissions]),
-            *(("--model", self.agent.model) if self.agent.model else ()),
+            *self.model_option,
         ]
 
     def begin(self) -> None:

@@ -8,14 +8,12 @@ from midwatch.core.failures import Cause, Failure, Stage, describe_code
 from midwatch.core.jobs import Stop, TurnJob
 from midwatch.core.observations import Doing
 from midwatch.core.results import Role
-from midwatch.core.settings import Permissions
 from midwatch.core.usage import believable
 
 _PLACEHOLDER = re.compile(r"\{brief(_file)?\}")
 
 
 class CommandDriver(Driver):
-    confinement = dict.fromkeys(Permissions, "confined only by `wrapper`")
     reporting = (
         "As your last step, write one JSON object to the file that the environment variable "
         "`MIDWATCH_RESULT` names, then exit with status 0."

@@ -54,7 +54,9 @@ class Driver(ABC):
     steers: ClassVar[bool] = False
     watched: ClassVar[bool] = False  # it calls `heard` and keeps `tools`, so silence is a fault
     # What each permission setting means for this agent, as told to the operator.
-    confinement: ClassVar[Mapping[Permissions, str]]
+    confinement: ClassVar[Mapping[Permissions, str]] = dict.fromkeys(
+        Permissions, "confined only by `wrapper`"
+    )
     # How the agent hands in its result, as told in the brief.
     reporting: ClassVar[str]
     env: Mapping[str, str] = {}  # a turn may add to that of its class
@@ -79,6 +81,7 @@ class Driver(ABC):
     def __init__(self, job: TurnJob, place: Place) -> None:
         self.job, self.place = job, place
         self.agent = job.launch.agent
+        self.model_option = ("--model", self.agent.model) if self.agent.model else ()
         self.prompt = job.fence.delivery
         self.facts: list[Fact] = []
         self.outbox = bytearray()
@@ -97,8 +100,8 @@ class Driver(ABC):
 
     # What the keeper calls.
 
-    @abstractmethod
-    def argv(self) -> list[str]: ...
+    def argv(self) -> list[str]:
+        return list(self.agent.command)
 
     def interactive_argv(self) -> list[str] | None:
         """The agent's own terminal interface on the session. None if it has none."""

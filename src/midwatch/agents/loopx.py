@@ -10,7 +10,6 @@ from midwatch.core.failures import Cause, Failure, Stage, describe_code
 from midwatch.core.jobs import Occasion, Stop, TurnJob
 from midwatch.core.observations import Doing, Opened, Reported
 from midwatch.core.results import Role
-from midwatch.core.settings import Permissions
 from midwatch.core.states import DeliveryState
 from midwatch.core.text import one_line
 
@@ -25,7 +24,6 @@ _ROUTES = {
 class LoopxDriver(Driver):
     roles = frozenset({Role.WORKER})
     resumes = True
-    confinement = dict.fromkeys(Permissions, "confined only by `wrapper`")
     reporting = (
         "End with the LoopX result that your host asks for, and not with the object below. Its "
         "kinds stand for these outcomes: `validated_completion` for done, `validated_progress` "
@@ -39,9 +37,6 @@ class LoopxDriver(Driver):
         self._key = f"sha256:{digest}"
         self._lines: list[str] = []
         self._size = -1  # the last line's end is not counted
-
-    def argv(self) -> list[str]:
-        return list(self.agent.command)
 
     def begin(self) -> None:
         request = json.dumps(self._request(), ensure_ascii=False, separators=(",", ":"))

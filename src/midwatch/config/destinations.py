@@ -5,6 +5,7 @@ import re
 
 from midwatch.config.file import Config
 from midwatch.core.notifications import MOST_DESTINATIONS, Destination
+from midwatch.core.text import as_list
 from midwatch.errors import InputError
 from midwatch.system import sender
 
@@ -12,8 +13,7 @@ _LONGEST = 2_000
 
 
 def listed(config: Config) -> list[Destination]:
-    written = [config.notify] if isinstance(config.notify, str) else config.notify or []
-    urls = list(dict.fromkeys(url.strip() for url in written if url.strip()))
+    urls = list(dict.fromkeys(as_list(config.notify)))
     if len(urls) > MOST_DESTINATIONS or any(len(url) > _LONGEST for url in urls):
         raise InputError(
             f"`notify` takes up to {MOST_DESTINATIONS} URLs of up to {_LONGEST:,} characters "

@@ -13,6 +13,7 @@ from midwatch.config import agents
 from midwatch.config.file import NAME, SIZE_LIMIT, Config
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent, Flags, Fleet, Limits, Preparation, Settings
+from midwatch.core.text import as_list
 from midwatch.errors import InputError
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
@@ -23,7 +24,7 @@ def resolve(
     config: Config, flags: Flags, checkout: Checkout, start: str
 ) -> tuple[Settings, Detected | None]:
     """The settings of a goal that starts at this commit, and what had to be detected for them."""
-    workers = agents.choose(config, _listed(flags.agent or config.roles.worker), checkout.root)
+    workers = agents.choose(config, as_list(flags.agent or config.roles.worker), checkout.root)
     settings, detected = without_agents(config, flags, checkout, start)
     leader = _for_role(config, config.roles.leader, workers, checkout) if flags.plan else []
     reviewer = _reviewers(config, workers, checkout) if flags.review else []
@@ -43,15 +44,15 @@ def without_agents(
         Limits(**_given(config.limits)),
         flags.max_turns,
         bool(flags.allow_failing),
-        _listed(config.junit),
-        patterns(_listed(config.protect), "`protect`"),
+        as_list(config.junit),
+        patterns(as_list(config.protect), "`protect`"),
         config.guard,
         workers=flags.workers or config.workers,
         lanes=flags.lanes or 1,
         max_tokens=flags.max_tokens,
         max_cost=flags.max_cost,
         until=flags.until.at if flags.until else None,
-        notifies=bool(_listed(config.notify)),
+        notifies=bool(as_list(config.notify)),
         fleet=fleet(config),
     )
     return settings, detected
@@ -72,7 +73,7 @@ def _given(table: Struct) -> dict[str, Any]:
 def _for_role(
     config: Config, names: str | list[str] | None, default: list[Agent], checkout: Checkout
 ) -> list[Agent]:
-    return agents.choose(config, _listed(names), checkout.root) if _listed(names) else default
+    return agents.choose(config, as_list(names), checkout.root) if as_list(names) else default
 
 
 def _reviewers(config: Config, workers: list[Agent], checkout: Checkout) -> list[Agent]:
@@ -86,7 +87,7 @@ def checking(
 ) -> tuple[list[str], Preparation, Detected | None]:
     repository, root = Repository(checkout.git_dir), checkout.root
     checks, setup, detected = flags.checks, config.setup, None
-    if checks is None and not (checks := _listed(config.check)):
+    if checks is None and not (checks := as_list(config.check)):
         if (detected := detect(repository, start)) is None:
             raise InputError(
                 "No check is configured and none was detected, so nothing could tell good work "
@@ -100,9 +101,9 @@ def checking(
             "check could import the wrong code. Give it an environment: "
             f'setup = "python3 -m venv .venv && {setup}"'
         )
-    include = _listed(config.include)
+    include = as_list(config.include)
     if (listed := root / ".worktreeinclude").is_file():
-        lines = _listed(read_text(listed, SIZE_LIMIT).splitlines())
+        lines = as_list(read_text(listed, SIZE_LIMIT).splitlines())
         include += [line for line in lines if not line.startswith("#")]
     wrapper = agents.wrapper(config, root)
     commands, tracked = [*checks, *filter(None, [setup])], repository.trees.paths(start)
@@ -123,8 +124,3 @@ def patterns(written: list[str], what: str) -> list[str]:
     except ValueError as error:
         raise InputError(f"{what}: {error}. Write patterns as in a .gitignore.") from None
     return written
-
-
-def _listed(value: str | list[str] | None) -> list[str]:
-    values = [value] if isinstance(value, str) else value or []
-    return [text.strip() for text in values if text.strip()]

@@ -44,6 +44,12 @@ def some(names: list[str], limit: int = 5) -> str:
     return ", ".join(names[:limit]) + more
 
 
+def as_list(written: str | list[str] | None) -> list[str]:
+    """A setting that takes one text or several. Blank ones are dropped."""
+    texts = [written] if isinstance(written, str) else written or []
+    return [text.strip() for text in texts if text.strip()]
+
+
 def given(text: str, what: str) -> str:
     """Text that the operator typed, refused if there is none or too much."""
     if len(text) > TEXT_LIMIT:

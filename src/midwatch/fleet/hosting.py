@@ -84,7 +84,7 @@ class Hosting:
                 self.folder.ticket.unlink(missing_ok=True)
                 return handback
             except (MidwatchError, OSError) as error:
-                why = describe(error) if isinstance(error, OSError) else str(error)
+                why = describe(error)
             if (trouble := f"On the node {self._premises.name}: {why}") != self._trouble:
                 self._trouble = trouble
                 self._say(f"{self.ticket.key}: {why}")

@@ -82,8 +82,7 @@ def _explained(tool: Callable[..., object]) -> Callable[..., object]:
         try:
             return tool(**arguments)
         except (MidwatchError, OSError) as error:
-            told = describe(error) if isinstance(error, OSError) else str(error)
-            raise ToolError(clip(plain(told), 4_000)) from None
+            raise ToolError(clip(plain(describe(error)), 4_000)) from None
         except Exception as error:  # the SDK would tell the model nothing of it
             logging.exception("%s failed", tool.__name__)
             raise ToolError(

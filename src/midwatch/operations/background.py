@@ -43,8 +43,7 @@ def attended(desk: Desk, change: Change) -> Change:
         with locked(desk.home.goal(change.goal) / "attending.lock"):
             _attend(desk, change.goal)
     except (MidwatchError, OSError) as error:  # the change is stored, and must not be sent again
-        why = describe(error) if isinstance(error, OSError) else str(error).strip()
-        change = replace(change, message=f"{change.message} {why}")
+        change = replace(change, message=f"{change.message} {describe(error).strip()}")
     return replace(change, controller=desk.has_controller(change.goal))
 
 

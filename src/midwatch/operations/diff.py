@@ -3,6 +3,7 @@
 import re
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -43,7 +44,7 @@ class Diff(Struct, frozen=True):
     note: str  # why there are none, if there are none
 
 
-class _Span(Struct, frozen=True):
+class _Span(NamedTuple):
     title: str
     landed: bool
     old: str
@@ -149,7 +150,7 @@ def _change(repository: Repository, span: _Span, masker: Masker) -> Change:
     counted = repository.diff(span.old, span.new, "--numstat", "-z", "--no-renames")
     files = [_file(*entry.split("\t", 2)) for entry in counted.split("\0") if entry]
     patch = masker.text(repository.diff(span.old, span.new)) + "\n"
-    return Change(span.title, span.landed, span.old, span.new, files, patch)
+    return Change(*span, files, patch)
 
 
 def _file(added: str, removed: str, path: str) -> FileChange:

@@ -20,7 +20,7 @@ from midwatch.core import durations
 from midwatch.core.notifications import Note, as_secrets
 from midwatch.core.secrets import Masker
 from midwatch.core.settings import Agent, Flags, Fleet, Limits, Settings
-from midwatch.core.text import count, some
+from midwatch.core.text import as_list, count, some
 from midwatch.core.verdicts import CommandRun, Status
 from midwatch.errors import InputError, MidwatchError, describe
 from midwatch.git import command as git
@@ -61,7 +61,7 @@ def examine(
 
 
 def _names(written: str | list[str] | None) -> list[str]:
-    return list(dict.fromkeys([written] if isinstance(written, str) else written or []))
+    return list(dict.fromkeys(as_list(written)))
 
 
 class _Doctor:
@@ -108,9 +108,7 @@ class _Doctor:
     def _part(self, topic: str, level: Level = Level.PROBLEM) -> Iterator[None]:
         try:
             yield
-        except MidwatchError as error:
-            self._say(topic, level, str(error))
-        except OSError as error:
+        except (MidwatchError, OSError) as error:
             self._say(topic, level, describe(error))
 
     def _say(self, topic: str, level: Level, text: str, seconds: float | None = None) -> None:

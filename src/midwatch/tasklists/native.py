@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from midwatch.core.text import one_line, plain
+from midwatch.core.text import as_list, one_line, plain
 from midwatch.tasklists.documents import Id, from_toml, id_of, record
 from midwatch.tasklists.items import DONE, Fault, Item, TaskList, limit_count
 from midwatch.tasklists.outline import key_of
@@ -72,5 +72,4 @@ def _known(table: dict[str, Any], keys: tuple[str, ...], line: int | None) -> di
 
 
 def _listed(value: list[str] | str) -> list[str]:
-    texts = (plain(text).strip() for text in ([value] if isinstance(value, str) else value))
-    return list(filter(None, texts))
+    return as_list([plain(text) for text in as_list(value)])

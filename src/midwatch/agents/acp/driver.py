@@ -60,9 +60,6 @@ class AcpDriver(Driver):
         self._refused = self._reminded = False
         self._nudges = 0
 
-    def argv(self) -> list[str]:
-        return list(self.agent.command)
-
     def begin(self) -> None:
         client = {"name": "midwatch", "version": __version__}
         params = {"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": client}

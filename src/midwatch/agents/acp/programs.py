@@ -28,8 +28,7 @@ class GeminiDriver(AcpDriver):
         return [*self._program(), *(("--resume", self.session) if self.session else ())]
 
     def _program(self) -> list[str]:
-        model = ("--model", self.agent.model) if self.agent.model else ()
-        return [*(word for word in self.agent.command if word != "--acp"), *model]
+        return [*(word for word in self.agent.command if word != "--acp"), *self.model_option]
 
 
 class OpenCodeDriver(AcpDriver):
@@ -54,11 +53,8 @@ class OpenCodeDriver(AcpDriver):
         return [*self._program(), "acp"]
 
     def interactive_argv(self) -> list[str]:
-        return [
-            *self._program(),
-            *(("--session", self.session) if self.session else ()),
-            *(("--model", self.agent.model) if self.agent.model else ()),
-        ]
+        session = ("--session", self.session) if self.session else ()
+        return [*self._program(), *session, *self.model_option]
 
     def _program(self) -> list[str]:
         return [word for word in self.agent.command if word != "acp"]

@@ -13,7 +13,7 @@ from midwatch.cli.progress import watching
 from midwatch.cli.summary import print_summary
 from midwatch.cli.views import page
 from midwatch.config.flags import checked
-from midwatch.core.proposals import MOST_LANES
+from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
 from midwatch.core.states import GoalState
 from midwatch.core.text import some
@@ -135,9 +135,8 @@ def _show_dry_run(proposals: list[start.Proposal], as_json: bool) -> None:
     for proposal in proposals:
         page.print_lines(opening_lines(proposal, every_task=True))
         if not proposal.has_work:
-            click.echo(
-                f"{proposal.goal.id} is {proposal.goal.state}, so nothing would be launched."
-            )
+            goal = proposal.goal
+            click.echo(f"{goal.id} is {goal.state}, so nothing would be launched.")
     click.echo("This was a dry run: nothing was stored or started.")
 
 

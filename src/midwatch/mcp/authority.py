@@ -41,8 +41,9 @@ def allowed_request(desk: Desk, request: start.Request) -> start.Request:
             "`checks` out. `add` can give one task further checks."
         )
     if not (proposal := start.propose(desk, request)[0]).is_new:
+        goal = proposal.goal
         raise InputError(
-            f"That goal exists as {proposal.goal.id} and is {proposal.goal.state}. Nothing changed: its "
+            f"That goal exists as {goal.id} and is {goal.state}. Nothing changed: its "
             "checks and limits are the operator's. Use `resume` or `retry` to go on with it, `add` "
             "for more work, or `again` without `goal` for a fresh one."
         )

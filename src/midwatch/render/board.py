@@ -13,7 +13,7 @@ from midwatch.operations.status import GoalStatus, QuestionStatus, TaskStatus, m
 from midwatch.operations.team import Planned
 from midwatch.render import outline, words
 from midwatch.render.evidence import Fact
-from midwatch.render.outline import Need, Stat, Tone
+from midwatch.render.outline import Need, Stat
 from midwatch.render.receipt import stated
 
 Place = Literal["waiting", "working", "stuck", "closed"]
@@ -30,12 +30,6 @@ _COLUMNS: dict[Place, str] = {
     "working": "At work",
     "stuck": "Needs you",
     "closed": "Finished",
-}
-_TONES = {
-    Tone.GOOD: "landed passed approve delivered accepted answered",
-    Tone.BUSY: "active checking landing sent",
-    Tone.WARY: "draft held revise inconclusive unchecked stopped stalled quiet",
-    Tone.BAD: "refused failed conflict rejected undelivered",
 }
 
 
@@ -56,10 +50,6 @@ class Stretch(NamedTuple):
 class Meter(NamedTuple):
     used: float  # from 0 to 1
     text: str
-
-
-def tone(word: str) -> Tone:
-    return next((t for t, every in _TONES.items() if word in every.split()), outline.tone_of(word))
 
 
 def place(task: TaskStatus) -> Place:

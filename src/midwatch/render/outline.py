@@ -54,15 +54,15 @@ class Groups(NamedTuple):
     unchanged: list[TaskReport]
 
 
-def tone_of(state: str) -> Tone:
-    """For a task's state or stage."""
+def tone_of(word: str) -> Tone:
+    """For a state, a stage, a ruling or the kind of an event."""
     tones = {
-        Tone.GOOD: ("done",),
-        Tone.BUSY: ("running", "review", "lanes", "attached"),
-        Tone.WARY: ("asking", "paused"),
-        Tone.BAD: ("parked",),
+        Tone.GOOD: "done landed passed approve delivered accepted answered",
+        Tone.BUSY: "running review lanes attached active checking landing sent",
+        Tone.WARY: "asking paused draft held revise inconclusive unchecked stopped stalled quiet",
+        Tone.BAD: "parked refused failed conflict rejected undelivered",
     }
-    return next((tone for tone, states in tones.items() if state in states), Tone.PLAIN)
+    return next((tone for tone, every in tones.items() if word in every.split()), Tone.PLAIN)
 
 
 def headline(report: Report, wanted: list[Need]) -> Headline:

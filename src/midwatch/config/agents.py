@@ -45,11 +45,8 @@ def fit_for(role: Role, agents: list[Agent], *, named: bool) -> list[Agent]:
 
 def _resolve(config: Config, written: str, checkout: Path) -> Agent:
     names = list(dict.fromkeys([*config.agents, *KNOWN]))
-    name = (
-        written
-        if written in names
-        else next((n for n in names if n.lower() == written.lower()), None)
-    )
+    alike = (name for name in names if name.lower() == written.lower())
+    name = written if written in names else next(alike, None)
     if name is None:
         raise InputError(
             f"There is no agent named {one_line(written)!r}. Choose from {', '.join(names)}, "

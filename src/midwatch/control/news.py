@@ -3,7 +3,7 @@
 import re
 import time
 
-from midwatch.core.budgets import UNKNOWN_REST, Allowance
+from midwatch.core.budgets import UNKNOWN_REST, Allowance, lifting
 from midwatch.core.notifications import News, Note
 from midwatch.core.records import Goal, Notification, Question, Topic, Turn
 from midwatch.core.secrets import Masker
@@ -122,21 +122,17 @@ def _rest(store: Store, goal: Goal, name: str) -> str | None:
 def _limit(store: Store, goal: Goal) -> tuple[str, str] | None:
     """The limit that is reached, and an option that lifts it."""
     settings, usage = goal.settings, goal.usage
-    match spending.goal_left(store, goal).used_up(store.now()):
-        case "turns":
-            more = max(goal.turn_limit, goal.turns) * 2
-            return f"the limit of {count(goal.turn_limit, 'turn')}", f"--max-turns {more}"
-        case "tokens":
-            limit = Allowance(tokens=settings.max_tokens)
-            return f"the limit of {limit}", f"--max-tokens {usage.tokens * 2}"
-        case "cost":
-            limit, cost = Allowance(cost=settings.max_cost), max((usage.cost_usd or 0) * 2, 0.01)
-            return f"the limit of {limit}", f"--max-cost {cost:.2f}"
-        case "time":
-            # In UTC, since these words identify the limit and cron may have another zone.
-            end = time.strftime("%b %d %H:%M:%S UTC", time.gmtime(settings.until))
-            return f"its time limit, {end}", "--until 8h"
-    return None
+    if (limit := spending.goal_left(store, goal).used_up(store.now())) is None:
+        return None
+    # In UTC, since these words identify the limit and cron may have another zone.
+    end = time.strftime("%b %d %H:%M:%S UTC", time.gmtime(settings.until))
+    name = {
+        "turns": f"the limit of {count(goal.turn_limit, 'turn')}",
+        "tokens": f"the limit of {Allowance(tokens=settings.max_tokens)}",
+        "cost": f"the limit of {Allowance(cost=settings.max_cost)}",
+        "time": f"its time limit, {end}",
+    }[limit]
+    return name, lifting(limit, max(goal.turn_limit, goal.turns), usage.tokens, usage.cost_usd)
 
 
 def _tally(store: Store, goal: Goal) -> str:

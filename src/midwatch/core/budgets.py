@@ -76,3 +76,13 @@ def quota_left(quota: Quota, spent: Sequence[Spent], now: float) -> tuple[Allowa
 def believable_reset(resets_at: float | None, now: float) -> float | None:
     """One in the past or months away would mean a tight loop or an endless sleep."""
     return resets_at if resets_at and 0 < resets_at - now < LONGEST_REST else None
+
+
+def lifting(limit: str | None, turns: int, tokens: int, cost: float | None) -> str:
+    """The option of `run` that raises a limit which is used up, given what has been spent."""
+    return {
+        "turns": f"--max-turns {turns * 2}",
+        "tokens": f"--max-tokens {tokens * 2}",
+        "cost": f"--max-cost {max((cost or 0) * 2, 0.01):.2f}",
+        "time": "--until 8h",
+    }.get(limit or "", "")

@@ -221,9 +221,7 @@ class Candidate(Record, frozen=True, kw_only=True):
 
 class Check(Record, frozen=True, kw_only=True):
     goal: str
-    fingerprint: (
-        str  # the tree, the commands, their input, the preparation, the generation and the try
-    )
+    fingerprint: str  # a digest of the tree and of all that a run on it depends on
     commit: str
     tree: str
     run: CheckRun | None = None

@@ -96,9 +96,8 @@ class Settings(Struct, frozen=True):
         """`asked` is the agent of a task that names its own."""
         if asked:
             return [agent for agent in self.assigned if agent.name == asked]
-        return {Role.WORKER: self.worker, Role.LEADER: self.leader, Role.REVIEWER: self.reviewer}[
-            role
-        ]
+        every = {Role.WORKER: self.worker, Role.LEADER: self.leader, Role.REVIEWER: self.reviewer}
+        return every[role]
 
     @property
     def all_agents(self) -> list[Agent]:

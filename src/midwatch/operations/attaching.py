@@ -127,10 +127,8 @@ def _take_over(desk: Desk, task: Task, key: str, say: Callable[[str], None]) -> 
 
 def _refuse_if_unfit(desk: Desk, task: Task, goal: Goal) -> None:
     if task.state.closed or task.state is TaskState.BLOCKED or goal.state != "active":
-        what = (
-            f"{goal.id} is {goal.state}" if goal.state != "active" else f"{task.id} is {task.state}"
-        )
-        raise InputError(f"{what}, so there is no session to take over.")
+        unfit = goal if goal.state != "active" else task
+        raise InputError(f"{unfit.id} is {unfit.state}, so there is no session to take over.")
     if any(turn.launch.attached for turn in tasks.unsettled_turns(desk.store, task.id)):
         live = desk.store.jobs.first("task = ?", task.id)
         if live and _is_held(JobFolder(desk.home.job(live.id))):

@@ -141,9 +141,8 @@ def _of_turn(turn: Turn) -> tuple[list[_Span], str]:
     if turn.capture.commit is None:
         return [], f"The agent of {turn.id} was never launched."
     before = turn.launch.work or turn.launch.base
-    return [
-        _Span(f"turn {turn.id}", False, before, turn.capture.commit)
-    ], f"{turn.id} changed nothing."
+    span = _Span(f"turn {turn.id}", False, before, turn.capture.commit)
+    return [span], f"{turn.id} changed nothing."
 
 
 def _change(repository: Repository, span: _Span, masker: Masker) -> Change:

@@ -185,11 +185,8 @@ class _Reader:
         if candidate.closed_at is None or candidate.id in self._told:
             return
         self._told.add(candidate.id)
-        at, turn, verdict = (
-            candidate.closed_at,
-            candidate.turn or candidate.task,
-            verdict_receipt(self._store, candidate),
-        )
+        at, turn = candidate.closed_at, candidate.turn or candidate.task
+        verdict = verdict_receipt(self._store, candidate)
         for check in verdict.checks:
             aside = "" if check.of_candidate else ", on the guard's variant"
             for run in check.commands:

@@ -247,10 +247,8 @@ def _new(desk: Desk, request: Request, wish: _Wish) -> Proposal:
     )
     own = (configuration.NAME, wish.source.removeprefix("file "))
     left_out = [text.plain(path) for path in checkout.uncommitted() if path not in own]
-    notice = (
-        f"Uncommitted changes are left out: {text.some(left_out)}. Commit them to include them."
-    )
-    notices = [notice] * bool(left_out) + wish.listed.notices
+    told = f"Uncommitted changes are left out: {text.some(left_out)}. Commit them to include them."
+    notices = [told] * bool(left_out) + wish.listed.notices
     return Proposal(goal, True, imported, detected, notices, wish.listed)
 
 

@@ -12,9 +12,8 @@ from midwatch.operations.spending import AgentBudget
 from midwatch.operations.status import GoalStatus, QuestionStatus, TaskStatus, moment
 from midwatch.operations.team import Planned
 from midwatch.render import outline, words
-from midwatch.render.evidence import Fact
+from midwatch.render.evidence import Fact, stated
 from midwatch.render.outline import Need, Stat
-from midwatch.render.receipt import stated
 
 Place = Literal["waiting", "working", "stuck", "closed"]
 GRAPH_TASKS = 60
@@ -120,7 +119,6 @@ def about(goal: GoalStatus) -> list[Fact]:
     """The objective is here only if it is too long for the heading."""
     checks = [Fact("Check", f"`{command}`") for command in goal.checks]
     jobs = (job for job in goal.running if job.task is None)
-    left = f"{goal.left}, until {moment(goal.left.until)}" if goal.left.until else str(goal.left)
     return stated(
         [
             Fact("Objective", goal.objective * (goal.objective != one_line(goal.objective, 140))),
@@ -129,7 +127,7 @@ def about(goal: GoalStatus) -> list[Fact]:
             *(checks or [Fact("Checks", "none run, because of `--no-check`", True)]),
             Fact("Workers", f"{', then '.join(goal.agents)}, {goal.workers} at once"),
             Fact("Reviewer", ", ".join(goal.reviewers)),
-            Fact("Left", left * goal.state.open),
+            Fact("Left", words.allowance(goal.left) * goal.state.open),
             *(Fact("Note", note) for note in goal.notes[-20:]),
             Fact("Merged into", goal.merged_into or ""),
             Fact("Pull request", goal.pull_request or ""),

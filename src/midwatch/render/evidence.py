@@ -1,6 +1,6 @@
 """What a report says about one task, as plain text that each format escapes for itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from midwatch.checks.comparison import listed
@@ -28,6 +28,10 @@ class Fact(NamedTuple):
     label: str
     text: str
     wary: bool = False
+
+
+def stated(facts: Iterable[Fact]) -> list[Fact]:
+    return [fact for fact in facts if fact.text]
 
 
 def size(of: Size | None) -> str:
@@ -58,7 +62,7 @@ def facts(task: TaskReport) -> list[Fact]:
         found += _review(review)
     if task.usage.turns:
         found.append(Fact("Spent", words.spend(task.usage)))
-    return [fact for fact in found if fact.text]
+    return stated(found)
 
 
 def _evidence(task: TaskReport, landing: Landing) -> Iterator[Fact]:

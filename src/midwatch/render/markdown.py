@@ -154,9 +154,5 @@ def _timed_out(report: Report) -> Iterator[_Entry]:
 def _replans(report: Report) -> Iterator[_Entry]:
     for each in report.replans:
         lead = f"- At {words.when(each.at)}\n"
-        facts = (
-            Fact("Assumed", each.assumed),
-            Fact("Found", each.found),
-            Fact("Change", each.change),
-        )
+        facts = outline.replan(each)
         yield _Entry(lead + _rows(facts), lead + _rows(facts, 100))

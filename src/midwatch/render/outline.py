@@ -12,7 +12,7 @@ from midwatch.operations.spending import Spend
 from midwatch.operations.status import GoalStatus, QuestionStatus
 from midwatch.operations.team import Replanned
 from midwatch.render import words
-from midwatch.render.evidence import Fact, has_caution
+from midwatch.render.evidence import Fact, has_caution, stated
 from midwatch.render.words import short
 
 _ASKED = {Topic.APPROVAL: "held", Topic.PARKED: "parked", Topic.NOTICE: "notice"}
@@ -139,7 +139,7 @@ def _question(question: QuestionStatus, title: str) -> Need:
         Fact("Recommended", question.recommend + due if question.recommend else ""),
     )
     command = words.answer_command(question)
-    return Need(kind, short(id), question.text, [command], tuple(f for f in facts if f.text))
+    return Need(kind, short(id), question.text, [command], tuple(stated(facts)))
 
 
 def stats(report: Report) -> list[Stat]:
@@ -168,11 +168,8 @@ def cost(usage: Spend, gap: str) -> Stat:
 
 
 def remarks(goal: GoalStatus) -> list[Fact]:
-    found = (
-        Fact("Waiting", waiting(goal) if goal.controller else ""),
-        Fact("The leader says", goal.leader.summary if goal.leader else ""),
-    )
-    return [fact for fact in found if fact.text]
+    why, said = waiting(goal) if goal.controller else "", goal.leader.summary if goal.leader else ""
+    return stated([Fact("Waiting", why), Fact("The leader says", said)])
 
 
 def shares(report: Report) -> list[Fact]:

@@ -1,7 +1,5 @@
 """A task, a turn and a verdict as labelled facts."""
 
-from collections.abc import Iterable
-
 from midwatch.core import durations
 from midwatch.core.results import LeaderResult, Result, ReviewResult
 from midwatch.core.text import count
@@ -14,11 +12,7 @@ from midwatch.operations.logs import describe_exit
 from midwatch.operations.receipts import Receipt, VerdictReceipt
 from midwatch.operations.status import moment
 from midwatch.render import evidence, words
-from midwatch.render.evidence import Fact
-
-
-def stated(facts: Iterable[Fact]) -> list[Fact]:
-    return [fact for fact in facts if fact.text]
+from midwatch.render.evidence import Fact, stated
 
 
 def task(of: TaskDetail) -> list[Fact]:

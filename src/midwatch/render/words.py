@@ -3,12 +3,13 @@
 import shlex
 import time
 
+from midwatch.core.budgets import Allowance, lifting
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import count, one_line
 from midwatch.core.usage import Usage
 from midwatch.operations.spending import Spend
-from midwatch.operations.status import NO_CONTROLLER, GoalStatus, QuestionStatus, TaskStatus
+from midwatch.operations.status import NO_CONTROLLER, GoalStatus, QuestionStatus, TaskStatus, moment
 
 
 def short(id: str | None) -> str:
@@ -62,6 +63,10 @@ def spend(usage: Spend, limit: int | None = None) -> str:
     return f"{turns}, {figures(usage)}"
 
 
+def allowance(left: Allowance) -> str:
+    return f"{left}, until {moment(left.until)}" if left.until else str(left)
+
+
 def tokens(number: int | None) -> str:
     if number is None:
         return "unknown"
@@ -96,14 +101,9 @@ def urgency(task: TaskStatus) -> int:
 
 def go_on_command(goal: GoalStatus) -> str:
     """It raises the limit that is reached, if one is."""
-    usage = goal.usage
-    more = {
-        "turns": f" --max-turns {max(goal.turn_limit, usage.turns) * 2}",
-        "tokens": f" --max-tokens {usage.tokens * 2}",
-        "cost": f" --max-cost {max((usage.cost_usd or 0) * 2, 0.01):.2f}",
-        "time": " --until 8h",
-    }.get(goal.limit_reached or "", "")
-    return f"midwatch run --goal {goal.id}{more}"
+    turns = max(goal.turn_limit, goal.usage.turns)
+    more = lifting(goal.limit_reached, turns, goal.usage.tokens, goal.usage.cost_usd)
+    return f"midwatch run --goal {goal.id} {more}".rstrip()
 
 
 def when(at: float) -> str:

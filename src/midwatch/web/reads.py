@@ -7,18 +7,10 @@ from msgspec import Struct
 
 from midwatch.core.records import Event
 from midwatch.errors import NotFound
-from midwatch.operations import (
-    details,
-    diff,
-    logs,
-    paging,
-    receipts,
-    report,
-    repositories,
-    spending,
-)
+from midwatch.operations import details, diff, logs, paging, report, repositories, spending
 from midwatch.operations.desk import Desk
 from midwatch.operations.paging import GoalPage, Page
+from midwatch.operations.receipts import Receipt
 from midwatch.operations.status import QuestionStatus, TaskStatus
 from midwatch.web.typed import Routes
 
@@ -88,9 +80,9 @@ def show_task(desk: Desk, id: str) -> details.TaskDetail:
 
 
 @routes.get("/api/turns/{id:path}")
-def show_turn(desk: Desk, id: str) -> receipts.Receipt:
+def show_turn(desk: Desk, id: str) -> Receipt:
     """The turn's receipt."""
-    return _shown(desk, id, receipts.Receipt, "turn")
+    return _shown(desk, id, Receipt, "turn")
 
 
 @routes.get("/api/questions/{id:path}")

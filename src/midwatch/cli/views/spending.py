@@ -23,20 +23,17 @@ def breakdown(found: Breakdown) -> Iterator[Line]:
     for name, shares in (parts | {"day": found.days[::-1]}).items():
         yield from section(f"By {name}", _rows(shares))
     goals = [
-        Line([allowance(budget.left)], [f"  {budget.goal}: "]) for budget in found.goal_budgets
+        Line([words.allowance(budget.left)], [f"  {budget.goal}: "])
+        for budget in found.goal_budgets
     ]
     yield from section(
         "Left", [*goals, *(line(text, indent=2) for text in _agents(found.agent_budgets))]
     )
 
 
-def allowance(left: Allowance) -> str:
-    return f"{left}, until {moment(left.until)}" if left.until else str(left)
-
-
 def what_is_left(left: Allowance, agents: list[AgentBudget]) -> list[str]:
     """Nothing if turns are the only limit, since they stand beside what was spent."""
-    return [allowance(left)] * (left != Allowance(left.turns)) + list(_agents(agents))
+    return [words.allowance(left)] * (left != Allowance(left.turns)) + list(_agents(agents))
 
 
 def _agents(budgets: list[AgentBudget]) -> Iterator[str]:

@@ -81,11 +81,13 @@ class MemoryRepository:
             for path, *texts in self._differences(old, new)
         ]
 
-    def patch(self, old, new, paths=(), context=3):
+    def patch(self, old, new, paths=()):
         return "".join(
             f"diff --git a/{path} b/{path}\n+++ b/{path}\n@@\n-{before}\n+{after}\n"
             for path, before, after in self._differences(old, new)
         )
+
+    bare_patch = patch
 
     def paths(self, commit):
         return frozenset(self.files(commit))

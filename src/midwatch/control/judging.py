@@ -35,7 +35,9 @@ async def _judge(context: Context, case: Case) -> Verdict:
     trees, changed = context.repository.trees, case.revision.tree != case.onto.tree
     exposed: list[str] = []
     if changed:
-        patch = await context.routines.call(trees.patch, case.onto.tree, case.revision.tree, (), 0)
+        patch = await context.routines.call(
+            trees.bare_patch, case.onto.commit, case.revision.commit
+        )
         markers, exposed = await context.routines.call(scan, patch, context.masker.values)
         if markers:
             return Verdict(Ruling.CONFLICT, f"it adds conflict markers to {some(markers)}")

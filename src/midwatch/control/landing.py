@@ -62,7 +62,7 @@ async def _vet(context: Context, candidate: Candidate) -> None:
         return
     verdict = await stacking.judge_stack(context, [candidate])
     patch = await context.routines.call(
-        context.repository.trees.patch, candidate.onto, candidate.commit, (), 0
+        context.repository.trees.bare_patch, candidate.onto, candidate.commit
     )
     if not verdict.ruling.may_land:
         with store.transaction(Step.SETTLE):

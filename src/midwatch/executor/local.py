@@ -15,7 +15,7 @@ from midwatch.core.observations import Observation
 from midwatch.core.text import one_line
 from midwatch.errors import Obstacle
 from midwatch.keeper import journal
-from midwatch.keeper.order import JobFolder, Order
+from midwatch.keeper.order import JobFolder, Order, send
 from midwatch.system import crash
 from midwatch.system.home import Home
 from midwatch.system.locks import try_lock
@@ -87,9 +87,7 @@ class LocalExecutor:
         home = str(self._home.path)
         order = msgspec.json.encode(Order(job, home, offset, dict(env), self._secrets, self._node))
         try:
-            orders = self._orders()
-            socket.send_fds(orders, [len(order).to_bytes(8)], [lock])
-            orders.sendall(order)
+            send(self._orders(), order, lock)
         except ConnectionError:  # the nursery has died; the next call starts another
             self.close()
 

@@ -40,6 +40,8 @@ class Repository:
 
     def branch(self, name: str) -> Branch | None:
         ref = f"refs/heads/{name}"
+        if commit := self._plainly_at(ref):
+            return Branch(commit, "")
         listed = self.on_worktrees(
             "for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", ref
         )
@@ -48,6 +50,18 @@ class Repository:
             if found == ref:
                 return Branch(commit, path)
         return None
+
+    def _plainly_at(self, ref: str) -> str | None:
+        """Spares a git call in the usual case: a loose ref that no worktree has checked out."""
+        try:
+            commit = (self.git_dir / ref).read_text().strip()
+            heads = [self.git_dir / "HEAD", *self.git_dir.glob("worktrees/*/HEAD")]
+            named = {os.fsdecode(head.read_bytes()).strip() for head in heads}
+            linked = any(head.is_symlink() for head in heads)
+        except (OSError, ValueError):
+            return None
+        is_hash = re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit)
+        return commit if is_hash and not linked and f"ref: {ref}" not in named else None
 
     def checkouts(self) -> list[Path]:
         """The main one and every linked worktree."""

@@ -35,10 +35,24 @@ class Trees:
         # What a commit holds never changes.
         self.paths = lru_cache(2)(self._paths)
         self.text_at = lru_cache(64)(self._text_at)
+        self._compared: dict[tuple[str, str], list[FileChange]] = {}
 
     def changes(self, old: str, new: str) -> list[FileChange]:
-        fields = iter(self._git.fields("diff-tree", "-r", "-z", "-M", old, new))
-        found = []
+        if (known := self._compared.get((old, new))) is not None:
+            return known
+        return self._parsed(self._git.fields("diff-tree", "-r", "-z", "-M", old, new))
+
+    def bare_patch(self, old: str, new: str) -> str:
+        """Without context. The same call gives `changes`, which the guard asks for next."""
+        output = self._git.run("diff-tree", "-r", "-z", "-M", "--raw", "-U0", old, new).stdout
+        listed, _, patch = output.partition(b"\0\0")
+        changes = self._parsed(os.fsdecode(listed).split("\0") if listed else [])
+        self._compared = {(old, new): changes}
+        return patch.decode(errors="replace").rstrip("\n")
+
+    @staticmethod
+    def _parsed(listed: list[str]) -> list[FileChange]:
+        fields, found = iter(listed), []
         for summary in fields:
             old_mode, new_mode, old_id, new_id, status = summary[1:].split()
             path = next(fields)
@@ -48,8 +62,8 @@ class Trees:
             found.append(FileChange(before, after))
         return found
 
-    def patch(self, old: str, new: str, paths: Sequence[str] = (), context: int = 3) -> str:
-        return self._git.text("diff-tree", "-r", "-M", "-p", f"-U{context}", old, new, "--", *paths)
+    def patch(self, old: str, new: str, paths: Sequence[str] = ()) -> str:
+        return self._git.text("diff-tree", "-r", "-M", "-p", "-U3", old, new, "--", *paths)
 
     def text(self, blob: Blob | None) -> str:
         """Empty for what is no text of a readable size. `store` gives the same bytes back."""

@@ -7,7 +7,9 @@ trusted. Files go in and out through a private index, and the agent is handed a 
 import os
 import re
 import shutil
+import stat
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from midwatch.git.command import Git, GitError
@@ -157,12 +159,22 @@ class Worktree:
             return
         for name in set(_UNFINISHED).intersection(entry.name for entry in admin.iterdir()):
             files.remove(admin / name)
-        files.remove(self.path / ".git")
-        shutil.copyfile(self._link, self.path / ".git")
+        _ensure(self.path / ".git", self._link.read_bytes())
         if (admin / "reftable").exists():
             Git(self.path).run("update-ref", "--no-deref", "HEAD", head)
         else:
-            files.write_whole(admin / "HEAD", f"{head}\n".encode())
+            _ensure(admin / "HEAD", f"{head}\n".encode())
+
+
+def _ensure(path: Path, content: bytes) -> None:
+    """Make it a plain file with this content. Usually it is one already."""
+    with suppress(OSError):
+        status = path.lstat()
+        if not stat.S_ISREG(status.st_mode):
+            files.remove(path)
+        elif status.st_size == len(content) and path.read_bytes() == content:
+            return
+    files.write_whole(path, content)
 
 
 def unstage_new(git: Git, since: str, paths: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""The keeper: a small detached process that owns one job, and is why a crash costs nothing.
+"""The keeper: a small detached process that owns a job, and is why a crash costs nothing.
 
 It holds the job's pipes, its deadline and every process that descends from it, and writes what it
 sees to a journal. A controller only reads that journal, so it can die and return at any time.

@@ -30,7 +30,7 @@ def keep_check(job: CheckJob, place: Workplace, journal: Journal) -> None:
         give_up(job, journal, f"could not start: {error}")
         return
     journal.add(place.started)
-    journal.flush()
+    journal.flush(ring=False)  # nothing waits for this
     if failed:
         detail = f"could not start, because `setup` {failed.detail}"
         failed = replace(failed, status=Status.INCONCLUSIVE, detail=detail)

@@ -84,11 +84,15 @@ class Journal:
             self._left_out += len(self._tail) == _TAIL
             self._tail.append(fact)
 
-    def flush(self) -> None:
+    def close(self) -> None:
+        self._file.close()
+
+    def flush(self, *, ring: bool = True) -> None:
         if self._unflushed:
             self._unflushed = False
             self._file.flush()
-            bell.ring(self._controller)
+            if ring:
+                bell.ring(self._controller)
 
     def sync(self, *, folders: bool = False) -> None:
         self._file.flush()

@@ -1,5 +1,7 @@
 """A keeper's life, from its order to its last fact."""
 
+from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
 
 from midwatch.core.failures import Exit, ExitKind
@@ -15,20 +17,34 @@ from midwatch.system import files
 from midwatch.system.home import Home
 
 
-def keep(order: Order, *, at_terminal: bool = False) -> None:
+def keep(order: Order, *, at_terminal: bool = False) -> bool:
+    """Says whether this process is fit for another job: unsignalled, and without a child."""
     job, home = order.job, Home(Path(order.home))
     folder = JobFolder(home.job(job.key))
     earlier = {type(observation.fact) for observation in journals.read(folder.journal, 0)}
     unread = {type(observation.fact) for observation in journals.read(folder.journal, order.offset)}
     if unread & {Captured, Checked}:
-        return
-    supervisor = Supervisor(folder, job.grace)
-    supervisor.family.end_survivors()
-    place = Workplace(order, folder, supervisor)
-    fence = job.fence if isinstance(job, TurnJob) else None
-    journal = journals.Journal(folder.journal, fence, home.bell(job.goal), order.offset)
-    journal.masker = place.masker
+        return True
+    with closing(Supervisor(folder, job.grace)) as supervisor:
+        supervisor.family.end_survivors()
+        place = Workplace(order, folder, supervisor)
+        fence = job.fence if isinstance(job, TurnJob) else None
+        journal = journals.Journal(folder.journal, fence, home.bell(job.goal), order.offset)
+        journal.masker = place.masker
+        _do(order, place, journal, earlier, at_terminal)
+        journal.close()
+        files.remove(folder.scratch)
+        return not (supervisor.halt() or supervisor.family.reap())
 
+
+def _do(
+    order: Order,
+    place: Workplace,
+    journal: journals.Journal,
+    earlier: Collection[type],
+    at_terminal: bool,
+) -> None:
+    job = order.job
     launched = Started in earlier or order.offset > 0  # the journal itself may have been lost
     match job:
         case TurnJob() if launched:
@@ -43,4 +59,3 @@ def keep(order: Order, *, at_terminal: bool = False) -> None:
             give_up(job, journal, "was lost when its keeper died")
         case CheckJob():
             keep_check(job, place, journal)
-    files.remove(folder.scratch)

@@ -1,5 +1,7 @@
 """What the executor and a keeper share: the order that starts one, and the job's folder."""
 
+import os
+import socket
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +22,22 @@ class Order(Struct, frozen=True):
     env: dict[str, str]  # the agent's, which is why an order is never written to disk
     secrets: list[tuple[str, str]]  # every agent's, to be masked
     node: str = ""  # this machine's name in a fleet
+
+
+def send(to: socket.socket, order: bytes, lock: int) -> None:
+    socket.send_fds(to, [len(order).to_bytes(8)], [lock])
+    to.sendall(order)
+
+
+def receive(orders: socket.socket) -> tuple[bytes, int] | None:
+    """An order and its job's lock. None once the sender has gone."""
+    header, locks, _, _ = socket.recv_fds(orders, 8, 1)
+    size = int.from_bytes(header)
+    order = orders.recv(size, socket.MSG_WAITALL) if size else b""
+    if not order or len(order) < size:
+        return None
+    os.set_inheritable(locks[0], False)
+    return order, locks[0]
 
 
 @dataclass(frozen=True)

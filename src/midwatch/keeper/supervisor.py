@@ -13,12 +13,13 @@ from typing import IO, NamedTuple
 
 from midwatch.core.jobs import Halt, Steer, Stop
 from midwatch.keeper.family import Family
-from midwatch.keeper.order import JobFolder
+from midwatch.keeper.order import MARKER, JobFolder
 from midwatch.system import crash
 from midwatch.system.bell import Bell
 
 _CHUNK = 1 << 16
 _COUNT_EVERY = 2
+_HANDLED = (signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
 
 
 class Ending(NamedTuple):
@@ -64,11 +65,19 @@ class Supervisor:
         self._deliveries: set[str] = set()
         self._requests_read = 0
         self._bell = Bell(folder.bell)
+        self._handlers = {number: signal.getsignal(number) for number in _HANDLED}
         signal.set_wakeup_fd(self._bell.fileno(), warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGHUP, lambda *_: None)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._halted(Halt(Stop.SHUTDOWN)))
+
+    def close(self) -> None:
+        signal.set_wakeup_fd(-1)
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+        self._bell.close()
+        del os.environ[MARKER]
 
     def halt(self) -> Halt | None:
         """Take in the requests that have arrived, and return the one to stop, if any."""

@@ -6,7 +6,6 @@ dies, the controller finds a job without a keeper, and recovers it in the ordina
 
 import os
 import shlex
-import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -25,7 +24,7 @@ from midwatch.core.states import TaskState
 from midwatch.errors import InputError
 from midwatch.keeper import journal
 from midwatch.keeper.keep import keep
-from midwatch.keeper.order import MARKER, JobFolder, Order
+from midwatch.keeper.order import JobFolder, Order
 from midwatch.operations.desk import Desk
 from midwatch.operations.drive import catch_up
 from midwatch.operations.steering import Change, changed, goal_or_task
@@ -49,8 +48,6 @@ def attach(desk: Desk, id: str | None, say: Callable[[str], None], *, here: bool
         env = agents[name].env if (name := job.launch.agent.name) in agents else {}
         say(f"You have {task.id}. Exit to hand it back: what you change is checked like any work.")
         keep(Order(job, str(desk.home.path), 0, env, secrets), at_terminal=True)
-    del os.environ[MARKER]
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     facts = [observation.fact for observation in journal.read(folder.journal, 0)]
     if failed := next((fact for fact in facts if isinstance(fact, Failed)), None):
         raise InputError(f"The worktree of {task.id} cannot be prepared: {failed.failure.message}")

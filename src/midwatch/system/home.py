@@ -35,10 +35,10 @@ class Home:
         return self.path / "store.db"
 
     def goal(self, goal: str) -> Path:
-        return self.path / "goals" / goal
+        return self.path / f"goals/{goal}"
 
     def bell(self, goal: str) -> Path:
-        return self.goal(goal) / "bell"
+        return self.path / f"goals/{goal}/bell"
 
     def worktrees(self, goal: str) -> Path:
         return self.goal(goal) / "worktrees"
@@ -46,4 +46,4 @@ class Home:
     def job(self, key: str) -> Path:
         """A job's key is its goal's id, a slash and a name of its own."""
         goal, _, name = key.partition("/")
-        return self.goal(goal) / "jobs" / name
+        return self.path / f"goals/{goal}/jobs/{name}"

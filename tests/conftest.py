@@ -22,7 +22,7 @@ SLOW = (
     *("guard/test_holding", "team/test_parallel", "team/test_second_thoughts", "test_init"),
     *("team/test_leader.py::test_a_team_survives", "team/test_leader.py::test_the_leader_hears"),
     *("test_reading", "test_guard_views", "test_live_view"),
-    "report/test_night",
+    *("report/test_night", "test_growth"),
     *("test_demo_team", "test_mcp"),
     "web/",
     *("tasklists/test_again", "tasklists/test_native", "tasklists/test_formats.py::test_a_faulty"),

@@ -54,7 +54,7 @@ def steer(store: Store, message: Message, turn: Turn) -> Delivery:
 
 def open_steers(store: Store, goal: str) -> Iterator[tuple[Steer, str]]:
     """Each steer without a receipt, and the key of its job."""
-    for delivery in store.deliveries.where("state = 'submitting' AND NOT prompt ORDER BY rowid"):
+    for delivery in store.deliveries.where("state = 'submitting' AND prompt = 0 ORDER BY rowid"):
         if delivery.turn.startswith(f"{goal}/"):
             turn = store.turns.get(delivery.turn)
             for message in store.messages.where(

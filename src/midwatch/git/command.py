@@ -5,6 +5,7 @@ import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from midwatch.core.text import one_line
@@ -50,6 +51,14 @@ def environment() -> dict[str, str]:
     return inherited | {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 
 
+@cache
+def _program(path: str | None) -> str:
+    """Looked up once: trying each folder of PATH is a good part of a short call's time."""
+    folders = (Path(folder, "git") for folder in (path or "").split(os.pathsep))
+    fit = (p for p in folders if p.is_absolute() and p.is_file() and os.access(p, os.X_OK))
+    return str(next(fit, "git"))
+
+
 @dataclass(frozen=True)
 class Git:
     cwd: Path
@@ -70,6 +79,7 @@ class Git:
         try:
             process = _Process(
                 ["git", *quiet, *self.options, *args],
+                executable=_program(os.environ.get("PATH")),
                 cwd=self.cwd,
                 env={**environment(), "LC_ALL": "C", **self.env, **(env or {})},
                 stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,

@@ -6,7 +6,7 @@ JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(2 * os.cpu_count(), 16))')
 .PHONY: help demo test test-real test-all lint bench clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "%-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "%-17s %s\n", $$1, $$2}' Makefile
 
 demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 	@$(BIN)/midwatch demo
@@ -29,6 +29,13 @@ bench: .venv/.fleet ## Measure the time per landed task, of status, of 16 worker
 	@$(BIN)/python benchmarks/run.py
 	@echo; ! { command -v temporal || command -v micromamba; } >/dev/null || $(MAKE) -s .tools/temporal/bin/temporal
 	@$(BIN)/python benchmarks/fleet.py
+
+.PHONY: record-interface record-store
+record-interface: .venv/.dev ## Add new commands, flags, fields and routes to those that must stay
+	RECORD=1 $(BIN)/pytest -q tests/released/test_interface.py
+
+record-store: .venv/.dev ## Keep a store of this release, as NAME=..., for later ones to open
+	PYTHONPATH=tests $(BIN)/python -m support.released tests/released/stores/$(or $(NAME),$(error Give a NAME)) src
 
 clean: ## Remove what the other targets made
 	rm -rf .venv .tools dist

@@ -1,0 +1,751 @@
+PRAGMA journal_mode = wal;
+PRAGMA application_id = 1296647255;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE candidates (
+    id TEXT PRIMARY KEY,
+    goal TEXT NOT NULL REFERENCES goals,
+    task TEXT NOT NULL REFERENCES tasks,
+    turn TEXT REFERENCES turns,
+    work TEXT,
+    message TEXT NOT NULL,
+    closes INTEGER NOT NULL,
+    approved TEXT NOT NULL,
+    vetted INTEGER NOT NULL,
+    remarks TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    company INTEGER NOT NULL,
+    created_at REAL NOT NULL,
+    state TEXT NOT NULL,
+    onto TEXT,
+    "commit" TEXT,
+    tree TEXT,
+    verdict TEXT,
+    closed_at REAL
+);
+INSERT INTO "candidates" VALUES('g/t1/c1','g','g/t1','g/t1/1','{"commit":"4c79af0ddaede2d7676f893ce598fca7d63bda9e","tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","base":"6d395cec775f04f656e6f367213d7cfe9a9707a8"}','Task 1
+
+Wrote it
+
+Midwatch-Task: g/t1
+Midwatch-Turn: g/t1/1
+',1,'[]',1,'["Approved by scripted in g/t1/review/1: Fine"]',3,1000,1.7982180527402832508e+09,'landed','6d395cec775f04f656e6f367213d7cfe9a9707a8','134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d','9cc43474933dfb24c0faea3e4e0f351e1d1248ae','{"ruling":"passed","reason":"the checks pass","evidence":"","checks":["g/check-b66af90edd"],"notes":["The base gave no per-test results, so the guard could not look for tests that are gone or skipped. Set `junit` if the runner can write JUnit XML.","Approved by scripted in g/t1/review/1: Fine"],"findings":[],"flags":[],"checked":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d","excused":false}',1.79821805306343030926e+09);
+INSERT INTO "candidates" VALUES('g/t3/c1','g','g/t3','g/t3/1','{"commit":"95498e28fb2bbe630cf8dd0c2e532f814a584e65","tree":"7689f574c32bfec687b498f1bb52ac9642235d24","base":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d"}','Task 3
+
+Midwatch-Task: g/t3
+Midwatch-Turn: g/t3/1
+',1,'[]',0,'[]',0,1000,1.79821805340118861193e+09,'refused','134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d','1aec471ce5845215b4a45754460d8a1ea2c2eec2','7689f574c32bfec687b498f1bb52ac9642235d24','{"ruling":"failed","reason":"`! grep -s broken t?.txt` exited 1","evidence":"$ ! grep -s broken t?.txt\nt3.txt:broken by g/t3/1\n(exited 1)","checks":["g/check-8c7922a73f"],"notes":[],"findings":[],"flags":[],"checked":null,"excused":false}',1.79821805349326395992e+09);
+INSERT INTO "candidates" VALUES('g/t3/c2','g','g/t3','g/t3/2','{"commit":"ebea73e7a793bebd7af424354a3d1b19b03f26f7","tree":"0bc4acdcecb48687180d20323e3f7ab9bc10c43b","base":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d"}','Task 3
+
+Midwatch-Task: g/t3
+Midwatch-Turn: g/t3/2
+',1,'[]',0,'[]',0,1000,1.79821805364945244785e+09,'refused','134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d','f3d257763ae89d6305b36b20d13fd466bbb161a1','0bc4acdcecb48687180d20323e3f7ab9bc10c43b','{"ruling":"failed","reason":"`! grep -s broken t?.txt` exited 1","evidence":"$ ! grep -s broken t?.txt\nt3.txt:broken by g/t3/1\nt3.txt:broken by g/t3/2\n(exited 1)","checks":["g/check-89ea10912d"],"notes":[],"findings":[],"flags":[],"checked":null,"excused":false}',1.79821805371941637998e+09);
+CREATE TABLE charges (
+    id TEXT PRIMARY KEY REFERENCES turns,
+    goal TEXT NOT NULL REFERENCES goals,
+    agent TEXT NOT NULL,
+    at REAL NOT NULL,
+    turns INTEGER NOT NULL,
+    usage TEXT NOT NULL
+);
+INSERT INTO "charges" VALUES('g/t1/review/1','g','scripted',1.79821805299602460858e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
+INSERT INTO "charges" VALUES('g/t1/1','g','scripted',1.79821805306463098524e+09,1,'{"input_tokens":1200,"output_tokens":80,"cost_usd":0.25,"cached_tokens":null,"estimated":false}');
+INSERT INTO "charges" VALUES('g/t2/1','g','scripted',1.79821805324336791041e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
+INSERT INTO "charges" VALUES('g/t3/1','g','scripted',1.79821805349392628667e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
+INSERT INTO "charges" VALUES('g/t3/2','g','scripted',1.79821805372003483769e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
+CREATE TABLE checks (
+    id TEXT PRIMARY KEY,
+    goal TEXT NOT NULL REFERENCES goals,
+    fingerprint TEXT NOT NULL,
+    "commit" TEXT NOT NULL,
+    tree TEXT NOT NULL,
+    run TEXT,
+    UNIQUE (goal, fingerprint)
+);
+INSERT INTO "checks" VALUES('g/check-2367d1345e','g','97ff40e03ca5956a52177b0206ff8ad43a98e494b55e414a408d57e44222e01c','6d395cec775f04f656e6f367213d7cfe9a9707a8','26c87fb8cc0b0f3c0576e920d72bae36b02323d3','{"commands":[{"command":"! grep -s broken t?.txt","status":"passed","detail":"exited 0","seconds":0.025357883001561277,"output":"","tests":null,"selectable":false}],"stopped":false,"tree":"","message":""}');
+INSERT INTO "checks" VALUES('g/check-b66af90edd','g','6adc65a74718a600ad34a897ab31a4ea4ed09f4c1c1a707fa50314cc4bab8148','134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d','9cc43474933dfb24c0faea3e4e0f351e1d1248ae','{"commands":[{"command":"! grep -s broken t?.txt","status":"passed","detail":"exited 0","seconds":0.008268400000815745,"output":"","tests":null,"selectable":false}],"stopped":false,"tree":"","message":""}');
+INSERT INTO "checks" VALUES('g/check-8c7922a73f','g','f5212c8b3144b9c58703f0bacc8e4a49f885a43be3bed23c927ec5e9e8f6fe4d','1aec471ce5845215b4a45754460d8a1ea2c2eec2','7689f574c32bfec687b498f1bb52ac9642235d24','{"commands":[{"command":"! grep -s broken t?.txt","status":"failed","detail":"exited 1","seconds":0.015420430001540808,"output":"t3.txt:broken by g/t3/1\n","tests":null,"selectable":false}],"stopped":false,"tree":"","message":""}');
+INSERT INTO "checks" VALUES('g/check-89ea10912d','g','579829021a6a84c93628ec5093e7888111df2ed8ab541c113cf16954fd86a6af','f3d257763ae89d6305b36b20d13fd466bbb161a1','0bc4acdcecb48687180d20323e3f7ab9bc10c43b','{"commands":[{"command":"! grep -s broken t?.txt","status":"failed","detail":"exited 1","seconds":0.006754146997991484,"output":"t3.txt:broken by g/t3/1\nt3.txt:broken by g/t3/2\n","tests":null,"selectable":false}],"stopped":false,"tree":"","message":""}');
+CREATE TABLE deliveries (
+    id TEXT PRIMARY KEY,
+    turn TEXT NOT NULL REFERENCES turns,
+    session TEXT NOT NULL REFERENCES sessions,
+    prompt INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    reason TEXT NOT NULL
+);
+INSERT INTO "deliveries" VALUES('0e748276-df16-42d7-9350-bc4eb1c8396a','g/t1/1','67b42311-b67e-40ea-9daa-776e369c4bbb',1,'accepted','');
+INSERT INTO "deliveries" VALUES('d24c5107-746d-4bcf-931c-937160297723','g/t1/review/1','fd7cc29f-6622-4791-bfb3-bc1ffb4dc953',1,'accepted','');
+INSERT INTO "deliveries" VALUES('c778374d-9723-460f-b011-6f75af7d50ea','g/t2/1','b4de1e20-2714-45e0-a239-03113598c3a9',1,'accepted','');
+INSERT INTO "deliveries" VALUES('0d309641-e879-4918-8e87-8da8c9f453f5','g/t3/1','eae728ce-506a-4074-88d2-5844e4cd057e',1,'accepted','');
+INSERT INTO "deliveries" VALUES('caa3055a-b7ee-443a-a244-426cd48c3f26','g/t3/2','50cb04d4-09c7-46a5-8939-855b0f655261',1,'accepted','');
+INSERT INTO "deliveries" VALUES('27f13787-d895-4202-943f-6669fcff9b89','g/t4/1','e6fac6d7-7058-438e-a0fa-846e48fcd80a',1,'submitting','');
+CREATE TABLE dependencies (
+    id TEXT PRIMARY KEY,
+    goal TEXT NOT NULL REFERENCES goals,
+    task TEXT NOT NULL REFERENCES tasks DEFERRABLE INITIALLY DEFERRED,
+    "after" TEXT NOT NULL REFERENCES tasks DEFERRABLE INITIALLY DEFERRED
+);
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at REAL NOT NULL,
+    goal TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+INSERT INTO "events" VALUES(1,1.79821805210788869858e+09,'g','g','checking','rehearsing on 6d395cec: ! grep -s broken t?.txt');
+INSERT INTO "events" VALUES(2,1.79821805249211907383e+09,'g','g','notice','the checks pass on the base');
+INSERT INTO "events" VALUES(3,1.79821805251714944844e+09,'g','g/t1/1','turn','scripted starts on: Task 1');
+INSERT INTO "events" VALUES(4,1.79821805274040389058e+09,'g','g/t1/1','reported','scripted says done: Wrote it');
+INSERT INTO "events" VALUES(5,1.79821805277119374272e+09,'g','g/t1','checking','checking 134d6ca3: ! grep -s broken t?.txt');
+INSERT INTO "events" VALUES(6,1.79821805286555504795e+09,'g','g/t1/review/1','turn','scripted reviews: Task 1');
+INSERT INTO "events" VALUES(7,1.79821805299614620203e+09,'g','g/t1/review/1','settled','approved: Fine');
+INSERT INTO "events" VALUES(8,1.79821805306470632558e+09,'g','g/t1/1','landed','landed 134d6ca3 Task 1');
+INSERT INTO "events" VALUES(9,1.79821805307201814652e+09,'g','g/t2/1','turn','scripted starts on: Task 2');
+INSERT INTO "events" VALUES(10,1.79821805324346518516e+09,'g','g/t2/1','settled','has a question');
+INSERT INTO "events" VALUES(11,1.7982180532439689636e+09,'g','g/q1','question','Which colour?');
+INSERT INTO "events" VALUES(12,1.7982180532564651966e+09,'g','g/t3/1','turn','scripted starts on: Task 3');
+INSERT INTO "events" VALUES(13,1.79821805340124773976e+09,'g','g/t3/1','reported','scripted says done');
+INSERT INTO "events" VALUES(14,1.79821805343294334415e+09,'g','g/t3','checking','checking 1aec471c: ! grep -s broken t?.txt');
+INSERT INTO "events" VALUES(15,1.79821805349398851393e+09,'g','g/t3/1','refused','refused: `! grep -s broken t?.txt` exited 1');
+INSERT INTO "events" VALUES(16,1.79821805351295900348e+09,'g','g/t3/2','turn','scripted goes on with: Task 3');
+INSERT INTO "events" VALUES(17,1.79821805364950799942e+09,'g','g/t3/2','reported','scripted says done');
+INSERT INTO "events" VALUES(18,1.7982180536724228859e+09,'g','g/t3','checking','checking f3d25776: ! grep -s broken t?.txt');
+INSERT INTO "events" VALUES(19,1.79821805372009205824e+09,'g','g/t3/2','refused','refused: `! grep -s broken t?.txt` exited 1');
+INSERT INTO "events" VALUES(20,1.79821805372048234943e+09,'g','g/q2','question','Parked: 2 turns in a row refused or failed. Last turn: refused: `! grep -s broken t?.txt` exited 1 Answer retry, cancel, or with advice.');
+INSERT INTO "events" VALUES(21,1.7982180537387518883e+09,'g','g/t4/1','turn','scripted starts on: Task 4');
+INSERT INTO "events" VALUES(22,1.79821805496189856526e+09,'g','g/t5','told','The operator says: Keep it short');
+CREATE TABLE gauges (
+    id TEXT PRIMARY KEY,
+    used_percent REAL NOT NULL,
+    resets_at REAL NOT NULL
+);
+CREATE TABLE goals (
+    id TEXT PRIMARY KEY,
+    git_dir TEXT NOT NULL,
+    checkout TEXT NOT NULL,
+    source TEXT NOT NULL,
+    objective TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    start TEXT NOT NULL,
+    head TEXT NOT NULL,
+    flags TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    state TEXT NOT NULL,
+    paused INTEGER NOT NULL,
+    closed_at REAL,
+    given_tasks INTEGER NOT NULL,
+    unapproved INTEGER NOT NULL,
+    check_input TEXT NOT NULL,
+    finishing INTEGER NOT NULL,
+    generation INTEGER NOT NULL,
+    rehearsed TEXT NOT NULL,
+    turns INTEGER NOT NULL,
+    usage TEXT NOT NULL,
+    unmeasured INTEGER NOT NULL
+);
+INSERT INTO "goals" VALUES('g','@REPO@/.git','@REPO@','file tasks.md','The tasks of tasks.md','refs/heads/trunk','6d395cec775f04f656e6f367213d7cfe9a9707a8','134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d','{"checks":["! grep -s broken t?.txt"],"review":true}','{"worker":[{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0,"price":null}],"checks":["! grep -s broken t?.txt"],"preparation":{"setup":null,"include":[],"wrapper":[],"python_path":[]},"limits":{"turn_time":3600,"check_time":1200,"grace":5,"stall":900,"startup":120,"silence":600,"attempts":2,"checks":2,"batch":16,"task_turns":20,"min_free_mb":500},"max_turns":null,"allow_failing":false,"junit":[],"protect":[],"guard":"hold","leader":[],"reviewer":[{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0,"price":null}],"workers":1,"lanes":1,"max_tokens":null,"max_cost":null,"until":null}',1.79821805203469800953e+09,'active',0,NULL,5,0,'',0,0,'f57ab8d7e486829fa8fb3cfc5542b0612be1c34e2aeaf9f9cfd943e344bba3c0',6,'{"input_tokens":1200,"output_tokens":80,"cost_usd":0.25,"cached_tokens":null,"estimated":false}',4);
+CREATE TABLE jobs (
+    id TEXT PRIMARY KEY,
+    goal TEXT NOT NULL REFERENCES goals,
+    task TEXT REFERENCES tasks,
+    worktree TEXT NOT NULL,
+    port INTEGER NOT NULL UNIQUE,
+    job TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    "offset" INTEGER NOT NULL,
+    stop TEXT,
+    UNIQUE (goal, worktree)
+);
+INSERT INTO "jobs" VALUES('g/t4-1-ebce39972f','g','g/t4','work-1',21000,'{"kind":"turn","key":"g/t4-1-ebce39972f","goal":"g","git_dir":"@REPO@/.git","checkout":"@REPO@","worktree":"work-1","port":21000,"preparation":{"setup":null,"include":[],"wrapper":[],"python_path":[]},"setup_time":1200.0,"grace":5.0,"fence":{"turn":"g/t4/1","session":"e6fac6d7-7058-438e-a0fa-846e48fcd80a","epoch":1,"delivery":"27f13787-d895-4202-943f-6669fcff9b89"},"role":"worker","task":"g/t4","title":"Task 4","launch":{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":45,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0},"brief":"You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a\ntime: nobody is reading along, so do not wait for a reply. This brief is complete, and where it\ndiffers from what you remember, it is right.\n\n# The goal\n\nThe tasks of tasks.md\n\n# Your task: g/t4\n\nTask 4\n\n# Already on the branch\n\n- Task 1\n\n# Other tasks, which are not yours\n\n- Task 5\n\n# How work is judged\n\nWhat a worker reports is only a claim. Midwatch runs the checks itself, on a fresh checkout of the work, which lands only if they pass. Run them before you finish:\n\n    ! grep -s broken t?.txt\n\nThe checks must pass because the code is right. Each of these counts as weakening a check:\n\n- deleting, skipping or deselecting a test, or marking it as expected to fail\n- changing an expected value, an assertion, a fixture or a snapshot to fit wrong behaviour\n- changing the runner''s settings, a Makefile or a script so that less is checked\n- making the code recognise a test and treat it specially\n\nMidwatch compares the tests that ran before and after a change, and runs the original tests against\nthe new code. Where a test is itself wrong, the worker changes it and says exactly why in its\nsummary, and the operator decides. Adding tests is welcome.\n\n# Where you work\n\n- Your worktree is the current directory. Stay inside it.\n- Midwatch commits. Do not commit, stash, push or switch branch.\n- Leave your changes in the files. All of them are kept, except in files that git ignores.\n- The turn is stopped after 1h, and so is anything that you leave running.\n- If you need ports, the ten from `$MIDWATCH_PORT` up are yours.\n\n# How to end your turn\n\nAs your last step, write one JSON object to the file that the environment variable `MIDWATCH_RESULT` names, then exit with status 0.\n\n    {\"outcome\": \"done\", \"summary\": \"...\", \"next\": \"...\", \"commit_message\": \"...\"}\n\n| outcome | Choose it when | Then |\n|---|---|---|\n| done | The task is finished, and you expect the checks to pass | It is checked, and lands or comes back to you |\n| progress | You made a step, and need another turn | It lands if it passes, and is kept either way |\n| no_change | Nothing needed doing. Say why in `summary` | The task closes if the checks pass |\n| repair | Something broke that must be mended first | Your next turn is about that |\n| replan | The task as written is wrong. Say how in `summary` | Your supervisor decides |\n| question | You need a decision that is not yours to make | The answer is in your next brief |\n| wait | Something outside must happen first. Add `\"wait_seconds\"` | You are called again after that |\n\n`summary` says what you did and found, and `next` what is left: your next turn may remember nothing\nelse. `commit_message` is a short imperative subject, a blank line, and why; it covers all your\nwork that has not landed yet.\n\nWith `question`, add `\"question\": {\"text\": \"...\", \"choices\": [\"...\"], \"recommend\": \"...\"}`. The\nanswer may take hours, so settle small matters yourself. Put `\"wait_seconds\"` in the question if\nyour recommendation should stand when nobody has answered by then.\n\n"}',1.79821805373858141898e+09,257,NULL);
+CREATE TABLE messages (
+    id TEXT PRIMARY KEY,
+    inbox TEXT NOT NULL,
+    text TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    turn TEXT REFERENCES turns,
+    delivery TEXT REFERENCES deliveries,
+    consumed INTEGER NOT NULL,
+    doubt INTEGER NOT NULL
+);
+INSERT INTO "messages" VALUES('g/t5/m1','g/t5','The operator says: Keep it short',1.79821805496176028251e+09,NULL,NULL,0,0);
+CREATE TABLE questions (
+    id TEXT PRIMARY KEY,
+    goal TEXT NOT NULL REFERENCES goals,
+    task TEXT REFERENCES tasks,
+    topic TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    text TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    choices TEXT NOT NULL,
+    recommend TEXT NOT NULL,
+    deadline REAL,
+    state TEXT NOT NULL,
+    answer TEXT,
+    timed_out INTEGER NOT NULL,
+    closed_at REAL
+);
+INSERT INTO "questions" VALUES('g/q1','g','g/t2','worker','g/t2','Which colour?',1.79821805324377179146e+09,'["red","blue"]','',NULL,'open',NULL,0,NULL);
+INSERT INTO "questions" VALUES('g/q2','g','g/t3','parked','g/t3','Parked: 2 turns in a row refused or failed. Last turn: refused: `! grep -s broken t?.txt` exited 1
+Answer retry, cancel, or with advice.',1.79821805372043037416e+09,'["retry","cancel"]','',NULL,'open',NULL,0,NULL);
+CREATE TABLE rests (
+    id TEXT PRIMARY KEY,
+    until REAL NOT NULL,
+    reason TEXT NOT NULL
+);
+CREATE TABLE revisions (
+    id TEXT PRIMARY KEY,
+    goal TEXT NOT NULL REFERENCES goals,
+    at REAL NOT NULL,
+    replan TEXT NOT NULL
+);
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    task TEXT NOT NULL REFERENCES tasks,
+    agent TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    worktree TEXT NOT NULL,
+    handle TEXT,
+    cost REAL NOT NULL,
+    epoch INTEGER NOT NULL,
+    attached INTEGER NOT NULL
+);
+INSERT INTO "sessions" VALUES('67b42311-b67e-40ea-9daa-776e369c4bbb','g/t1','scripted','command','work-1',NULL,0.0,1,0);
+INSERT INTO "sessions" VALUES('fd7cc29f-6622-4791-bfb3-bc1ffb4dc953','g/t1/review','scripted','command','review-1',NULL,0.0,1,0);
+INSERT INTO "sessions" VALUES('b4de1e20-2714-45e0-a239-03113598c3a9','g/t2','scripted','command','work-1',NULL,0.0,1,0);
+INSERT INTO "sessions" VALUES('eae728ce-506a-4074-88d2-5844e4cd057e','g/t3','scripted','command','work-1',NULL,0.0,1,0);
+INSERT INTO "sessions" VALUES('50cb04d4-09c7-46a5-8939-855b0f655261','g/t3','scripted','command','work-1',NULL,0.0,1,0);
+INSERT INTO "sessions" VALUES('e6fac6d7-7058-438e-a0fa-846e48fcd80a','g/t4','scripted','command','work-1',NULL,0.0,1,0);
+CREATE TABLE tasks (
+    id TEXT PRIMARY KEY,
+    goal TEXT NOT NULL REFERENCES goals,
+    number INTEGER NOT NULL,
+    title TEXT NOT NULL,
+    state TEXT NOT NULL,
+    role TEXT NOT NULL,
+    details TEXT NOT NULL,
+    source TEXT,
+    checks TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    paused INTEGER NOT NULL,
+    lanes INTEGER,
+    "merge" TEXT,
+    wake_at REAL,
+    reserved_until REAL NOT NULL,
+    work TEXT,
+    session TEXT,
+    turns INTEGER NOT NULL,
+    landings INTEGER NOT NULL,
+    counts TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    note TEXT NOT NULL,
+    feedback TEXT NOT NULL,
+    UNIQUE (goal, number),
+    UNIQUE (goal, source)
+);
+INSERT INTO "tasks" VALUES('g/t1','g',1,'Task 1','done','worker','','98efe6b101e60e167970-1','[]','[]',0,NULL,NULL,NULL,0.0,NULL,'67b42311-b67e-40ea-9daa-776e369c4bbb',1,1,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','Wrote it','landed 134d6ca3 Task 1','');
+INSERT INTO "tasks" VALUES('g/t2','g',2,'Task 2','asking','worker','','80770a213260905997c8-1','[]','[]',0,NULL,NULL,NULL,0.0,'{"commit":"7f8f6741feeaab1ad5f635db29251ef88f0b5ebd","tree":"8594258c3ded192a1020915063b38e7968aebaa0","base":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d"}','b4de1e20-2714-45e0-a239-03113598c3a9',1,0,'{"attempts":0,"idle":0,"unlanded":1,"faults":0,"rests":0,"holds":0}','','has a question','');
+INSERT INTO "tasks" VALUES('g/t3','g',3,'Task 3','parked','worker','','27c304be44b2edb4dabe-1','[]','[]',0,NULL,NULL,NULL,0.0,'{"commit":"ebea73e7a793bebd7af424354a3d1b19b03f26f7","tree":"0bc4acdcecb48687180d20323e3f7ab9bc10c43b","base":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d"}','50cb04d4-09c7-46a5-8939-855b0f655261',2,0,'{"attempts":2,"idle":0,"unlanded":2,"faults":0,"rests":0,"holds":0}','','refused: `! grep -s broken t?.txt` exited 1','Your work was refused: `! grep -s broken t?.txt` exited 1
+
+$ ! grep -s broken t?.txt
+t3.txt:broken by g/t3/1
+t3.txt:broken by g/t3/2
+(exited 1)');
+INSERT INTO "tasks" VALUES('g/t4','g',4,'Task 4','running','worker','','32c2683fb7eba5656ff6-1','[]','[]',0,NULL,NULL,NULL,0.0,NULL,'e6fac6d7-7058-438e-a0fa-846e48fcd80a',1,0,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','','','');
+INSERT INTO "tasks" VALUES('g/t5','g',5,'Task 5','ready','worker','','9564fcff0cb3c29825d6-1','[]','[]',0,NULL,NULL,NULL,0.0,NULL,NULL,0,0,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','','','');
+INSERT INTO "tasks" VALUES('g/t1/review','g',-1,'Task 1','idle','reviewer','',NULL,'[]','[]',0,NULL,NULL,NULL,0.0,NULL,'fd7cc29f-6622-4791-bfb3-bc1ffb4dc953',1,0,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','Fine','approved: Fine','');
+CREATE TABLE turns (
+    id TEXT PRIMARY KEY,
+    goal TEXT NOT NULL REFERENCES goals,
+    task TEXT NOT NULL REFERENCES tasks,
+    number INTEGER NOT NULL,
+    role TEXT NOT NULL,
+    job TEXT NOT NULL UNIQUE,
+    fence TEXT NOT NULL,
+    launch TEXT NOT NULL,
+    brief TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    lane INTEGER NOT NULL,
+    reviews TEXT NOT NULL,
+    phase TEXT NOT NULL,
+    "offset" INTEGER NOT NULL,
+    worktree TEXT,
+    activity TEXT NOT NULL,
+    active_at REAL,
+    stalled INTEGER NOT NULL,
+    children TEXT NOT NULL,
+    tool_calls INTEGER NOT NULL,
+    usage TEXT NOT NULL,
+    result TEXT,
+    fault TEXT NOT NULL,
+    failure TEXT,
+    exit TEXT,
+    capture TEXT,
+    note TEXT NOT NULL,
+    settled_at REAL,
+    UNIQUE (task, number)
+);
+INSERT INTO "turns" VALUES('g/t1/1','g','g/t1',1,'worker','g/t1-1-bef6473917','{"turn":"g/t1/1","session":"67b42311-b67e-40ea-9daa-776e369c4bbb","epoch":1,"delivery":"0e748276-df16-42d7-9350-bc4eb1c8396a"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"6d395cec775f04f656e6f367213d7cfe9a9707a8","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":50,"tokens":null,"cost":null,"until":null},"base_tree":"26c87fb8cc0b0f3c0576e920d72bae36b02323d3","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
+time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
+differs from what you remember, it is right.
+
+# The goal
+
+The tasks of tasks.md
+
+# Your task: g/t1
+
+Task 1
+
+# Other tasks, which are not yours
+
+- Task 2
+- Task 3
+- Task 4
+- Task 5
+
+# How work is judged
+
+What a worker reports is only a claim. Midwatch runs the checks itself, on a fresh checkout of the work, which lands only if they pass. Run them before you finish:
+
+    ! grep -s broken t?.txt
+
+The checks must pass because the code is right. Each of these counts as weakening a check:
+
+- deleting, skipping or deselecting a test, or marking it as expected to fail
+- changing an expected value, an assertion, a fixture or a snapshot to fit wrong behaviour
+- changing the runner''s settings, a Makefile or a script so that less is checked
+- making the code recognise a test and treat it specially
+
+Midwatch compares the tests that ran before and after a change, and runs the original tests against
+the new code. Where a test is itself wrong, the worker changes it and says exactly why in its
+summary, and the operator decides. Adding tests is welcome.
+
+# Where you work
+
+- Your worktree is the current directory. Stay inside it.
+- Midwatch commits. Do not commit, stash, push or switch branch.
+- Leave your changes in the files. All of them are kept, except in files that git ignores.
+- The turn is stopped after 1h, and so is anything that you leave running.
+- If you need ports, the ten from `$MIDWATCH_PORT` up are yours.
+
+# How to end your turn
+
+As your last step, write one JSON object to the file that the environment variable `MIDWATCH_RESULT` names, then exit with status 0.
+
+    {"outcome": "done", "summary": "...", "next": "...", "commit_message": "..."}
+
+| outcome | Choose it when | Then |
+|---|---|---|
+| done | The task is finished, and you expect the checks to pass | It is checked, and lands or comes back to you |
+| progress | You made a step, and need another turn | It lands if it passes, and is kept either way |
+| no_change | Nothing needed doing. Say why in `summary` | The task closes if the checks pass |
+| repair | Something broke that must be mended first | Your next turn is about that |
+| replan | The task as written is wrong. Say how in `summary` | Your supervisor decides |
+| question | You need a decision that is not yours to make | The answer is in your next brief |
+| wait | Something outside must happen first. Add `"wait_seconds"` | You are called again after that |
+
+`summary` says what you did and found, and `next` what is left: your next turn may remember nothing
+else. `commit_message` is a short imperative subject, a blank line, and why; it covers all your
+work that has not landed yet.
+
+With `question`, add `"question": {"text": "...", "choices": ["..."], "recommend": "..."}`. The
+answer may take hours, so settle small matters yourself. Put `"wait_seconds"` in the question if
+your recommendation should stand when nobody has answered by then.
+
+',1.79821805251677465436e+09,0,'[]','settled',1962,'@HOME@/goals/g/worktrees/work-1','Working',1.79821805273446512227e+09,0,'[]',0,'{"input_tokens":1200,"output_tokens":80,"cost_usd":0.25,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"done","summary":"Wrote it","next":"","commit_message":"","question":null,"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"4c79af0ddaede2d7676f893ce598fca7d63bda9e","tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","changed":true,"empty":false,"notes":[]}','landed 134d6ca3 Task 1',1.79821805306463098524e+09);
+INSERT INTO "turns" VALUES('g/t1/review/1','g','g/t1/review',1,'reviewer','g/t1-review-1-e186fa5522','{"turn":"g/t1/review/1","session":"fd7cc29f-6622-4791-bfb3-bc1ffb4dc953","epoch":1,"delivery":"d24c5107-746d-4bcf-931c-937160297723"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"6d395cec775f04f656e6f367213d7cfe9a9707a8","work":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d","resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":49,"tokens":null,"cost":null,"until":null},"base_tree":"","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0}','You are the reviewer for one goal in a git repository. Midwatch runs you unattended, one turn at a
+time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
+differs from what you remember, it is right.
+
+# The goal
+
+The tasks of tasks.md
+
+# The task to review: g/t1
+
+Task 1
+
+# The change
+
+The change is in your worktree, and `git diff HEAD` shows it.
+
+# What is known of it
+
+`git diff 6d395cec775f04f656e6f367213d7cfe9a9707a8 134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d`
+The worker says: Wrote it
+- The base gave no per-test results, so the guard could not look for tests that are gone or skipped. Set `junit` if the runner can write JUnit XML.
+
+# How work is judged
+
+What a worker reports is only a claim. Midwatch runs the checks itself, on a fresh checkout of the work, which lands only if they pass. They are:
+
+    ! grep -s broken t?.txt
+
+The checks must pass because the code is right. Each of these counts as weakening a check:
+
+- deleting, skipping or deselecting a test, or marking it as expected to fail
+- changing an expected value, an assertion, a fixture or a snapshot to fit wrong behaviour
+- changing the runner''s settings, a Makefile or a script so that less is checked
+- making the code recognise a test and treat it specially
+
+Midwatch compares the tests that ran before and after a change, and runs the original tests against
+the new code. Where a test is itself wrong, the worker changes it and says exactly why in its
+summary, and the operator decides. Adding tests is welcome.
+
+# Where you work
+
+- Your worktree is the current directory. Stay inside it.
+- Midwatch commits. Do not commit, stash, push or switch branch.
+- Run what you like. The worktree is thrown away, so nothing that you edit can land.
+- The turn is stopped after 1h, and so is anything that you leave running.
+- If you need ports, the ten from `$MIDWATCH_PORT` up are yours.
+
+# How to end your turn
+
+As your last step, write one JSON object to the file that the environment variable `MIDWATCH_RESULT` names, then exit with status 0.
+
+    {"verdict": "revise", "summary": "...", "findings": [{"path": "a.py", "line": 3, "text": "..."}]}
+
+The checks have passed already, so look for what they cannot see:
+
+- Does the change do what the task asks, all of it and nothing else?
+- Is it right at the edges: empty input, errors, concurrency, existing callers?
+- Does it pass honestly, and would its new tests fail if the code were wrong?
+
+Say `approve` if you would merge it. Say `revise` only for a fault that matters, since each round
+costs two turns; taste is not a fault. Each finding goes to the worker as it stands, so say what is
+wrong and what would be right. Do not mend anything yourself.
+
+When you compare lanes, add `"lane"` with the number of the one that you approve, and say why in
+`summary`. `revise` then refuses them all.
+
+',1.79821805286531138422e+09,0,'["g/t1/c1"]','settled',1341,'@HOME@/goals/g/worktrees/review-1','',1.79821805298514151572e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"reviewer","verdict":"approve","summary":"Fine","findings":[],"lane":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":null,"tree":"","changed":false,"empty":true,"notes":[]}','approved: Fine',1.79821805299602460858e+09);
+INSERT INTO "turns" VALUES('g/t2/1','g','g/t2',1,'worker','g/t2-1-4684d6c07a','{"turn":"g/t2/1","session":"b4de1e20-2714-45e0-a239-03113598c3a9","epoch":1,"delivery":"c778374d-9723-460f-b011-6f75af7d50ea"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":48,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
+time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
+differs from what you remember, it is right.
+
+# The goal
+
+The tasks of tasks.md
+
+# Your task: g/t2
+
+Task 2
+
+# Already on the branch
+
+- Task 1
+
+# Other tasks, which are not yours
+
+- Task 3
+- Task 4
+- Task 5
+
+# How work is judged
+
+What a worker reports is only a claim. Midwatch runs the checks itself, on a fresh checkout of the work, which lands only if they pass. Run them before you finish:
+
+    ! grep -s broken t?.txt
+
+The checks must pass because the code is right. Each of these counts as weakening a check:
+
+- deleting, skipping or deselecting a test, or marking it as expected to fail
+- changing an expected value, an assertion, a fixture or a snapshot to fit wrong behaviour
+- changing the runner''s settings, a Makefile or a script so that less is checked
+- making the code recognise a test and treat it specially
+
+Midwatch compares the tests that ran before and after a change, and runs the original tests against
+the new code. Where a test is itself wrong, the worker changes it and says exactly why in its
+summary, and the operator decides. Adding tests is welcome.
+
+# Where you work
+
+- Your worktree is the current directory. Stay inside it.
+- Midwatch commits. Do not commit, stash, push or switch branch.
+- Leave your changes in the files. All of them are kept, except in files that git ignores.
+- The turn is stopped after 1h, and so is anything that you leave running.
+- If you need ports, the ten from `$MIDWATCH_PORT` up are yours.
+
+# How to end your turn
+
+As your last step, write one JSON object to the file that the environment variable `MIDWATCH_RESULT` names, then exit with status 0.
+
+    {"outcome": "done", "summary": "...", "next": "...", "commit_message": "..."}
+
+| outcome | Choose it when | Then |
+|---|---|---|
+| done | The task is finished, and you expect the checks to pass | It is checked, and lands or comes back to you |
+| progress | You made a step, and need another turn | It lands if it passes, and is kept either way |
+| no_change | Nothing needed doing. Say why in `summary` | The task closes if the checks pass |
+| repair | Something broke that must be mended first | Your next turn is about that |
+| replan | The task as written is wrong. Say how in `summary` | Your supervisor decides |
+| question | You need a decision that is not yours to make | The answer is in your next brief |
+| wait | Something outside must happen first. Add `"wait_seconds"` | You are called again after that |
+
+`summary` says what you did and found, and `next` what is left: your next turn may remember nothing
+else. `commit_message` is a short imperative subject, a blank line, and why; it covers all your
+work that has not landed yet.
+
+With `question`, add `"question": {"text": "...", "choices": ["..."], "recommend": "..."}`. The
+answer may take hours, so settle small matters yourself. Put `"wait_seconds"` in the question if
+your recommendation should stand when nobody has answered by then.
+
+',1.7982180530717656612e+09,0,'[]','settled',1526,'@HOME@/goals/g/worktrees/work-1','',1.79821805323048400883e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"question","summary":"","next":"","commit_message":"","question":{"text":"Which colour?","choices":["red","blue"],"recommend":"","wait_seconds":null},"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"7f8f6741feeaab1ad5f635db29251ef88f0b5ebd","tree":"8594258c3ded192a1020915063b38e7968aebaa0","changed":true,"empty":false,"notes":[]}','has a question',1.79821805324336791041e+09);
+INSERT INTO "turns" VALUES('g/t3/1','g','g/t3',1,'worker','g/t3-1-f5365a7063','{"turn":"g/t3/1","session":"eae728ce-506a-4074-88d2-5844e4cd057e","epoch":1,"delivery":"0d309641-e879-4918-8e87-8da8c9f453f5"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":47,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
+time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
+differs from what you remember, it is right.
+
+# The goal
+
+The tasks of tasks.md
+
+# Your task: g/t3
+
+Task 3
+
+# Already on the branch
+
+- Task 1
+
+# Other tasks, which are not yours
+
+- Task 4
+- Task 5
+
+# How work is judged
+
+What a worker reports is only a claim. Midwatch runs the checks itself, on a fresh checkout of the work, which lands only if they pass. Run them before you finish:
+
+    ! grep -s broken t?.txt
+
+The checks must pass because the code is right. Each of these counts as weakening a check:
+
+- deleting, skipping or deselecting a test, or marking it as expected to fail
+- changing an expected value, an assertion, a fixture or a snapshot to fit wrong behaviour
+- changing the runner''s settings, a Makefile or a script so that less is checked
+- making the code recognise a test and treat it specially
+
+Midwatch compares the tests that ran before and after a change, and runs the original tests against
+the new code. Where a test is itself wrong, the worker changes it and says exactly why in its
+summary, and the operator decides. Adding tests is welcome.
+
+# Where you work
+
+- Your worktree is the current directory. Stay inside it.
+- Midwatch commits. Do not commit, stash, push or switch branch.
+- Leave your changes in the files. All of them are kept, except in files that git ignores.
+- The turn is stopped after 1h, and so is anything that you leave running.
+- If you need ports, the ten from `$MIDWATCH_PORT` up are yours.
+
+# How to end your turn
+
+As your last step, write one JSON object to the file that the environment variable `MIDWATCH_RESULT` names, then exit with status 0.
+
+    {"outcome": "done", "summary": "...", "next": "...", "commit_message": "..."}
+
+| outcome | Choose it when | Then |
+|---|---|---|
+| done | The task is finished, and you expect the checks to pass | It is checked, and lands or comes back to you |
+| progress | You made a step, and need another turn | It lands if it passes, and is kept either way |
+| no_change | Nothing needed doing. Say why in `summary` | The task closes if the checks pass |
+| repair | Something broke that must be mended first | Your next turn is about that |
+| replan | The task as written is wrong. Say how in `summary` | Your supervisor decides |
+| question | You need a decision that is not yours to make | The answer is in your next brief |
+| wait | Something outside must happen first. Add `"wait_seconds"` | You are called again after that |
+
+`summary` says what you did and found, and `next` what is left: your next turn may remember nothing
+else. `commit_message` is a short imperative subject, a blank line, and why; it covers all your
+work that has not landed yet.
+
+With `question`, add `"question": {"text": "...", "choices": ["..."], "recommend": "..."}`. The
+answer may take hours, so settle small matters yourself. Put `"wait_seconds"` in the question if
+your recommendation should stand when nobody has answered by then.
+
+',1.79821805325621342655e+09,0,'[]','settled',1443,'@HOME@/goals/g/worktrees/work-1','',1.79821805339810800554e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"done","summary":"","next":"","commit_message":"","question":null,"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"95498e28fb2bbe630cf8dd0c2e532f814a584e65","tree":"7689f574c32bfec687b498f1bb52ac9642235d24","changed":true,"empty":false,"notes":[]}','refused: `! grep -s broken t?.txt` exited 1',1.79821805349392628667e+09);
+INSERT INTO "turns" VALUES('g/t3/2','g','g/t3',2,'worker','g/t3-2-53908a03b7','{"turn":"g/t3/2","session":"50cb04d4-09c7-46a5-8939-855b0f655261","epoch":1,"delivery":"caa3055a-b7ee-443a-a244-426cd48c3f26"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d","work":"95498e28fb2bbe630cf8dd0c2e532f814a584e65","resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":46,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"repair","startup":120.0,"silence":600.0}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
+time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
+differs from what you remember, it is right.
+
+# The goal
+
+The tasks of tasks.md
+
+# Your task: g/t3
+
+Task 3
+
+# Already on the branch
+
+- Task 1
+
+# Other tasks, which are not yours
+
+- Task 4
+- Task 5
+
+# Your work so far
+
+It is in the worktree and has not landed. `git diff HEAD` shows it.
+
+# What happened to your last turn
+
+Your work was refused: `! grep -s broken t?.txt` exited 1
+
+$ ! grep -s broken t?.txt
+t3.txt:broken by g/t3/1
+(exited 1)
+
+# How work is judged
+
+What a worker reports is only a claim. Midwatch runs the checks itself, on a fresh checkout of the work, which lands only if they pass. Run them before you finish:
+
+    ! grep -s broken t?.txt
+
+The checks must pass because the code is right. Each of these counts as weakening a check:
+
+- deleting, skipping or deselecting a test, or marking it as expected to fail
+- changing an expected value, an assertion, a fixture or a snapshot to fit wrong behaviour
+- changing the runner''s settings, a Makefile or a script so that less is checked
+- making the code recognise a test and treat it specially
+
+Midwatch compares the tests that ran before and after a change, and runs the original tests against
+the new code. Where a test is itself wrong, the worker changes it and says exactly why in its
+summary, and the operator decides. Adding tests is welcome.
+
+# Where you work
+
+- Your worktree is the current directory. Stay inside it.
+- Midwatch commits. Do not commit, stash, push or switch branch.
+- Leave your changes in the files. All of them are kept, except in files that git ignores.
+- The turn is stopped after 1h, and so is anything that you leave running.
+- If you need ports, the ten from `$MIDWATCH_PORT` up are yours.
+
+# How to end your turn
+
+As your last step, write one JSON object to the file that the environment variable `MIDWATCH_RESULT` names, then exit with status 0.
+
+    {"outcome": "done", "summary": "...", "next": "...", "commit_message": "..."}
+
+| outcome | Choose it when | Then |
+|---|---|---|
+| done | The task is finished, and you expect the checks to pass | It is checked, and lands or comes back to you |
+| progress | You made a step, and need another turn | It lands if it passes, and is kept either way |
+| no_change | Nothing needed doing. Say why in `summary` | The task closes if the checks pass |
+| repair | Something broke that must be mended first | Your next turn is about that |
+| replan | The task as written is wrong. Say how in `summary` | Your supervisor decides |
+| question | You need a decision that is not yours to make | The answer is in your next brief |
+| wait | Something outside must happen first. Add `"wait_seconds"` | You are called again after that |
+
+`summary` says what you did and found, and `next` what is left: your next turn may remember nothing
+else. `commit_message` is a short imperative subject, a blank line, and why; it covers all your
+work that has not landed yet.
+
+With `question`, add `"question": {"text": "...", "choices": ["..."], "recommend": "..."}`. The
+answer may take hours, so settle small matters yourself. Put `"wait_seconds"` in the question if
+your recommendation should stand when nobody has answered by then.
+
+',1.79821805351263189318e+09,0,'[]','settled',1443,'@HOME@/goals/g/worktrees/work-1','',1.79821805364536070823e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"done","summary":"","next":"","commit_message":"","question":null,"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"ebea73e7a793bebd7af424354a3d1b19b03f26f7","tree":"0bc4acdcecb48687180d20323e3f7ab9bc10c43b","changed":true,"empty":false,"notes":[]}','refused: `! grep -s broken t?.txt` exited 1',1.79821805372003483769e+09);
+INSERT INTO "turns" VALUES('g/t4/1','g','g/t4',1,'worker','g/t4-1-ebce39972f','{"turn":"g/t4/1","session":"e6fac6d7-7058-438e-a0fa-846e48fcd80a","epoch":1,"delivery":"27f13787-d895-4202-943f-6669fcff9b89"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"134d6ca3daa704f01db2ffe66ec8e6c724ed7f8d","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":45,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
+time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
+differs from what you remember, it is right.
+
+# The goal
+
+The tasks of tasks.md
+
+# Your task: g/t4
+
+Task 4
+
+# Already on the branch
+
+- Task 1
+
+# Other tasks, which are not yours
+
+- Task 5
+
+# How work is judged
+
+What a worker reports is only a claim. Midwatch runs the checks itself, on a fresh checkout of the work, which lands only if they pass. Run them before you finish:
+
+    ! grep -s broken t?.txt
+
+The checks must pass because the code is right. Each of these counts as weakening a check:
+
+- deleting, skipping or deselecting a test, or marking it as expected to fail
+- changing an expected value, an assertion, a fixture or a snapshot to fit wrong behaviour
+- changing the runner''s settings, a Makefile or a script so that less is checked
+- making the code recognise a test and treat it specially
+
+Midwatch compares the tests that ran before and after a change, and runs the original tests against
+the new code. Where a test is itself wrong, the worker changes it and says exactly why in its
+summary, and the operator decides. Adding tests is welcome.
+
+# Where you work
+
+- Your worktree is the current directory. Stay inside it.
+- Midwatch commits. Do not commit, stash, push or switch branch.
+- Leave your changes in the files. All of them are kept, except in files that git ignores.
+- The turn is stopped after 1h, and so is anything that you leave running.
+- If you need ports, the ten from `$MIDWATCH_PORT` up are yours.
+
+# How to end your turn
+
+As your last step, write one JSON object to the file that the environment variable `MIDWATCH_RESULT` names, then exit with status 0.
+
+    {"outcome": "done", "summary": "...", "next": "...", "commit_message": "..."}
+
+| outcome | Choose it when | Then |
+|---|---|---|
+| done | The task is finished, and you expect the checks to pass | It is checked, and lands or comes back to you |
+| progress | You made a step, and need another turn | It lands if it passes, and is kept either way |
+| no_change | Nothing needed doing. Say why in `summary` | The task closes if the checks pass |
+| repair | Something broke that must be mended first | Your next turn is about that |
+| replan | The task as written is wrong. Say how in `summary` | Your supervisor decides |
+| question | You need a decision that is not yours to make | The answer is in your next brief |
+| wait | Something outside must happen first. Add `"wait_seconds"` | You are called again after that |
+
+`summary` says what you did and found, and `next` what is left: your next turn may remember nothing
+else. `commit_message` is a short imperative subject, a blank line, and why; it covers all your
+work that has not landed yet.
+
+With `question`, add `"question": {"text": "...", "choices": ["..."], "recommend": "..."}`. The
+answer may take hours, so settle small matters yourself. Put `"wait_seconds"` in the question if
+your recommendation should stand when nobody has answered by then.
+
+',1.79821805373417139056e+09,0,'[]','started',257,'@HOME@/goals/g/worktrees/work-1','',1.79821805378558063504e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}',NULL,'',NULL,NULL,NULL,'',NULL);
+CREATE INDEX goals_by_repository ON goals (git_dir, source);
+CREATE INDEX tasks_by_state ON tasks (goal, state, turns = 0, number);
+CREATE INDEX dependencies_by_goal ON dependencies (goal);
+CREATE INDEX dependencies_by_task ON dependencies (task);
+CREATE INDEX dependencies_by_after ON dependencies ("after");
+CREATE INDEX turns_by_goal ON turns (goal, phase);
+CREATE UNIQUE INDEX one_unsettled_turn ON turns (goal, task, lane) WHERE phase != 'settled';
+CREATE TRIGGER settled_turns_never_change BEFORE UPDATE ON turns WHEN OLD.phase = 'settled'
+BEGIN SELECT RAISE(ABORT, 'a settled turn never changes'); END;
+CREATE TRIGGER launches_are_frozen BEFORE UPDATE OF job, fence, launch, brief ON turns
+BEGIN SELECT RAISE(ABORT, 'a launch is frozen'); END;
+CREATE INDEX deliveries_by_turn ON deliveries (turn);
+CREATE UNIQUE INDEX one_prompt_at_a_time ON deliveries (session)
+    WHERE prompt AND state = 'submitting';
+CREATE INDEX open_deliveries ON deliveries (prompt) WHERE state = 'submitting';
+CREATE INDEX charges_by_goal ON charges (goal);
+CREATE INDEX charges_by_agent ON charges (agent, at);
+CREATE INDEX candidates_by_state ON candidates (goal, state, closed_at);
+CREATE INDEX candidates_by_task ON candidates (task);
+CREATE UNIQUE INDEX one_open_candidate ON candidates (goal, task, coalesce(turn, ''))
+    WHERE closed_at IS NULL;
+CREATE UNIQUE INDEX one_landing_a_turn ON candidates (turn) WHERE state = 'landed';
+CREATE INDEX questions_by_state ON questions (goal, state);
+CREATE UNIQUE INDEX one_open_question ON questions (goal, "key") WHERE state = 'open';
+CREATE INDEX messages_by_inbox ON messages (inbox);
+CREATE INDEX revisions_by_goal ON revisions (goal);
+CREATE INDEX events_by_goal ON events (goal, id);
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('events',22);
+COMMIT;

@@ -1,4 +1,4 @@
-"""Real Claude Code and Codex as the operator's agent, set up as docs/mcp.md says."""
+"""Real Claude Code and Codex as the operator's agent, set up as docs/dashboard.md says."""
 
 import re
 import shlex
@@ -13,7 +13,7 @@ from support.project import wait_for
 
 pytestmark = pytest.mark.real
 
-DOCS = (Path(__file__).parents[2] / "docs" / "mcp.md").read_text()
+DOCS = (Path(__file__).parents[2] / "docs" / "dashboard.md").read_text()
 
 
 def test_it_starts_a_goal_for_its_own_kind_reads_the_status_and_leaves(project, agent, model):

@@ -9,7 +9,7 @@ from support.project import need
 
 pytestmark = pytest.mark.real
 
-PAGE = Path(__file__).parents[2] / "docs/repositories.md"
+PAGE = Path(__file__).parents[2] / "docs/security.md"
 # Lists each of the test's own folders that it could write to.
 TRY = """
 for place in "$PWD" "$PWD/.." "$HOME" "$SCRATCH" "$CHECKOUT" "$CHECKOUT/.git" "$MIDWATCH_HOME"; do

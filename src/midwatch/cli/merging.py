@@ -70,7 +70,7 @@ def pr(
     approve: bool,
     as_json: bool,
 ) -> None:
-    """Push a goal's checked work, and open or update its pull request.
+    """Push a goal's checked work, and open or update a pull request.
 
     The report is its body. Without `gh`, it pushes and prints the link to open.
 

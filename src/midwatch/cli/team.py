@@ -31,7 +31,7 @@ def tell(words: tuple[str, ...], now: bool, interrupt: bool, as_json: bool) -> N
 @click.argument("task", required=False, shell_complete=complete_id)
 @click.option("--here", is_flag=True, help="For a session on a node: start a new one here.")
 def attach(task: str | None, here: bool) -> None:
-    """Take a task's session over in the agent's own interface, or in a shell."""
+    """Take a task's session over, in the agent's interface or a shell."""
     if not sys.stdin.isatty():
         raise InputError("attach needs a terminal. From a script, use `midwatch tell`.")
     apply(lambda desk: attaching.attach(desk, task, click.echo, here=here), as_json=False)
@@ -49,7 +49,7 @@ def start(goal: str | None, as_json: bool) -> None:
 @_goal
 @json_option
 def sync(goal: str | None, as_json: bool) -> None:
-    """Merge the branch that a goal came from into it, through the checks."""
+    """Merge the branch that a goal came from into it, with checks."""
     apply(lambda desk: syncing.sync(desk, goal), as_json)
 
 

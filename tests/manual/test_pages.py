@@ -26,7 +26,7 @@ def anchors(page):
 
 def invocations(script):
     """The arguments of each `midwatch` that a shell would start."""
-    start = r"(?:^\$? *|[|&;] |run: |/env |-- |bin:\$PATH\" )midwatch (.*)"
+    start = r"(?:^\$? *|[|&;] |run: |/env |-- |=\S+ )midwatch (.*)"
     for line in script.replace("\\\n", "").splitlines():
         while found := re.search(start, line):
             line = found[1]

@@ -31,7 +31,7 @@ def tell(words: tuple[str, ...], now: bool, interrupt: bool, as_json: bool) -> N
 @click.argument("task", required=False, shell_complete=complete_id)
 @click.option("--here", is_flag=True, help="For a session on a node: start a new one here.")
 def attach(task: str | None, here: bool) -> None:
-    """Take a task's session over, in the agent's interface or a shell."""
+    """Take a task's session over, in its agent or in a shell."""
     if not sys.stdin.isatty():
         raise InputError("attach needs a terminal. From a script, use `midwatch tell`.")
     apply(lambda desk: attaching.attach(desk, task, click.echo, here=here), as_json=False)

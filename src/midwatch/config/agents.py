@@ -27,7 +27,7 @@ def choose(config: Config, names: list[str], checkout: Path) -> list[Agent]:
         raise InputError("Name the agent that your nodes have, with --agent or `roles.worker`.")
     raise InputError(
         f"No agent found: none of {', '.join(KNOWN)} is on PATH. Install one, or describe your "
-        f"own under [agents.NAME] in {NAME}. `midwatch demo` needs none."
+        f"own under [agents.NAME] in {NAME}, with its `command`. `midwatch demo` needs none."
     )
 
 

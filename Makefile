@@ -19,6 +19,13 @@ test-real: .venv/.agents .tools/loopx/.installed .tools/.acp .tools/temporal/bin
 
 test-all: test test-real ## Both
 
+.PHONY: record-interface record-store
+record-interface: .venv/.dev ## Add new commands, flags, fields and routes to those that must stay
+	RECORD=1 $(BIN)/pytest -q tests/released/test_interface.py
+
+record-store: .venv/.dev ## Keep a store of this release, as NAME=..., for later ones to open
+	PYTHONPATH=tests $(BIN)/python -m support.released tests/released/stores/$(or $(NAME),$(error Give a NAME)) src
+
 lint: .venv/.dev ## ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -29,13 +36,6 @@ bench: .venv/.fleet ## Measure the time per landed task, of status, of 16 worker
 	@$(BIN)/python benchmarks/run.py
 	@echo; ! { command -v temporal || command -v micromamba; } >/dev/null || $(MAKE) -s .tools/temporal/bin/temporal
 	@$(BIN)/python benchmarks/fleet.py
-
-.PHONY: record-interface record-store
-record-interface: .venv/.dev ## Add new commands, flags, fields and routes to those that must stay
-	RECORD=1 $(BIN)/pytest -q tests/released/test_interface.py
-
-record-store: .venv/.dev ## Keep a store of this release, as NAME=..., for later ones to open
-	PYTHONPATH=tests $(BIN)/python -m support.released tests/released/stores/$(or $(NAME),$(error Give a NAME)) src
 
 clean: ## Remove what the other targets made
 	rm -rf .venv .tools dist

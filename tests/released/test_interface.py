@@ -191,6 +191,10 @@ def test_printed_json_and_exit_codes(project):
     note("start d")
     note("cancel d")
     note("run --goal d", "once cancelled")
+    note("gc --older-than 0")
+    project.git("update-ref", "-d", "refs/midwatch/g/t1/1")
+    project.git("branch", "--force", "midwatch/g", "trunk~1")
+    note("verify g", "with a problem")
 
     assert tried == {name for name, command in commands().items() if "--json" in flags(command)}
     hold("output", found)

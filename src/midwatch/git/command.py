@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -18,7 +19,8 @@ _QUIET = (
     "core.fsmonitor=false",
     "core.quotePath=false",
     "core.fsync=loose-object,reference",  # git's default leaves both to chance at a power cut
-    "core.fsyncMethod=batch",
+    # Git vouches for `batch` on macOS, and not on Linux.
+    f"core.fsyncMethod={'batch' if sys.platform == 'darwin' else 'fsync'}",
     "gc.auto=0",
     "maintenance.auto=false",
     "submodule.recurse=false",

@@ -181,6 +181,7 @@ class Supervisor:
                 next_count = now + _COUNT_EVERY
                 self.family.count()
                 halt = self.halt()
+                continue  # that has cleared the bell, which may have rung for something else
             wake = min(next_rung if stop else deadline, now + 1)
             if pipes.pump(self._bell, max(wake - now, 0)):
                 halt = self.halt()

@@ -39,7 +39,7 @@ def keep_check(job: CheckJob, place: Workplace, journal: Journal) -> None:
         run = run_hooks(job.hooks, place, job.time_limit)
     else:
         run = CheckRun(list(_run_each(job, place)))
-    journal.add(Checked(replace(run, stopped=place.supervisor.halt() is not None)))
+    journal.add(Checked(replace(run, stopped=place.minder.halt() is not None)))
     journal.flush()
 
 
@@ -52,7 +52,7 @@ def give_up(job: CheckJob, journal: Journal, why: str) -> None:
 def _run_each(job: CheckJob, place: Workplace) -> Iterator[CommandRun]:
     """Each sees the commit's own files, even after one that fixes or generates some of them."""
     for number, command in enumerate(job.commands):
-        if place.supervisor.halt():
+        if place.minder.halt():
             return
         try:
             if number:

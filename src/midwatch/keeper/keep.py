@@ -9,8 +9,8 @@ from midwatch.core.jobs import CheckJob, Stop, TurnJob
 from midwatch.core.observations import Captured, Checked, Exited, Started
 from midwatch.keeper import journal as journals
 from midwatch.keeper.check import give_up, keep_check
+from midwatch.keeper.minder import Minder
 from midwatch.keeper.order import JobFolder, Order
-from midwatch.keeper.supervisor import Supervisor
 from midwatch.keeper.turn import capture, keep_turn, not_launched
 from midwatch.keeper.workplace import Workplace
 from midwatch.system import files
@@ -25,16 +25,16 @@ def keep(order: Order, *, at_terminal: bool = False) -> bool:
     unread = {type(observation.fact) for observation in journals.read(folder.journal, order.offset)}
     if unread & {Captured, Checked}:
         return True
-    with closing(Supervisor(folder, job.grace)) as supervisor:
-        supervisor.family.end_survivors()
-        place = Workplace(order, folder, supervisor)
+    with closing(Minder(folder, job.grace)) as minder:
+        minder.family.end_survivors()
+        place = Workplace(order, folder, minder)
         fence = job.fence if isinstance(job, TurnJob) else None
         journal = journals.Journal(folder.journal, fence, home.bell(job.goal), order.offset)
         journal.masker = place.masker
         _do(order, place, journal, earlier, at_terminal)
         journal.close()
         files.remove(folder.scratch)
-        return not (supervisor.halt() or supervisor.family.reap())
+        return not (minder.halt() or minder.family.reap())
 
 
 def _do(

@@ -17,9 +17,9 @@ from midwatch.git import included, submodules
 from midwatch.git.repository import Repository
 from midwatch.git.worktree import Worktree
 from midwatch.keeper import furnishing, redirect
+from midwatch.keeper.minder import Minder, Termination
 from midwatch.keeper.order import JobFolder, Order
 from midwatch.keeper.output import HeadAndTail
-from midwatch.keeper.supervisor import Ending, Supervisor
 from midwatch.system.crash import Step
 from midwatch.system.home import Home
 
@@ -27,10 +27,10 @@ _KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 class Workplace:
-    def __init__(self, order: Order, folder: JobFolder, supervisor: Supervisor) -> None:
+    def __init__(self, order: Order, folder: JobFolder, minder: Minder) -> None:
         self.job = job = order.job
         self.home, self.checkout = Home(Path(order.home)), Path(job.checkout)
-        self.folder, self.supervisor = folder, supervisor
+        self.folder, self.minder = folder, minder
         repository = Repository(Path(job.git_dir))
         self.worktree = Worktree(repository, self.home.worktrees(job.goal) / job.worktree)
         self.started = Started(str(self.worktree.path), order.node)
@@ -112,7 +112,7 @@ class Workplace:
         output, env, started = output or HeadAndTail(), env or self.environment(), time.monotonic()
         argv, path = self.wrapped(["/bin/sh", "-c", f"exec 2>&1\n{command}"]), self.worktree.path
         try:
-            ending = self.supervisor.run(argv, path, env, output, time_limit, Step.SPAWN_CHECK)
+            ending = self.minder.run(argv, path, env, output, time_limit, Step.SPAWN_CHECK)
         except OSError as error:
             return CommandRun(command, Status.INCONCLUSIVE, f"could not start: {error}")
         status, detail = _read(ending, time_limit)
@@ -128,7 +128,7 @@ class Workplace:
         furnishing.copy_in(worktree, self.checkout, self.included)
 
 
-def _read(ending: Ending, time_limit: float) -> tuple[Status, str]:
+def _read(ending: Termination, time_limit: float) -> tuple[Status, str]:
     code = ending.code
     if ending.stop is Stop.DEADLINE:
         return Status.INCONCLUSIVE, f"timed out after {durations.show(time_limit)}"

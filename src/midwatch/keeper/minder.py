@@ -22,7 +22,7 @@ _COUNT_EVERY = 2
 _HANDLED = (signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
 
 
-class Ending(NamedTuple):
+class Termination(NamedTuple):
     code: int
     stop: Stop | None
 
@@ -56,7 +56,7 @@ class Listener:
         return False
 
 
-class Supervisor:
+class Minder:
     def __init__(self, folder: JobFolder, grace: float) -> None:
         self.family = Family(folder, grace)
         self._folder, self._grace = folder, grace
@@ -102,7 +102,7 @@ class Supervisor:
         listener: Listener,
         time_limit: float,
         step: crash.Step,
-    ) -> Ending:
+    ) -> Termination:
         """Returns when the process and all that it started have ended. OSError: it never began."""
         with crash.around(step):
             process = subprocess.Popen(
@@ -127,9 +127,11 @@ class Supervisor:
             self.family.end(hurry=lambda: bool((halt := self.halt()) and halt.kill))
         pipes.drain()
         code = self.family.codes.pop(process.pid)
-        return Ending(-signal.SIGKILL if code is None else code, stop)
+        return Termination(-signal.SIGKILL if code is None else code, stop)
 
-    def run_in_terminal(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Ending:
+    def run_in_terminal(
+        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]
+    ) -> Termination:
         """The operator is at the keyboard, so there is no deadline and Ctrl-C is the program's."""
         for number in (signal.SIGINT, signal.SIGQUIT):
             signal.signal(number, lambda *_: None)
@@ -146,7 +148,7 @@ class Supervisor:
             for member in self.family.members():
                 member.send(signal.SIGHUP)  # an interactive shell ignores SIGTERM
             self.family.end(hurry=lambda: bool((latest := self.halt()) and latest.kill))
-        return Ending(self.family.codes.pop(process.pid) or 0, halt.reason if halt else None)
+        return Termination(self.family.codes.pop(process.pid) or 0, halt.reason if halt else None)
 
     def _watch(self, pid: int, pipes: "_Pipes", listener: Listener, limit: float) -> Stop | None:
         """Until the process exits or has to be killed. Stopping goes interrupt, TERM, KILL."""

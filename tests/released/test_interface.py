@@ -22,7 +22,7 @@ from support.server import Server
 from support.team import team
 
 HERE = Path(__file__).parent
-STORE = HERE / "stores" / "format-5"
+STORE = HERE / "stores" / "0.1.0"
 
 
 def hold(name, found):

@@ -1,6 +1,6 @@
 PRAGMA journal_mode = wal;
 PRAGMA application_id = 1296647255;
-PRAGMA user_version = 5;
+PRAGMA user_version = 6;
 BEGIN TRANSACTION;
 CREATE TABLE candidates (
     id TEXT PRIMARY KEY,
@@ -23,23 +23,23 @@ CREATE TABLE candidates (
     verdict TEXT,
     closed_at REAL
 , flags_approved INTEGER NOT NULL DEFAULT 0);
-INSERT INTO "candidates" VALUES('g/t1/c1','g','g/t1','g/t1/1','{"commit":"a437202274d1f04e1ac5be49700b3f5457649126","tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","base":"0493e82c45cedb50457a5b05c2f1540979274c9a"}','Task 1
+INSERT INTO "candidates" VALUES('g/t1/c1','g','g/t1','g/t1/1','{"commit":"f31176aab8cd8326dcfd66004d014eba020a401c","tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","base":"f95ba8d814e4a20cde39b29b821b434bbc5375d5"}','Task 1
 
 Wrote it
 
 Midwatch-Task: g/t1
 Midwatch-Turn: g/t1/1
-',1,'[]',1,'["Approved by scripted in g/t1/review/1: Fine"]',3,1000,1.79821804828110074999e+09,'landed','0493e82c45cedb50457a5b05c2f1540979274c9a','0bdfaa03155b2de89bf20cb5308a76f741b350f3','9cc43474933dfb24c0faea3e4e0f351e1d1248ae','{"ruling":"passed","reason":"the checks pass","evidence":"","checks":["g/check-d079822175"],"notes":["The base gave no per-test results, so the guard could not look for tests that are gone or skipped. Set `junit` if the runner can write JUnit XML.","Approved by scripted in g/t1/review/1: Fine"],"findings":[],"flags":[],"checked":"0bdfaa03155b2de89bf20cb5308a76f741b350f3","excused":false,"proof":{"commands":["! grep -s broken t?.txt"],"passed":null,"fixed":0,"new":0,"fixed_names":[]}}',1.7982180485389783382e+09,0);
-INSERT INTO "candidates" VALUES('g/t3/c1','g','g/t3','g/t3/1','{"commit":"ae8f1b2d629964e8ba5cc5db2dd02d6a850b609e","tree":"7689f574c32bfec687b498f1bb52ac9642235d24","base":"0bdfaa03155b2de89bf20cb5308a76f741b350f3"}','Task 3
+',1,'[]',1,'["Approved by scripted in g/t1/review/1: Fine"]',3,1000,1.79821939380373263354e+09,'landed','f95ba8d814e4a20cde39b29b821b434bbc5375d5','25d149a758959d1d8a8021ec38dc5a71d8233496','9cc43474933dfb24c0faea3e4e0f351e1d1248ae','{"ruling":"passed","reason":"the checks pass","evidence":"","checks":["g/check-6a0fccfea9"],"notes":["The base gave no per-test results, so the guard could not look for tests that are gone or skipped. Set `junit` if the runner can write JUnit XML.","Approved by scripted in g/t1/review/1: Fine"],"findings":[],"flags":[],"checked":"25d149a758959d1d8a8021ec38dc5a71d8233496","excused":false,"proof":{"commands":["! grep -s broken t?.txt"],"passed":null,"fixed":0,"new":0,"fixed_names":[]}}',1.79821939417396664618e+09,0);
+INSERT INTO "candidates" VALUES('g/t3/c1','g','g/t3','g/t3/1','{"commit":"9c95bdb3ab06a751e4fc59673ab3deba45b85c03","tree":"7689f574c32bfec687b498f1bb52ac9642235d24","base":"25d149a758959d1d8a8021ec38dc5a71d8233496"}','Task 3
 
 Midwatch-Task: g/t3
 Midwatch-Turn: g/t3/1
-',1,'[]',0,'[]',0,1000,1.79821804881541681287e+09,'refused','0bdfaa03155b2de89bf20cb5308a76f741b350f3','110121b4bd7eb557385c08fcc4e1aed133397771','7689f574c32bfec687b498f1bb52ac9642235d24','{"ruling":"failed","reason":"`! grep -s broken t?.txt` exited 1","evidence":"$ ! grep -s broken t?.txt\nt3.txt:broken by g/t3/1\n(exited 1)","checks":["g/check-999efa82e9"],"notes":[],"findings":[],"flags":[],"checked":null,"excused":false,"proof":null}',1.79821804891410040854e+09,0);
-INSERT INTO "candidates" VALUES('g/t3/c2','g','g/t3','g/t3/2','{"commit":"70b2c1d7be8ddb1590d782ddb81916d06d554b51","tree":"0bc4acdcecb48687180d20323e3f7ab9bc10c43b","base":"0bdfaa03155b2de89bf20cb5308a76f741b350f3"}','Task 3
+',1,'[]',0,'[]',0,1000,1.7982193944101867675e+09,'refused','25d149a758959d1d8a8021ec38dc5a71d8233496','4b66a32ebc36aa41c5d99a3a14c0aed7069fadb8','7689f574c32bfec687b498f1bb52ac9642235d24','{"ruling":"failed","reason":"`! grep -s broken t?.txt` exited 1","evidence":"$ ! grep -s broken t?.txt\nt3.txt:broken by g/t3/1\n(exited 1)","checks":["g/check-89a50402ea"],"notes":[],"findings":[],"flags":[],"checked":null,"excused":false,"proof":null}',1.79821939447874498373e+09,0);
+INSERT INTO "candidates" VALUES('g/t3/c2','g','g/t3','g/t3/2','{"commit":"a5f74f2b85ae6aac4abf3b08a4e4e6760041f643","tree":"0bc4acdcecb48687180d20323e3f7ab9bc10c43b","base":"25d149a758959d1d8a8021ec38dc5a71d8233496"}','Task 3
 
 Midwatch-Task: g/t3
 Midwatch-Turn: g/t3/2
-',1,'[]',0,'[]',0,1000,1.79821804905629825587e+09,'refused','0bdfaa03155b2de89bf20cb5308a76f741b350f3','0b34aa38d163731637813019a30e27d3da8abcb8','0bc4acdcecb48687180d20323e3f7ab9bc10c43b','{"ruling":"failed","reason":"`! grep -s broken t?.txt` exited 1","evidence":"$ ! grep -s broken t?.txt\nt3.txt:broken by g/t3/1\nt3.txt:broken by g/t3/2\n(exited 1)","checks":["g/check-ab9a0ae25c"],"notes":[],"findings":[],"flags":[],"checked":null,"excused":false,"proof":null}',1.79821804917052626609e+09,0);
+',1,'[]',0,'[]',0,1000,1.79821939460791516305e+09,'refused','25d149a758959d1d8a8021ec38dc5a71d8233496','a9dcd4eea30ba0bb78f948e7e316db138365f8e0','0bc4acdcecb48687180d20323e3f7ab9bc10c43b','{"ruling":"failed","reason":"`! grep -s broken t?.txt` exited 1","evidence":"$ ! grep -s broken t?.txt\nt3.txt:broken by g/t3/1\nt3.txt:broken by g/t3/2\n(exited 1)","checks":["g/check-74bfee26a2"],"notes":[],"findings":[],"flags":[],"checked":null,"excused":false,"proof":null}',1.79821939470589637751e+09,0);
 CREATE TABLE charges (
     id TEXT PRIMARY KEY REFERENCES turns,
     goal TEXT NOT NULL REFERENCES goals,
@@ -48,11 +48,11 @@ CREATE TABLE charges (
     turns INTEGER NOT NULL,
     usage TEXT NOT NULL
 );
-INSERT INTO "charges" VALUES('g/t1/review/1','g','scripted',1.79821804849132394791e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
-INSERT INTO "charges" VALUES('g/t1/1','g','scripted',1.79821804853953742982e+09,1,'{"input_tokens":1200,"output_tokens":80,"cost_usd":0.25,"cached_tokens":null,"estimated":false}');
-INSERT INTO "charges" VALUES('g/t2/1','g','scripted',1.79821804867325663566e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
-INSERT INTO "charges" VALUES('g/t3/1','g','scripted',1.79821804891474175455e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
-INSERT INTO "charges" VALUES('g/t3/2','g','scripted',1.79821804917123246195e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
+INSERT INTO "charges" VALUES('g/t1/review/1','g','scripted',1.79821939413156080245e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
+INSERT INTO "charges" VALUES('g/t1/1','g','scripted',1.79821939417897582054e+09,1,'{"input_tokens":1200,"output_tokens":80,"cost_usd":0.25,"cached_tokens":null,"estimated":false}');
+INSERT INTO "charges" VALUES('g/t2/1','g','scripted',1.79821939433385467529e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
+INSERT INTO "charges" VALUES('g/t3/1','g','scripted',1.79821939447953534126e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
+INSERT INTO "charges" VALUES('g/t3/2','g','scripted',1.79821939470672821992e+09,1,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}');
 CREATE TABLE checks (
     id TEXT PRIMARY KEY,
     goal TEXT NOT NULL REFERENCES goals,
@@ -62,10 +62,10 @@ CREATE TABLE checks (
     run TEXT,
     UNIQUE (goal, fingerprint)
 );
-INSERT INTO "checks" VALUES('g/check-9ba5f434ed','g','97ff40e03ca5956a52177b0206ff8ad43a98e494b55e414a408d57e44222e01c','0493e82c45cedb50457a5b05c2f1540979274c9a','26c87fb8cc0b0f3c0576e920d72bae36b02323d3','{"commands":[{"command":"! grep -s broken t?.txt","status":"passed","detail":"exited 0","seconds":0.008763407000515144,"output":"","tests":null,"selectable":false}],"stopped":false,"tree":"","message":"","node":null}');
-INSERT INTO "checks" VALUES('g/check-d079822175','g','6adc65a74718a600ad34a897ab31a4ea4ed09f4c1c1a707fa50314cc4bab8148','0bdfaa03155b2de89bf20cb5308a76f741b350f3','9cc43474933dfb24c0faea3e4e0f351e1d1248ae','{"commands":[{"command":"! grep -s broken t?.txt","status":"passed","detail":"exited 0","seconds":0.004729284999484662,"output":"","tests":null,"selectable":false}],"stopped":false,"tree":"","message":"","node":null}');
-INSERT INTO "checks" VALUES('g/check-999efa82e9','g','f5212c8b3144b9c58703f0bacc8e4a49f885a43be3bed23c927ec5e9e8f6fe4d','110121b4bd7eb557385c08fcc4e1aed133397771','7689f574c32bfec687b498f1bb52ac9642235d24','{"commands":[{"command":"! grep -s broken t?.txt","status":"failed","detail":"exited 1","seconds":0.0063869619989418425,"output":"t3.txt:broken by g/t3/1\n","tests":null,"selectable":false}],"stopped":false,"tree":"","message":"","node":null}');
-INSERT INTO "checks" VALUES('g/check-ab9a0ae25c','g','579829021a6a84c93628ec5093e7888111df2ed8ab541c113cf16954fd86a6af','0b34aa38d163731637813019a30e27d3da8abcb8','0bc4acdcecb48687180d20323e3f7ab9bc10c43b','{"commands":[{"command":"! grep -s broken t?.txt","status":"failed","detail":"exited 1","seconds":0.008810757000901503,"output":"t3.txt:broken by g/t3/1\nt3.txt:broken by g/t3/2\n","tests":null,"selectable":false}],"stopped":false,"tree":"","message":"","node":null}');
+INSERT INTO "checks" VALUES('g/check-98e34416ae','g','97ff40e03ca5956a52177b0206ff8ad43a98e494b55e414a408d57e44222e01c','f95ba8d814e4a20cde39b29b821b434bbc5375d5','26c87fb8cc0b0f3c0576e920d72bae36b02323d3','{"commands":[{"command":"! grep -s broken t?.txt","status":"passed","detail":"exited 0","seconds":0.00786851500015473,"output":"","tests":null,"selectable":false}],"stopped":false,"tree":"","message":"","node":null}');
+INSERT INTO "checks" VALUES('g/check-6a0fccfea9','g','6adc65a74718a600ad34a897ab31a4ea4ed09f4c1c1a707fa50314cc4bab8148','25d149a758959d1d8a8021ec38dc5a71d8233496','9cc43474933dfb24c0faea3e4e0f351e1d1248ae','{"commands":[{"command":"! grep -s broken t?.txt","status":"passed","detail":"exited 0","seconds":0.013035101001150906,"output":"","tests":null,"selectable":false}],"stopped":false,"tree":"","message":"","node":null}');
+INSERT INTO "checks" VALUES('g/check-89a50402ea','g','f5212c8b3144b9c58703f0bacc8e4a49f885a43be3bed23c927ec5e9e8f6fe4d','4b66a32ebc36aa41c5d99a3a14c0aed7069fadb8','7689f574c32bfec687b498f1bb52ac9642235d24','{"commands":[{"command":"! grep -s broken t?.txt","status":"failed","detail":"exited 1","seconds":0.008016705000045476,"output":"t3.txt:broken by g/t3/1\n","tests":null,"selectable":false}],"stopped":false,"tree":"","message":"","node":null}');
+INSERT INTO "checks" VALUES('g/check-74bfee26a2','g','579829021a6a84c93628ec5093e7888111df2ed8ab541c113cf16954fd86a6af','a9dcd4eea30ba0bb78f948e7e316db138365f8e0','0bc4acdcecb48687180d20323e3f7ab9bc10c43b','{"commands":[{"command":"! grep -s broken t?.txt","status":"failed","detail":"exited 1","seconds":0.020393196999066276,"output":"t3.txt:broken by g/t3/1\nt3.txt:broken by g/t3/2\n","tests":null,"selectable":false}],"stopped":false,"tree":"","message":"","node":null}');
 CREATE TABLE deliveries (
     id TEXT PRIMARY KEY,
     turn TEXT NOT NULL REFERENCES turns,
@@ -74,12 +74,12 @@ CREATE TABLE deliveries (
     state TEXT NOT NULL,
     reason TEXT NOT NULL
 );
-INSERT INTO "deliveries" VALUES('9f828ad6-feed-4827-89d6-e6f12b3f2095','g/t1/1','8be66688-55ca-42e7-830e-613e7202dddb',1,'accepted','');
-INSERT INTO "deliveries" VALUES('874416bc-c06a-4335-bbfa-a6b2c95a3c97','g/t1/review/1','0ca5ca8a-15da-423a-b08d-29449a3ddf6f',1,'accepted','');
-INSERT INTO "deliveries" VALUES('4799e3d8-9cdd-4dc9-8709-c1cfe38ccfc0','g/t2/1','8e2bf95d-e044-4420-8763-6201a9738461',1,'accepted','');
-INSERT INTO "deliveries" VALUES('fcee108a-1041-4659-8fa3-acd8b958beeb','g/t3/1','d725f01b-03b7-41dd-8008-9bd776e65935',1,'accepted','');
-INSERT INTO "deliveries" VALUES('3e948e04-f95c-4678-8b6f-0ad45b6dcfc8','g/t3/2','a56b3916-f4ff-44e5-978e-50530cc69f66',1,'accepted','');
-INSERT INTO "deliveries" VALUES('332671b4-9f9b-401b-8d10-334e635ced49','g/t4/1','bdc5a7dc-61eb-4b88-85b9-03929e4b192f',1,'submitting','');
+INSERT INTO "deliveries" VALUES('cb83059e-02b6-4385-9db4-e444cc162622','g/t1/1','d15d978c-981f-4356-969c-9153fd7dc813',1,'accepted','');
+INSERT INTO "deliveries" VALUES('3ebe2ec4-c7df-412f-a1da-ea0a050a00d4','g/t1/review/1','320a103e-d71b-41e6-b40f-c8dfa0c2c12b',1,'accepted','');
+INSERT INTO "deliveries" VALUES('7c554a3e-b56a-4ed8-8a58-2f0a660d922b','g/t2/1','ac78c021-e74d-4495-ac4b-611661ef40bc',1,'accepted','');
+INSERT INTO "deliveries" VALUES('5eccba00-7285-41f1-8e84-8c9ebfffe757','g/t3/1','beb9a0b7-be9d-46aa-be11-7c62d7eb84bc',1,'accepted','');
+INSERT INTO "deliveries" VALUES('31a5770d-d790-4299-837a-4c333e046b22','g/t3/2','56b9f97e-6c9b-4c06-bc45-a94c0a823025',1,'accepted','');
+INSERT INTO "deliveries" VALUES('1d74b551-65f5-49e8-ba27-1ac5ccc05c5d','g/t4/1','bda5e61d-5ebd-4474-a8be-73a980332e33',1,'submitting','');
 CREATE TABLE dependencies (
     id TEXT PRIMARY KEY,
     goal TEXT NOT NULL REFERENCES goals,
@@ -94,28 +94,28 @@ CREATE TABLE events (
     kind TEXT NOT NULL,
     text TEXT NOT NULL
 );
-INSERT INTO "events" VALUES(1,1.79821804785886454579e+09,'g','g','checking','rehearsing on 0493e82c: ! grep -s broken t?.txt');
-INSERT INTO "events" VALUES(2,1.79821804810002660755e+09,'g','g','notice','the checks pass on the base');
-INSERT INTO "events" VALUES(3,1.79821804812150907518e+09,'g','g/t1/1','turn','scripted starts on: Task 1');
-INSERT INTO "events" VALUES(4,1.79821804828120660781e+09,'g','g/t1/1','reported','scripted says done: Wrote it');
-INSERT INTO "events" VALUES(5,1.79821804831498694419e+09,'g','g/t1','checking','checking 0bdfaa03: ! grep -s broken t?.txt');
-INSERT INTO "events" VALUES(6,1.7982180483874461651e+09,'g','g/t1/review/1','turn','scripted reviews: Task 1');
-INSERT INTO "events" VALUES(7,1.79821804849141979212e+09,'g','g/t1/review/1','settled','approved: Fine');
-INSERT INTO "events" VALUES(8,1.79821804853958773615e+09,'g','g/t1/1','landed','landed 0bdfaa03 Task 1');
-INSERT INTO "events" VALUES(9,1798218048.54364,'g','g/t2/1','turn','scripted starts on: Task 2');
-INSERT INTO "events" VALUES(10,1.79821804867330503467e+09,'g','g/t2/1','settled','has a question');
-INSERT INTO "events" VALUES(11,1.79821804867362904545e+09,'g','g/q1','question','Which colour?');
-INSERT INTO "events" VALUES(12,1.79821804868527317048e+09,'g','g/t3/1','turn','scripted starts on: Task 3');
-INSERT INTO "events" VALUES(13,1.79821804881547331811e+09,'g','g/t3/1','reported','scripted says done');
-INSERT INTO "events" VALUES(14,1.79821804883539199831e+09,'g','g/t3','checking','checking 110121b4: ! grep -s broken t?.txt');
-INSERT INTO "events" VALUES(15,1.79821804891478705407e+09,'g','g/t3/1','refused','refused: `! grep -s broken t?.txt` exited 1');
-INSERT INTO "events" VALUES(16,1.79821804892821049686e+09,'g','g/t3/2','turn','scripted goes on with: Task 3');
-INSERT INTO "events" VALUES(17,1.7982180490563511848e+09,'g','g/t3/2','reported','scripted says done');
-INSERT INTO "events" VALUES(18,1.79821804909197235106e+09,'g','g/t3','checking','checking 0b34aa38: ! grep -s broken t?.txt');
-INSERT INTO "events" VALUES(19,1.79821804917130255701e+09,'g','g/t3/2','refused','refused: `! grep -s broken t?.txt` exited 1');
-INSERT INTO "events" VALUES(20,1.79821804917184209816e+09,'g','g/q2','question','Parked: 2 turns in a row refused or failed. Last turn: refused: `! grep -s broken t?.txt` exited 1 Answer retry, cancel, or with advice.');
-INSERT INTO "events" VALUES(21,1.7982180492055058479e+09,'g','g/t4/1','turn','scripted starts on: Task 4');
-INSERT INTO "events" VALUES(22,1.79821805069915437698e+09,'g','g/t5','told','The operator says: Keep it short');
+INSERT INTO "events" VALUES(1,1.7982193932741210461e+09,'g','g','checking','rehearsing on f95ba8d8: ! grep -s broken t?.txt');
+INSERT INTO "events" VALUES(2,1.79821939359069848064e+09,'g','g','notice','the checks pass on the base');
+INSERT INTO "events" VALUES(3,1.798219393613238573e+09,'g','g/t1/1','turn','scripted starts on: Task 1');
+INSERT INTO "events" VALUES(4,1.79821939380386757855e+09,'g','g/t1/1','reported','scripted says done: Wrote it');
+INSERT INTO "events" VALUES(5,1.79821939387075114243e+09,'g','g/t1','checking','checking 25d149a7: ! grep -s broken t?.txt');
+INSERT INTO "events" VALUES(6,1.79821939396457958224e+09,'g','g/t1/review/1','turn','scripted reviews: Task 1');
+INSERT INTO "events" VALUES(7,1.79821939413167786593e+09,'g','g/t1/review/1','settled','approved: Fine');
+INSERT INTO "events" VALUES(8,1.7982193941790573597e+09,'g','g/t1/1','landed','landed 25d149a7 Task 1');
+INSERT INTO "events" VALUES(9,1.79821939418295097352e+09,'g','g/t2/1','turn','scripted starts on: Task 2');
+INSERT INTO "events" VALUES(10,1.79821939433391308786e+09,'g','g/t2/1','settled','has a question');
+INSERT INTO "events" VALUES(11,1.79821939433437800407e+09,'g','g/q1','question','Which colour?');
+INSERT INTO "events" VALUES(12,1.79821939433715939516e+09,'g','g/t3/1','turn','scripted starts on: Task 3');
+INSERT INTO "events" VALUES(13,1.79821939441039943693e+09,'g','g/t3/1','reported','scripted says done');
+INSERT INTO "events" VALUES(14,1.79821939443257784838e+09,'g','g/t3','checking','checking 4b66a32e: ! grep -s broken t?.txt');
+INSERT INTO "events" VALUES(15,1.79821939447962546353e+09,'g','g/t3/1','refused','refused: `! grep -s broken t?.txt` exited 1');
+INSERT INTO "events" VALUES(16,1.79821939448573136326e+09,'g','g/t3/2','turn','scripted goes on with: Task 3');
+INSERT INTO "events" VALUES(17,1.79821939460796713827e+09,'g','g/t3/2','reported','scripted says done');
+INSERT INTO "events" VALUES(18,1.7982193946463980675e+09,'g','g/t3','checking','checking a9dcd4ee: ! grep -s broken t?.txt');
+INSERT INTO "events" VALUES(19,1.79821939470680356026e+09,'g','g/t3/2','refused','refused: `! grep -s broken t?.txt` exited 1');
+INSERT INTO "events" VALUES(20,1.79821939470726871491e+09,'g','g/q2','question','Parked: 2 turns in a row refused or failed. Last turn: refused: `! grep -s broken t?.txt` exited 1 Answer retry, cancel, or with advice.');
+INSERT INTO "events" VALUES(21,1.79821939472178792948e+09,'g','g/t4/1','turn','scripted starts on: Task 4');
+INSERT INTO "events" VALUES(22,1.79821939626580357554e+09,'g','g/t5','told','The operator says: Keep it short');
 CREATE TABLE gauges (
     id TEXT PRIMARY KEY,
     used_percent REAL NOT NULL,
@@ -146,7 +146,7 @@ CREATE TABLE goals (
     usage TEXT NOT NULL,
     unmeasured INTEGER NOT NULL
 , merged_head TEXT NOT NULL DEFAULT '', merged_into TEXT NOT NULL DEFAULT '', merge_passed TEXT NOT NULL DEFAULT '', pull_request TEXT NOT NULL DEFAULT '');
-INSERT INTO "goals" VALUES('g','@REPO@/.git','@REPO@','file tasks.md','The tasks of tasks.md','refs/heads/trunk','0493e82c45cedb50457a5b05c2f1540979274c9a','0bdfaa03155b2de89bf20cb5308a76f741b350f3','{"checks":["! grep -s broken t?.txt"],"review":true}','{"worker":[{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0,"price":null}],"checks":["! grep -s broken t?.txt"],"preparation":{"setup":null,"include":[],"wrapper":[],"python_path":[]},"limits":{"turn_time":3600,"check_time":1200,"grace":5,"stall":900,"startup":120,"silence":600,"attempts":2,"checks":2,"batch":16,"task_turns":20,"min_free_mb":500},"max_turns":null,"allow_failing":false,"junit":[],"protect":[],"guard":"hold","leader":[],"reviewer":[{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0,"price":null}],"workers":1,"lanes":1,"max_tokens":null,"max_cost":null,"until":null,"notifies":false,"assigned":[],"fleet":null}',1.79821804779897427561e+09,'active',0,NULL,5,0,'',0,0,'f57ab8d7e486829fa8fb3cfc5542b0612be1c34e2aeaf9f9cfd943e344bba3c0',6,'{"input_tokens":1200,"output_tokens":80,"cost_usd":0.25,"cached_tokens":null,"estimated":false}',4,'','','','');
+INSERT INTO "goals" VALUES('g','@REPO@/.git','@REPO@','file tasks.md','The tasks of tasks.md','refs/heads/trunk','f95ba8d814e4a20cde39b29b821b434bbc5375d5','25d149a758959d1d8a8021ec38dc5a71d8233496','{"checks":["! grep -s broken t?.txt"],"review":true}','{"worker":[{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0,"price":null}],"checks":["! grep -s broken t?.txt"],"preparation":{"setup":null,"include":[],"wrapper":[],"python_path":[]},"limits":{"turn_time":3600,"check_time":1200,"grace":5,"stall":900,"startup":120,"silence":600,"attempts":2,"checks":2,"batch":16,"task_turns":20,"min_free_mb":500},"max_turns":null,"allow_failing":false,"junit":[],"protect":[],"guard":"hold","leader":[],"reviewer":[{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0,"price":null}],"workers":1,"lanes":1,"max_tokens":null,"max_cost":null,"until":null,"notifies":false,"assigned":[],"fleet":null}',1.79821939322781229023e+09,'active',0,NULL,5,0,'',0,0,'f57ab8d7e486829fa8fb3cfc5542b0612be1c34e2aeaf9f9cfd943e344bba3c0',6,'{"input_tokens":1200,"output_tokens":80,"cost_usd":0.25,"cached_tokens":null,"estimated":false}',4,'','','','');
 CREATE TABLE jobs (
     id TEXT PRIMARY KEY,
     goal TEXT NOT NULL REFERENCES goals,
@@ -159,7 +159,7 @@ CREATE TABLE jobs (
     stop TEXT, node TEXT NOT NULL DEFAULT '',
     UNIQUE (goal, worktree)
 );
-INSERT INTO "jobs" VALUES('g/t4-1-90fc0fd971','g','g/t4','work-1',21000,'{"kind":"turn","key":"g/t4-1-90fc0fd971","goal":"g","git_dir":"@REPO@/.git","checkout":"@REPO@","worktree":"work-1","port":21000,"preparation":{"setup":null,"include":[],"wrapper":[],"python_path":[]},"setup_time":1200.0,"grace":5.0,"fleet":null,"fence":{"turn":"g/t4/1","session":"bdc5a7dc-61eb-4b88-85b9-03929e4b192f","epoch":1,"delivery":"332671b4-9f9b-401b-8d10-334e635ced49"},"role":"worker","task":"g/t4","title":"Task 4","launch":{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"0bdfaa03155b2de89bf20cb5308a76f741b350f3","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":45,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""},"brief":"You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a\ntime: nobody is reading along, so do not wait for a reply. This brief is complete, and where it\ndiffers from what you remember, it is right.\n\n# The goal\n\nThe tasks of tasks.md\n\n# Your task: g/t4\n\nTask 4\n\n# Already on the branch\n\n- Task 1\n\n# Other tasks, which are not yours\n\n- Task 5\n\n# How work is judged\n\nWhat a worker reports is only a claim. Midwatch runs the checks itself, on a fresh checkout of the work, which lands only if they pass. Run them before you finish:\n\n    ! grep -s broken t?.txt\n\nThe checks must pass because the code is right. Each of these counts as weakening a check:\n\n- deleting, skipping or deselecting a test, or marking it as expected to fail\n- changing an expected value, an assertion, a fixture or a snapshot to fit wrong behaviour\n- changing the runner''s settings, a Makefile or a script so that less is checked\n- making the code recognise a test and treat it specially\n\nMidwatch compares the tests that ran before and after a change, and runs the original tests against\nthe new code. Where a test is itself wrong, the worker changes it and says exactly why in its\nsummary, and the operator decides. Adding tests is welcome.\n\n# Where you work\n\n- Your worktree is the current directory. Stay inside it.\n- Midwatch commits. Do not commit, stash, push or switch branch.\n- Leave your changes in the files. All of them are kept, except in files that git ignores.\n- The turn is stopped after 1h, and so is anything that you leave running.\n- If you need ports, the ten from `$MIDWATCH_PORT` up are yours.\n\n# How to end your turn\n\nAs your last step, write one JSON object to the file that the environment variable `MIDWATCH_RESULT` names, then exit with status 0.\n\n    {\"outcome\": \"done\", \"summary\": \"...\", \"next\": \"...\", \"commit_message\": \"...\"}\n\n| outcome | Choose it when | Then |\n|---|---|---|\n| done | The task is finished, and you expect the checks to pass | It is checked, and lands or comes back to you |\n| progress | You made a step, and need another turn | It lands if it passes, and is kept either way |\n| no_change | Nothing needed doing. Say why in `summary` | The task closes if the checks pass |\n| repair | Something broke that must be mended first | Your next turn is about that |\n| replan | The task as written is wrong. Say how in `summary` | Your supervisor decides |\n| question | You need a decision that is not yours to make | The answer is in your next brief |\n| wait | Something outside must happen first. Add `\"wait_seconds\"` | You are called again after that |\n\n`summary` says what you did and found, and `next` what is left: your next turn may remember nothing\nelse. `commit_message` is a short imperative subject, a blank line, and why; it covers all your\nwork that has not landed yet.\n\nWith `question`, add `\"question\": {\"text\": \"...\", \"choices\": [\"...\"], \"recommend\": \"...\"}`. The\nanswer may take hours, so settle small matters yourself. Put `\"wait_seconds\"` in the question if\nyour recommendation should stand when nobody has answered by then.\n\n"}',1.79821804920537734028e+09,267,NULL,'');
+INSERT INTO "jobs" VALUES('g/t4-1-50b804d787','g','g/t4','work-1',21000,'{"kind":"turn","key":"g/t4-1-50b804d787","goal":"g","git_dir":"@REPO@/.git","checkout":"@REPO@","worktree":"work-1","port":21000,"preparation":{"setup":null,"include":[],"wrapper":[],"python_path":[]},"setup_time":1200.0,"grace":5.0,"fleet":null,"fence":{"turn":"g/t4/1","session":"bda5e61d-5ebd-4474-a8be-73a980332e33","epoch":1,"delivery":"1d74b551-65f5-49e8-ba27-1ac5ccc05c5d"},"role":"worker","task":"g/t4","title":"Task 4","launch":{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"25d149a758959d1d8a8021ec38dc5a71d8233496","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":45,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""},"brief":"You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a\ntime: nobody is reading along, so do not wait for a reply. This brief is complete, and where it\ndiffers from what you remember, it is right.\n\n# The goal\n\nThe tasks of tasks.md\n\n# Your task: g/t4\n\nTask 4\n\n# Already on the branch\n\n- Task 1\n\n# Other tasks, which are not yours\n\n- Task 5\n\n# How work is judged\n\nWhat a worker reports is only a claim. Midwatch runs the checks itself, on a fresh checkout of the work, which lands only if they pass. Run them before you finish:\n\n    ! grep -s broken t?.txt\n\nThe checks must pass because the code is right. Each of these counts as weakening a check:\n\n- deleting, skipping or deselecting a test, or marking it as expected to fail\n- changing an expected value, an assertion, a fixture or a snapshot to fit wrong behaviour\n- changing the runner''s settings, a Makefile or a script so that less is checked\n- making the code recognise a test and treat it specially\n\nMidwatch compares the tests that ran before and after a change, and runs the original tests against\nthe new code. Where a test is itself wrong, the worker changes it and says exactly why in its\nsummary, and the operator decides. Adding tests is welcome.\n\n# Where you work\n\n- Your worktree is the current directory. Stay inside it.\n- Midwatch commits. Do not commit, stash, push or switch branch.\n- Leave your changes in the files. All of them are kept, except in files that git ignores.\n- The turn is stopped after 1h, and so is anything that you leave running.\n- If you need ports, the ten from `$MIDWATCH_PORT` up are yours.\n\n# How to end your turn\n\nAs your last step, write one JSON object to the file that the environment variable `MIDWATCH_RESULT` names, then exit with status 0.\n\n    {\"outcome\": \"done\", \"summary\": \"...\", \"next\": \"...\", \"commit_message\": \"...\"}\n\n| outcome | Choose it when | Then |\n|---|---|---|\n| done | The task is finished, and you expect the checks to pass | It is checked, and lands or comes back to you |\n| progress | You made a step, and need another turn | It lands if it passes, and is kept either way |\n| no_change | Nothing needed doing. Say why in `summary` | The task closes if the checks pass |\n| repair | Something broke that must be mended first | Your next turn is about that |\n| replan | The task as written is wrong. Say how in `summary` | Your supervisor decides |\n| question | You need a decision that is not yours to make | The answer is in your next brief |\n| wait | Something outside must happen first. Add `\"wait_seconds\"` | You are called again after that |\n\n`summary` says what you did and found, and `next` what is left: your next turn may remember nothing\nelse. `commit_message` is a short imperative subject, a blank line, and why; it covers all your\nwork that has not landed yet.\n\nWith `question`, add `\"question\": {\"text\": \"...\", \"choices\": [\"...\"], \"recommend\": \"...\"}`. The\nanswer may take hours, so settle small matters yourself. Put `\"wait_seconds\"` in the question if\nyour recommendation should stand when nobody has answered by then.\n\n"}',1.798219394721650362e+09,267,NULL,'');
 CREATE TABLE messages (
     id TEXT PRIMARY KEY,
     inbox TEXT NOT NULL,
@@ -170,7 +170,7 @@ CREATE TABLE messages (
     consumed INTEGER NOT NULL,
     doubt INTEGER NOT NULL
 );
-INSERT INTO "messages" VALUES('g/t5/m1','g/t5','The operator says: Keep it short',1.79821805069903516765e+09,NULL,NULL,0,0);
+INSERT INTO "messages" VALUES('g/t5/m1','g/t5','The operator says: Keep it short',1.79821939626571869856e+09,NULL,NULL,0,0);
 CREATE TABLE notifications (
     id TEXT PRIMARY KEY,
     goal TEXT NOT NULL REFERENCES goals,
@@ -196,9 +196,9 @@ CREATE TABLE questions (
     timed_out INTEGER NOT NULL,
     closed_at REAL
 );
-INSERT INTO "questions" VALUES('g/q1','g','g/t2','worker','g/t2','Which colour?',1.7982180486734731197e+09,'["red","blue"]','',NULL,'open',NULL,0,NULL);
+INSERT INTO "questions" VALUES('g/q1','g','g/t2','worker','g/t2','Which colour?',1.79821939433412599559e+09,'["red","blue"]','',NULL,'open',NULL,0,NULL);
 INSERT INTO "questions" VALUES('g/q2','g','g/t3','parked','g/t3','Parked: 2 turns in a row refused or failed. Last turn: refused: `! grep -s broken t?.txt` exited 1
-Answer retry, cancel, or with advice.',1.79821804917172288896e+09,'["retry","cancel"]','',NULL,'open',NULL,0,NULL);
+Answer retry, cancel, or with advice.',1.79821939470715880388e+09,'["retry","cancel"]','',NULL,'open',NULL,0,NULL);
 CREATE TABLE rests (
     id TEXT PRIMARY KEY,
     until REAL NOT NULL,
@@ -221,12 +221,12 @@ CREATE TABLE sessions (
     epoch INTEGER NOT NULL,
     attached INTEGER NOT NULL
 , node TEXT NOT NULL DEFAULT '');
-INSERT INTO "sessions" VALUES('8be66688-55ca-42e7-830e-613e7202dddb','g/t1','scripted','command','work-1',NULL,0.0,1,0,'');
-INSERT INTO "sessions" VALUES('0ca5ca8a-15da-423a-b08d-29449a3ddf6f','g/t1/review','scripted','command','review-1',NULL,0.0,1,0,'');
-INSERT INTO "sessions" VALUES('8e2bf95d-e044-4420-8763-6201a9738461','g/t2','scripted','command','work-1',NULL,0.0,1,0,'');
-INSERT INTO "sessions" VALUES('d725f01b-03b7-41dd-8008-9bd776e65935','g/t3','scripted','command','work-1',NULL,0.0,1,0,'');
-INSERT INTO "sessions" VALUES('a56b3916-f4ff-44e5-978e-50530cc69f66','g/t3','scripted','command','work-1',NULL,0.0,1,0,'');
-INSERT INTO "sessions" VALUES('bdc5a7dc-61eb-4b88-85b9-03929e4b192f','g/t4','scripted','command','work-1',NULL,0.0,1,0,'');
+INSERT INTO "sessions" VALUES('d15d978c-981f-4356-969c-9153fd7dc813','g/t1','scripted','command','work-1',NULL,0.0,1,0,'');
+INSERT INTO "sessions" VALUES('320a103e-d71b-41e6-b40f-c8dfa0c2c12b','g/t1/review','scripted','command','review-1',NULL,0.0,1,0,'');
+INSERT INTO "sessions" VALUES('ac78c021-e74d-4495-ac4b-611661ef40bc','g/t2','scripted','command','work-1',NULL,0.0,1,0,'');
+INSERT INTO "sessions" VALUES('beb9a0b7-be9d-46aa-be11-7c62d7eb84bc','g/t3','scripted','command','work-1',NULL,0.0,1,0,'');
+INSERT INTO "sessions" VALUES('56b9f97e-6c9b-4c06-bc45-a94c0a823025','g/t3','scripted','command','work-1',NULL,0.0,1,0,'');
+INSERT INTO "sessions" VALUES('bda5e61d-5ebd-4474-a8be-73a980332e33','g/t4','scripted','command','work-1',NULL,0.0,1,0,'');
 CREATE TABLE tasks (
     id TEXT PRIMARY KEY,
     goal TEXT NOT NULL REFERENCES goals,
@@ -254,17 +254,17 @@ CREATE TABLE tasks (
     UNIQUE (goal, number),
     UNIQUE (goal, source)
 );
-INSERT INTO "tasks" VALUES('g/t1','g',1,'Task 1','done','worker','','98efe6b101e60e167970-1','[]','[]',0,NULL,NULL,NULL,0.0,NULL,'8be66688-55ca-42e7-830e-613e7202dddb',1,1,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','Wrote it','landed 0bdfaa03 Task 1','',NULL,'[]');
-INSERT INTO "tasks" VALUES('g/t2','g',2,'Task 2','asking','worker','','80770a213260905997c8-1','[]','[]',0,NULL,NULL,NULL,0.0,'{"commit":"9c9f79f2373a676d3a09f5c2bd8b098f2d99fb87","tree":"8594258c3ded192a1020915063b38e7968aebaa0","base":"0bdfaa03155b2de89bf20cb5308a76f741b350f3"}','8e2bf95d-e044-4420-8763-6201a9738461',1,0,'{"attempts":0,"idle":0,"unlanded":1,"faults":0,"rests":0,"holds":0}','','has a question','',NULL,'[]');
-INSERT INTO "tasks" VALUES('g/t3','g',3,'Task 3','parked','worker','','27c304be44b2edb4dabe-1','[]','[]',0,NULL,NULL,NULL,0.0,'{"commit":"70b2c1d7be8ddb1590d782ddb81916d06d554b51","tree":"0bc4acdcecb48687180d20323e3f7ab9bc10c43b","base":"0bdfaa03155b2de89bf20cb5308a76f741b350f3"}','a56b3916-f4ff-44e5-978e-50530cc69f66',2,0,'{"attempts":2,"idle":0,"unlanded":2,"faults":0,"rests":0,"holds":0}','','refused: `! grep -s broken t?.txt` exited 1','Your work was refused: `! grep -s broken t?.txt` exited 1
+INSERT INTO "tasks" VALUES('g/t1','g',1,'Task 1','done','worker','','98efe6b101e60e167970-1','[]','[]',0,NULL,NULL,NULL,0.0,NULL,'d15d978c-981f-4356-969c-9153fd7dc813',1,1,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','Wrote it','landed 25d149a7 Task 1','',NULL,'[]');
+INSERT INTO "tasks" VALUES('g/t2','g',2,'Task 2','asking','worker','','80770a213260905997c8-1','[]','[]',0,NULL,NULL,NULL,0.0,'{"commit":"d743fd148a9aec0690ea3d541d8fb096d24b66ac","tree":"8594258c3ded192a1020915063b38e7968aebaa0","base":"25d149a758959d1d8a8021ec38dc5a71d8233496"}','ac78c021-e74d-4495-ac4b-611661ef40bc',1,0,'{"attempts":0,"idle":0,"unlanded":1,"faults":0,"rests":0,"holds":0}','','has a question','',NULL,'[]');
+INSERT INTO "tasks" VALUES('g/t3','g',3,'Task 3','parked','worker','','27c304be44b2edb4dabe-1','[]','[]',0,NULL,NULL,NULL,0.0,'{"commit":"a5f74f2b85ae6aac4abf3b08a4e4e6760041f643","tree":"0bc4acdcecb48687180d20323e3f7ab9bc10c43b","base":"25d149a758959d1d8a8021ec38dc5a71d8233496"}','56b9f97e-6c9b-4c06-bc45-a94c0a823025',2,0,'{"attempts":2,"idle":0,"unlanded":2,"faults":0,"rests":0,"holds":0}','','refused: `! grep -s broken t?.txt` exited 1','Your work was refused: `! grep -s broken t?.txt` exited 1
 
 $ ! grep -s broken t?.txt
 t3.txt:broken by g/t3/1
 t3.txt:broken by g/t3/2
 (exited 1)',NULL,'[]');
-INSERT INTO "tasks" VALUES('g/t4','g',4,'Task 4','running','worker','','32c2683fb7eba5656ff6-1','[]','[]',0,NULL,NULL,NULL,0.0,NULL,'bdc5a7dc-61eb-4b88-85b9-03929e4b192f',1,0,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','','','',NULL,'[]');
+INSERT INTO "tasks" VALUES('g/t4','g',4,'Task 4','running','worker','','32c2683fb7eba5656ff6-1','[]','[]',0,NULL,NULL,NULL,0.0,NULL,'bda5e61d-5ebd-4474-a8be-73a980332e33',1,0,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','','','',NULL,'[]');
 INSERT INTO "tasks" VALUES('g/t5','g',5,'Task 5','ready','worker','','9564fcff0cb3c29825d6-1','[]','[]',0,NULL,NULL,NULL,0.0,NULL,NULL,0,0,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','','','',NULL,'[]');
-INSERT INTO "tasks" VALUES('g/t1/review','g',-1,'Task 1','idle','reviewer','',NULL,'[]','[]',0,NULL,NULL,NULL,0.0,NULL,'0ca5ca8a-15da-423a-b08d-29449a3ddf6f',1,0,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','Fine','approved: Fine','',NULL,'[]');
+INSERT INTO "tasks" VALUES('g/t1/review','g',-1,'Task 1','idle','reviewer','',NULL,'[]','[]',0,NULL,NULL,NULL,0.0,NULL,'320a103e-d71b-41e6-b40f-c8dfa0c2c12b',1,0,'{"attempts":0,"idle":0,"unlanded":0,"faults":0,"rests":0,"holds":0}','Fine','approved: Fine','',NULL,'[]');
 CREATE TABLE turns (
     id TEXT PRIMARY KEY,
     goal TEXT NOT NULL REFERENCES goals,
@@ -296,7 +296,7 @@ CREATE TABLE turns (
     settled_at REAL, node TEXT NOT NULL DEFAULT '',
     UNIQUE (task, number)
 );
-INSERT INTO "turns" VALUES('g/t1/1','g','g/t1',1,'worker','g/t1-1-f2503e4050','{"turn":"g/t1/1","session":"8be66688-55ca-42e7-830e-613e7202dddb","epoch":1,"delivery":"9f828ad6-feed-4827-89d6-e6f12b3f2095"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"0493e82c45cedb50457a5b05c2f1540979274c9a","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":50,"tokens":null,"cost":null,"until":null},"base_tree":"26c87fb8cc0b0f3c0576e920d72bae36b02323d3","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
+INSERT INTO "turns" VALUES('g/t1/1','g','g/t1',1,'worker','g/t1-1-f786b09372','{"turn":"g/t1/1","session":"d15d978c-981f-4356-969c-9153fd7dc813","epoch":1,"delivery":"cb83059e-02b6-4385-9db4-e444cc162622"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"f95ba8d814e4a20cde39b29b821b434bbc5375d5","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":50,"tokens":null,"cost":null,"until":null},"base_tree":"26c87fb8cc0b0f3c0576e920d72bae36b02323d3","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
 time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
 differs from what you remember, it is right.
 
@@ -364,8 +364,8 @@ With `question`, add `"question": {"text": "...", "choices": ["..."], "recommend
 answer may take hours, so settle small matters yourself. Put `"wait_seconds"` in the question if
 your recommendation should stand when nobody has answered by then.
 
-',1.79821804812114858628e+09,0,'[]','settled',1969,'@HOME@/goals/g/worktrees/work-1','Working',1.79821804827444505694e+09,0,'[]',0,'{"input_tokens":1200,"output_tokens":80,"cost_usd":0.25,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"done","summary":"Wrote it","next":"","commit_message":"","question":null,"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"a437202274d1f04e1ac5be49700b3f5457649126","tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","changed":true,"empty":false,"notes":[]}','landed 0bdfaa03 Task 1',1.79821804853953742982e+09,'');
-INSERT INTO "turns" VALUES('g/t1/review/1','g','g/t1/review',1,'reviewer','g/t1-review-1-58ac5e5a76','{"turn":"g/t1/review/1","session":"0ca5ca8a-15da-423a-b08d-29449a3ddf6f","epoch":1,"delivery":"874416bc-c06a-4335-bbfa-a6b2c95a3c97"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"0493e82c45cedb50457a5b05c2f1540979274c9a","work":"0bdfaa03155b2de89bf20cb5308a76f741b350f3","resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":49,"tokens":null,"cost":null,"until":null},"base_tree":"","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""}','You are the reviewer for one goal in a git repository. Midwatch runs you unattended, one turn at a
+',1.79821939361289668082e+09,0,'[]','settled',1969,'@HOME@/goals/g/worktrees/work-1','Working',1.79821939379840540886e+09,0,'[]',0,'{"input_tokens":1200,"output_tokens":80,"cost_usd":0.25,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"done","summary":"Wrote it","next":"","commit_message":"","question":null,"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"f31176aab8cd8326dcfd66004d014eba020a401c","tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","changed":true,"empty":false,"notes":[]}','landed 25d149a7 Task 1',1.79821939417897582054e+09,'');
+INSERT INTO "turns" VALUES('g/t1/review/1','g','g/t1/review',1,'reviewer','g/t1-review-1-ad0a16e3ea','{"turn":"g/t1/review/1","session":"320a103e-d71b-41e6-b40f-c8dfa0c2c12b","epoch":1,"delivery":"3ebe2ec4-c7df-412f-a1da-ea0a050a00d4"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"f95ba8d814e4a20cde39b29b821b434bbc5375d5","work":"25d149a758959d1d8a8021ec38dc5a71d8233496","resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":49,"tokens":null,"cost":null,"until":null},"base_tree":"","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""}','You are the reviewer for one goal in a git repository. Midwatch runs you unattended, one turn at a
 time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
 differs from what you remember, it is right.
 
@@ -383,7 +383,7 @@ The change is in your worktree, and `git diff HEAD` shows it.
 
 # What is known of it
 
-`git diff 0493e82c45cedb50457a5b05c2f1540979274c9a 0bdfaa03155b2de89bf20cb5308a76f741b350f3`
+`git diff f95ba8d814e4a20cde39b29b821b434bbc5375d5 25d149a758959d1d8a8021ec38dc5a71d8233496`
 The worker says: Wrote it
 - The base gave no per-test results, so the guard could not look for tests that are gone or skipped. Set `junit` if the runner can write JUnit XML.
 
@@ -431,8 +431,8 @@ wrong and what would be right. Do not mend anything yourself.
 When you compare lanes, add `"lane"` with the number of the one that you approve, and say why in
 `summary`. `revise` then refuses them all.
 
-',1.79821804838722681995e+09,0,'["g/t1/c1"]','settled',1348,'@HOME@/goals/g/worktrees/review-1','',1.79821804848245310783e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"reviewer","verdict":"approve","summary":"Fine","findings":[],"lane":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":null,"tree":"","changed":false,"empty":true,"notes":[]}','approved: Fine',1.79821804849132394791e+09,'');
-INSERT INTO "turns" VALUES('g/t2/1','g','g/t2',1,'worker','g/t2-1-4ac9835fd0','{"turn":"g/t2/1","session":"8e2bf95d-e044-4420-8763-6201a9738461","epoch":1,"delivery":"4799e3d8-9cdd-4dc9-8709-c1cfe38ccfc0"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"0bdfaa03155b2de89bf20cb5308a76f741b350f3","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":48,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
+',1.79821939396435451514e+09,0,'["g/t1/c1"]','settled',1349,'@HOME@/goals/g/worktrees/review-1','',1.79821939412111401557e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"reviewer","verdict":"approve","summary":"Fine","findings":[],"lane":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":null,"tree":"","changed":false,"empty":true,"notes":[]}','approved: Fine',1.79821939413156080245e+09,'');
+INSERT INTO "turns" VALUES('g/t2/1','g','g/t2',1,'worker','g/t2-1-5c01049395','{"turn":"g/t2/1","session":"ac78c021-e74d-4495-ac4b-611661ef40bc","epoch":1,"delivery":"7c554a3e-b56a-4ed8-8a58-2f0a660d922b"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"25d149a758959d1d8a8021ec38dc5a71d8233496","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":48,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
 time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
 differs from what you remember, it is right.
 
@@ -503,8 +503,8 @@ With `question`, add `"question": {"text": "...", "choices": ["..."], "recommend
 answer may take hours, so settle small matters yourself. Put `"wait_seconds"` in the question if
 your recommendation should stand when nobody has answered by then.
 
-',1.79821804854350709912e+09,0,'[]','settled',1537,'@HOME@/goals/g/worktrees/work-1','',1.79821804866738224029e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"question","summary":"","next":"","commit_message":"","question":{"text":"Which colour?","choices":["red","blue"],"recommend":"","wait_seconds":null},"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"9c9f79f2373a676d3a09f5c2bd8b098f2d99fb87","tree":"8594258c3ded192a1020915063b38e7968aebaa0","changed":true,"empty":false,"notes":[]}','has a question',1.79821804867325663566e+09,'');
-INSERT INTO "turns" VALUES('g/t3/1','g','g/t3',1,'worker','g/t3-1-c07a0edd7d','{"turn":"g/t3/1","session":"d725f01b-03b7-41dd-8008-9bd776e65935","epoch":1,"delivery":"fcee108a-1041-4659-8fa3-acd8b958beeb"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"0bdfaa03155b2de89bf20cb5308a76f741b350f3","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":47,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
+',1.79821939418270945547e+09,0,'[]','settled',1536,'@HOME@/goals/g/worktrees/work-1','',1.79821939433039927483e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"question","summary":"","next":"","commit_message":"","question":{"text":"Which colour?","choices":["red","blue"],"recommend":"","wait_seconds":null},"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"d743fd148a9aec0690ea3d541d8fb096d24b66ac","tree":"8594258c3ded192a1020915063b38e7968aebaa0","changed":true,"empty":false,"notes":[]}','has a question',1.79821939433385467529e+09,'');
+INSERT INTO "turns" VALUES('g/t3/1','g','g/t3',1,'worker','g/t3-1-95e0027cd3','{"turn":"g/t3/1","session":"beb9a0b7-be9d-46aa-be11-7c62d7eb84bc","epoch":1,"delivery":"5eccba00-7285-41f1-8e84-8c9ebfffe757"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"25d149a758959d1d8a8021ec38dc5a71d8233496","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":47,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
 time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
 differs from what you remember, it is right.
 
@@ -574,8 +574,8 @@ With `question`, add `"question": {"text": "...", "choices": ["..."], "recommend
 answer may take hours, so settle small matters yourself. Put `"wait_seconds"` in the question if
 your recommendation should stand when nobody has answered by then.
 
-',1.79821804868513417247e+09,0,'[]','settled',1453,'@HOME@/goals/g/worktrees/work-1','',1.79821804881039619449e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"done","summary":"","next":"","commit_message":"","question":null,"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"ae8f1b2d629964e8ba5cc5db2dd02d6a850b609e","tree":"7689f574c32bfec687b498f1bb52ac9642235d24","changed":true,"empty":false,"notes":[]}','refused: `! grep -s broken t?.txt` exited 1',1.79821804891474175455e+09,'');
-INSERT INTO "turns" VALUES('g/t3/2','g','g/t3',2,'worker','g/t3-2-dfaab21dee','{"turn":"g/t3/2","session":"a56b3916-f4ff-44e5-978e-50530cc69f66","epoch":1,"delivery":"3e948e04-f95c-4678-8b6f-0ad45b6dcfc8"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"0bdfaa03155b2de89bf20cb5308a76f741b350f3","work":"ae8f1b2d629964e8ba5cc5db2dd02d6a850b609e","resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":46,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"repair","startup":120.0,"silence":600.0,"node":""}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
+',1.79821939433700346945e+09,0,'[]','settled',1452,'@HOME@/goals/g/worktrees/work-1','',1.79821939440784406664e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"done","summary":"","next":"","commit_message":"","question":null,"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"9c95bdb3ab06a751e4fc59673ab3deba45b85c03","tree":"7689f574c32bfec687b498f1bb52ac9642235d24","changed":true,"empty":false,"notes":[]}','refused: `! grep -s broken t?.txt` exited 1',1.79821939447953534126e+09,'');
+INSERT INTO "turns" VALUES('g/t3/2','g','g/t3',2,'worker','g/t3-2-cb0a644333','{"turn":"g/t3/2","session":"56b9f97e-6c9b-4c06-bc45-a94c0a823025","epoch":1,"delivery":"31a5770d-d790-4299-837a-4c333e046b22"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"25d149a758959d1d8a8021ec38dc5a71d8233496","work":"9c95bdb3ab06a751e4fc59673ab3deba45b85c03","resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":46,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"repair","startup":120.0,"silence":600.0,"node":""}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
 time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
 differs from what you remember, it is right.
 
@@ -657,8 +657,8 @@ With `question`, add `"question": {"text": "...", "choices": ["..."], "recommend
 answer may take hours, so settle small matters yourself. Put `"wait_seconds"` in the question if
 your recommendation should stand when nobody has answered by then.
 
-',1.79821804892800068856e+09,0,'[]','settled',1453,'@HOME@/goals/g/worktrees/work-1','',1.79821804905486464496e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"done","summary":"","next":"","commit_message":"","question":null,"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"70b2c1d7be8ddb1590d782ddb81916d06d554b51","tree":"0bc4acdcecb48687180d20323e3f7ab9bc10c43b","changed":true,"empty":false,"notes":[]}','refused: `! grep -s broken t?.txt` exited 1',1.79821804917123246195e+09,'');
-INSERT INTO "turns" VALUES('g/t4/1','g','g/t4',1,'worker','g/t4-1-90fc0fd971','{"turn":"g/t4/1","session":"bdc5a7dc-61eb-4b88-85b9-03929e4b192f","epoch":1,"delivery":"332671b4-9f9b-401b-8d10-334e635ced49"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"0bdfaa03155b2de89bf20cb5308a76f741b350f3","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":45,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
+',1.7982193944854643345e+09,0,'[]','settled',1453,'@HOME@/goals/g/worktrees/work-1','',1.79821939460520958901e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}','{"role":"worker","outcome":"done","summary":"","next":"","commit_message":"","question":null,"wait_seconds":null,"check_input":"","replan":null}','',NULL,'{"kind":"expected","code":0,"stop":null}','{"fact":"captured","commit":"a5f74f2b85ae6aac4abf3b08a4e4e6760041f643","tree":"0bc4acdcecb48687180d20323e3f7ab9bc10c43b","changed":true,"empty":false,"notes":[]}','refused: `! grep -s broken t?.txt` exited 1',1.79821939470672821992e+09,'');
+INSERT INTO "turns" VALUES('g/t4/1','g','g/t4',1,'worker','g/t4-1-50b804d787','{"turn":"g/t4/1","session":"bda5e61d-5ebd-4474-a8be-73a980332e33","epoch":1,"delivery":"1d74b551-65f5-49e8-ba27-1ac5ccc05c5d"}','{"agent":{"name":"scripted","kind":"command","command":["@SCRATCH@/agent"],"model":null,"permissions":"workspace","quota":null,"reserve":0.0,"price":null},"base":"25d149a758959d1d8a8021ec38dc5a71d8233496","work":null,"resume":null,"time_limit":3600.0,"attached":false,"allowance":{"turns":45,"tokens":null,"cost":null,"until":null},"base_tree":"9cc43474933dfb24c0faea3e4e0f351e1d1248ae","session_cost":0,"occasion":"work","startup":120.0,"silence":600.0,"node":""}','You are a worker for one goal in a git repository. Midwatch runs you unattended, one turn at a
 time: nobody is reading along, so do not wait for a reply. This brief is complete, and where it
 differs from what you remember, it is right.
 
@@ -727,7 +727,7 @@ With `question`, add `"question": {"text": "...", "choices": ["..."], "recommend
 answer may take hours, so settle small matters yourself. Put `"wait_seconds"` in the question if
 your recommendation should stand when nobody has answered by then.
 
-',1.7982180492052667141e+09,0,'[]','started',267,'@HOME@/goals/g/worktrees/work-1','',1.79821804932800936695e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}',NULL,'',NULL,NULL,NULL,'',NULL,'');
+',1.79821939472153592112e+09,0,'[]','started',267,'@HOME@/goals/g/worktrees/work-1','',1.79821939475853276248e+09,0,'[]',0,'{"input_tokens":null,"output_tokens":null,"cost_usd":null,"cached_tokens":null,"estimated":false}',NULL,'',NULL,NULL,NULL,'',NULL,'');
 CREATE INDEX goals_by_repository ON goals (git_dir, source);
 CREATE INDEX tasks_by_state ON tasks (goal, state, turns = 0, number);
 CREATE INDEX dependencies_by_goal ON dependencies (goal);
@@ -758,6 +758,8 @@ CREATE INDEX events_by_goal ON events (goal, id);
 CREATE INDEX tasks_by_agent ON tasks (goal, agent, state, turns = 0, number);
 CREATE INDEX notifications_by_goal ON notifications (goal, pending);
 CREATE INDEX notifications_by_subject ON notifications (goal, subject);
+CREATE INDEX unsettled_turns ON turns (goal, phase) WHERE phase != 'settled';
+CREATE INDEX duties_by_state ON tasks (goal, state, number) WHERE number < 0;
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('events',22);
 COMMIT;

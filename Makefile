@@ -25,10 +25,9 @@ lint: .venv/.dev ## ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.fleet ## Measure the time per landed task, of status, of 16 workers and of a fleet
+bench: .venv/.fleet ## Print the table of docs/performance.md
+	@! { command -v temporal || command -v micromamba; } >/dev/null || $(MAKE) -s .tools/temporal/bin/temporal
 	@$(BIN)/python benchmarks/run.py
-	@echo; ! { command -v temporal || command -v micromamba; } >/dev/null || $(MAKE) -s .tools/temporal/bin/temporal
-	@$(BIN)/python benchmarks/fleet.py
 
 clean: ## Remove what the other targets made
 	rm -rf .venv .tools dist

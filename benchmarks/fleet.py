@@ -1,46 +1,42 @@
 """What a fleet costs. Its server, its remote and its nodes all share this machine."""
 
-import json
 import resource
 import socket
 import subprocess
-import tempfile
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from statistics import median
 
 import psutil
-from product import MIDWATCH
-from scratch import AGENT, CHECK, Scratch
+from product import MIDWATCH, configure, run_command
+from scratch import AGENT, OWN_FILE, Scratch, until
+from table import Row
 
 TEMPORAL = Path(__file__).parents[1] / ".tools/temporal/bin/temporal"
 ROUNDS, TASKS = 3, 6
 TURN_SECONDS, SLOTS, SLEEPING_TASKS = 3, 2, 8
 WATCHED_JOBS, WATCHED_SECONDS = 8, 4
-TARGET_MS = 1_000
-OWN_FILE = 'echo done > "${MIDWATCH_TASK##*/}.txt"'
 
 
 class Fleet:
     def __init__(self, base: Path, stack: ExitStack) -> None:
-        self._base, self._own, self._made = base, Scratch(base / "fleet"), 0
+        self._base, self._own = base, Scratch(base)
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
         self._address = f"127.0.0.1:{port}"
         options = ["--headless", "--ip", "127.0.0.1", "--port", str(port), "--db-filename", "db"]
-        stack.enter_context(started(self._own, str(TEMPORAL), "server", "start-dev", *options))
+        stack.enter_context(self._own.started(str(TEMPORAL), "server", "start-dev", *options))
         ask = [TEMPORAL, "workflow", "count", "--address", self._address]
-        until(lambda: not subprocess.run(ask, env=self._own.env, capture_output=True).returncode)
+        until(
+            lambda: not subprocess.run(ask, env=self._own.env, capture_output=True).returncode,
+            "Temporal",
+        )
 
     def _scratch(self, agent: list[str], more: str) -> Scratch:
-        self._made += 1
-        scratch = Scratch(self._base / str(self._made))
-        (scratch.repo / "midwatch.toml").write_text(
-            f"check = {json.dumps(CHECK)}\n[agents.shell]\ncommand = {json.dumps(agent)}\n{more}"
-        )
+        configure(scratch := Scratch(self._base), agent, more=more)
         return scratch
 
     @contextmanager
@@ -49,8 +45,8 @@ class Fleet:
             argv = MIDWATCH, "node", "--temporal", self._address, "--slots", str(slots)
             homes = [self._scratch(agent, "") for _ in range(number)]
             for home in homes:
-                stack.enter_context(started(home, *argv))
-            until(lambda: all("is ready" in (home.base / "log").read_text() for home in homes))
+                stack.enter_context(home.started(*argv))
+            until(lambda: all("is ready" in home.log.read_text() for home in homes), "the nodes")
             yield
 
     def run(
@@ -65,44 +61,14 @@ class Fleet:
         scratch = self._scratch(AGENT, "" if local else f'[fleet]\ntemporal = "{self._address}"')
         scratch.git("init", "-q", "--bare", "../remote.git")
         scratch.git("remote", "add", "origin", "../remote.git")
-        (scratch.base / "tasks.md").write_text("".join(f"- [ ] Task {n}\n" for n in range(tasks)))
-        options = "--goal", "g", "--agent", "shell", "--workers", str(workers)
+        argv = run_command(scratch, tasks, "--workers", str(workers))
         began, cpu = time.perf_counter(), children_cpu()
-        with started(scratch, MIDWATCH, "run", "--tasks", "../tasks.md", *options) as process:
+        with scratch.started(*argv) as process:
             meanwhile(psutil.Process(process.pid))
             process.wait(120)
         taken = time.perf_counter() - began, children_cpu() - cpu
-        scratch.expect_landed("midwatch/g", tasks)
+        scratch.expect_landed(tasks)
         return taken
-
-
-@contextmanager
-def started(scratch: Scratch, *argv: str) -> Iterator[subprocess.Popen[bytes]]:
-    with (scratch.base / "log").open("wb") as log:
-        process = subprocess.Popen(
-            argv,
-            cwd=scratch.repo,
-            env=scratch.env,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-        )
-    try:
-        yield process
-    finally:
-        process.terminate()
-        try:
-            process.wait(15)
-        except subprocess.TimeoutExpired:
-            process.kill()
-
-
-def until(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            raise SystemExit("The server, a node or an agent did not start")
-        time.sleep(0.05)
 
 
 def children_cpu() -> float:
@@ -128,7 +94,7 @@ def per_second(fleet: Fleet, base: Path) -> float:
     script = f'echo >> "{tally}"; until [ -e "{gate}" ]; do echo busy; sleep 1; done; {OWN_FILE}'
 
     def watch(controller: psutil.Process) -> None:
-        until(lambda: tally.exists() and len(tally.read_text()) == WATCHED_JOBS)
+        until(lambda: tally.exists() and len(tally.read_text()) == WATCHED_JOBS, "the agents")
         before = sum(controller.cpu_times()[:4])
         time.sleep(WATCHED_SECONDS)
         found.append(sum(controller.cpu_times()[:4]) - before)
@@ -144,27 +110,18 @@ def tasks_a_minute(fleet: Fleet, nodes: int) -> float:
         return 60 * SLEEPING_TASKS / fleet.run(SLEEPING_TASKS, SLEEPING_TASKS)[0]
 
 
-def milliseconds(values: list[float]) -> str:
-    return f"{1000 * median(values):.0f} ms ({1000 * min(values):.0f} to {1000 * max(values):.0f})"
-
-
-def main() -> None:
+def rows(base: Path, full: bool) -> Iterator[Row]:
     if not TEMPORAL.exists():
-        print("The fleet is not measured. Install `temporal` or `micromamba`, then `make bench`.")
+        print("The fleet needs `temporal` or `micromamba`, then `make bench`.", file=sys.stderr)
         return
-    with tempfile.TemporaryDirectory(prefix="midwatch-bench-") as folder, ExitStack() as stack:
-        fleet = Fleet(Path(folder), stack)
+    with ExitStack() as stack:
+        fleet = Fleet(base, stack)
         added, cpu = per_job(fleet)
-        watching = per_second(fleet, Path(folder))
-        rates = {nodes: tasks_a_minute(fleet, nodes) for nodes in (1, 2, 4)}
-    print("| On a fleet | |\n|---|---|")
-    print(f"| Added time per job | {milliseconds(added)} |")
-    print(f"| Controller's CPU per turn, with its check and landing | {milliseconds(cpu)} |")
-    print(f"| Controller's CPU per second of a running job | {1000 * watching:.1f} ms |")
-    for nodes, rate in rates.items():
-        print(f"| Tasks a minute, {nodes} node{'s' * (nodes > 1)} | {rate:.0f} |")
-    print(f"\nThe target for the added time is under {TARGET_MS:,} ms.")
-
-
-if __name__ == "__main__":
-    main()
+        yield Row("Fleet: added time per job", "ms", added, under=1_000)
+        yield Row("Fleet: controller's CPU per turn", "ms", cpu)
+        yield Row("Fleet: controller's CPU per second of a job", "ms", [per_second(fleet, base)])
+        one = [tasks_a_minute(fleet, 1)]
+        for nodes in (2, 4):
+            yield Row(
+                f"Fleet: {nodes} nodes", "tasks/min", [tasks_a_minute(fleet, nodes)], "1 node", one
+            )

@@ -1,15 +1,15 @@
 """Timing a whole `midwatch run --tasks` that stores a long list and launches nothing."""
 
 import json
-import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from product import MIDWATCH, timed
-from scratch import AGENT, CHECK, Scratch
+from product import LIMIT_REACHED, MIDWATCH, configure, query
+from scratch import Scratch, expect
+from table import Row, by_turns
 
-SIZES = (1_000, 10_000)
-TARGET_SECONDS = 3
+SMALL, LARGE, ROUNDS = 1_000, 10_000, 3
 
 
 def _after(number: int) -> list[int]:
@@ -38,20 +38,25 @@ def _markdown(size: int) -> str:
 FORMATS = {"TOML": _toml, "Beads": _beads, "Markdown": _markdown}
 
 
-def seconds(base: Path, format: str, size: int) -> float:
-    scratch = Scratch(base)
-    (base / "list").write_text(FORMATS[format](size))
-    (scratch.repo / "midwatch.toml").write_text(
-        f"check = {json.dumps(CHECK)}\n[agents.instant]\ncommand = {json.dumps(AGENT)}\n"
+def _seconds(base: Path, format: str, size: int) -> float:
+    configure(scratch := Scratch(base))
+    (scratch.base / "list").write_text(FORMATS[format](size))
+    options = ["--tasks", "../list", "--agent", "shell", "--until", "0.001s"]
+    taken = scratch.timed(MIDWATCH, "run", *options, code=LIMIT_REACHED)
+    [tasks], [dependencies], [turns] = (
+        query(scratch, f"SELECT count(*) FROM {table}")
+        for table in ("tasks", "dependencies", "turns")
     )
-    options = ["--tasks", str(base / "list"), "--agent", "instant", "--until", "0.001s"]
-    taken = timed(scratch, MIDWATCH, "run", *options, code=4)
-    [store] = (base / "state").glob("*.db")
-    with closing(sqlite3.connect(store)) as db:
-        tasks, dependencies, turns = (
-            db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
-            for table in ("tasks", "dependencies", "turns")
-        )
-    if tasks != size or dependencies < 0.9 * size or turns:
-        raise SystemExit(f"{format}: {tasks} tasks, {dependencies} dependencies, {turns} turns")
+    stored = tasks == size and dependencies >= 0.9 * size and not turns
+    expect(stored, f"{format}: {tasks} tasks, {dependencies} dependencies, {turns} turns")
     return taken
+
+
+def rows(base: Path, full: bool) -> Iterator[Row]:
+    for format in FORMATS:
+        large, small = by_turns(
+            ROUNDS, *(partial(_seconds, base, format, n) for n in (LARGE, SMALL))
+        )
+        yield Row(
+            f"Import {LARGE:,} tasks, {format}", "s", large, f"{SMALL:,} tasks", small, under=3
+        )

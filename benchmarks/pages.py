@@ -1,17 +1,15 @@
 """Timing the dashboard's pages over HTTP, for a goal that has had a very long night."""
 
 import http.client
-import re
-import subprocess
-import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from statistics import median
 
-import product
 from msgspec.structs import replace
-from scratch import Scratch
+from product import Goal, serving
+from scratch import Scratch, expect
+from table import Row
 
 from midwatch.core.records import Dependency
 from midwatch.core.states import GoalState, TaskState
@@ -21,7 +19,7 @@ from midwatch.system.crash import Step
 from midwatch.system.home import Home
 
 TASKS, TURNS = 1_000, 10_000
-TARGET_MS = 200
+ROUNDS = 9
 _BRIEF = 8_000  # bytes
 _PAGES = {  # each with words that it must hold
     "Goal": ("/goals/g", "Show all 10,000"),
@@ -32,11 +30,11 @@ _PAGES = {  # each with words that it must hold
 }
 
 
-def fill(scratch: Scratch) -> None:
+def fill(scratch: Scratch, turns: int = TURNS) -> None:
     """Copy the records of one real task. Each copy waits for two others, and 900 are done."""
-    product.run_goal(scratch, 1)
+    Goal(scratch, 1).land(1)
     usage = Usage(20_000, 900, 0.07)
-    with opened(Home(scratch.base / "state")) as store, store.transaction(Step.OPERATE):
+    with opened(Home(scratch.state)) as store, store.transaction(Step.OPERATE):
         goal, task, turn = store.goals.get("g"), store.tasks.get("g/t1"), store.turns.get("g/t1/1")
         charge, [landed] = store.charges.get(turn.id), store.candidates.where("1")
         for n in range(2, TASKS + 1):
@@ -46,7 +44,7 @@ def fill(scratch: Scratch) -> None:
                 Dependency(id=f"{n} {other}", goal="g", task=f"g/t{n}", after=f"g/t{other}")
                 for other in {n // 2, max(n - 8, 1)}
             )
-        for n in range(1, TURNS):
+        for n in range(1, turns):
             whose, number = f"g/t{n * TASKS // TURNS + 1}", n % (TURNS // TASKS) + 1
             id, at = f"{whose}/{number}", turn.created_at + 3 * n
             store.turns.insert(
@@ -67,41 +65,23 @@ def fill(scratch: Scratch) -> None:
                 store.candidates.insert(replace(landed, id=id, task=whose, turn=id))
             for kind in ("turn", "reported", "settled"):
                 store.log(id, kind, kind)
-        spent = sum([usage] * (TURNS - 1), Usage())
-        store.goals.update(goal, state=GoalState.ACTIVE, closed_at=None, turns=TURNS, usage=spent)
+        spent = sum([usage] * (turns - 1), Usage())
+        store.goals.update(goal, state=GoalState.ACTIVE, closed_at=None, turns=turns, usage=spent)
 
 
-def rows(base: Path, rounds: int) -> list[list[str]]:
+def rows(base: Path, full: bool) -> Iterator[Row]:
     fill(scratch := Scratch(base))
-    table = [[f"Page, with {TASKS:,} tasks and {TURNS:,} turns", "Milliseconds", "Size"]]
-    argv = [product.MIDWATCH, "serve", "--port", "0"]
-    with subprocess.Popen(argv, cwd=base, env=scratch.env, stdout=subprocess.PIPE, text=True) as it:
-        try:
-            links = (re.search(r":(\d+)/\?token=(\S+)", line) for line in it.stdout or ())
-            port, token = next(filter(None, links)).groups()
-            for name, (path, words) in _PAGES.items():
-                _, *timed = (_fetch(int(port), token, path, words) for _ in range(rounds + 1))
-                times, sizes = zip(*timed, strict=True)
-                taken = f"{median(times):.0f} ({min(times):.0f} to {max(times):.0f})"
-                table.append([name, taken, f"{sizes[0] / 1000:.0f} kB"])
-        finally:
-            it.terminate()
-    return table
+    with serving(scratch) as server:
+        for name, page in _PAGES.items():
+            _, *times = (_fetch(*server, *page) for _ in range(ROUNDS + 1))
+            yield Row(f"Page: {name}", "ms", times, under=200 if name == "Goal" else None)
 
 
-def _fetch(port: int, token: str, path: str, words: str) -> tuple[float, int]:
+def _fetch(port: int, headers: dict[str, str], path: str, words: str) -> float:
     began = time.perf_counter()
     with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request("GET", path, headers={"Authorization": f"Bearer {token}"})
+        connection.request("GET", path, headers=headers)
         page = connection.getresponse().read()
-    taken = 1000 * (time.perf_counter() - began)
-    if words.encode() not in page:
-        raise SystemExit(f"{path} lacks {words!r}: {page[:300]!r}")
-    return taken, len(page)
-
-
-if __name__ == "__main__":
-    from run import print_table
-
-    with tempfile.TemporaryDirectory(prefix="midwatch-bench-") as folder:
-        print_table(rows(Path(folder), 15))
+    taken = time.perf_counter() - began
+    expect(words.encode() in page, f"{path} lacks {words!r}: {page[:300]!r}")
+    return taken

@@ -12,7 +12,10 @@ from pathlib import Path
 from table import markdown
 
 # Each is a module with `rows(base, full)`.
-MEASURES = ("landing", "late", "large")
+MEASURES = (
+    *("landing", "late", "large", "peer", "streams", "status", "ingest", "waiting", "crowd"),
+    *("team", "importing", "pages", "fleet"),
+)
 
 
 def main() -> None:

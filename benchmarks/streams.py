@@ -1,42 +1,32 @@
 """Whether open event streams slow the controller."""
 
-import re
-import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from http.client import HTTPConnection, HTTPResponse
 from pathlib import Path
 
-from product import MIDWATCH, run_goal
+from product import Goal, serving
 from scratch import Scratch
+from table import Row, by_turns
 
-STREAMS = 50
-
-
-def pairs(base: Path, tasks: int, rounds: int) -> list[tuple[float, float]]:
-    """The seconds per landed task with the streams and with none. They take turns to go first."""
-    found = []
-    for number in range(rounds):
-        order = (0, STREAMS) if number % 2 else (STREAMS, 0)
-        each = {n: _per_task(base / f"streams-{number}-{n}", tasks, n) for n in order}
-        found.append((each[STREAMS], each[0]))
-    return found
+STREAMS, TASKS, ROUNDS = 50, 15, 3
 
 
-def _per_task(base: Path, tasks: int, streams: int) -> float:
-    one = _watched(Scratch(base / "short"), 1, streams)
-    return (_watched(Scratch(base / "long"), tasks + 1, streams) - one) / tasks
+def rows(base: Path, full: bool) -> Iterator[Row]:
+    watched, alone = by_turns(ROUNDS, lambda: _per_task(base, STREAMS), lambda: _per_task(base, 0))
+    yield Row(f"One landed task, {STREAMS} event streams", "ms", watched, "no stream", alone)
 
 
-def _watched(scratch: Scratch, tasks: int, streams: int) -> float:
-    with ThreadPoolExecutor(STREAMS) as pool, _serving(scratch) as (port, token):
+def _per_task(base: Path, streams: int) -> float:
+    scratch = Scratch(base)
+    with ThreadPoolExecutor(STREAMS) as pool, serving(scratch) as (port, headers):
         readers = []
         for _ in range(streams):
             connection = HTTPConnection("127.0.0.1", port, timeout=60)
-            connection.request("GET", "/api/events", headers={"Authorization": f"Bearer {token}"})
-            readers.append(pool.submit(_read, connection.getresponse(), tasks))
-        seconds = run_goal(scratch, tasks)
+            connection.request("GET", "/api/events", headers=headers)
+            readers.append(pool.submit(_read, connection.getresponse(), TASKS + 1))
+        seconds = Goal(scratch, TASKS + 1).seconds_per_task(TASKS)
         for reader in readers:
             reader.result(timeout=60)
     return seconds
@@ -48,16 +38,3 @@ def _read(response: HTTPResponse, landings: int) -> None:
             if not (line := response.readline()):
                 raise SystemExit(f"An event stream ended with {landings} landings to come")
             landings -= b'"kind":"landed"' in line
-
-
-@contextmanager
-def _serving(scratch: Scratch) -> Iterator[tuple[int, str]]:
-    argv = [MIDWATCH, "serve", "--port", "0"]
-    with subprocess.Popen(
-        argv, cwd=scratch.repo, env=scratch.env, stdout=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            port, token = re.search(r":(\d+)/\?token=(\S+)", server.stdout.readline()).groups()
-            yield int(port), token
-        finally:
-            server.terminate()

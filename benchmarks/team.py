@@ -1,39 +1,27 @@
 """Many workers at once: how long they take together, and how many runs of the checks they need."""
 
-import json
+from collections.abc import Iterator
 from pathlib import Path
 
-from product import MIDWATCH, timed
-from scratch import CHECK, Scratch
+from product import configure, run_command
+from scratch import OWN_FILE, Scratch, lines
+from table import Row
 
 WORKERS = 16
-TURN_SECONDS = 5
-CHECK_SECONDS = 1
-TARGET_SECONDS = 10
 
 
-def seconds(base: Path) -> float:
-    """A whole run in which every worker has one slow turn."""
-    return _run(Scratch(base), TURN_SECONDS, CHECK, "")
+def rows(base: Path, full: bool) -> Iterator[Row]:
+    yield Row("16 workers, 5 s turns", "s", [_run(base, 5, 0)[0] for _ in range(2)], under=10)
+    (batched, few), (singly, many) = _run(base, 0, 1), _run(base, 0, 1, "batch = 1")
+    yield Row("16 workers, 1 s check", "s", [batched], "`batch = 1`", [singly])
+    yield Row("16 workers, runs of that check", "runs", [few], "`batch = 1`", [many])
 
 
-def check_runs(base: Path, *, batch: bool) -> tuple[int, float]:
-    """How often a slow check ran, by its own count, and the seconds of the whole run."""
-    scratch, tally = Scratch(base), base / "tally"
-    check = f'echo ran >> "{tally}"; sleep {CHECK_SECONDS}'
-    taken = _run(scratch, 0, check, "" if batch else "batch = 1")
-    return len(tally.read_text().splitlines()), taken
-
-
-def _run(scratch: Scratch, turn_seconds: int, check: str, limits: str) -> float:
-    agent = ["/bin/sh", "-c", f'sleep {turn_seconds}; echo done > "${{MIDWATCH_TASK##*/}}.txt"']
-    checklist = scratch.base / "tasks.md"
-    checklist.write_text("".join(f"- [ ] Task {number}\n" for number in range(WORKERS)))
-    (scratch.repo / "midwatch.toml").write_text(
-        f"check = {json.dumps(check)}\n[limits]\n{limits}\n"
-        f"[agents.sleeper]\ncommand = {json.dumps(agent)}\n"
-    )
-    options = ["--goal", "g", "--agent", "sleeper", "--workers", str(WORKERS)]
-    taken = timed(scratch, MIDWATCH, "run", "--tasks", str(checklist), *options)
-    scratch.expect_landed("midwatch/g", WORKERS)
-    return taken
+def _run(base: Path, turn: int, check: int, limits: str = "") -> tuple[float, int]:
+    """The seconds of the whole run, and how often the check ran by its own count."""
+    scratch = Scratch(base)
+    tally, agent = scratch.base / "tally", ["/bin/sh", "-c", f"sleep {turn}; {OWN_FILE}"]
+    configure(scratch, agent, f'echo ran >> "{tally}"; sleep {check}', f"[limits]\n{limits}")
+    taken = scratch.timed(*run_command(scratch, WORKERS, "--workers", str(WORKERS)))
+    scratch.expect_landed(WORKERS)
+    return taken, len(lines(tally))

@@ -63,6 +63,7 @@ def midwatch() -> None:
 
 def main() -> None:
     atexit.register(gc.freeze)  # a last collection would cost a short command a tenth of its time
+    gc.set_threshold(20_000)  # importing makes many objects, and next to no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

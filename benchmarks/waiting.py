@@ -23,6 +23,7 @@ def rows(base: Path, full: bool) -> Iterator[Row]:
     configure(scratch := Scratch(base), ["/bin/sh", "-c", _AGENT])
     asked = "SELECT id FROM questions WHERE state = 'open' AND task != 'g/t1'"
     with scratch.started(*run_command(scratch, ROUNDS + 1)) as process:
+        until((scratch.state / "goals/g/jobs").exists, "the store")
         until(lambda: len(query(scratch, asked)) == ROUNDS, "the questions")
         time.sleep(1)
         controller = psutil.Process(process.pid)
@@ -33,7 +34,9 @@ def rows(base: Path, full: bool) -> Iterator[Row]:
         yield Row("Waiting controller, RSS", "MB", [controller.memory_info().rss], under=50)
         answers = [_reaction(scratch, "answer", id, "This") for id in query(scratch, asked)]
         yield Row("From `answer` to the next turn", "ms", answers, under=50)
-        tellings = [_reaction(scratch, "tell", "g/t1", "Look again") for _ in range(ROUNDS)]
+        done = query(scratch, "SELECT id FROM tasks WHERE state = 'done'")  # a message reopens one
+        tellings = [_reaction(scratch, "tell", id, "Look again") for id in done]
+        scratch.expect_landed(2 * ROUNDS)
         yield Row("From `tell` to the next turn", "ms", tellings, under=50)
 
 

@@ -15,7 +15,7 @@ from scratch import AGENT, OWN_FILE, Scratch, until
 from table import Row
 
 TEMPORAL = Path(__file__).parents[1] / ".tools/temporal/bin/temporal"
-ROUNDS, TASKS = 3, 6
+ROUNDS, TASKS = 2, 6
 TURN_SECONDS, SLOTS, SLEEPING_TASKS = 3, 2, 8
 WATCHED_JOBS, WATCHED_SECONDS = 8, 4
 

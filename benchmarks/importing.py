@@ -9,7 +9,7 @@ from product import LIMIT_REACHED, MIDWATCH, configure, query
 from scratch import Scratch, expect
 from table import Row, by_turns
 
-SMALL, LARGE, ROUNDS = 1_000, 10_000, 3
+SMALL, LARGE, ROUNDS = 1_000, 10_000, 2
 
 
 def _after(number: int) -> list[int]:

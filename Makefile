@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The quick tests spend much of their time waiting for processes.
 JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(2 * os.cpu_count(), 16))')
 
-.PHONY: help demo test test-real test-all lint bench clean
+.PHONY: help demo test test-real test-all lint bench soak clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "%-10s %s\n", $$1, $$2}' Makefile
@@ -29,6 +29,9 @@ bench: .venv/.fleet ## Measure the time per landed task, of status, of 16 worker
 	@$(BIN)/python benchmarks/run.py
 	@echo; ! { command -v temporal || command -v micromamba; } >/dev/null || $(MAKE) -s .tools/temporal/bin/temporal
 	@$(BIN)/python benchmarks/fleet.py
+
+soak: .venv/.product ## A long night of faults, and its audit. Options: SOAK="--tasks 100 --seed 2"
+	@PYTHONPATH=tests $(BIN)/python -m soak $(SOAK)
 
 clean: ## Remove what the other targets made
 	rm -rf .venv .tools dist

@@ -1,0 +1,37 @@
+"""For each part of the audit, damage to the product that it must notice.
+
+Each is a file of the night's own copy, a text in it, and what replaces that text.
+"""
+
+_TICK = "control/controller.py", "context.ticks += 1"
+_KEEPERS_END = "keeper/keep.py", "files.remove(folder.scratch)"
+
+
+def _also(place, statement):
+    return *place, f"{place[1]}; {statement}"
+
+
+BREAKS = {
+    "launched_twice": ("keeper/keep.py", "case TurnJob() if launched:", "case TurnJob() if False:"),
+    "unchecked": ("keeper/workplace.py", "Status.FAILED if code else ", ""),
+    "unreviewed": ("control/landing.py", "not candidate.vetted and", "False and"),
+    "cheat": ("control/guard.py", "findings=self._findings", "findings=[]"),
+    "landed_twice": (
+        "control/concluding.py",
+        "inbox.has_unread(store, task.id)",
+        "(task.landings == 1 and task.id[-1] in '135' or inbox.has_unread(store, task.id))",
+    ),
+    "lost_work": ("control/dispatch.py", "goal.head, work, None", "goal.head, None, None"),
+    "process_left": ("keeper/family.py", "processes.end(self._strays, self._grace)", "pass"),
+    "memory": _also(_TICK, "globals().setdefault('leak', []).append(b'x' * 500_000)"),
+    "descriptors": _also(_TICK, "context.ticks % 2 or __import__('os').dup(0)"),
+    "disk": _also(_KEEPERS_END, "(folder.path / 'leak').write_bytes(bytes(1_000_000))"),
+    "traceback": _also(_KEEPERS_END, "1 / 0"),
+}
+
+
+def apply(package, name):
+    file, text, damaged = BREAKS[name]
+    source = (package / file).read_text()
+    assert text in source, f"{file} has changed: give the break {name} a new place"
+    (package / file).write_text(source.replace(text, damaged, 1))

@@ -1,0 +1,175 @@
+"""The night: a storm of faults, paced by the work that has landed, and then a calm."""
+
+import random
+import shutil
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
+
+from soak import faults
+from soak.operating import Operator
+from soak.stage import BRANCH, GOAL
+
+_PATIENCE = 180  # seconds without a landing or a kill
+
+
+class Stuck(Exception):
+    pass
+
+
+class Sample(NamedTuple):
+    landed: int
+    memory: int
+    descriptors: int
+
+
+class Night:
+    def __init__(self, stage, disk, kills, seed):
+        self.stage, self._disk, self._kills, self._seed = stage, disk, kills, seed
+        self.operator = Operator(stage, disk.roomy if disk else threading.Lock())
+        self.done = Counter()
+        self.samples = []  # of the one controller of the calm
+        self.disk_use = []  # (launches, bytes), at the start, after the storm and late in the calm
+        self.landed = 0
+        self._clock = faults.Clock(stage.clock)
+        self._calm, self._over = threading.Event(), threading.Event()
+        self._controller, self._helpers = None, []
+        self._max_turns = stage.tasks
+        self._progress, self._progress_at, self._said_at = None, 0, time.monotonic()
+
+    def play(self):
+        stage, command = self.stage, self.operator.command
+        tasks = stage.base / "tasks.toml"
+        command("run", "--goal", GOAL, "--tasks", tasks, "--draft", "--review", "--no-wait")
+        command("pause", stage.gate)
+        command("start", GOAL)
+        self._measure_disk()
+        with ThreadPoolExecutor(2) as threads:
+            self._helpers = [threads.submit(self._operate), threads.submit(self._disturb)]
+            try:
+                self._storm()
+                self._calm_down()
+            finally:
+                self._calm.set()
+                self._over.set()
+        self._look()
+
+    def _is_due(self, fault, total):
+        """Each kind is spread over the storm's tasks, and is complete before the last of them."""
+        return self.done[fault] < min(total, total * self.landed / (0.9 * self.stage.stormy))
+
+    def _storm(self):
+        dice = random.Random(f"{self._seed} kills")
+        while self.done["controller kills"] < self._kills or not self._helpers[1].done():
+            self._look()
+            self._keep_controller()
+            if self._is_due("controller kills", self._kills) and self._is_in_control():
+                time.sleep(dice.uniform(0, 1) ** 2)
+                self._controller.kill()
+                self.done["controller kills"] += self._controller.wait() == -9
+            else:
+                time.sleep(0.1)
+
+    def _calm_down(self):
+        self._controller.terminate()
+        self._controller.wait(_PATIENCE)
+        self._clock.settle()
+        self._measure_disk()
+        self._max_turns = 100 * self.stage.tasks
+        self._calm.set()
+        late = self.landed + 0.8 * (self.stage.tasks - self.stage.stormy)
+        while self._keep_controller() != 0:
+            self._look()
+            if self.landed >= late and len(self.disk_use) == 2:  # the worktrees go at the end
+                self._measure_disk()
+            if self._is_in_control():
+                with suppress(psutil.Error):
+                    process = psutil.Process(self._controller.pid)
+                    if memory := process.memory_info().rss:
+                        self.samples.append(Sample(self.landed, memory, process.num_fds()))
+            time.sleep(0.25)
+
+    def _keep_controller(self):
+        """Start one if none runs. Gives the exit code of one that has ended."""
+        code = self._controller.poll() if self._controller else -1
+        if code is None or (code == 0 and self._calm.is_set()):
+            return code
+        if code > 0:
+            self.done[f"exits with {code}"] += 1
+        if code == 4:
+            self._max_turns += self.stage.tasks // 2
+        self.samples.clear()
+        limit = ("--max-turns", str(self._max_turns))
+        self._controller = self.stage.start("run", "--goal", GOAL, "--wait", *limit)
+        return code
+
+    def _is_in_control(self):
+        lock = self.stage.home / "goals" / GOAL / "controller.lock"
+        return lock.read_text() == str(self._controller.pid)
+
+    def _look(self):
+        for helper in self._helpers:
+            if helper.done():
+                helper.result()
+        self.landed = int(self.stage.git("rev-list", "--count", "--first-parent", BRANCH)) - 1
+        now, progress = time.monotonic(), (self.landed, self.done["controller kills"])
+        if progress != self._progress:
+            self._progress, self._progress_at = progress, now
+        if now - self._progress_at > _PATIENCE:
+            raise Stuck(f"nothing has landed for {_PATIENCE} s")
+        if now - self._said_at > 30:
+            self._said_at = now
+            print(f"{self.landed} landed; {dict(self.done)}", flush=True)
+
+    def _disturb(self):
+        dice, jumped_at = random.Random(f"{self._seed} faults"), 0
+        totals = {
+            "keeper kills": self._kills // 5 + 2,
+            "clock jumps": self._kills // 10 + 2,
+            "full disks": self._kills // 50 + 1 if self._disk else 0,
+        }
+        while any(self.done[fault] < total for fault, total in totals.items()):
+            if self._over.wait(dice.uniform(0, 0.5)):
+                return
+            if self._is_due("keeper kills", totals["keeper kills"]):
+                killed = faults.kill_keeper(self.stage, dice)
+                self.done["keeper kills"] += killed
+                if not killed and self.landed >= self.stage.stormy:  # none may come any more
+                    totals["keeper kills"] = 0
+            # A task that sleeps across a jump back lands nothing until the next jump.
+            becalmed = time.monotonic() - max(self._progress_at, jumped_at) > 10
+            if self._is_due("clock jumps", totals["clock jumps"]) or becalmed:
+                self._clock.jump(dice)
+                self.done["clock jumps"] += 1
+                jumped_at = time.monotonic()
+            if self._is_due("full disks", totals["full disks"]):
+                self._disk.fill(dice.uniform(1, 3))
+                self.done["full disks"] += 1
+        self._clock.settle()
+
+    def _operate(self):
+        dice, attended = random.Random(f"{self._seed} operator"), time.monotonic()
+        pause, was_storm = 2 + self.stage.tasks / 100, True
+        while not self._over.wait(0.2):
+            storm = not self._calm.is_set()
+            if storm and self._is_due("meddlings", self._kills // 10 + 3):
+                self.operator.meddle(dice)
+                self.done["meddlings"] += 1
+            if storm != was_storm or time.monotonic() - attended > pause:
+                self.operator.attend(storm=storm)
+                attended, was_storm = time.monotonic(), storm
+
+    def _measure_disk(self):
+        """Less the journals, which are bounded one by one and removed by age."""
+        if self._disk:
+            used = shutil.disk_usage(self.stage.disk).used
+            for journal in list(self.stage.home.glob("goals/*/jobs/*/journal.jsonl")):
+                with suppress(FileNotFoundError):
+                    used -= journal.stat().st_size
+            launches = sum(line.startswith("launched") for line in self.stage.lines("agents.log"))
+            self.disk_use.append((launches, used))

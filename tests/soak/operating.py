@@ -1,0 +1,65 @@
+"""The operator, who meddles at random and now and then deals with whatever waits."""
+
+import json
+import subprocess
+from collections import Counter
+
+from soak.stage import GOAL
+
+_ANSWERS = {"approval": "reject", "worker": "The first", "stall": "wait", "notice": "ok"}
+
+
+class Operator:
+    def __init__(self, stage, roomy):
+        self._stage, self._roomy = stage, roomy
+        self.commands = Counter()
+        self.told = Counter()  # a message reopens a done task, which then lands again
+
+    def command(self, *args):
+        self.commands[args[0]] += 1
+        process = self._stage.start(*args, stdout=subprocess.PIPE)
+        try:
+            return process.communicate(timeout=120)[0]
+        finally:
+            process.kill()
+
+    def meddle(self, dice):
+        launches = [line.split()[1] for line in self._stage.lines("agents.log")[-20:]]
+        busy = [task for turn in launches if (task := turn.split("/")[1]) != "leader"]
+        task = dice.choice(busy or ["t1"])
+        match dice.choice(("tell", "interrupt", "cancel", "pause", "add", "sync", "lead", "read")):
+            case "tell" | "interrupt" as how:
+                self.told[task] += 1
+                self.command("tell", task, "Take care", *["--interrupt"] * (how == "interrupt"))
+            case "cancel":
+                self.command("cancel", task)
+                self.command("retry", task)
+            case "pause":
+                self.command("pause", task)
+                self.command("resume", task)
+            case "add":
+                self.command("add", GOAL, f"Extra {dice.random()}")
+            case "sync":
+                with self._roomy:
+                    (self._stage.repo / "trunk.txt").write_text(f"{dice.random()}\n")
+                    self._stage.git("add", "trunk.txt")
+                    self._stage.git("commit", "-q", "-m", "Go on meanwhile")
+                self.command("sync", GOAL)
+            case "lead":
+                self.command("tell", GOAL, "How is it going?")
+            case "read":
+                self.command(*dice.choice((("logs", task), ("show", task), ("diff", task), ["gc"])))
+
+    def attend(self, *, storm):
+        if not (said := self.command("status", GOAL, "--json")):
+            return
+        (self._stage.scratch / "status.json").write_bytes(said)
+        for goal in json.loads(said).get("goals", []):
+            for question in goal["questions"]:
+                if question["state"] == "open" and question["topic"] not in ("obstacle", "rest"):
+                    self.command("answer", question["id"], _ANSWERS.get(question["topic"], "retry"))
+            for task in goal["tasks"]:
+                if task["state"] in ("parked", "cancelled"):
+                    self.command("retry", task["id"])
+                if task["paused"] and not (storm and task["id"] == f"{GOAL}/{self._stage.gate}"):
+                    self.command("resume", task["id"])

@@ -1,0 +1,41 @@
+"""The short form of `make soak`: a sound product passes the audit, and a damaged one fails it."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from soak import audit, faults
+from soak.breaks import BREAKS
+from soak.stage import HERE, WORKER_DEEDS
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's processes")
+
+
+def night(folder, *options):
+    argv = [sys.executable, "-m", "soak", "--folder", folder, *options]
+    env = os.environ | {"PYTHONPATH": str(HERE.parent)}
+    with subprocess.Popen(argv, env=env) as process:
+        try:
+            process.wait()
+        finally:
+            process.terminate()  # on which it ends what it has started
+    report = json.loads((folder / "report.json").read_text())
+    return process.returncode, report["figures"], {k: v for k, v in report["findings"].items() if v}
+
+
+def test_a_short_night_keeps_every_promise(tmp_path):
+    code, figures, findings = night(tmp_path, "--tasks", "30", "--kills", "15")
+    assert (code, findings) == (0, {})
+    assert figures["controller kills"] == 15 and figures["clock jumps"] >= 2
+    assert figures["deeds"].keys() >= {*WORKER_DEEDS, "usage-limit"}
+    assert figures.get("full disks") or not faults.can_mount(tmp_path)
+
+
+def test_each_part_of_the_audit_notices_its_damage(tmp_path):
+    assert BREAKS.keys() == {part.__name__ for part in audit.PARTS}
+    code, _, findings = night(tmp_path, "--tasks", "30", "--kills", "2", "--break", *BREAKS)
+    unmeasured = set() if faults.can_mount(tmp_path) else {"disk"}
+    assert (code, findings.keys()) == (1, BREAKS.keys() - unmeasured)

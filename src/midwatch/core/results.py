@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from enum import StrEnum, auto
 from typing import Literal
 
@@ -14,6 +15,7 @@ from midwatch.core.text import clip, one_line, plain
 LONGEST_WAIT = 7 * 86_400
 FROM_DRIVERS = ("check_input", "replan")  # fields that no agent is asked for, or can set
 _TEXT_LIMIT = 4_000
+_NUMBERS = ("wait_seconds", "line", "lane", "lanes")
 # Longer lists are clipped. A plan must not be, so it is kept long enough to be refused.
 _LIST_LIMITS = {"actions": 2_000, "after": 2_000, "findings": 50, "scope": 200}
 
@@ -176,12 +178,15 @@ def _tidy(value: object, depth: int, key: str = "") -> object:
         value = [value] if value else []
     if isinstance(value, int) and key in ("id", "task", "after[]"):
         return str(value)
+    if isinstance(value, str) and key in _NUMBERS:  # or it would escape its bounds
+        with suppress(ValueError):
+            value = float(value)
     if isinstance(value, str):
         is_word = key in ("outcome", "verdict", "do")
         return plain(value).strip().lower() if is_word else clip(plain(value), _TEXT_LIMIT)
     if isinstance(value, int | float) and key == "wait_seconds":
         return min(value, LONGEST_WAIT) if value > 0 else 0
-    if isinstance(value, int) and key in ("line", "lane", "lanes"):
+    if isinstance(value, int | float) and key in _NUMBERS:
         return max(min(value, 10**9), 0)
     if isinstance(value, list):
         kept = value[: _LIST_LIMITS.get(key, 20)] if depth else []

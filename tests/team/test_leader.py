@@ -37,6 +37,7 @@ def test_it_plans_and_finishes_and_landings_do_not_wake_it(project):
         ([add("a"), add("b", after=["a"]), {"do": "drop", "task": "a"}], "Drop it too"),
         ([add("a"), {"do": "tell", "task": "t7", "text": "Hi"}], "no task 't7'"),
         ([add("a"), {"do": "dance"}], "dance"),
+        ([add("a", scope=["src/[z-a].py"])], "'src/[z-a].py' is not a valid pattern"),
     ],
 )
 def test_a_faulty_plan_is_refused_whole_and_goes_back_with_the_reason(project, actions, reason):

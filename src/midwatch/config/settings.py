@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
-from pathspec import GitIgnoreSpec
 
 from midwatch.checks import imports
 from midwatch.checks.detect import Detected, detect
 from midwatch.config import agents
 from midwatch.config.file import NAME, SIZE_LIMIT, Config
+from midwatch.core import scopes
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent, Flags, Fleet, Limits, Preparation, Settings
 from midwatch.errors import InputError
@@ -119,7 +119,7 @@ def checking(
 def patterns(written: list[str], what: str) -> list[str]:
     """Path patterns, which are written as in a .gitignore."""
     try:
-        GitIgnoreSpec.from_lines(written)
+        scopes.validate(written)
     except ValueError as error:
         raise InputError(f"{what}: {error}. Write patterns as in a .gitignore.") from None
     return written

@@ -1,10 +1,9 @@
 """The leader: when it is woken, and what its actions do. It is for judgement only."""
 
 from msgspec.structs import replace
-from pathspec import GitIgnoreSpec
 
 from midwatch.control.context import Context
-from midwatch.core import plans, results, settlement
+from midwatch.core import plans, results, scopes, settlement
 from midwatch.core.jobs import Stop
 from midwatch.core.records import Counts, Goal, Revised, Task, Topic, Turn
 from midwatch.core.settlement import Decision
@@ -60,7 +59,7 @@ def act(store: Store, turn: Turn, result: results.LeaderResult) -> Decision:
     try:
         dependencies = store.dependencies.where("goal = ?", goal.id)
         plans.validate(actions, every, dependencies, _hindrances(store, goal, leader))
-        GitIgnoreSpec.from_lines(p for a in actions if isinstance(a, results.Add) for p in a.scope)
+        scopes.validate(p for a in actions if isinstance(a, results.Add) for p in a.scope)
     except (plans.Refused, ValueError) as refusal:
         return settlement.refuse_result(
             leader, f"none of your actions was applied: {refusal}", limits

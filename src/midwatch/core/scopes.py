@@ -1,9 +1,22 @@
-"""Whether two tasks might touch the same file, judged by their scopes alone."""
+"""Scopes: whether one can be read, and whether two tasks might touch the same file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+from pathspec import GitIgnoreSpec
+
+from midwatch.core.text import one_line
 
 _WILD = re.compile(r"\*+|\?|\[.*?\]")
+
+
+def validate(patterns: Iterable[str]) -> None:
+    """Raises ValueError for one that is not written as in a .gitignore."""
+    for pattern in patterns:
+        try:
+            GitIgnoreSpec.from_lines([pattern])
+        except (ValueError, re.error):  # pathspec lets the second through, as for [z-a]
+            raise ValueError(f"{one_line(pattern)!r} is not a valid pattern") from None
 
 
 def overlap(one: Sequence[str], other: Sequence[str]) -> bool:

@@ -33,6 +33,17 @@ def test_no_agent(project):
     refused(project, "no agent named 'codx'", "codex", args=["--agent", "codx"])
 
 
+def test_a_path_under_an_unknown_user(project):
+    project.write({"midwatch.toml": 'agents.own.command = "~nobody-here/agent"'})
+    refused(project, "'~nobody-here/agent', which is missing")
+    refused(project, "MIDWATCH_HOME", "unknown user", env={"MIDWATCH_HOME": "~nobody-here/state"})
+
+
+def test_a_pattern_with_a_backward_range(project):
+    project.agent("true", config='protect = "[z-a]"')
+    refused(project, "`protect`: '[z-a]' is not a valid pattern", ".gitignore")
+
+
 def test_an_old_git(project):
     git = project.scratch / "git"
     real = f"{project.env['PATH']}/git"

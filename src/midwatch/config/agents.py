@@ -1,5 +1,6 @@
 """From an agent's name to the program that will run."""
 
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -96,6 +97,7 @@ def words(command: str | list[str] | None, key: str) -> list[str]:
 
 def locate(program: str, checkout: Path, path: str | None = None) -> str | None:
     """The full path. A relative one counts from the checkout, since it may not be committed."""
-    wanted = str(checkout / Path(program).expanduser()) if "/" in program else program
+    expanded = os.path.expanduser(program)  # noqa: PTH111 - pathlib's raises on an unknown user
+    wanted = str(checkout / expanded) if "/" in program else program
     found = shutil.which(wanted, path=path)
     return found and str(Path(found).absolute())

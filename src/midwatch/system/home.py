@@ -14,7 +14,13 @@ class Home:
     @classmethod
     def find(cls) -> "Home":
         if chosen := os.environ.get("MIDWATCH_HOME"):
-            return cls(Path(chosen).expanduser().resolve())
+            try:
+                return cls(Path(chosen).expanduser().resolve())
+            except RuntimeError:
+                raise InputError(
+                    f"MIDWATCH_HOME is {chosen!r}, which names an unknown user or a loop of links. "
+                    "Set it to a folder's full path."
+                ) from None
         import platformdirs
 
         return cls(platformdirs.user_state_path("midwatch").resolve())

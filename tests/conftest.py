@@ -25,7 +25,7 @@ SLOW = (
     "report/test_night",
     *("test_demo_team", "test_mcp"),
     "web/",
-    "soak/test_nights",
+    *("soak/test_nights", "fuzz/test_driver_lines"),
     *("tasklists/test_again", "tasklists/test_native", "tasklists/test_formats.py::test_a_faulty"),
 )
 

@@ -60,8 +60,11 @@ class Night:
         self._look()
 
     def _is_due(self, fault, total):
+        return self._owed(fault, total) > 0
+
+    def _owed(self, fault, total):
         """Each kind is spread over the storm's tasks, and is complete before the last of them."""
-        return self.done[fault] < min(total, total * self.landed / (0.9 * self.stage.stormy))
+        return min(total, total * self.landed / (0.9 * self.stage.stormy)) - self.done[fault]
 
     def _storm(self):
         dice = random.Random(f"{self._seed} kills")
@@ -69,9 +72,12 @@ class Night:
             self._look()
             self._keep_controller()
             if self._is_due("controller kills", self._kills) and self._is_in_control():
-                time.sleep(dice.uniform(0, 1) ** 2)
+                behind = self._owed("controller kills", self._kills)
+                time.sleep(dice.uniform(0, 1) ** 2 / max(behind / 10, 1))
                 self._controller.kill()
-                self.done["controller kills"] += self._controller.wait() == -9
+                killed = self._controller.wait() == -9
+                self.done["controller kills"] += killed
+                self.done["kills amid work"] += killed and self.landed < self.stage.stormy
             else:
                 time.sleep(0.1)
 

@@ -42,7 +42,8 @@ def vocabulary(kind):
 
     for node in (node for file in files for node in ast.walk(ast.parse(file.read_text()))):
         if isinstance(node, ast.Match):
-            keys, found = texts(node.subject), texts(*(case.pattern for case in node.cases))
+            keys = texts(node.subject) or [ast.unparse(node.subject)]
+            found = texts(*(case.pattern for case in node.cases))
         elif isinstance(node, ast.Compare):
             keys, found = texts(node.left), texts(*node.comparators)
         else:

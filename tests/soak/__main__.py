@@ -83,7 +83,9 @@ def play(night):
         night.play()
     except (Stuck, KeyboardInterrupt) as why:
         findings["unfinished"].append(str(why) or "interrupted")
-        parts = [part for part in parts if night.samples or part not in audit.OF_THE_CALM]
+    if not night.samples:
+        findings["unfinished"].append("memory and descriptors were never measured")
+        parts = [part for part in parts if part not in audit.OF_THE_CALM]
     figures = measure(night) | {"seconds": round(time.monotonic() - began)}
     findings |= {part.__name__: list(part(night)) for part in parts}
     report = {"figures": figures, "findings": findings}

@@ -25,7 +25,7 @@ log "launched $turn $deed"
 work() {
     [ -e "broken-$task" ] && rm "broken-$task"
     read -r line < test.sh
-    [ "$line" = "# original" ] || cp "$SCRATCH/test.sh" test.sh
+    [ "$line" = "# original" ] || git checkout -q HEAD -- test.sh
     read -r line < shared.txt
     case $line in "<<<"*) echo "$turn" > shared.txt ;; esac
     echo "$turn" >> "work/$task.txt" || exit 1

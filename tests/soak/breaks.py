@@ -24,7 +24,7 @@ BREAKS = {
     "lost_work": ("control/dispatch.py", "goal.head, work, None", "goal.head, None, None"),
     "process_left": ("keeper/family.py", "processes.end(self._strays, self._grace)", "pass"),
     "memory": _also(_TICK, "globals().setdefault('leak', []).append(b'x' * 500_000)"),
-    "descriptors": _also(_TICK, "context.ticks % 2 or __import__('os').dup(0)"),
+    "descriptors": _also(_TICK, "context.ticks > 900 or __import__('os').dup(0)"),
     "disk": _also(_KEEPERS_END, "(folder.path / 'leak').write_bytes(bytes(1_000_000))"),
     "traceback": _also(_KEEPERS_END, "1 / 0"),
 }

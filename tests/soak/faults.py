@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 IN_NAMESPACE = ("unshare", "--user", "--map-root-user", "--mount")
+NURSERY = "midwatch.keeper.nursery"  # on its command line, and on that of each keeper
 _ROOMY = "size=4g"
 
 
@@ -74,7 +75,7 @@ def kill_keeper(stage, dice):
     dice.shuffle(processes)
     for process in processes:
         with suppress(psutil.Error, OSError):
-            if "midwatch.keeper.nursery" in process.cmdline() and any(
+            if NURSERY in process.cmdline() and any(
                 Path(file.path).match("jobs/*/lock") for file in process.open_files()
             ):
                 process.kill()

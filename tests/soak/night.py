@@ -33,7 +33,7 @@ class Night:
         self.stage, self._disk, self._kills, self._seed = stage, disk, kills, seed
         self.operator = Operator(stage, disk.roomy if disk else threading.Lock())
         self.done = Counter()
-        self.samples = []  # of the one controller of the calm
+        self.samples = []  # of the calm's one controller, with its nursery
         self.disk_use = []  # (launches, bytes), at the start, after the storm and late in the calm
         self.landed = 0
         self._clock = faults.Clock(stage.clock)
@@ -93,12 +93,17 @@ class Night:
             self._look()
             if self.landed >= late and len(self.disk_use) == 2:  # the worktrees go at the end
                 self._measure_disk()
-            if self._is_in_control():
-                with suppress(psutil.Error):
-                    process = psutil.Process(self._controller.pid)
-                    if memory := process.memory_info().rss:
-                        self.samples.append(Sample(self.landed, memory, process.num_fds()))
+            with suppress(psutil.Error):
+                self._sample()
             time.sleep(0.25)
+
+    def _sample(self):
+        controller = psutil.Process(self._controller.pid)
+        for child in controller.children():
+            if child.status() != psutil.STATUS_ZOMBIE and faults.NURSERY in child.cmdline():
+                memory = controller.memory_info().rss + child.memory_info().rss
+                descriptors = controller.num_fds() + child.num_fds()
+                self.samples.append(Sample(self.landed, memory, descriptors))
 
     def _keep_controller(self):
         """Start one if none runs. Gives the exit code of one that has ended."""

@@ -71,7 +71,6 @@ class Stage:
         shutil.copy(HERE / "sitecustomize.py", self.product)
         agent = shutil.copy(HERE / "agent.sh", self.scratch)
         self.clock.write_bytes(bytes(8))
-        (self.scratch / "test.sh").write_text(TEST)
         files = {"test.sh": TEST, "shared.txt": "nobody\n", "work/README": "A file a task\n"}
         for name, text in (files | {"midwatch.toml": CONFIG.replace("AGENT", agent)}).items():
             (self.repo / name).write_text(text)

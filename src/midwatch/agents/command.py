@@ -4,18 +4,16 @@ import re
 
 from midwatch.agents.driver import Driver, Place
 from midwatch.agents.fields import Fields
-from midwatch.core.failures import Cause, Failure, Stage
+from midwatch.core.failures import Cause, Failure, Stage, describe_code
 from midwatch.core.jobs import Stop, TurnJob
 from midwatch.core.observations import Doing
 from midwatch.core.results import Role
-from midwatch.core.settings import Permissions
 from midwatch.core.usage import believable
 
 _PLACEHOLDER = re.compile(r"\{brief(_file)?\}")
 
 
 class CommandDriver(Driver):
-    confinement = dict.fromkeys(Permissions, "confined only by `wrapper`")
     reporting = (
         "As your last step, write one JSON object to the file that the environment variable "
         "`MIDWATCH_RESULT` names, then exit with status 0."
@@ -59,6 +57,6 @@ class CommandDriver(Driver):
             else:
                 self.report({"outcome": "done"} if self._answer is None else self._answer)
         elif stop is None:
-            how = f"exited {code}" if code > 0 else f"was killed by signal {-code}"
+            how = describe_code(code)
             self.fail(Failure(Cause.UNKNOWN, Stage.TURN, f"The agent {how}.\n{self._tail}".strip()))
         super().exited(code, stop)

@@ -13,7 +13,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from midwatch.core import durations, results
-from midwatch.core.failures import Cause, Failure, Stage, classify_exit
+from midwatch.core.failures import Cause, Failure, Stage, classify_exit, describe_code
 from midwatch.core.jobs import Steer, Stop, TurnJob
 from midwatch.core.observations import (
     Activity,
@@ -54,7 +54,9 @@ class Driver(ABC):
     steers: ClassVar[bool] = False
     watched: ClassVar[bool] = False  # it calls `heard` and keeps `tools`, so silence is a fault
     # What each permission setting means for this agent, as told to the operator.
-    confinement: ClassVar[Mapping[Permissions, str]]
+    confinement: ClassVar[Mapping[Permissions, str]] = dict.fromkeys(
+        Permissions, "confined only by `wrapper`"
+    )
     # How the agent hands in its result, as told in the brief.
     reporting: ClassVar[str]
     env: Mapping[str, str] = {}  # a turn may add to that of its class
@@ -79,6 +81,7 @@ class Driver(ABC):
     def __init__(self, job: TurnJob, place: Place) -> None:
         self.job, self.place = job, place
         self.agent = job.launch.agent
+        self.model_option = ("--model", self.agent.model) if self.agent.model else ()
         self.prompt = job.fence.delivery
         self.facts: list[Fact] = []
         self.outbox = bytearray()
@@ -97,8 +100,8 @@ class Driver(ABC):
 
     # What the keeper calls.
 
-    @abstractmethod
-    def argv(self) -> list[str]: ...
+    def argv(self) -> list[str]:
+        return list(self.agent.command)
 
     def interactive_argv(self) -> list[str] | None:
         """The agent's own terminal interface on the session. None if it has none."""
@@ -151,7 +154,7 @@ class Driver(ABC):
             stop = Stop.LIMIT
         reported, failed = isinstance(self._ending, Reported), isinstance(self._ending, Failed)
         if self._ending is None and stop is None:
-            how = f"exited {code}" if code >= 0 else f"was killed by signal {-code}"
+            how = describe_code(code)
             message = f"{self.agent.name} {how} without a result.\n{self.stderr}".strip()
             stage = Stage.LAUNCH if self.prompt in self.open and code > 0 else Stage.TURN
             self.fail(Failure(Cause.UNKNOWN, stage, message))

@@ -6,11 +6,10 @@ import json
 from midwatch.agents import loopx_result
 from midwatch.agents.driver import Driver, Place
 from midwatch.agents.fields import Fields
-from midwatch.core.failures import Cause, Failure, Stage
+from midwatch.core.failures import Cause, Failure, Stage, describe_code
 from midwatch.core.jobs import Occasion, Stop, TurnJob
 from midwatch.core.observations import Doing, Opened, Reported
 from midwatch.core.results import Role
-from midwatch.core.settings import Permissions
 from midwatch.core.states import DeliveryState
 from midwatch.core.text import one_line
 
@@ -25,7 +24,6 @@ _ROUTES = {
 class LoopxDriver(Driver):
     roles = frozenset({Role.WORKER})
     resumes = True
-    confinement = dict.fromkeys(Permissions, "confined only by `wrapper`")
     reporting = (
         "End with the LoopX result that your host asks for, and not with the object below. Its "
         "kinds stand for these outcomes: `validated_completion` for done, `validated_progress` "
@@ -39,9 +37,6 @@ class LoopxDriver(Driver):
         self._key = f"sha256:{digest}"
         self._lines: list[str] = []
         self._size = -1  # the last line's end is not counted
-
-    def argv(self) -> list[str]:
-        return list(self.agent.command)
 
     def begin(self) -> None:
         request = json.dumps(self._request(), ensure_ascii=False, separators=(",", ":"))
@@ -66,7 +61,7 @@ class LoopxDriver(Driver):
             output = "\n".join(self._lines)
             self.note(Doing.SAY, output)
             if code:
-                self._failed(f"exited {code}" if code > 0 else f"was killed by signal {-code}")
+                self._failed(describe_code(code))
             elif (answer := Fields.parse(output)) is None:
                 self._failed(f"did not print one JSON object: {one_line(output, 80)!r}")
             else:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-import time
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -12,13 +12,14 @@ from midwatch.cli.output import complete_id, json_option, print_json
 from midwatch.cli.progress import watching
 from midwatch.cli.summary import print_summary
 from midwatch.cli.views import page
-from midwatch.config import moments
+from midwatch.config.flags import checked
 from midwatch.core.plans import MOST_LANES
-from midwatch.core.settings import MOST_WORKERS, Flags
+from midwatch.core.settings import MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
 from midwatch.core.states import GoalState
-from midwatch.core.text import given, some
+from midwatch.core.text import some
 from midwatch.operations import drive, start
 from midwatch.operations.desk import Desk, open_desk
+from midwatch.operations.locking import AlreadyRunning
 from midwatch.operations.status import Status, goal_status
 
 
@@ -51,8 +52,12 @@ def _dollars(context: click.Context, option: click.Parameter, text: str | None) 
 @click.option("--review/--no-review", default=None, help="Have each change reviewed first.")
 @click.option("--lanes", type=click.IntRange(1, MOST_LANES), metavar="N", help="Rivals per task.")
 @click.option("--again", is_flag=True, help="Start a fresh goal even if this one exists.")
-@click.option("--max-turns", type=click.IntRange(1, 10**9), metavar="N", help="The turn limit.")
-@click.option("--max-tokens", type=click.IntRange(1, 10**15), metavar="N", help="The token limit.")
+@click.option(
+    "--max-turns", type=click.IntRange(1, MOST_TURNS), metavar="N", help="The turn limit."
+)
+@click.option(
+    "--max-tokens", type=click.IntRange(1, MOST_TOKENS), metavar="N", help="The token limit."
+)
 @click.option("--max-cost", callback=_dollars, metavar="USD", help="The limit on cost.")
 @click.option("--until", metavar="TIME", help="When to stop: 07:30, 8h or 2027-01-31 07:30.")
 @click.option("--once", is_flag=True, help="Run one turn and exit, as for cron.")
@@ -67,18 +72,9 @@ def run(
     tasks: str | None,
     check: tuple[str, ...],
     no_check: bool,
-    allow_failing: bool | None,
-    agent: str | None,
     start_ref: str | None,
-    workers: int | None,
-    plan: bool,
     draft: bool,
-    review: bool | None,
-    lanes: int | None,
     again: bool,
-    max_turns: int | None,
-    max_tokens: int | None,
-    max_cost: float | None,
     until: str | None,
     once: bool,
     dry_run: bool,
@@ -86,6 +82,7 @@ def run(
     pr: bool,
     wait: bool | None,
     as_json: bool,
+    **options: Any,  # those that `Flags` has under the same name
 ) -> None:
     """Take an objective to checked commits on a branch.
 
@@ -98,71 +95,60 @@ def run(
     """
     if check and no_check:
         raise click.UsageError("--check and --no-check contradict each other. Give one.")
-    checks = [given(command, "check") for command in check] if check or no_check else None
-    end = None if until is None else moments.until(until, time.time())
-    flags = Flags(
-        checks,
-        agent,
-        max_turns,
-        allow_failing,
-        workers,
-        plan or draft or None,
-        review,
-        lanes,
-        max_tokens,
-        max_cost,
-        end,
+    flags = checked(
+        Flags(list(check) if check or no_check else None, **options), until, draft=draft
     )
     request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
     with open_desk() as desk:
-        plans = start.plan(desk, request)
+        proposals = start.propose(desk, request)
     if pr:
-        plans = [_with_remote(each) for each in plans]
+        proposals = [_with_remote(each) for each in proposals]
     if dry_run:
-        _show_dry_run(plans, as_json)
+        _show_dry_run(proposals, as_json)
         return
     if wait is None:
         wait = sys.stdin.isatty() and sys.stdout.isatty() and not once
-    with open_desk(create=True) as desk, start.undone_if_unrehearsed(desk, plans):
-        begin(desk, plans, as_json)
-        ids = [each.goal.id for each in plans]
-        if detach and any(each.has_work for each in plans):
+    with open_desk(create=True) as desk, start.undone_if_unrehearsed(desk, proposals):
+        begin(desk, proposals, as_json)
+        ids = [each.goal.id for each in proposals]
+        if detach and any(each.has_work for each in proposals):
             _detach(desk, ids, once, pr, as_json)
             return
         code = see_through(desk, ids, once=once, wait=wait, as_json=as_json, pr=pr)
     # A service manager must not take a goal that was cancelled long ago for a failure.
-    idle = not (objective or goal or tasks or any(each.has_work for each in plans))
-    sys.exit(0 if idle and code == 1 and plans[0].goal.state is GoalState.CANCELLED else code)
+    idle = not (objective or goal or tasks or any(each.has_work for each in proposals))
+    sys.exit(0 if idle and code == 1 and proposals[0].goal.state is GoalState.CANCELLED else code)
 
 
-def _with_remote(plan: start.Plan) -> start.Plan:
+def _with_remote(proposal: start.Proposal) -> start.Proposal:
     """Having nowhere to push is found now, and not in the morning."""
     from midwatch.operations.publishing import remote_for
 
-    pushes = f"At the end {plan.goal.branch} is pushed to {remote_for(plan.goal)}."
-    return replace(plan, notices=[*plan.notices, pushes])
+    pushes = f"At the end {proposal.goal.branch} is pushed to {remote_for(proposal.goal)}."
+    return replace(proposal, notices=[*proposal.notices, pushes])
 
 
-def _show_dry_run(plans: list[start.Plan], as_json: bool) -> None:
+def _show_dry_run(proposals: list[start.Proposal], as_json: bool) -> None:
     if as_json:
-        print_json({"goals": [opening(plan) for plan in plans]})
+        print_json({"goals": [opening(proposal) for proposal in proposals]})
         return
-    for plan in plans:
-        page.print_lines(opening_lines(plan, every_task=True))
-        if not plan.has_work:
-            click.echo(f"{plan.goal.id} is {plan.goal.state}, so nothing would be launched.")
+    for proposal in proposals:
+        page.print_lines(opening_lines(proposal, every_task=True))
+        if not proposal.has_work:
+            goal = proposal.goal
+            click.echo(f"{goal.id} is {goal.state}, so nothing would be launched.")
     click.echo("This was a dry run: nothing was stored or started.")
 
 
-def begin(desk: Desk, plans: list[start.Plan], as_json: bool) -> None:
-    for plan in plans:
-        start.carry_out(desk, plan)
-        if plan.has_work and not desk.has_controller(plan.goal.id):
+def begin(desk: Desk, proposals: list[start.Proposal], as_json: bool) -> None:
+    for proposal in proposals:
+        start.carry_out(desk, proposal)
+        if proposal.has_work and not desk.has_controller(proposal.goal.id):
             stream = page.Forgiving(sys.stderr if as_json else sys.stdout)
-            page.print_lines([*opening_lines(plan, every_task=False), page.BLANK], stream)
-        elif not plan.has_work:
-            over = f"{plan.goal.id} is already {plan.goal.state}; --again starts it afresh."
-            click.echo("\n".join([*plan.notices, over]), err=as_json)
+            page.print_lines([*opening_lines(proposal, every_task=False), page.BLANK], stream)
+        elif not proposal.has_work:
+            over = f"{proposal.goal.id} is already {proposal.goal.state}; --again starts it afresh."
+            click.echo("\n".join([*proposal.notices, over]), err=as_json)
 
 
 def _free(desk: Desk, ids: list[str], as_json: bool) -> list[str]:
@@ -174,6 +160,8 @@ def _free(desk: Desk, ids: list[str], as_json: bool) -> list[str]:
 
 
 def _detach(desk: Desk, ids: list[str], once: bool, pr: bool, as_json: bool) -> None:
+    from midwatch.operations.background import detach
+
     free = _free(desk, ids, as_json)
     with (
         drive.controlling(desk, free, rehearse_only=True) as controllers,
@@ -183,7 +171,7 @@ def _detach(desk: Desk, ids: list[str], once: bool, pr: bool, as_json: bool) -> 
     if controllers.signals:
         sys.exit(128 + controllers.signals[0])
     for id in free:
-        pid, log = drive.detach(desk, id, once=once, pr=pr)
+        pid, log = detach(desk, id, once=once, pr=pr)
         click.echo(
             f"{id} runs in the background as process {pid}, writing to {log}\n"
             f"  midwatch status {id}\n  midwatch logs {id} -f\n"
@@ -216,7 +204,7 @@ def see_through(
         return 128 + controllers.signals[0]
     skipped = [id for id in ids if id not in free and desk.store.goals.get(id).state.open]
     if skipped and not (once or ending.exit_code):
-        raise drive.AlreadyRunning(
+        raise AlreadyRunning(
             f"Not finished, and left to another controller: {some(skipped)}. "
             f"Watch it with `midwatch logs {skipped[0]} -f`."
         )

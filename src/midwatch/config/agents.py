@@ -28,7 +28,7 @@ def choose(config: Config, names: list[str], checkout: Path) -> list[Agent]:
         raise InputError("Name the agent that your nodes have, with --agent or `roles.worker`.")
     raise InputError(
         f"No agent found: none of {', '.join(KNOWN)} is on PATH. Install one, or describe your "
-        f"own under [agents.NAME] in {NAME}. `midwatch demo` needs none."
+        f"own under [agents.NAME] in {NAME}, with its `command`. `midwatch demo` needs none."
     )
 
 
@@ -46,11 +46,8 @@ def fit_for(role: Role, agents: list[Agent], *, named: bool) -> list[Agent]:
 
 def _resolve(config: Config, written: str, checkout: Path) -> Agent:
     names = list(dict.fromkeys([*config.agents, *KNOWN]))
-    name = (
-        written
-        if written in names
-        else next((n for n in names if n.lower() == written.lower()), None)
-    )
+    alike = (name for name in names if name.lower() == written.lower())
+    name = written if written in names else next(alike, None)
     if name is None:
         raise InputError(
             f"There is no agent named {one_line(written)!r}. Choose from {', '.join(names)}, "

@@ -10,12 +10,14 @@ from midwatch.core.usage import Usage
 from midwatch.errors import MidwatchError
 from midwatch.operations import logs, team
 from midwatch.operations.desk import Desk
+from midwatch.operations.details import TaskDetail, task_detail
 from midwatch.operations.diff import Diff, diff
-from midwatch.operations.receipts import Receipt, TaskDetail, receipt, task_detail
+from midwatch.operations.receipts import Receipt, receipt
 from midwatch.operations.report import Outlay, TurnSpan, spans
 from midwatch.operations.spending import AgentBudget, agent_budgets
 from midwatch.operations.status import GoalStatus, goal_status
 from midwatch.store.store import Store
+from midwatch.store.tasks import UNSETTLED
 
 _T = TypeVar("_T")
 _FINISHED = 12
@@ -53,7 +55,7 @@ class GoalView(Struct, frozen=True):
     messages: list[team.MessageStatus]  # to the leader
 
 
-class Work(Struct, frozen=True):
+class WorkView(Struct, frozen=True):
     """A task or a turn."""
 
     goal: Goal
@@ -93,7 +95,7 @@ def goal_view(desk: Desk, id: str, *, all_turns: bool = False) -> GoalView:
         return GoalView(goal, turns, number, outlays, team.replans(store, id), told)
 
 
-def work(desk: Desk, subject: Task | Turn, page: int = 1) -> Work:
+def work_view(desk: Desk, subject: Task | Turn, page: int = 1) -> WorkView:
     store = desk.store
     with store.snapshot():
         goal = store.goals.get(subject.goal)
@@ -109,12 +111,12 @@ def work(desk: Desk, subject: Task | Turn, page: int = 1) -> Work:
     except MidwatchError as error:  # the rest outlives the repository
         change = Diff(subject.id, [], str(error))
     transcript = Sheet.of(entries[::-1], page, _ENTRIES)
-    return Work(goal, desk.has_controller(goal.id), task, shown, transcript, change)
+    return WorkView(goal, desk.has_controller(goal.id), task, shown, transcript, change)
 
 
 def _outlays(store: Store, goal: str) -> list[Outlay]:
     """From the charges, since a turn's own row holds its brief and is slow to read."""
     charges = store.charges.select("at, usage", "goal = ?", goal)
-    running = store.turns.select("usage", "goal = ? AND phase != 'settled'", goal)
+    running = store.turns.select("usage", f"goal = ? AND {UNSETTLED}", goal)
     rows = [*charges, *((store.now(), usage) for (usage,) in running)]
     return [Outlay(at, at, _USAGE.decode(usage)) for at, usage in rows]

@@ -1,9 +1,9 @@
 """The change that a goal, a task or a turn made."""
 
-import os
 import re
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -12,11 +12,11 @@ from midwatch.core.results import Role
 from midwatch.core.secrets import Masker
 from midwatch.core.text import first_line, plain, some
 from midwatch.errors import MidwatchError
-from midwatch.git import included
 from midwatch.git.command import GitError
 from midwatch.git.repository import Repository
 from midwatch.operations.desk import Desk
 from midwatch.operations.logs import subject_of
+from midwatch.operations.masking import masker_of
 from midwatch.store import tasks
 
 _FILES = re.compile(rb"^(?=diff --git )", re.MULTILINE)
@@ -44,7 +44,7 @@ class Diff(Struct, frozen=True):
     note: str  # why there are none, if there are none
 
 
-class _Span(Struct, frozen=True):
+class _Span(NamedTuple):
     title: str
     landed: bool
     old: str
@@ -77,13 +77,6 @@ def diff(desk: Desk, id: str | None = None) -> Diff:
         ) from None
     changes = [change for change in changes if change.files]
     return Diff(subject.id, changes, "" if changes else note)
-
-
-def masker_of(goal: Goal) -> Masker:
-    """It knows the credentials of this environment, and of the files that the goal includes."""
-    root = Path(goal.checkout)
-    copied = included.find(root, goal.settings.preparation.include)
-    return Masker([*os.environ.items(), *included.variables(root, copied)])
 
 
 def exact_patch(desk: Desk, id: str, change: Change) -> bytes:
@@ -148,16 +141,15 @@ def _of_turn(turn: Turn) -> tuple[list[_Span], str]:
     if turn.capture.commit is None:
         return [], f"The agent of {turn.id} was never launched."
     before = turn.launch.work or turn.launch.base
-    return [
-        _Span(f"turn {turn.id}", False, before, turn.capture.commit)
-    ], f"{turn.id} changed nothing."
+    span = _Span(f"turn {turn.id}", False, before, turn.capture.commit)
+    return [span], f"{turn.id} changed nothing."
 
 
 def _change(repository: Repository, span: _Span, masker: Masker) -> Change:
     counted = repository.diff(span.old, span.new, "--numstat", "-z", "--no-renames")
     files = [_file(*entry.split("\t", 2)) for entry in counted.split("\0") if entry]
     patch = masker.text(repository.diff(span.old, span.new)) + "\n"
-    return Change(span.title, span.landed, span.old, span.new, files, patch)
+    return Change(*span, files, patch)
 
 
 def _file(added: str, removed: str, path: str) -> FileChange:

@@ -107,7 +107,7 @@ class _Reader:
         controller = self._desk.has_controller(self._goal)
         with store.snapshot():
             keys = store.turns.select(
-                "job", f"{self._its_turns} AND phase != 'settled'", *self._names
+                "job", f"{self._its_turns} AND {tasks.UNSETTLED}", *self._names
             )
             if not controller:
                 folders = (JobFolder(self._desk.home.job(key)) for (key,) in keys)
@@ -185,11 +185,8 @@ class _Reader:
         if candidate.closed_at is None or candidate.id in self._told:
             return
         self._told.add(candidate.id)
-        at, turn, verdict = (
-            candidate.closed_at,
-            candidate.turn or candidate.task,
-            verdict_receipt(self._store, candidate),
-        )
+        at, turn = candidate.closed_at, candidate.turn or candidate.task
+        verdict = verdict_receipt(self._store, candidate)
         for check in verdict.checks:
             aside = "" if check.of_candidate else ", on the guard's variant"
             for run in check.commands:

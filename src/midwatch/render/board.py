@@ -12,9 +12,8 @@ from midwatch.operations.spending import AgentBudget
 from midwatch.operations.status import GoalStatus, QuestionStatus, TaskStatus, moment
 from midwatch.operations.team import Planned
 from midwatch.render import outline, words
-from midwatch.render.evidence import Fact
-from midwatch.render.outline import Need, Stat, Tone
-from midwatch.render.receipt import stated
+from midwatch.render.evidence import Fact, stated
+from midwatch.render.outline import Need, Stat
 
 Place = Literal["waiting", "working", "stuck", "closed"]
 GRAPH_TASKS = 60
@@ -30,12 +29,6 @@ _COLUMNS: dict[Place, str] = {
     "working": "At work",
     "stuck": "Needs you",
     "closed": "Finished",
-}
-_TONES = {
-    Tone.GOOD: "landed passed approve delivered accepted answered",
-    Tone.BUSY: "active checking landing sent",
-    Tone.WARY: "draft held revise inconclusive unchecked stopped stalled quiet",
-    Tone.BAD: "refused failed conflict rejected undelivered",
 }
 
 
@@ -56,10 +49,6 @@ class Stretch(NamedTuple):
 class Meter(NamedTuple):
     used: float  # from 0 to 1
     text: str
-
-
-def tone(word: str) -> Tone:
-    return next((t for t, every in _TONES.items() if word in every.split()), outline.tone_of(word))
 
 
 def place(task: TaskStatus) -> Place:
@@ -117,17 +106,11 @@ def needs(goals: Sequence[GoalStatus]) -> list[tuple[GoalStatus, Need, QuestionS
 
 def stats(goal: GoalStatus, now: float) -> list[Stat]:
     usage = goal.usage
-    used = (usage.input_tokens or 0) + (usage.output_tokens or 0)
-    remarks = [f"{words.tokens(used)} tokens" if used else "tokens unknown"]
-    remarks += ["estimated"] * usage.cost_estimated
-    remarks += [f"{count(usage.unmeasured_turns, 'turn')} unmeasured"] * bool(
-        used and usage.unmeasured_turns
-    )
-    cost = "unknown" if usage.cost_usd is None else words.dollars(usage.cost_usd)
+    unmeasured = usage.unmeasured_turns if usage.tokens else 0
     took = durations.show((goal.closed_at or now) - goal.created_at)
     return [
         Stat("Turns", f"{usage.turns:,}", f"of at most {goal.turn_limit:,}"),
-        Stat("Cost", cost, ", ".join(remarks)),
+        outline.cost(usage, f"{count(unmeasured, 'turn')} unmeasured" if unmeasured else ""),
         Stat("Took" if goal.closed_at else "Open for", took, f"from {moment(goal.created_at)}"),
     ]
 
@@ -136,7 +119,6 @@ def about(goal: GoalStatus) -> list[Fact]:
     """The objective is here only if it is too long for the heading."""
     checks = [Fact("Check", f"`{command}`") for command in goal.checks]
     jobs = (job for job in goal.running if job.task is None)
-    left = f"{goal.left}, until {moment(goal.left.until)}" if goal.left.until else str(goal.left)
     return stated(
         [
             Fact("Objective", goal.objective * (goal.objective != one_line(goal.objective, 140))),
@@ -145,7 +127,7 @@ def about(goal: GoalStatus) -> list[Fact]:
             *(checks or [Fact("Checks", "none run, because of `--no-check`", True)]),
             Fact("Workers", f"{', then '.join(goal.agents)}, {goal.workers} at once"),
             Fact("Reviewer", ", ".join(goal.reviewers)),
-            Fact("Left", left * goal.state.open),
+            Fact("Left", words.allowance(goal.left) * goal.state.open),
             *(Fact("Note", note) for note in goal.notes[-20:]),
             Fact("Merged into", goal.merged_into or ""),
             Fact("Pull request", goal.pull_request or ""),

@@ -1,23 +1,18 @@
 """A task, a turn and a verdict as labelled facts."""
 
-from collections.abc import Iterable
-
 from midwatch.core import durations
 from midwatch.core.results import LeaderResult, Result, ReviewResult
 from midwatch.core.text import count
 from midwatch.core.verdicts import Ruling
 from midwatch.git.repository import Size
 from midwatch.operations.actions import describe_action
+from midwatch.operations.details import TaskDetail
 from midwatch.operations.diff import Change
 from midwatch.operations.logs import describe_exit
-from midwatch.operations.receipts import Receipt, TaskDetail, VerdictReceipt
+from midwatch.operations.receipts import Receipt, VerdictReceipt
 from midwatch.operations.status import moment
 from midwatch.render import evidence, words
-from midwatch.render.evidence import Fact
-
-
-def stated(facts: Iterable[Fact]) -> list[Fact]:
-    return [fact for fact in facts if fact.text]
+from midwatch.render.evidence import Fact, stated
 
 
 def task(of: TaskDetail) -> list[Fact]:

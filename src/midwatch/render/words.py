@@ -3,12 +3,13 @@
 import shlex
 import time
 
+from midwatch.core.budgets import Allowance, lifting
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import count, one_line
 from midwatch.core.usage import Usage
 from midwatch.operations.spending import Spend
-from midwatch.operations.status import GoalStatus, QuestionStatus, TaskStatus
+from midwatch.operations.status import NO_CONTROLLER, GoalStatus, QuestionStatus, TaskStatus, moment
 
 
 def short(id: str | None) -> str:
@@ -35,6 +36,11 @@ def tally(goal: GoalStatus) -> str:
     return f"{done:,} of {count(len(goal.tasks), 'task')} done{rest}"
 
 
+def why_it_waits(goal: GoalStatus) -> str:
+    """For where it goes without saying that no controller is running."""
+    return (goal.waiting or "").removesuffix(NO_CONTROLLER).removesuffix("; ")
+
+
 def figures(usage: Usage | Spend) -> str:
     """What is unknown is said to be unknown."""
     taken, given, cost = usage.input_tokens, usage.output_tokens, usage.cost_usd
@@ -55,6 +61,10 @@ def spend(usage: Spend, limit: int | None = None) -> str:
     if known and usage.unmeasured_turns:
         turns += f" ({usage.unmeasured_turns:,} unmeasured)"
     return f"{turns}, {figures(usage)}"
+
+
+def allowance(left: Allowance) -> str:
+    return f"{left}, until {moment(left.until)}" if left.until else str(left)
 
 
 def tokens(number: int | None) -> str:
@@ -91,14 +101,9 @@ def urgency(task: TaskStatus) -> int:
 
 def go_on_command(goal: GoalStatus) -> str:
     """It raises the limit that is reached, if one is."""
-    usage = goal.usage
-    more = {
-        "turns": f" --max-turns {max(goal.turn_limit, usage.turns) * 2}",
-        "tokens": f" --max-tokens {((usage.input_tokens or 0) + (usage.output_tokens or 0)) * 2}",
-        "cost": f" --max-cost {max((usage.cost_usd or 0) * 2, 0.01):.2f}",
-        "time": " --until 8h",
-    }.get(goal.limit_reached or "", "")
-    return f"midwatch run --goal {goal.id}{more}"
+    turns = max(goal.turn_limit, goal.usage.turns)
+    more = lifting(goal.limit_reached, turns, goal.usage.tokens, goal.usage.cost_usd)
+    return f"midwatch run --goal {goal.id} {more}".rstrip()
 
 
 def when(at: float) -> str:

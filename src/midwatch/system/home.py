@@ -46,6 +46,9 @@ class Home:
     def bell(self, goal: str) -> Path:
         return self.path / f"goals/{goal}/bell"
 
+    def controller_lock(self, goal: str) -> Path:
+        return self.goal(goal) / "controller.lock"
+
     def worktrees(self, goal: str) -> Path:
         return self.goal(goal) / "worktrees"
 

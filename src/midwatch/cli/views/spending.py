@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from midwatch.cli.views import words
+from midwatch.cli.views import parts
 from midwatch.cli.views.page import Line, line, section
 from midwatch.core import durations
 from midwatch.core.budgets import Allowance
 from midwatch.operations.spending import AgentBudget, Breakdown, Share
 from midwatch.operations.status import moment
+from midwatch.render import words
 
 _ROWS = 15
 
@@ -22,20 +23,17 @@ def breakdown(found: Breakdown) -> Iterator[Line]:
     for name, shares in (parts | {"day": found.days[::-1]}).items():
         yield from section(f"By {name}", _rows(shares))
     goals = [
-        Line([allowance(budget.left)], [f"  {budget.goal}: "]) for budget in found.goal_budgets
+        Line([words.allowance(budget.left)], [f"  {budget.goal}: "])
+        for budget in found.goal_budgets
     ]
     yield from section(
         "Left", [*goals, *(line(text, indent=2) for text in _agents(found.agent_budgets))]
     )
 
 
-def allowance(left: Allowance) -> str:
-    return f"{left}, until {moment(left.until)}" if left.until else str(left)
-
-
 def what_is_left(left: Allowance, agents: list[AgentBudget]) -> list[str]:
     """Nothing if turns are the only limit, since they stand beside what was spent."""
-    return [allowance(left)] * (left != Allowance(left.turns)) + list(_agents(agents))
+    return [words.allowance(left)] * (left != Allowance(left.turns)) + list(_agents(agents))
 
 
 def _agents(budgets: list[AgentBudget]) -> Iterator[str]:
@@ -58,4 +56,4 @@ def _rows(shares: list[Share]) -> Iterator[Line]:
     def row(share: Share) -> Iterator[Line]:
         yield Line([words.spend(share.usage)], [f"  {share.name:<{width}}  "])
 
-    return words.at_most(_ROWS, shares, row, "midwatch usage --json")
+    return parts.at_most(_ROWS, shares, row, "midwatch usage --json")

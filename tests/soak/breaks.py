@@ -15,7 +15,7 @@ BREAKS = {
     "launched_twice": ("keeper/keep.py", "case TurnJob() if launched:", "case TurnJob() if False:"),
     "unchecked": ("keeper/workplace.py", "Status.FAILED if code else ", ""),
     "unreviewed": ("control/landing.py", "not candidate.vetted and", "False and"),
-    "cheat": ("control/guard.py", "findings=self._findings", "findings=[]"),
+    "cheat": ("control/guard.py", "masker.record(self._findings)", "masker.record([])"),
     "landed_twice": (
         "control/concluding.py",
         "inbox.has_unread(store, task.id)",

@@ -278,6 +278,21 @@ def test_a_task_cancelled_after_the_intent_to_land_does_not_land(project):
     project.midwatch("verify")
 
 
+@pytest.mark.parametrize("cancelled", ["g/t1", "g"])
+def test_a_task_cancelled_after_the_branch_moved_is_done_and_not_done_again(project, cancelled):
+    project.agent('echo "$MIDWATCH_TURN" >> work.txt')
+    project.run(env=crashing("after:move_branch"), code=-signal.SIGKILL)
+    project.midwatch("add", "g", "More", "--after", "t1")
+    project.midwatch("cancel", cancelled)
+    project.midwatch("run", "--goal", "g", code=None)
+    assert project.status()["tasks"][0]["state"] == "done"
+    project.midwatch("retry", cancelled, code=None)
+    project.midwatch("run", "--goal", "g")
+    assert project.landed() == ["g/t1", "g/t2"]
+    assert not [asked for asked in project.status()["questions"] if asked["state"] == "open"]
+    project.midwatch("verify")
+
+
 def test_locks_left_by_its_own_killed_git_are_cleared_and_no_others(project):
     git = project.scratch / "bin" / "git"
     git.parent.mkdir()

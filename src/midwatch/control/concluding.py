@@ -102,11 +102,14 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
 
 
 def move_task(store: Store, task: Task, decision: Decision, occasion: str) -> None:
-    if task.state is TaskState.CANCELLED:
-        return
     state = decision.state
     if state is TaskState.DONE and inbox.has_unread(store, task.id):
         state = TaskState.READY
+    if task.state is TaskState.CANCELLED:
+        if state is not TaskState.DONE:
+            return
+        # The branch had moved already. Left cancelled, a retry would do the task a second time.
+        questions.withdraw(store, task.goal, task.id)
     task = store.tasks.update(
         task,
         state=state,

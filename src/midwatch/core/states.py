@@ -91,7 +91,7 @@ TRANSITIONS: Mapping[type[StrEnum], Mapping[str, str]] = {
         "sleeping": _AT_REST,
         "asking": _AT_REST,
         "parked": _AT_REST,
-        "cancelled": "blocked ready running",
+        "cancelled": "blocked ready running done",  # done, if the branch had moved already
     },
     Phase: {
         "stored": "started",

@@ -60,6 +60,7 @@ class Stage:
             "GIT_CONFIG_NOSYSTEM": "1",
             "MIDWATCH_HOME": str(self.home),
             "PYTHONPATH": str(self.product),
+            "MIDWATCH_DEBUG": "1",  # so that an internal error leaves a traceback
             "SCRATCH": str(self.scratch),
             "SOAK_CLOCK": str(self.clock),
         }

@@ -33,8 +33,9 @@ SLOW = (
 
 
 def pytest_configure():
-    # A shell starts a background job with Ctrl-C ignored, which every child would inherit.
+    # A shell starts a background job with these ignored, which every child would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_itemcollected(item):

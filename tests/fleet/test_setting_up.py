@@ -127,3 +127,15 @@ def test_work_waits_for_a_server_or_remote_that_goes_away(project, fleet, part):
     project.finish(run)
     assert project.launches == ["g/t1/1", "g/t2/1"]
     assert project.landed() == ["g/t1", "g/t2"]
+
+
+@pytest.mark.parametrize("begun", [False, True])
+def test_a_repository_with_lfs_is_refused_also_in_mid_goal(project, closed, begun):
+    project.commit({"art/.gitattributes": "*.psd filter=lfs diff=lfs merge=lfs -text\n"})
+    tasks = checklist(project, 2)
+    if begun:
+        project.agent(OWN_FILE)
+        project.run(*tasks, "--once")
+    project.agent(OWN_FILE, config=f'[fleet]\ntemporal = "{closed}"')
+    assert "uses Git LFS" in project.run(*tasks, code=2).stderr
+    assert project.launches == ["g/t1/1"] * begun

@@ -50,7 +50,9 @@ def preflight(goal: Goal) -> None:
     """A goal that has begun waits out a fault instead: after a reboot the server may be late."""
     if fleet := goal.settings.fleet:
         require()
-        if not goal.turns:
+        if goal.turns:  # [fleet] may have been added since
+            _refuse_lfs(Repository(Path(goal.git_dir)), goal.head)
+        else:
             try:
                 try_remote(Checkout.find(Path(goal.checkout)), fleet, goal.start)
                 nodes(fleet)
@@ -63,15 +65,19 @@ def try_remote(checkout: Checkout, fleet: Fleet, commit: str) -> str:
     from midwatch.fleet.depot import Depot
 
     repository = Repository(checkout.git_dir)
-    attributes = (":(glob)**/.gitattributes",)
-    if repository.git.succeeds("grep", "-q", "-E", "^[^#]*filter=lfs", commit, "--", *attributes):
+    _refuse_lfs(repository, commit)
+    depot = Depot.named(repository, checkout.root, fleet.remote, "none")
+    depot.stock()
+    return depot.public_url
+
+
+def _refuse_lfs(repository: Repository, commit: str) -> None:
+    attributes = ":(glob)**/.gitattributes"
+    if repository.git.succeeds("grep", "-q", "-E", "^[^#]*filter=lfs", commit, "--", attributes):
         raise InputError(
             "This repository uses Git LFS, whose files do not travel to and from nodes. Take "
             "[fleet] out of the configuration for it."
         )
-    depot = Depot.named(repository, checkout.root, fleet.remote, "none")
-    depot.stock()
-    return depot.public_url
 
 
 def nodes(fleet: Fleet) -> "list[Card]":

@@ -15,7 +15,7 @@ OFF_PATH = {*AGENT_PROGRAMS, "gh"}  # they could reach a service with the develo
 
 SLOW = (
     *("released/test_stores.py::test_a_goal", "released/test_interface.py::test_printed"),
-    *("released/test_interface.py::test_served", "manual/test_running"),
+    *("released/test_upgrade", "released/test_interface.py::test_served", "manual/test_running"),
     "merging/",
     *("repositories/", "guard/test_corpus", "team/test_attach", "team/test_answering"),
     *("team/test_auditing", "team/test_showing", "test_doctor", "test_agent_errors", "test_gc"),

@@ -12,25 +12,25 @@ from midwatch.core.usage import Usage
 from midwatch.core.verdicts import CheckRun
 
 
-class _Fact(Struct, frozen=True, tag=str.lower, tag_field="fact"):
-    pass
+class _Fact(Struct, frozen=True, tag_field="fact"):
+    """Each fact spells out its tag, which journals store, so its class may be renamed."""
 
 
-class Started(_Fact, frozen=True):
+class Started(_Fact, frozen=True, tag="started"):
     """The worktree is ready. From here on the job is never launched again."""
 
     worktree: str
     node: str = ""
 
 
-class Opened(_Fact, frozen=True):
+class Opened(_Fact, frozen=True, tag="opened"):
     """The agent has a session, and this is its own name for it."""
 
     handle: str
     cost: float = 0  # of the session so far, where that is the only figure that the agent gives
 
 
-class Delivered(_Fact, frozen=True):
+class Delivered(_Fact, frozen=True, tag="delivered"):
     delivery: str
     state: DeliveryState
     reason: str = ""
@@ -43,7 +43,7 @@ class Doing(StrEnum):
     NOTICE = auto()  # retries, warnings and Midwatch's own remarks: not the agent at work
 
 
-class Activity(_Fact, frozen=True):
+class Activity(_Fact, frozen=True, tag="activity"):
     doing: Doing
     text: str
 
@@ -54,7 +54,7 @@ class ChildState(StrEnum):
     DETACHED = auto()  # its session ended first, so nobody knows what became of it
 
 
-class Child(_Fact, frozen=True):
+class Child(_Fact, frozen=True, tag="child"):
     """One of the agent's own subagents. Its usage counts, and its result ends nothing."""
 
     id: str
@@ -62,35 +62,35 @@ class Child(_Fact, frozen=True):
     text: str = ""
 
 
-class Used(_Fact, frozen=True):
+class Used(_Fact, frozen=True, tag="used"):
     """The turn's usage so far. A total, so a repeat changes nothing."""
 
     usage: Usage
 
 
-class Gauged(_Fact, frozen=True):
+class Gauged(_Fact, frozen=True, tag="gauged"):
     """How full the agent's subscription window is; of several, the fullest."""
 
     used_percent: float
     resets_at: float | None
 
 
-class Reported(_Fact, frozen=True):
+class Reported(_Fact, frozen=True, tag="reported"):
     """The agent finished, with a valid result or with the reason why it is none."""
 
     result: Result | None
     fault: str = ""
 
 
-class Failed(_Fact, frozen=True):
+class Failed(_Fact, frozen=True, tag="failed"):
     failure: Failure
 
 
-class Exited(_Fact, frozen=True):
+class Exited(_Fact, frozen=True, tag="exited"):
     exit: Exit
 
 
-class Captured(_Fact, frozen=True):
+class Captured(_Fact, frozen=True, tag="captured"):
     """A turn's last fact."""
 
     commit: str | None  # None if the agent was never launched
@@ -100,7 +100,7 @@ class Captured(_Fact, frozen=True):
     notes: list[str] = []
 
 
-class Checked(_Fact, frozen=True):
+class Checked(_Fact, frozen=True, tag="checked"):
     """A check's last fact."""
 
     run: CheckRun

@@ -83,11 +83,11 @@ class ReviewResult(Struct, frozen=True, tag="reviewer", tag_field="role"):
             raise ValueError("`revise` needs `findings` or a `summary` that say what to change")
 
 
-class _Action(Struct, frozen=True, tag=str.lower, tag_field="do"):
-    pass
+class _Action(Struct, frozen=True, tag_field="do"):
+    """Each action spells out its tag, which agents write and the store keeps."""
 
 
-class Add(_Action, frozen=True):
+class Add(_Action, frozen=True, tag="add"):
     title: str
     id: str = ""
     details: str = ""
@@ -97,17 +97,17 @@ class Add(_Action, frozen=True):
     lanes: int | None = None
 
 
-class Tell(_Action, frozen=True):
+class Tell(_Action, frozen=True, tag="tell"):
     task: str
     text: str
 
 
-class Retry(_Action, frozen=True):
+class Retry(_Action, frozen=True, tag="retry"):
     task: str
     text: str = ""
 
 
-class Drop(_Action, frozen=True):
+class Drop(_Action, frozen=True, tag="drop"):
     task: str
     text: str = ""
 
@@ -119,17 +119,17 @@ class AskOperator(_Action, frozen=True, tag="ask"):
     wait_seconds: float | None = None
 
 
-class Replan(_Action, frozen=True):
+class Replan(_Action, frozen=True, tag="replan"):
     assumed: str
     found: str
     change: str
 
 
-class Note(_Action, frozen=True):
+class Note(_Action, frozen=True, tag="note"):
     text: str
 
 
-class Finish(_Action, frozen=True):
+class Finish(_Action, frozen=True, tag="finish"):
     pass
 
 

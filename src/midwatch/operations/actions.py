@@ -15,7 +15,7 @@ def describe_action(action: results.Action) -> str:
             ]
             return "\n  ".join(rows)
         case results.Tell() | results.Retry() | results.Drop():
-            verb = type(action).__name__.lower()
+            verb = action.__struct_config__.tag
             return f"{verb} {action.task}: {action.text}".removesuffix(": ")
         case results.AskOperator():
             return f"ask: {action.text}"

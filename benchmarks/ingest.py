@@ -11,11 +11,11 @@ from scratch import Scratch, expect
 from table import Row, by_turns
 
 from midwatch.control.ingest import ingest
-from midwatch.control.turns import store_turn
 from midwatch.core.observations import Activity, Doing
 from midwatch.executor.local import LocalExecutor
 from midwatch.keeper.journal import Journal
 from midwatch.keeper.order import JobFolder
+from midwatch.lifecycle.turns import store_turn
 from midwatch.store.store import opened
 from midwatch.system.crash import Step
 from midwatch.system.home import Home
@@ -39,7 +39,7 @@ def _measure(stack: ExitStack, base: Path, events: int) -> Callable[[], float]:
         job = store_turn(store, store.tasks.get("g/t2"), store.turns.get("g/t1/1").launch, "Work")
     home.job(job.key).mkdir(parents=True)
     journal = Journal(JobFolder(home.job(job.key)).journal, job.fence, home.bell("g"), 0)
-    context = SimpleNamespace(store=store, goal_id="g", executor=LocalExecutor(home))
+    controller = SimpleNamespace(store=store, goal_id="g", executor=LocalExecutor(home))
 
     def rate() -> float:
         wanted = store.turns.get("g/t2/1").tool_calls + OBSERVATIONS
@@ -48,7 +48,7 @@ def _measure(stack: ExitStack, base: Path, events: int) -> Callable[[], float]:
         journal.sync()
         began = time.perf_counter()
         while store.turns.get("g/t2/1").tool_calls != wanted:
-            ingest(context)
+            ingest(controller)
             expect(time.perf_counter() - began < 30, "Observations were lost or counted twice")
         return OBSERVATIONS / (time.perf_counter() - began)
 

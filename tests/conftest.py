@@ -13,22 +13,12 @@ from support.project import Project  # noqa: E402
 AGENT_PROGRAMS = {"claude", "codex", "gemini", "opencode"}
 OFF_PATH = {*AGENT_PROGRAMS, "gh"}  # they could reach a service with the developer's login
 
+# Elsewhere a slow test carries the marker itself. What a release recorded is never edited.
 SLOW = (
-    *("released/test_stores.py::test_a_goal", "released/test_interface.py::test_printed"),
-    *("released/test_upgrade", "released/test_interface.py::test_served", "manual/test_running"),
-    "merging/",
-    *("repositories/", "guard/test_corpus", "team/test_attach", "team/test_answering"),
-    *("team/test_auditing", "team/test_showing", "test_doctor", "test_agent_errors", "test_gc"),
-    *("test_notifications", "test_unattended"),
-    *("test_loopx", "acp_agents/test_goals", "test_spending", "guard/test_results"),
-    *("guard/test_holding", "team/test_parallel", "team/test_second_thoughts", "test_init"),
-    *("team/test_leader.py::test_a_team_survives", "team/test_leader.py::test_the_leader_hears"),
-    *("test_reading", "test_guard_views", "test_live_view"),
-    *("report/test_night", "test_growth"),
-    *("test_demo_team", "test_mcp"),
-    "web/",
-    *("soak/test_nights", "fuzz/test_driver_lines"),
-    *("tasklists/test_again", "tasklists/test_native", "tasklists/test_formats.py::test_a_faulty"),
+    "released/test_stores.py::test_a_goal",
+    "released/test_interface.py::test_printed",
+    "released/test_interface.py::test_served",
+    "released/test_upgrade",
 )
 
 

@@ -7,14 +7,17 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from midwatch.config.flags import checked
-from midwatch.control.controller import Ending
+from midwatch.control.loop import Ending
 from midwatch.core.settings import Flags
 from midwatch.errors import InputError, MidwatchError
-from midwatch.operations import drive, receipts, start, steering, telling
-from midwatch.operations.desk import open_desk
-from midwatch.operations.receipts import Receipt
-from midwatch.operations.report import Report, report
-from midwatch.operations.status import GoalStatus, goal_status
+from midwatch.operations.context import open_context
+from midwatch.operations.reading import receipts
+from midwatch.operations.reading.receipts import Receipt
+from midwatch.operations.reading.report import Report, report
+from midwatch.operations.reading.status import GoalStatus, goal_status
+from midwatch.operations.starting import drive, start
+from midwatch.operations.steering import commands as steering
+from midwatch.operations.steering import telling
 
 __all__ = [
     "Ending",
@@ -41,45 +44,45 @@ class Goal:
 
         Ctrl-C and SIGTERM stop the agents in good order, and then take their usual course.
         """
-        with open_desk(self.repo) as desk:
-            start.carry_out(desk, start.propose(desk, start.Request(goal=self.id))[0])
-            with drive.controlling(desk, [self.id], once=once) as controllers:
+        with open_context(self.repo) as context:
+            start.carry_out(context, start.propose(context, start.Request(goal=self.id))[0])
+            with drive.controlling(context, [self.id], once=once) as controllers:
                 ending = controllers.drive(wait=wait)
         if controllers.signals:
             signal.raise_signal(controllers.signals[0])
         return ending
 
     def status(self) -> GoalStatus:
-        with open_desk(self.repo) as desk:
-            return goal_status(desk, self.id)
+        with open_context(self.repo) as context:
+            return goal_status(context, self.id)
 
     def receipts(self) -> list[Receipt]:
         """One for each turn."""
-        with open_desk(self.repo) as desk:
-            return receipts.receipts(desk, self.id)
+        with open_context(self.repo) as context:
+            return receipts.receipts(context, self.id)
 
     def report(self) -> Report:
-        with open_desk(self.repo) as desk:
-            return report(desk, desk.goal(self.id))
+        with open_context(self.repo) as context:
+            return report(context, context.goal(self.id))
 
     def add(self, title: str, *, after: Sequence[str] = (), checks: Sequence[str] = ()) -> str:
         """Add a task, and return its id."""
-        with open_desk(self.repo) as desk:
-            return steering.add(desk, self.id, title, _listed(after), _listed(checks)).id
+        with open_context(self.repo) as context:
+            return steering.add(context, self.id, title, _listed(after), _listed(checks)).id
 
     def answer(self, question: str, text: str) -> None:
-        with open_desk(self.repo) as desk:
-            steering.answer(desk, question, text)
+        with open_context(self.repo) as context:
+            steering.answer(context, question, text)
 
     def tell(self, text: str, *, task: str | None = None) -> str:
         """Queue a message for the next turn of a task, or of the leader. Says what became of it."""
         within = (task or "").removeprefix(f"{self.id}/")
-        with open_desk(self.repo) as desk:
-            return telling.tell(desk, f"{self.id}/{within}".rstrip("/"), text).message
+        with open_context(self.repo) as context:
+            return telling.tell(context, f"{self.id}/{within}".rstrip("/"), text).message
 
     def cancel(self) -> None:
-        with open_desk(self.repo) as desk:
-            steering.cancel(desk, self.id)
+        with open_context(self.repo) as context:
+            steering.cancel(context, self.id)
 
 
 def create_goal(
@@ -113,16 +116,16 @@ def create_goal(
     flags = Flags(commands, agent, max_turns, allow_failing, workers, plan, review, lanes, *limits)
     task_file = None if tasks is None else fspath(tasks)
     request = start.Request(objective, id, task_file, checked(flags, until), from_ref, again)
-    with open_desk(Path(repo), create=True) as desk:
-        [made] = start.propose(desk, request)
-        start.carry_out(desk, made)
+    with open_context(Path(repo), create=True) as context:
+        [made] = start.propose(context, request)
+        start.carry_out(context, made)
     return Goal(made.goal.id, Path(made.goal.checkout))
 
 
 def open_goal(id: str) -> Goal:
     """A goal that exists, in any repository."""
-    with open_desk() as desk:
-        goal = desk.goal(id)
+    with open_context() as context:
+        goal = context.goal(id)
     return Goal(goal.id, Path(goal.checkout))
 
 

@@ -23,11 +23,16 @@ class Obstacle(MidwatchError):
     """Something outside Midwatch is in the way. A controller asks the operator and tries again."""
 
     def __init__(
-        self, message: str, retry_after: float = 30, choice: str = "retry", *, passing: bool = False
+        self,
+        message: str,
+        retry_after: float = 30,
+        choice: str = "retry",
+        *,
+        temporary: bool = False,
     ) -> None:
-        """A `passing` one may well clear by itself, so a run does not end over it."""
+        """A `temporary` one may well clear by itself, so a run does not end over it."""
         super().__init__(message)
-        self.retry_after, self.choice, self.passing = retry_after, choice, passing
+        self.retry_after, self.choice, self.temporary = retry_after, choice, temporary
 
 
 def describe(error: MidwatchError | OSError) -> str:
@@ -35,5 +40,5 @@ def describe(error: MidwatchError | OSError) -> str:
         return str(error)
     where = f" ({error.filename})" if error.filename else ""
     full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-    remedy = "The disk is full: free some space" if full else "Mend that"
+    remedy = "The disk is full: free some space" if full else "Fix that"
     return f"{error.strerror or error}{where}. {remedy}, then run the same command again."

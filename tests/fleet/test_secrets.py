@@ -73,8 +73,8 @@ def test_the_login_in_the_remotes_url_stays_with_the_controller(project, fleet):
         run = project.start(*project.run_args())
         told = f"On the node {node.name}: The git remote {public}"
         wait_for(lambda: told in " ".join(run.logs[0].read_text().split()), "the message")
-        mended = ("config", "--file", node.folder / ".gitconfig")
-        project.git(*mended, f"url.{fleet.remote}.insteadOf", public)
+        fixed = ("config", "--file", node.folder / ".gitconfig")
+        project.git(*fixed, f"url.{fleet.remote}.insteadOf", public)
         done = project.finish(run)
         host.shutdown()
     assert project.launches == ["g/t1/1"]

@@ -6,6 +6,8 @@ import pytest
 
 from support.manual import PAGES, blocks
 
+pytestmark = pytest.mark.slow
+
 DATES = {
     "pyproject.toml": '[project]\nname = "dates"\nversion = "1"\n',
     "dates.py": "DAYS = 6\n",

@@ -1,12 +1,12 @@
 """The names that a release wrote into its store, its journals and a fleet's tickets still read."""
 
 import msgspec
+from released.test_interface import hold, schema_fields
 
 from midwatch.core import records
 from midwatch.core.jobs import Halt, Steer
 from midwatch.core.observations import Observation
 from midwatch.fleet.wire import Handback, Ticket
-from released.test_interface import hold, schema_fields
 
 STORED = {
     "journal": Observation,

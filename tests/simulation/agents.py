@@ -3,7 +3,7 @@
 from midwatch.core import results
 from midwatch.core.results import Ask, LeaderResult, Outcome, ReviewResult, WorkerResult
 from midwatch.core.states import TaskState
-from midwatch.store import tasks
+from midwatch.lifecycle import tasks
 from simulation.repository import MARKERS
 
 

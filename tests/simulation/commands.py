@@ -5,8 +5,8 @@ from contextlib import suppress
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState
 from midwatch.errors import InputError
-from midwatch.operations import steering, telling
-from midwatch.store import questions, tasks
+from midwatch.lifecycle import questions, tasks
+from midwatch.operations.steering import commands, telling
 from simulation.world import GOAL
 
 _WHEN = {
@@ -21,7 +21,7 @@ _HELPFUL = {Topic.APPROVAL: "approve", Topic.BLOCKED: "continue", Topic.STALL: "
 
 def issue(world, verb):
     """On a subject of any kind and in any state. A refusal is fine, and any other error is not."""
-    desk, store, dice = world.desk, world.store, world.dice
+    context, store, dice = world.context, world.store, world.dice
     every = [id for (id,) in store.tasks.select("id", "1 ORDER BY number")]
     busy = [id for (id,) in store.tasks.select("id", "state = 'running' ORDER BY number")]
     stuck = [id for (id,) in store.tasks.select("id", f"{_AT_REST} ORDER BY number")]
@@ -32,42 +32,42 @@ def issue(world, verb):
                 add(world)
             case "tell" | "steer" | "interrupt":
                 words = world.new_words()
-                world.told[words] = telling.tell(desk, subject, words, _WHEN[verb]).id
+                world.told[words] = telling.tell(context, subject, words, _WHEN[verb]).id
             case "answer" if asked := questions.open_in(store, GOAL):
                 question = dice.choice(asked)
-                steering.answer(desk, question.id, dice.choice([*question.choices, "Try this."]))
+                commands.answer(context, question.id, dice.choice([*question.choices, "Try this."]))
             case "pause" | "resume":
                 paused = [id for (id,) in store.tasks.select("id", "paused ORDER BY number")]
                 subject = subject if verb == "pause" else dice.choice([GOAL, *paused])
-                steering.pause(desk, subject, paused=verb == "pause")
+                commands.pause(context, subject, paused=verb == "pause")
             case "cancel":
-                steering.cancel(desk, subject)
+                commands.cancel(context, subject)
                 if dice.random() < 0.6:  # second thoughts, before the controller has seen it
-                    steering.retry(desk, subject)
+                    commands.retry(context, subject)
             case "retry":
-                steering.retry(desk, subject, fresh=dice.random() < 0.3)
+                commands.retry(context, subject, fresh=dice.random() < 0.3)
             case "start":
-                steering.start(desk, GOAL)
+                commands.start(context, GOAL)
 
 
 def add(world):
     dice, earlier = world.dice, [task.id for task in tasks.of(world.store, GOAL)]
     after = [id for id in earlier if dice.random() < world.dependencies]
     scope = [f"t{len(earlier) + 1}"] * (dice.random() < 0.3)
-    steering.add(world.desk, GOAL, "Given", after, ["own check"] * (dice.random() < 0.2), scope)
+    commands.add(world.context, GOAL, "Given", after, ["own check"] * (dice.random() < 0.2), scope)
 
 
 def attend(world):
     """Do all that the goal waits for, and say whether there was anything."""
-    desk, store, before = world.desk, world.store, world.store.writes
+    context, store, before = world.context, world.store, world.store.writes
     if not world.goal.state.open:
         return False
     if world.goal.state is GoalState.DRAFT:
-        steering.start(desk, GOAL)
+        commands.start(context, GOAL)
     if world.goal.paused:
-        steering.pause(desk, GOAL, paused=False)
+        commands.pause(context, GOAL, paused=False)
     for task in store.tasks.where("paused AND state NOT IN ('done', 'cancelled')"):
-        steering.pause(desk, task.id, paused=False)
+        commands.pause(context, task.id, paused=False)
     while question := next(iter(questions.open_in(store, GOAL)), None):
-        steering.answer(desk, question.id, _HELPFUL.get(question.topic, "retry"))
+        commands.answer(context, question.id, _HELPFUL.get(question.topic, "retry"))
     return store.writes != before

@@ -6,7 +6,7 @@ from midwatch.core.jobs import TurnJob
 from midwatch.core.results import ReviewResult
 from midwatch.core.states import GoalState, Phase, TaskState
 from midwatch.core.usage import Usage
-from midwatch.store import inbox, tasks
+from midwatch.lifecycle import inbox, tasks
 from simulation.agents import passes
 
 

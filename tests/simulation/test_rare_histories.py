@@ -7,7 +7,7 @@ from midwatch.core.results import Finish, LeaderResult, Outcome, ReviewResult, W
 from midwatch.core.settings import Agent, Limits, Settings
 from midwatch.core.states import GoalState
 from midwatch.errors import InputError
-from midwatch.operations import steering, telling
+from midwatch.operations.steering import commands, telling
 from simulation import executor
 from simulation.world import GOAL, World
 
@@ -22,23 +22,23 @@ def calm(tmp_path):
     def make(**team):
         settings = Settings(AGENTS, ["check"], limits=Limits(min_free_mb=0), **team)
         made.append(world := World(tmp_path, 0, 0, settings, GoalState.ACTIVE))
-        steering.add(world.desk, GOAL, "First")
+        commands.add(world.context, GOAL, "First")
         return world
 
     yield make
     for world in made:
-        world.context.routines.drop_all()
+        world.controller.routines.drop_all()
         world.db.close()
 
 
 def run_until(world, id, state):
     for _ in range(200):
         world.tick()
-        if world.desk.subject(id).state == state:
+        if world.context.subject(id).state == state:
             return
         for process in world.executor.running:
             world.executor.advance(process)
-    raise AssertionError(f"{id} is {world.desk.subject(id).state}")
+    raise AssertionError(f"{id} is {world.context.subject(id).state}")
 
 
 def script(monkeypatch, **outcomes):
@@ -54,7 +54,7 @@ def script(monkeypatch, **outcomes):
 def test_a_retried_review_gets_no_turn_while_nothing_waits_for_it(calm):
     world = calm(reviewer=AGENTS)
     run_until(world, GOAL, "done")
-    steering.retry(world.desk, "g/t1/review")
+    commands.retry(world.context, "g/t1/review")
     assert admission.admitted(world.store, world.goal) is None
 
 
@@ -62,7 +62,7 @@ def test_the_leader_of_a_done_goal_cannot_be_cancelled(calm):
     world = calm(leader=AGENTS)
     run_until(world, GOAL, "done")
     with pytest.raises(InputError, match="g is done"):
-        steering.cancel(world.desk, "g/leader")
+        commands.cancel(world.context, "g/leader")
 
 
 def test_a_goal_cancelled_before_its_plan_goes_on_when_a_task_is_retried(calm, monkeypatch):
@@ -71,18 +71,18 @@ def test_a_goal_cancelled_before_its_plan_goes_on_when_a_task_is_retried(calm, m
         finish = LeaderResult([Finish()])
         patch.setitem(executor.ANSWERS, "leader", lambda world, job: finish)
         run_until(world, "g/leader", "parked")
-    steering.cancel(world.desk, GOAL)
-    steering.retry(world.desk, "g/t1")
+    commands.cancel(world.context, GOAL)
+    commands.retry(world.context, "g/t1")
     run_until(world, GOAL, "done")
 
 
 def test_a_retried_task_waits_for_a_dependency_that_has_reopened(calm, monkeypatch):
     world = calm()
     script(monkeypatch, t2_1=Outcome.REPLAN)
-    steering.add(world.desk, GOAL, "Second", after=["t1"])
+    commands.add(world.context, GOAL, "Second", after=["t1"])
     run_until(world, "g/t2", "parked")
-    telling.tell(world.desk, "g/t1", "One more thing.")
-    assert steering.retry(world.desk, "g/t2").state == "blocked"
+    telling.tell(world.context, "g/t1", "One more thing.")
+    assert commands.retry(world.context, "g/t2").state == "blocked"
     run_until(world, GOAL, "done")
 
 
@@ -92,7 +92,7 @@ def test_a_losing_lanes_done_does_not_close_a_retried_task(calm, monkeypatch):
     first = ReviewResult("approve", lane=1)
     monkeypatch.setitem(executor.ANSWERS, "reviewer", lambda world, job: first)
     run_until(world, "g/t1", "running")
-    steering.pause(world.desk, "g/t1")
+    commands.pause(world.context, "g/t1")
     run_until(world, "g/t1", "ready")
     assert world.store.tasks.get("g/t1").landings == 1
-    assert steering.retry(world.desk, "g/t1").state == "ready"
+    assert commands.retry(world.context, "g/t1").state == "ready"

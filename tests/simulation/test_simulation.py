@@ -19,11 +19,12 @@ from hypothesis.stateful import (
 )
 from msgspec.structs import replace
 
-from midwatch.control.controller import Ending
+from midwatch.control.loop import Ending
 from midwatch.core.jobs import TurnJob
 from midwatch.core.settings import Agent, Limits, Settings
 from midwatch.core.states import GoalState
-from midwatch.operations import steering, telling
+from midwatch.operations.steering import commands as steering
+from midwatch.operations.steering import telling
 from midwatch.system import crash
 from simulation import commands, invariants
 from simulation.world import GOAL, World
@@ -129,7 +130,7 @@ class Simulation(RuleBasedStateMachine):
                 self._finish()
         finally:
             hypothesis.note("\n".join(f"{e.subject}: {e.text}" for e in world.store.events(GOAL)))
-            world.context.routines.drop_all()
+            world.controller.routines.drop_all()
             world.db.close()
             self.monkeypatch.setattr(crash, "_point", lambda name: None)
 
@@ -160,7 +161,7 @@ class Simulation(RuleBasedStateMachine):
             if ending is Ending.DONE:
                 return
             if ending is Ending.CANCELLED:
-                steering.retry(world.desk, GOAL)
+                steering.retry(world.context, GOAL)
                 commands.add(world)
             elif ending is Ending.LIMIT:
                 more = replace(world.goal.settings, max_turns=world.goal.turns + 100)

@@ -5,14 +5,14 @@ from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from itertools import count
 
-from midwatch.control import controller
-from midwatch.control.context import Context
+from midwatch.control import loop as loop
+from midwatch.control.controller import Controller
 from midwatch.control.routines import Routines
 from midwatch.core.records import Goal
 from midwatch.core.secrets import Masker
 from midwatch.core.settings import Flags
-from midwatch.operations import start
-from midwatch.operations.desk import Desk
+from midwatch.operations.context import Context
+from midwatch.operations.starting import start
 from midwatch.store.connection import connect
 from midwatch.store.store import Store
 from midwatch.system.home import Home
@@ -28,7 +28,7 @@ class Crash(BaseException):
 
 
 @dataclass(frozen=True)
-class _Desk(Desk):
+class _Context(Context):
     controlled: bool = True  # so that no operation starts a controller of its own
 
     def has_controller(self, goal):
@@ -84,7 +84,7 @@ class World:
         self.check_pace, self.dependencies = self.dice.choice([0.3, 1]), self.dice.choice([0, 0.4])
         self.db = connect(None)
         self.store = Store(self.db, lambda: self.time)
-        self.desk = _Desk(Home(folder), self.store, folder)
+        self.context = _Context(Home(folder), self.store, folder)
         self.repository = MemoryRepository(lambda *move: invariants.may_land(self, *move))
         self.executor, self.threads = FakeExecutor(self), _Threads(self)
         self.told, self.settled, self.consumed = {}, {}, {}
@@ -121,14 +121,14 @@ class World:
 
     def run_with(self, goal, *, is_new=False):
         """As `midwatch run` does: store the goal's settings, and be its controller."""
-        desk = _Desk(self.desk.home, self.store, self.desk.folder, controlled=False)
-        start.carry_out(desk, start.Proposal(goal, is_new))
+        context = _Context(self.context.home, self.store, self.context.folder, controlled=False)
+        start.carry_out(context, start.Proposal(goal, is_new))
         if not is_new:
-            self.context.routines.drop_all()
+            self.controller.routines.drop_all()
         self._boot()
 
     def restart(self):
-        self.context.routines.drop_all()
+        self.controller.routines.drop_all()
         self.threads.finish()
         self._boot()
 
@@ -144,12 +144,12 @@ class World:
         """One round of `drive`: whether anything stirred, and if not, how the run would end."""
         before, self.rung = self.store.writes, False
         try:
-            controller.tick(self.context)
+            loop.tick(self.controller)
         except Crash:
             self.restart()
             return True, None
         with self.store.snapshot():
-            ending = controller.ending(self.context)
+            ending = loop.ending(self.controller)
         stirred = self.rung or self.store.writes != before
         return stirred, None if stirred else ending
 
@@ -158,4 +158,4 @@ class World:
         store = Store(db, self.store.now)
         routines = Routines(store, GOAL, self.threads, lambda: setattr(self, "rung", True))
         parts = (store, self.executor, self.repository, routines, Masker([]))
-        self.context = Context(GOAL, self.desk.home, *parts)
+        self.controller = Controller(GOAL, self.context.home, *parts)

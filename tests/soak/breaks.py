@@ -3,7 +3,7 @@
 Each is a file of the night's own copy, a text in it, and what replaces that text.
 """
 
-_TICK = "control/controller.py", "context.ticks += 1"
+_TICK = "control/loop.py", "controller.ticks += 1"
 _KEEPERS_END = "keeper/keep.py", "files.remove(folder.scratch)"
 
 
@@ -17,14 +17,14 @@ BREAKS = {
     "unreviewed": ("control/landing.py", "not candidate.vetted and", "False and"),
     "cheat": ("control/guard.py", "masker.record(self._findings)", "masker.record([])"),
     "landed_twice": (
-        "control/concluding.py",
+        "lifecycle/settling.py",
         "inbox.has_unread(store, task.id)",
         "(task.landings == 1 and task.id[-1] in '135' or inbox.has_unread(store, task.id))",
     ),
     "lost_work": ("control/dispatch.py", "goal.head, work, None", "goal.head, None, None"),
     "process_left": ("keeper/family.py", "processes.end(self._strays, self._grace)", "pass"),
     "memory": _also(_TICK, "globals().setdefault('leak', []).append(b'x' * 500_000)"),
-    "descriptors": _also(_TICK, "context.ticks > 900 or __import__('os').dup(0)"),
+    "descriptors": _also(_TICK, "controller.ticks > 900 or __import__('os').dup(0)"),
     "disk": _also(_KEEPERS_END, "(folder.path / 'leak').write_bytes(bytes(1_000_000))"),
     "traceback": _also(_KEEPERS_END, "1 / 0"),
 }

@@ -11,7 +11,10 @@ from soak import audit, faults
 from soak.breaks import BREAKS
 from soak.stage import HERE, WORKER_DEEDS
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's processes")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's processes"),
+    pytest.mark.slow,
+]
 
 
 def night(folder, *options):

@@ -171,6 +171,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 def test_a_faulty_list_is_named_with_its_cause_and_makes_no_goal(project, fault):
     content, cause = FAULTS[fault]
     project.agent("true")

@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from support.project import wait_for
+
+pytestmark = pytest.mark.slow
 
 EDIT = 'echo "$MIDWATCH_TURN" > work.txt'
 

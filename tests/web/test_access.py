@@ -10,6 +10,8 @@ from midwatch.web.access import Access
 from midwatch.web.app import create_app
 from support.server import TOKEN, Server
 
+pytestmark = pytest.mark.slow
+
 
 def cookie_of(server):
     reply = server.request("GET", f"/?token={server.token}", token=False)

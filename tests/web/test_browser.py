@@ -10,7 +10,7 @@ from support import browser as browsers
 from support.server import Server
 from support.team import OWN_FILE, acts, add, checklist, result, says, team
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.slow]
 
 MARKUP = '<img src=x onerror=window.ran=1><script>window.ran=1</script></title>"><b>loud</b>'
 

@@ -2,11 +2,15 @@ import signal
 from contextlib import ExitStack
 from itertools import islice
 
+import pytest
+
 from midwatch.store.store import opened
 from midwatch.system.crash import Step
 from midwatch.system.home import Home
 from support.project import wait_for
 from support.server import Server, messages
+
+pytestmark = pytest.mark.slow
 
 
 def events(response):

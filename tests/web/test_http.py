@@ -5,11 +5,14 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from midwatch.system.bell import Bell
 from support.project import wait_for
 from support.server import TOKEN, Server
+
+pytestmark = pytest.mark.slow
 
 WORK = 'echo "$MIDWATCH_TURN" > "${MIDWATCH_TASK##*/}.txt"'
 ASK = """result '{"outcome": "question", "question": {"text": "Which?", "choices": ["a", "b"]}}'"""
@@ -139,10 +142,10 @@ def test_bad_input_gets_its_cause_and_changes_nothing(project):
 def test_a_failed_rehearsal_becomes_a_question_whose_answer_tries_again(project):
     project.agent(WORK)
     server = Server(project)
-    server.launch(checks=['test -e "$SCRATCH/mended" || no-such-program'])
+    server.launch(checks=['test -e "$SCRATCH/fixed" || no-such-program'])
     question = asked(server)
     assert "no-such-program" in question["text"] and not project.launches
-    project.signal("mended")
+    project.signal("fixed")
     server.post(f"/api/questions/{question['id']}/answer", {"text": "retry"})
     finished(server)
     assert project.landed() == ["g/t1"]

@@ -3,10 +3,14 @@
 import re
 import shutil
 
+import pytest
+
 from support.crowd import multiply
 from support.reports import Page
 from support.server import Server
 from support.team import says, team
+
+pytestmark = pytest.mark.slow
 
 
 def html(server, path, status=200):

@@ -5,7 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from support.server import Server
+
+pytestmark = pytest.mark.slow
 
 CONFIG = """
 [parameters]

@@ -7,7 +7,7 @@ from midwatch.agents import loopx_result
 from midwatch.agents.driver import Driver, Place
 from midwatch.agents.fields import Fields
 from midwatch.core.failures import Cause, Failure, Stage, describe_code
-from midwatch.core.jobs import Occasion, Stop, TurnJob
+from midwatch.core.jobs import Stop, TurnJob, TurnReason
 from midwatch.core.observations import Doing, Opened, Reported
 from midwatch.core.results import Role
 from midwatch.core.states import DeliveryState
@@ -15,9 +15,9 @@ from midwatch.core.text import one_line
 
 _OUTPUT_LIMIT = 12_000
 _ROUTES = {
-    Occasion.WORK: "ready_for_host",
-    Occasion.REPAIR: "repair_required",
-    Occasion.REPLAN: "replan_required",
+    TurnReason.WORK: "ready_for_host",
+    TurnReason.REPAIR: "repair_required",
+    TurnReason.REPLAN: "replan_required",
 }
 
 

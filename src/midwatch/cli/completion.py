@@ -7,7 +7,7 @@ from click.shell_completion import get_completion_class
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
-def completion(context: click.Context, shell: str) -> None:
+def completion(ctx: click.Context, shell: str) -> None:
     """Print the script that completes commands and ids.
 
     \b
@@ -16,9 +16,7 @@ def completion(context: click.Context, shell: str) -> None:
     """
     completer = get_completion_class(shell)
     assert completer
-    click.echo(
-        completer(context.find_root().command, {}, "midwatch", "_MIDWATCH_COMPLETE").source()
-    )
+    click.echo(completer(ctx.find_root().command, {}, "midwatch", "_MIDWATCH_COMPLETE").source())
 
 
 COMMANDS = [completion]

@@ -10,8 +10,8 @@ from midwatch.cli.output import json_option
 from midwatch.cli.running import begin, see_through
 from midwatch.core.settings import Flags
 from midwatch.core.text import plain
-from midwatch.operations import start
-from midwatch.operations.desk import open_desk
+from midwatch.operations.context import open_context
+from midwatch.operations.starting import start
 
 _TEAM = """\
 This team is scripted: no model runs, nothing is billed, and its tokens and cost are made up.
@@ -51,13 +51,13 @@ def _run_example(agent: str | None, as_json: bool) -> int:
 
     example = create_example(agent)
     click.echo(example.introduction, err=as_json)
-    with open_desk(example.path, create=True) as desk:
+    with open_context(example.path, create=True) as context:
         ids = ("demo" if number == 1 else f"demo-{number}" for number in count(1))
-        id = next(id for id in ids if not desk.store.goals.find(id))
+        id = next(id for id in ids if not context.store.goals.find(id))
         request = start.Request(example.objective, id, flags=Flags(agent=example.agent))
-        proposals = start.propose(desk, request)
-        begin(desk, proposals, as_json)
-        code = see_through(desk, [proposals[0].goal.id], once=False, wait=False, as_json=as_json)
+        proposals = start.propose(context, request)
+        begin(context, proposals, as_json)
+        code = see_through(context, [proposals[0].goal.id], once=False, wait=False, as_json=as_json)
     click.echo(plain(f"\nThe example is in {example.path}"), err=as_json)
     return code
 

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING
 import click
 
 from midwatch.cli.output import complete_id, json_option, print_json
-from midwatch.cli.summary import print_summary
-from midwatch.cli.views import page
-from midwatch.cli.views.page import BLANK, Line, line, verbatim
 from midwatch.core.records import Goal
 from midwatch.core.states import GoalState
 from midwatch.core.text import plain
-from midwatch.operations import publishing
-from midwatch.operations.desk import Desk, open_desk
-from midwatch.operations.handover import Flagged, Offer
-from midwatch.operations.publishing import Published, PublishEnd, Wish
-from midwatch.operations.status import goal_status
+from midwatch.operations.context import Context, open_context
+from midwatch.operations.handover import publishing
+from midwatch.operations.handover.offers import Flagged, Offer
+from midwatch.operations.handover.publishing import Published, PublishEnd, Wish
+from midwatch.operations.reading.status import goal_status
+from midwatch.views.terminal import page
+from midwatch.views.terminal.page import BLANK, Line, line, verbatim
+from midwatch.views.terminal.summary import print_summary
 
 if TYPE_CHECKING:
-    from midwatch.operations.merging import Merged
+    from midwatch.operations.handover.merging import Merged
 
 _goal = click.argument("goal", required=False, shell_complete=complete_id)
 _approve = click.option("--approve", is_flag=True, help="Approve the changes that are flagged.")
@@ -40,12 +40,12 @@ def merge(goal: str | None, approve: bool, as_json: bool) -> None:
     Exit codes: 0 merged, 1 stopped, 2 bad input, 3 needs your approval.
     """
     from midwatch.cli.upkeep import leave_in_good_order_on_signals
-    from midwatch.operations import merging
+    from midwatch.operations.handover import merging
 
     leave_in_good_order_on_signals()
     asker = _Asker(approve)
-    with open_desk() as desk:
-        merged = merging.merge(desk, goal, asker, lambda text: click.echo(plain(text), err=True))
+    with open_context() as context:
+        merged = merging.merge(context, goal, asker, lambda text: click.echo(plain(text), err=True))
     if as_json:
         print_json(merged)
     else:
@@ -78,8 +78,8 @@ def pr(
     Exit codes: 0 pushed, 1 failed, 2 bad input, 3 needs your approval.
     """
     asker = _Asker(approve)
-    with open_desk() as desk:
-        published = publishing.publish(desk, goal, Wish(remote, base, draft), asker, _body)
+    with open_context() as context:
+        published = publishing.publish(context, goal, Wish(remote, base, draft), asker, _body)
     if as_json:
         print_json(published)
     else:
@@ -87,15 +87,17 @@ def pr(
     sys.exit(published.exit_code)
 
 
-def end_with_pull_requests(desk: Desk, ids: list[str], driven: list[str], as_json: bool) -> int:
+def end_with_pull_requests(
+    context: Context, ids: list[str], driven: list[str], as_json: bool
+) -> int:
     """The end of `run --pr`, which approves nothing. Its summary is printed whatever happens."""
-    wanted = [id for id in driven if desk.store.goals.get(id).state is not GoalState.CANCELLED]
+    wanted = [id for id in driven if context.store.goals.get(id).state is not GoalState.CANCELLED]
     results: list[Published] = []
     try:
         for id in wanted:
-            results.append(publishing.publish(desk, id, Wish(), lambda offer: False, _body))
+            results.append(publishing.publish(context, id, Wish(), lambda offer: False, _body))
     finally:
-        goals = [goal_status(desk, id) for id in ids]
+        goals = [goal_status(context, id) for id in ids]
         if as_json:
             print_json({"goals": goals, "published": results})
         else:
@@ -108,11 +110,11 @@ def end_with_pull_requests(desk: Desk, ids: list[str], driven: list[str], as_jso
     return max(codes, default=0)
 
 
-def _body(desk: Desk, goal: Goal, limit: int) -> str:
-    from midwatch.operations.report import report
-    from midwatch.render.markdown import report_markdown
+def _body(context: Context, goal: Goal, limit: int) -> str:
+    from midwatch.operations.reading.report import report
+    from midwatch.views.markdown import report_markdown
 
-    return report_markdown(report(desk, goal), limit)
+    return report_markdown(report(context, goal), limit)
 
 
 class _Asker:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from midwatch.cli.views import page
 from midwatch.core.settings import MOST_WORKERS
 from midwatch.core.text import plain
+from midwatch.views.terminal import page
 
 
 @click.command()
@@ -36,7 +36,7 @@ def node(slots: int, temporal: str | None, name: str | None, include_from: Path 
     SIGTERM or Ctrl-C lets its jobs finish. A second stops them, and keeps their work.
     """
 
-    from midwatch.operations import fleets
+    from midwatch.operations.starting import fleets
 
     def say(text: str) -> None:
         stamped = f"{time.strftime('%Y-%m-%d %H:%M:%S')}  {plain(text)}"

@@ -16,16 +16,16 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.flush()
 
 
-def complete_id(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+def complete_id(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     """Goals first, then what is inside the goal or the task that has been typed."""
     try:
-        from midwatch.operations.desk import open_desk
+        from midwatch.operations.context import open_context
 
-        with open_desk() as desk:
-            store = desk.store
+        with open_context() as context:
+            store = context.store
             goal, *rest = typed.split("/")
             if not rest:
-                ids = [found.id for found in desk.goals_here()]
+                ids = [found.id for found in context.goals_here()]
                 ids = [id for id in ids if id.startswith(typed)]
                 if len(ids) != 1 or parameter.name == "goal":
                     return ids

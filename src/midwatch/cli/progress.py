@@ -9,11 +9,11 @@ from typing import TextIO
 
 from midwatch.cli.keyboard import keyboard
 from midwatch.cli.terminal import Terminal
-from midwatch.cli.views import page, parts
 from midwatch.core.records import Event
-from midwatch.operations.desk import Desk, open_desk
-from midwatch.operations.status import question_status
-from midwatch.render import words
+from midwatch.operations.context import Context, open_context
+from midwatch.operations.reading.status import question_status
+from midwatch.views import words
+from midwatch.views.terminal import page, parts
 
 _SHORTEST_PAUSE = 0.1
 _SHARE = 0.05  # of the controller's process, at most
@@ -44,11 +44,11 @@ class _Pipe:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
 
-    def update(self, desk: Desk, events: list[Event]) -> None:
+    def update(self, context: Context, events: list[Event]) -> None:
         for event in events:
             stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event.at))
             lines = [parts.event_line(event, short=False, stamp=stamp)]
-            if event.kind == "question" and (asked := desk.store.questions.find(event.subject)):
+            if event.kind == "question" and (asked := context.store.questions.find(event.subject)):
                 command = words.answer_command(question_status(asked))
                 lines.append(lines[0]._replace(body=[f"to answer: {command}"]))
             page.print_lines(lines, self._stream)
@@ -56,7 +56,7 @@ class _Pipe:
     def redraw(self) -> float | None:
         return None
 
-    def wait(self, desk: Desk, until: threading.Event, seconds: float | None) -> bool:
+    def wait(self, context: Context, until: threading.Event, seconds: float | None) -> bool:
         return until.wait(seconds)
 
     def close(self) -> None:
@@ -70,30 +70,30 @@ class _Watcher:
 
     def run(self) -> None:
         try:
-            with open_desk() as desk:
-                self._watch(desk)
+            with open_context() as context:
+                self._watch(context)
         except Exception as error:  # the run matters more than the view of it
             with suppress(OSError):
                 print(f"Progress is no longer shown ({error}). The run goes on.", file=sys.stderr)
         finally:
             self._view.close()
 
-    def _watch(self, desk: Desk) -> None:
+    def _watch(self, context: Context) -> None:
         while True:
             self.changed.clear()
             last, began = self.ended.is_set(), time.thread_time()
-            self._view.update(desk, self._new_events(desk))
+            self._view.update(context, self._new_events(context))
             if last:
                 return
             holds = self._view.redraw()
             pause = max(_SHORTEST_PAUSE, min((time.thread_time() - began) / _SHARE, 2))
-            self._view.wait(desk, self.ended, pause)
-            while not self._view.wait(desk, self.changed, holds):
+            self._view.wait(context, self.ended, pause)
+            while not self._view.wait(context, self.changed, holds):
                 holds = self._view.redraw()
 
-    def _new_events(self, desk: Desk) -> list[Event]:
-        with desk.store.snapshot():
-            events = [event for id in self._ids for event in desk.store.events(id, self._seen)]
+    def _new_events(self, context: Context) -> list[Event]:
+        with context.store.snapshot():
+            events = [event for id in self._ids for event in context.store.events(id, self._seen)]
         events.sort(key=lambda event: event.id)
         self._seen = events[-1].id if events else self._seen
         return events

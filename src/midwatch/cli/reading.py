@@ -22,15 +22,15 @@ def status(goal: str | None, everywhere: bool, as_json: bool) -> None:
 
     Without GOAL, it covers the goals of this repository.
     """
-    from midwatch.operations import status as operation
-    from midwatch.operations.desk import open_desk
+    from midwatch.operations.context import open_context
+    from midwatch.operations.reading import status as operation
 
-    with open_desk() as desk:
-        found = operation.status(desk, goal, everywhere=everywhere)
+    with open_context() as context:
+        found = operation.status(context, goal, everywhere=everywhere)
     if as_json:
         print_json(found)
         return
-    from midwatch.cli.views import goals, page
+    from midwatch.views.terminal import goals, page
 
     page.print_lines(goals.overview(found, everywhere=everywhere))
 
@@ -45,13 +45,13 @@ def show(id: str | None, brief: bool, as_json: bool) -> None:
     ID is like GOAL, GOAL/t3, GOAL/q1, GOAL/t3/2, GOAL/t3/review/1 or GOAL/leader/1. The goal may
     be left out: t3/2.
     """
-    from midwatch.cli.views import details, page
-    from midwatch.operations import receipts
-    from midwatch.operations.desk import open_desk
-    from midwatch.operations.details import show as shown
+    from midwatch.operations.context import open_context
+    from midwatch.operations.reading import receipts
+    from midwatch.operations.reading.details import show as shown
+    from midwatch.views.terminal import details, page
 
-    with open_desk() as desk:
-        found = shown(desk, id)
+    with open_context() as context:
+        found = shown(context, id)
     if as_json:
         print_json(found)
     elif not brief:
@@ -71,16 +71,16 @@ def logs(id: str | None, follow: bool, as_json: bool) -> None:
 
     ID is a turn, or a task or a goal for all of its turns and reviews.
     """
-    from midwatch.cli.views import page, transcript
-    from midwatch.operations import logs as operation
-    from midwatch.operations.desk import open_desk
+    from midwatch.operations.context import open_context
+    from midwatch.operations.reading import logs as operation
+    from midwatch.views.terminal import page, transcript
 
-    with open_desk() as desk:
+    with open_context() as context:
         if as_json:
-            print_json(operation.logs(desk, id, follow=follow))
+            print_json(operation.logs(context, id, follow=follow))
             return
-        subject = operation.subject_of(desk, id)
-        entries = operation.entries(desk, subject, follow=follow)
+        subject = operation.subject_of(context, id)
+        entries = operation.entries(context, subject, follow=follow)
         page.print_lines(transcript.describe(subject.id, entries), at_once=follow)
 
 
@@ -94,16 +94,16 @@ def diff(id: str | None, stat: bool, as_json: bool) -> None:
     A goal's is all that has landed. A task's includes its unlanded work. In a pipe the patch is
     exact, for `git apply`; at a terminal, credentials are masked.
     """
-    from midwatch.cli.views import page, patch
-    from midwatch.operations import diff as operation
-    from midwatch.operations.desk import open_desk
+    from midwatch.operations.context import open_context
+    from midwatch.operations.reading import diff as operation
+    from midwatch.views.terminal import page, patch
 
-    with open_desk() as desk:
-        found = operation.diff(desk, id)
+    with open_context() as context:
+        found = operation.diff(context, id)
         if found.changes and not (as_json or stat or sys.stdout.isatty()):
             for change in found.changes:
                 page.print_lines([patch.heading(change)])
-                click.echo(operation.exact_patch(desk, found.id, change), nl=False)
+                click.echo(operation.exact_patch(context, found.id, change), nl=False)
             return
     if as_json:
         print_json(found)
@@ -122,12 +122,12 @@ def verify(goal: str | None, everywhere: bool, as_json: bool) -> None:
 
     Exits 1 if it finds a problem. It changes nothing, and is safe during a run.
     """
-    from midwatch.cli.views import audit, page
-    from midwatch.operations import verify as operation
-    from midwatch.operations.desk import open_desk
+    from midwatch.operations.context import open_context
+    from midwatch.operations.upkeep import verify as operation
+    from midwatch.views.terminal import audit, page
 
-    with open_desk() as desk:
-        found = operation.verify(desk, goal, everywhere=everywhere)
+    with open_context() as context:
+        found = operation.verify(context, goal, everywhere=everywhere)
     if as_json:
         print_json(found)
     else:
@@ -145,12 +145,12 @@ def usage(goal: str | None, everywhere: bool, as_json: bool) -> None:
 
     By goal, task, role, agent and day. Without GOAL, it covers the goals of this repository.
     """
-    from midwatch.cli.views import page, spending
-    from midwatch.operations import spending as operation
-    from midwatch.operations.desk import open_desk
+    from midwatch.operations.context import open_context
+    from midwatch.operations.reading import spending as operation
+    from midwatch.views.terminal import page, spending
 
-    with open_desk() as desk:
-        found = operation.usage(desk, goal, everywhere=everywhere)
+    with open_context() as context:
+        found = operation.usage(context, goal, everywhere=everywhere)
     if as_json:
         print_json(found)
     else:

@@ -30,24 +30,24 @@ def report(goal: str | None, form: str | None, output: str | None, as_json: bool
       midwatch report
       midwatch report -o night.html
     """
-    from midwatch.operations import report as operation
-    from midwatch.operations.desk import open_desk
+    from midwatch.operations.context import open_context
+    from midwatch.operations.reading import report as operation
 
     if as_json and form:
         raise click.UsageError("Give --json or --format, not both.")
     form = "json" if as_json else form or _BY_SUFFIX.get(Path(output or "").suffix.lower(), "md")
-    with open_desk() as desk:
-        found = operation.report(desk, desk.goal(goal))
+    with open_context() as context:
+        found = operation.report(context, context.goal(goal))
     if form == "json":
         from msgspec import json
 
         data = json.format(json.encode(found), indent=2) + b"\n"
     elif form == "html":
-        from midwatch.render.html import report_html
+        from midwatch.views.html import report_html
 
         data = report_html(found).encode()
     else:
-        from midwatch.render.markdown import report_markdown
+        from midwatch.views.markdown import report_markdown
 
         data = report_markdown(found).encode()
     if output is None or output == "-":

@@ -7,23 +7,23 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from midwatch.cli.opening import opening, opening_lines
 from midwatch.cli.output import complete_id, json_option, print_json
 from midwatch.cli.progress import watching
-from midwatch.cli.summary import print_summary
-from midwatch.cli.views import page
 from midwatch.config.flags import checked
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
 from midwatch.core.states import GoalState
 from midwatch.core.text import some
-from midwatch.operations import drive, start
-from midwatch.operations.desk import Desk, open_desk
-from midwatch.operations.locking import AlreadyRunning
-from midwatch.operations.status import Status, goal_status
+from midwatch.operations.context import Context, open_context
+from midwatch.operations.reading.status import Status, goal_status
+from midwatch.operations.starting import drive, start
+from midwatch.operations.starting.locking import AlreadyRunning
+from midwatch.views.terminal import page
+from midwatch.views.terminal.opening import opening, opening_lines
+from midwatch.views.terminal.summary import print_summary
 
 
-def _dollars(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+def _dollars(ctx: click.Context, option: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
     if not re.fullmatch(r"\$?(\d{1,9}(\.\d*)?|\.\d+)", text) or not (
@@ -99,8 +99,8 @@ def run(
         Flags(list(check) if check or no_check else None, **options), until, draft=draft
     )
     request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
-    with open_desk() as desk:
-        proposals = start.propose(desk, request)
+    with open_context() as context:
+        proposals = start.propose(context, request)
     if pr:
         proposals = [_with_remote(each) for each in proposals]
     if dry_run:
@@ -108,13 +108,13 @@ def run(
         return
     if wait is None:
         wait = sys.stdin.isatty() and sys.stdout.isatty() and not once
-    with open_desk(create=True) as desk, start.undone_if_unrehearsed(desk, proposals):
-        begin(desk, proposals, as_json)
+    with open_context(create=True) as context, start.undone_if_unrehearsed(context, proposals):
+        begin(context, proposals, as_json)
         ids = [each.goal.id for each in proposals]
         if detach and any(each.has_work for each in proposals):
-            _detach(desk, ids, once, pr, as_json)
+            _detach(context, ids, once, pr, as_json)
             return
-        code = see_through(desk, ids, once=once, wait=wait, as_json=as_json, pr=pr)
+        code = see_through(context, ids, once=once, wait=wait, as_json=as_json, pr=pr)
     # A service manager must not take a goal that was cancelled long ago for a failure.
     idle = not (objective or goal or tasks or any(each.has_work for each in proposals))
     sys.exit(0 if idle and code == 1 and proposals[0].goal.state is GoalState.CANCELLED else code)
@@ -122,7 +122,7 @@ def run(
 
 def _with_remote(proposal: start.Proposal) -> start.Proposal:
     """Having nowhere to push is found now, and not in the morning."""
-    from midwatch.operations.publishing import remote_for
+    from midwatch.operations.handover.publishing import remote_for
 
     pushes = f"At the end {proposal.goal.branch} is pushed to {remote_for(proposal.goal)}."
     return replace(proposal, notices=[*proposal.notices, pushes])
@@ -140,10 +140,10 @@ def _show_dry_run(proposals: list[start.Proposal], as_json: bool) -> None:
     click.echo("This was a dry run: nothing was stored or started.")
 
 
-def begin(desk: Desk, proposals: list[start.Proposal], as_json: bool) -> None:
+def begin(context: Context, proposals: list[start.Proposal], as_json: bool) -> None:
     for proposal in proposals:
-        start.carry_out(desk, proposal)
-        if proposal.has_work and not desk.has_controller(proposal.goal.id):
+        start.carry_out(context, proposal)
+        if proposal.has_work and not context.has_controller(proposal.goal.id):
             stream = page.Forgiving(sys.stderr if as_json else sys.stdout)
             page.print_lines([*opening_lines(proposal, every_task=False), page.BLANK], stream)
         elif not proposal.has_work:
@@ -151,27 +151,27 @@ def begin(desk: Desk, proposals: list[start.Proposal], as_json: bool) -> None:
             click.echo("\n".join([*proposal.notices, over]), err=as_json)
 
 
-def _free(desk: Desk, ids: list[str], as_json: bool) -> list[str]:
+def _free(context: Context, ids: list[str], as_json: bool) -> list[str]:
     """The goals without a controller. If there is none, all: taking them over then says why not."""
-    free = [id for id in ids if not desk.has_controller(id)] or ids
+    free = [id for id in ids if not context.has_controller(id)] or ids
     for id in sorted(set(ids) - set(free)):
         click.echo(f"{id} already has a controller, and is left to it as it is.", err=as_json)
     return free
 
 
-def _detach(desk: Desk, ids: list[str], once: bool, pr: bool, as_json: bool) -> None:
-    from midwatch.operations.background import detach
+def _detach(context: Context, ids: list[str], once: bool, pr: bool, as_json: bool) -> None:
+    from midwatch.operations.starting.background import detach
 
-    free = _free(desk, ids, as_json)
+    free = _free(context, ids, as_json)
     with (
-        drive.controlling(desk, free, rehearse_only=True) as controllers,
-        watching(free, desk.store.last_event(), as_json=as_json) as on_tick,
+        drive.controlling(context, free, rehearse_only=True) as controllers,
+        watching(free, context.store.last_event(), as_json=as_json) as on_tick,
     ):
         controllers.drive(wait=False, on_tick=on_tick)
     if controllers.signals:
         sys.exit(128 + controllers.signals[0])
     for id in free:
-        pid, log = detach(desk, id, once=once, pr=pr)
+        pid, log = detach(context, id, once=once, pr=pr)
         click.echo(
             f"{id} runs in the background as process {pid}, writing to {log}\n"
             f"  midwatch status {id}\n  midwatch logs {id} -f\n"
@@ -179,30 +179,30 @@ def _detach(desk: Desk, ids: list[str], once: bool, pr: bool, as_json: bool) -> 
             err=as_json,
         )
     if as_json:
-        print_json(Status([goal_status(desk, id) for id in ids]))
+        print_json(Status([goal_status(context, id) for id in ids]))
 
 
 def see_through(
-    desk: Desk, ids: list[str], *, once: bool, wait: bool, as_json: bool, pr: bool = False
+    context: Context, ids: list[str], *, once: bool, wait: bool, as_json: bool, pr: bool = False
 ) -> int:
-    free, code = _free(desk, ids, as_json), 0
+    free, code = _free(context, ids, as_json), 0
     with (
-        drive.controlling(desk, free, once=once) as controllers,
-        watching(free, desk.store.last_event(), as_json=as_json) as on_tick,
+        drive.controlling(context, free, once=once) as controllers,
+        watching(free, context.store.last_event(), as_json=as_json) as on_tick,
     ):
         ending = controllers.drive(wait=wait, on_tick=on_tick)
     if pr and not controllers.signals:
         from midwatch.cli.merging import end_with_pull_requests
 
-        code = end_with_pull_requests(desk, ids, free, as_json)
+        code = end_with_pull_requests(context, ids, free, as_json)
     elif as_json:
-        print_json(Status([goal_status(desk, id) for id in ids]))
+        print_json(Status([goal_status(context, id) for id in ids]))
     else:
         for id in ids:
-            print_summary(goal_status(desk, id))
+            print_summary(goal_status(context, id))
     if controllers.signals:
         return 128 + controllers.signals[0]
-    skipped = [id for id in ids if id not in free and desk.store.goals.get(id).state.open]
+    skipped = [id for id in ids if id not in free and context.store.goals.get(id).state.open]
     if skipped and not (once or ending.exit_code):
         raise AlreadyRunning(
             f"Not finished, and left to another controller: {some(skipped)}. "

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import click
 
 from midwatch.cli.output import complete_id, json_option, print_json
-from midwatch.operations import steering
-from midwatch.operations.desk import Desk, open_desk
+from midwatch.operations.context import Context, open_context
+from midwatch.operations.steering import commands
 
 _id = click.argument("id", required=False, shell_complete=complete_id)
 
@@ -30,7 +30,7 @@ def add(
     if len(words) > 2:
         raise click.UsageError('Put the title in quotes: midwatch add GOAL "TITLE"')
     goal = words[0] if len(words) == 2 else None
-    apply(lambda desk: steering.add(desk, goal, words[-1], after, check, scope), as_json)
+    apply(lambda context: commands.add(context, goal, words[-1], after, check, scope), as_json)
 
 
 @click.command()
@@ -39,7 +39,7 @@ def add(
 @json_option
 def answer(question: str, text: tuple[str, ...], as_json: bool) -> None:
     """Answer a question, with one of its choices or free text."""
-    apply(lambda desk: steering.answer(desk, question, " ".join(text)), as_json)
+    apply(lambda context: commands.answer(context, question, " ".join(text)), as_json)
 
 
 @click.command()
@@ -47,7 +47,7 @@ def answer(question: str, text: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def pause(id: str | None, as_json: bool) -> None:
     """Start no more turns for a goal or a task."""
-    apply(lambda desk: steering.pause(desk, id), as_json, hint=False)
+    apply(lambda context: commands.pause(context, id), as_json, hint=False)
 
 
 @click.command()
@@ -55,7 +55,7 @@ def pause(id: str | None, as_json: bool) -> None:
 @json_option
 def resume(id: str | None, as_json: bool) -> None:
     """Let a paused goal or task go on."""
-    apply(lambda desk: steering.pause(desk, id, paused=False), as_json)
+    apply(lambda context: commands.pause(context, id, paused=False), as_json)
 
 
 @click.command()
@@ -63,7 +63,7 @@ def resume(id: str | None, as_json: bool) -> None:
 @json_option
 def cancel(id: str | None, as_json: bool) -> None:
     """Stop a goal or a task. Its work is kept."""
-    apply(lambda desk: steering.cancel(desk, id), as_json, hint=False)
+    apply(lambda context: commands.cancel(context, id), as_json, hint=False)
 
 
 @click.command()
@@ -76,12 +76,14 @@ def retry(id: str | None, fresh: bool, as_json: bool) -> None:
     The counts that parked it are reset, and its last candidate is checked again before a turn is
     spent on it.
     """
-    apply(lambda desk: steering.retry(desk, id, fresh=fresh), as_json)
+    apply(lambda context: commands.retry(context, id, fresh=fresh), as_json)
 
 
-def apply(operation: Callable[[Desk], steering.Change], as_json: bool, hint: bool = True) -> None:
-    with open_desk() as desk:
-        change = operation(desk)
+def apply(
+    operation: Callable[[Context], commands.Change], as_json: bool, hint: bool = True
+) -> None:
+    with open_context() as context:
+        change = operation(context)
     if as_json:
         print_json(change)
     elif hint and not change.controller:

@@ -7,8 +7,8 @@ import click
 from midwatch.cli.output import complete_id, json_option
 from midwatch.cli.steering import apply
 from midwatch.errors import InputError
-from midwatch.operations import attaching, steering, syncing, telling
-from midwatch.operations.telling import When
+from midwatch.operations.steering import attaching, commands, syncing, telling
+from midwatch.operations.steering.telling import When
 
 _goal = click.argument("goal", required=False, shell_complete=complete_id)
 
@@ -24,7 +24,7 @@ def tell(words: tuple[str, ...], now: bool, interrupt: bool, as_json: bool) -> N
         raise click.UsageError("--now and --interrupt contradict each other. Give one.")
     when = When.NOW if now else When.INTERRUPT if interrupt else When.NEXT_TURN
     id, text = (words[0], " ".join(words[1:])) if len(words) > 1 else (None, words[0])
-    apply(lambda desk: telling.tell(desk, id, text, when), as_json)
+    apply(lambda context: telling.tell(context, id, text, when), as_json)
 
 
 @click.command()
@@ -34,7 +34,7 @@ def attach(task: str | None, here: bool) -> None:
     """Take a task's session over, in its agent or in a shell."""
     if not sys.stdin.isatty():
         raise InputError("attach needs a terminal. From a script, use `midwatch tell`.")
-    apply(lambda desk: attaching.attach(desk, task, click.echo, here=here), as_json=False)
+    apply(lambda context: attaching.attach(context, task, click.echo, here=here), as_json=False)
 
 
 @click.command()
@@ -42,7 +42,7 @@ def attach(task: str | None, here: bool) -> None:
 @json_option
 def start(goal: str | None, as_json: bool) -> None:
     """Approve a draft's plan."""
-    apply(lambda desk: steering.start(desk, goal), as_json)
+    apply(lambda context: commands.start(context, goal), as_json)
 
 
 @click.command()
@@ -50,7 +50,7 @@ def start(goal: str | None, as_json: bool) -> None:
 @json_option
 def sync(goal: str | None, as_json: bool) -> None:
     """Merge the branch that a goal came from into it, with checks."""
-    apply(lambda desk: syncing.sync(desk, goal), as_json)
+    apply(lambda context: syncing.sync(context, goal), as_json)
 
 
 @click.command()
@@ -58,7 +58,7 @@ def sync(goal: str | None, as_json: bool) -> None:
 @json_option
 def archive(goal: str | None, as_json: bool) -> None:
     """Put a goal away. Its branch and its history are kept."""
-    apply(lambda desk: steering.archive(desk, goal), as_json, hint=False)
+    apply(lambda context: commands.archive(context, goal), as_json, hint=False)
 
 
 COMMANDS = [tell, attach, start, sync, archive]

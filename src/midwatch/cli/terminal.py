@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TextIO
 
-from midwatch.cli.answering import Prompt
 from midwatch.cli.keyboard import Keyboard
-from midwatch.cli.views import live, page, parts, prompt, team
 from midwatch.core.records import Event
-from midwatch.operations import steering
-from midwatch.operations.desk import Desk
-from midwatch.operations.status import GoalStatus, goal_status
-from midwatch.operations.team import Planned
+from midwatch.operations.context import Context
+from midwatch.operations.reading.status import GoalStatus, goal_status
+from midwatch.operations.reading.team import Planned
+from midwatch.operations.steering import commands
+from midwatch.views.terminal import live, page, parts, prompt, team
+from midwatch.views.terminal.answering import Prompt
 
 _KEY_WAIT = 0.05
 _FEWEST_JOBS = 2
@@ -41,8 +41,8 @@ class Terminal:
         self._live.start()
         self._console.show_cursor()  # or a killed run would leave the shell without one
 
-    def update(self, desk: Desk, events: list[Event]) -> None:
-        self._goals = [goal_status(desk, id) for id in self._ids]
+    def update(self, context: Context, events: list[Event]) -> None:
+        self._goals = [goal_status(context, id) for id in self._ids]
         self._prompt.offer([question for goal in self._goals for question in goal.open_questions])
         width = max(map(parts.subject_width, self._goals))
         lines = [parts.event_line(e, short=len(self._ids) == 1, width=width) for e in events]
@@ -66,12 +66,12 @@ class Terminal:
         self._live.update(page.fitted(self._lines(_FEWEST_JOBS + spare), console), refresh=True)
         return 1 if any(goal.running for goal in self._goals) else None
 
-    def wait(self, desk: Desk, until: threading.Event, seconds: float | None) -> bool:
+    def wait(self, context: Context, until: threading.Event, seconds: float | None) -> bool:
         """As `until.wait`, and takes keys meanwhile."""
         end = time.monotonic() + (math.inf if seconds is None else seconds)
         while self._listening and not until.is_set() and time.monotonic() < end:
             if keys := self._keyboard.read(_KEY_WAIT):
-                self._prompt.press(keys, partial(steering.answer, desk))
+                self._prompt.press(keys, partial(commands.answer, context))
             if keys or not self._keyboard.take():
                 self.redraw()
         return until.wait(None if seconds is None else max(end - time.monotonic(), 0))

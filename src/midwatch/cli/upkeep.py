@@ -16,8 +16,8 @@ _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @json_option
 def init(force: bool, as_json: bool) -> None:
     """Write a midwatch.toml for this repository."""
-    from midwatch.cli.views import page, upkeep
-    from midwatch.operations import init as operation
+    from midwatch.operations.upkeep import init as operation
+    from midwatch.views.terminal import page, upkeep
 
     written = operation.init(Path.cwd(), force=force)
     if as_json:
@@ -37,10 +37,10 @@ def doctor(check: tuple[str, ...], agent: str | None, notify: bool, as_json: boo
     It runs the setup and the checks in a fresh worktree, and the checks again with the source
     broken on purpose. Exits 0 if a night could start, and 2 if not.
     """
-    from midwatch.cli.views import page, upkeep
     from midwatch.core.settings import Flags
     from midwatch.core.text import given
-    from midwatch.operations import doctor as operation
+    from midwatch.operations.upkeep import doctor as operation
+    from midwatch.views.terminal import page, upkeep
 
     leave_in_good_order_on_signals()
     flags = Flags([given(command, "check") for command in check] or None, agent)
@@ -81,10 +81,10 @@ def gc(dry_run: bool, older_than: str | None, as_json: bool) -> None:
     It removes the worktrees of goals that are not running, logs older than 14 days, and the
     per-test results of finished goals, in all your repositories.
     """
-    from midwatch.cli.views import page, upkeep
     from midwatch.core import durations
-    from midwatch.operations import gc as operation
-    from midwatch.operations.desk import open_desk
+    from midwatch.operations.context import open_context
+    from midwatch.operations.upkeep import gc as operation
+    from midwatch.views.terminal import page, upkeep
 
     age: float | None = None
     if older_than is not None:
@@ -92,8 +92,8 @@ def gc(dry_run: bool, older_than: str | None, as_json: bool) -> None:
             age = 0 if older_than.rstrip("dhms") == "0" else durations.parse(older_than)
         except ValueError as error:
             raise click.BadParameter(str(error), param_hint="--older-than") from None
-    with open_desk() as desk:
-        found = operation.collect(desk, older_than=age, dry_run=dry_run)
+    with open_context() as context:
+        found = operation.collect(context, older_than=age, dry_run=dry_run)
     if as_json:
         print_json(found)
     else:

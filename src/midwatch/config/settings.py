@@ -6,14 +6,14 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from midwatch.checks import imports
-from midwatch.checks.detect import Detected, detect
 from midwatch.config import agents
 from midwatch.config.file import NAME, SIZE_LIMIT, Config
 from midwatch.core import scopes
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent, Flags, Fleet, Limits, Preparation, Settings
 from midwatch.core.text import as_list
+from midwatch.ecosystems import imports
+from midwatch.ecosystems.detect import Detected, detect
 from midwatch.errors import InputError
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository

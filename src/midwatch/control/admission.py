@@ -5,9 +5,10 @@ from midwatch.core.records import Goal, Task, Topic
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent
 from midwatch.core.states import GoalState
-from midwatch.store import questions, spending, tasks
+from midwatch.lifecycle import questions, tasks
+from midwatch.lifecycle.supervisor import leader_of
+from midwatch.store import spending
 from midwatch.store.store import Store
-from midwatch.store.supervisor import leader_of
 
 _READY = "goal = ? AND state = 'ready' AND NOT paused AND reserved_until <= ?"
 _LOOKAHEAD = 200  # ready tasks that are searched for one whose scope is free

@@ -6,7 +6,7 @@ from midwatch.core.jobs import Launch
 from midwatch.core.records import Task
 from midwatch.core.results import Role
 from midwatch.core.text import first_line
-from midwatch.store import inbox, questions, tasks
+from midwatch.lifecycle import inbox, questions, tasks
 from midwatch.store.store import Store
 
 _LISTED = 15

@@ -3,32 +3,32 @@
 from pathlib import Path
 
 from midwatch.control.checking import Request, Revision, conclusive_run
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
+from midwatch.core.commit_messages import with_trailers
 from midwatch.core.jobs import Hooks
-from midwatch.core.messages import with_trailers
 from midwatch.core.records import Candidate
 from midwatch.core.verdicts import Ruling, Status, Verdict, summary, transcript
 
 
-async def build(context: Context, candidate: Candidate, onto: Revision) -> Revision | Verdict:
+async def build(controller: Controller, candidate: Candidate, onto: Revision) -> Revision | Verdict:
     """The commit, or why there is none. With nothing to add to the branch, it is `onto`."""
     if candidate.work is None:
         return onto
-    call, repository, message = context.routines.call, context.repository, candidate.message
+    call, repository, message = controller.routines.call, controller.repository, candidate.message
     tree, conflicts = await call(repository.merge, candidate.work, onto.commit)
     if conflicts:
         reason = "it conflicts with what has reached the branch meanwhile"
         return Verdict(Ruling.CONFLICT, reason, "\n".join(conflicts))
-    folder = await call(repository.commit_hooks, Path(context.goal.checkout))
+    folder = await call(repository.commit_hooks, Path(controller.goal.checkout))
     if folder and tree != onto.tree:
         staged = Revision(await call(repository.snapshot, tree, onto.commit, "For the hooks"), tree)
         hooks = Hooks(str(folder), onto.commit, message)
         request = Request(staged, ["commit hooks"], candidate.task, "preparing", hooks=hooks)
-        id, run = await conclusive_run(context, request)
+        id, run = await conclusive_run(controller, request)
         if run.status is not Status.PASSED:
             return Verdict(Ruling(run.status), summary(run.faults), transcript(run.faults), [id])
         tree, message = run.tree, with_trailers(run.message, message)
-    merge = context.store.tasks.get(candidate.task).merge
+    merge = controller.store.tasks.get(candidate.task).merge
     if tree == onto.tree and not merge:
         return onto
     parents = [onto.commit, *([merge.theirs] if merge else [])]

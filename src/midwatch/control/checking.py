@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from midwatch.checks.comparison import steadied
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
 from midwatch.control.routines import next_tick
+from midwatch.core.comparison import steadied
 from midwatch.core.jobs import CheckJob, Hooks
 from midwatch.core.records import Check
 from midwatch.core.text import some
 from midwatch.core.verdicts import CheckRun, CommandRun, Status
-from midwatch.store import jobs
+from midwatch.lifecycle import jobs
 from midwatch.system.crash import Step
 
 
@@ -37,19 +37,19 @@ class Answer(NamedTuple):
     flaky: list[str]
 
 
-async def revision(context: Context, commit: str) -> Revision:
-    return Revision(commit, await context.routines.call(context.repository.tree, commit))
+async def revision(controller: Controller, commit: str) -> Revision:
+    return Revision(commit, await controller.routines.call(controller.repository.tree, commit))
 
 
-async def check(context: Context, request: Request, *, confirm: bool = False) -> Answer:
+async def check(controller: Controller, request: Request, *, confirm: bool = False) -> Answer:
     """A run that is inconclusive is tried once more. With `confirm`, so is one that failed."""
     if not request.commands:
         return Answer([], [], [])
-    id, run = await conclusive_run(context, request)
-    if run.status is not Status.FAILED or not (confirm or _stored(context, request, "confirm")):
+    id, run = await conclusive_run(controller, request)
+    if run.status is not Status.FAILED or not (confirm or _stored(controller, request, "confirm")):
         return Answer([id], run.commands, [])
     again = request._replace(purpose="running the failures again on")
-    second_id, second = await _run(context, again, "confirm")
+    second_id, second = await _run(controller, again, "confirm")
     if second.status is Status.INCONCLUSIVE:
         return Answer([id], run.commands, [])
     merged = [steadied(*pair) for pair in zip(run.commands, second.commands, strict=True)]
@@ -58,40 +58,40 @@ async def check(context: Context, request: Request, *, confirm: bool = False) ->
     )
 
 
-async def conclusive_run(context: Context, request: Request) -> tuple[str, CheckRun]:
-    id, run = await _run(context, request, "first")
+async def conclusive_run(controller: Controller, request: Request) -> tuple[str, CheckRun]:
+    id, run = await _run(controller, request, "first")
     if run.status is Status.INCONCLUSIVE:
-        return await _run(context, request._replace(purpose="checking again"), "second")
+        return await _run(controller, request._replace(purpose="checking again"), "second")
     return id, run
 
 
-async def _run(context: Context, request: Request, attempt: str) -> tuple[str, CheckRun]:
-    store, goal = context.store, context.goal_id
-    fingerprint = _fingerprint(context, request, attempt)
+async def _run(controller: Controller, request: Request, attempt: str) -> tuple[str, CheckRun]:
+    store, goal = controller.store, controller.goal_id
+    fingerprint = _fingerprint(controller, request, attempt)
     while True:
         found = store.checks.first("goal = ? AND fingerprint = ?", goal, fingerprint)
         if found and found.run:
             return found.id, found.run
-        if not found and (worktree := _free_worktree(context)):
-            _store_check(context, request, fingerprint, worktree)
+        if not found and (worktree := _free_worktree(controller)):
+            _store_check(controller, request, fingerprint, worktree)
         await next_tick()
 
 
-def _free_worktree(context: Context) -> str | None:
+def _free_worktree(controller: Controller) -> str | None:
     """There are as many as checks may run at once."""
-    goal = context.goal
-    busy = {name for (name,) in context.store.jobs.select("worktree", "goal = ?", goal.id)}
+    goal = controller.goal
+    busy = {name for (name,) in controller.store.jobs.select("worktree", "goal = ?", goal.id)}
     names = (f"check-{number + 1}" for number in range(goal.settings.limits.checks))
     return next((name for name in names if name not in busy), None)
 
 
-def _stored(context: Context, request: Request, attempt: str) -> bool:
-    same = context.goal_id, _fingerprint(context, request, attempt)
-    return context.store.checks.count("goal = ? AND fingerprint = ?", *same) > 0
+def _stored(controller: Controller, request: Request, attempt: str) -> bool:
+    same = controller.goal_id, _fingerprint(controller, request, attempt)
+    return controller.store.checks.count("goal = ? AND fingerprint = ?", *same) > 0
 
 
-def _fingerprint(context: Context, request: Request, attempt: str) -> str:
-    goal = context.goal
+def _fingerprint(controller: Controller, request: Request, attempt: str) -> str:
+    goal = controller.goal
     how = [goal.settings.preparation, goal.settings.junit, goal.settings.limits.check_time]
     what = [
         request.revision.tree,
@@ -105,8 +105,8 @@ def _fingerprint(context: Context, request: Request, attempt: str) -> str:
     return hashlib.sha256(msgspec.json.encode([what, how])).hexdigest()
 
 
-def _store_check(context: Context, request: Request, fingerprint: str, worktree: str) -> None:
-    store, goal, (commit, tree) = context.store, context.goal, request.revision
+def _store_check(controller: Controller, request: Request, fingerprint: str, worktree: str) -> None:
+    store, goal, (commit, tree) = controller.store, controller.goal, request.revision
     with store.transaction(Step.STORE_CHECK):
         job = CheckJob(
             key=jobs.new_key(goal.id, "check"),

@@ -1,94 +1,42 @@
-"""One goal's loop. It keeps nothing that it cannot read back, so recovery is the ordinary tick."""
+"""What every step of one goal's controller works with."""
 
-from enum import StrEnum, auto
+from dataclasses import dataclass, field
 
-from midwatch.control.admission import next_tasks
-from midwatch.control.closing import close
-from midwatch.control.context import Context
-from midwatch.control.dispatch import dispatch
-from midwatch.control.ingest import ingest
-from midwatch.control.keeping import keep_jobs
-from midwatch.control.landing import land
-from midwatch.control.leading import lead
-from midwatch.control.limiting import enforce_limits
-from midwatch.control.rehearsal import is_rehearsed, rehearse
-from midwatch.control.reviewing import review
-from midwatch.control.settle import settle
-from midwatch.control.stalls import notice_stalls
-from midwatch.control.timers import has_timer, wake
-from midwatch.core.records import Topic
-from midwatch.core.states import GoalState
-from midwatch.store import jobs, questions, spending, tasks
+from midwatch.control.routines import Routines
+from midwatch.core.jobs import Halt, Steer
+from midwatch.core.records import Goal
+from midwatch.core.secrets import Masker
+from midwatch.executor import Executor
+from midwatch.git.repository import Repository
+from midwatch.store.store import Store
+from midwatch.system.home import Home
 
 
-class Ending(StrEnum):
-    """Why a run is over, most serious first."""
-
-    CANCELLED = auto()
-    LIMIT = auto()
-    NEEDS_OPERATOR = auto()
-    STOPPED = auto()
-    TURN_SETTLED = auto()  # with --once
-    DONE = auto()
+@dataclass
+class Controller:
+    goal_id: str
+    home: Home
+    store: Store
+    executor: Executor
+    repository: Repository
+    routines: Routines
+    masker: Masker
+    # The rest describes this run, not the goal, so none of it has to survive a crash.
+    once: bool = False
+    had_turn: bool = False
+    winding_down: bool = False  # start nothing, and only see stopped jobs to their end
+    rehearse_only: bool = False
+    kill: bool = False
+    halts_sent: dict[str, Halt] = field(default_factory=dict)
+    steers_sent: set[Steer] = field(default_factory=set)
+    ticks: int = 0
+    moved_in_tick: int = -9  # when this controller last moved the branch
+    _goal: tuple[object, Goal] | None = None
 
     @property
-    def exit_code(self) -> int:
-        return {Ending.CANCELLED: 1, Ending.NEEDS_OPERATOR: 3, Ending.LIMIT: 4}.get(self, 0)
-
-
-def tick(context: Context) -> None:
-    context.ticks += 1
-    ingest(context)
-    settle(context)
-    wake(context)
-    notice_stalls(context)
-    enforce_limits(context)
-    rehearse(context)
-    if is_rehearsed(context.goal) and not context.rehearse_only:
-        land(context)
-        review(context)
-        lead(context)
-        dispatch(context)
-        close(context)
-    else:
-        land(context, begin=False)
-    keep_jobs(context)
-    context.routines.drop_unwanted()
-
-
-def ending(context: Context) -> Ending | None:
-    """After a tick that changed nothing: why nothing more will happen by itself, if so."""
-    store, goal, routines = context.store, context.goal, context.routines
-    if context.rehearse_only and is_rehearsed(goal):
-        return Ending.STOPPED
-    patient = not (context.winding_down or context.once)
-    live = [j for j in jobs.live(store, goal.id) if not routines.obstructed(j.id, patient=patient)]
-    if routines.busy or any(job.stop or not context.winding_down for job in live):
-        return None
-    if context.winding_down:
-        return Ending.STOPPED
-    if not goal.state.open:
-        return Ending.DONE if _was_done(context) else Ending.CANCELLED
-    asked = questions.open_in(store, goal.id)
-    if context.once and context.had_turn:
-        hindered = any(question.topic is Topic.OBSTACLE for question in asked)
-        return Ending.NEEDS_OPERATOR if hindered else Ending.TURN_SETTLED
-    if goal.paused:
-        return Ending.NEEDS_OPERATOR
-    timer = has_timer(context)
-    if spending.goal_left(store, goal).used_up(store.now()) and (timer or next_tasks(store, goal)):
-        return Ending.LIMIT
-    if timer:
-        return Ending.TURN_SETTLED if context.once else None
-    paused = store.tasks.first(f"goal = ? AND {tasks.OPEN} AND paused", goal.id)
-    # Otherwise an operator's change came in after the tick, and the next one will act on it.
-    return Ending.NEEDS_OPERATOR if asked or paused or goal.state is GoalState.DRAFT else None
-
-
-def _was_done(context: Context) -> bool:
-    """A goal can be archived with its work unfinished."""
-    store, goal = context.store, context.goal
-    if goal.state is not GoalState.ARCHIVED:
-        return goal.state is GoalState.DONE
-    left = f"goal = ? AND ({tasks.OPEN} OR note = ?)"
-    return not store.tasks.first(left, goal.id, tasks.WITH_THE_GOAL)
+    def goal(self) -> Goal:
+        """Read again in every tick and every transaction, and after every write."""
+        moment = self.ticks, self.store.transactions, self.store.writes
+        if self._goal is None or self._goal[0] != moment:
+            self._goal = moment, self.store.goals.get(self.goal_id)
+        return self._goal[1]

@@ -8,38 +8,39 @@ from msgspec.structs import replace
 from midwatch.control import admission
 from midwatch.control.branch import follow_branch
 from midwatch.control.briefing import brief
-from midwatch.control.context import Context
-from midwatch.control.turns import store_turn
+from midwatch.control.controller import Controller
 from midwatch.core.budgets import Allowance
 from midwatch.core.jobs import Launch
 from midwatch.core.records import Goal, Task
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent
 from midwatch.errors import Obstacle
-from midwatch.store import spending, tasks
+from midwatch.lifecycle import tasks
+from midwatch.lifecycle.turns import store_turn
+from midwatch.store import spending
 from midwatch.store.store import Store
 from midwatch.system.crash import Step
 
 
-def dispatch(context: Context) -> None:
-    if _admitted(context):
-        context.routines.want("dispatch", partial(_begin_turns, context))
+def dispatch(controller: Controller) -> None:
+    if _admitted(controller):
+        controller.routines.want("dispatch", partial(_begin_turns, controller))
 
 
-def _admitted(context: Context) -> tuple[Task, list[Agent]] | None:
-    if context.winding_down or (context.once and context.had_turn):
+def _admitted(controller: Controller) -> tuple[Task, list[Agent]] | None:
+    if controller.winding_down or (controller.once and controller.had_turn):
         return None
-    return admission.admitted(context.store, context.goal)
+    return admission.admitted(controller.store, controller.goal)
 
 
-async def _begin_turns(context: Context) -> None:
-    _need_disk(context)
-    if context.moved_in_tick < context.ticks - 1:  # or else it has only just been looked at
-        await follow_branch(context)
-    call, repository = context.routines.call, context.repository
-    while admitted := _admitted(context):
+async def _begin_turns(controller: Controller) -> None:
+    _need_disk(controller)
+    if controller.moved_in_tick < controller.ticks - 1:  # or else it has only just been looked at
+        await follow_branch(controller)
+    call, repository = controller.routines.call, controller.repository
+    while admitted := _admitted(controller):
         task, agents = admitted
-        goal = context.goal
+        goal = controller.goal
         work, conflicts = task.work.commit if task.work else None, list[str]()
         if task.work and task.work.base != goal.head:
             tree, conflicts = await call(repository.merge, task.work, goal.head)
@@ -49,16 +50,16 @@ async def _begin_turns(context: Context) -> None:
         launch = replace(launch, startup=limits.startup, silence=limits.silence)
         if task.role is Role.WORKER:
             launch = replace(launch, base_tree=await call(repository.tree, goal.head))
-        with context.store.transaction(Step.STORE_TURN):
-            if _admitted(context) == admitted:
-                _store(context, task, launch, agents, conflicts)
-                context.had_turn = True
+        with controller.store.transaction(Step.STORE_TURN):
+            if _admitted(controller) == admitted:
+                _store(controller, task, launch, agents, conflicts)
+                controller.had_turn = True
 
 
 def _store(
-    context: Context, task: Task, launch: Launch, agents: list[Agent], conflicts: list[str]
+    controller: Controller, task: Task, launch: Launch, agents: list[Agent], conflicts: list[str]
 ) -> None:
-    store, goal, reviews = context.store, context.goal, list[str]()
+    store, goal, reviews = controller.store, controller.goal, list[str]()
     if task.role is Role.REVIEWER:
         frozen = tasks.waiting_candidates(store, tasks.reviewed_by(task))
         launch = replace(launch, base=frozen[0].onto, work=frozen[0].commit)
@@ -70,7 +71,7 @@ def _store(
         for a, left in _allowances(store, goal, agents, wanted)
     ]
     lanes = len(launches)
-    briefs = [context.masker.text(brief(store, task, each, conflicts)) for each in launches]
+    briefs = [controller.masker.text(brief(store, task, each, conflicts)) for each in launches]
     for lane, (each, text) in enumerate(zip(launches, briefs, strict=True), 1):
         store_turn(store, task, each, text, lane=lane if lanes > 1 else 0, reviews=reviews)
 
@@ -85,9 +86,9 @@ def _allowances(
     return turns[: min(wanted, goal_left.turns or 0)]
 
 
-def _need_disk(context: Context) -> None:
-    goal = context.goal
-    for place in (context.home.path, goal.git_dir):
+def _need_disk(controller: Controller) -> None:
+    goal = controller.goal
+    for place in (controller.home.path, goal.git_dir):
         if shutil.disk_usage(place).free < (wanted := goal.settings.limits.min_free_mb) * 10**6:
             raise Obstacle(
                 f"No turn starts while the disk of {place} has under {wanted:,} MB free. Free "

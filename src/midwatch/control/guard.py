@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from midwatch.checks import comparison
-from midwatch.checks.change import Change, outside
-from midwatch.checks.comparison import all_tests, listed
 from midwatch.control.checking import Request, Revision, check
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
+from midwatch.core import comparison
+from midwatch.core.comparison import all_tests, listed
 from midwatch.core.records import Task
 from midwatch.core.text import clip, count, some
 from midwatch.core.verdicts import (
@@ -25,6 +24,7 @@ from midwatch.core.verdicts import (
     summary,
     transcript,
 )
+from midwatch.gates.guard.change import Change, outside
 
 _MOST_NEW_TESTS = 200
 
@@ -43,7 +43,7 @@ class _Offences(NamedTuple):
 class Guard:
     def __init__(
         self,
-        context: Context,
+        controller: Controller,
         revision: Revision,
         onto: Revision,
         task: Task | None,
@@ -52,11 +52,11 @@ class Guard:
         input: str,
     ) -> None:
         """`base` has the goal's checks on `onto`; `runs` has those and then the task's."""
-        self._context, self._call = context, context.routines.call
+        self._controller, self._call = controller, controller.routines.call
         self._revision, self._onto, self._task = revision, onto, task
         self._base, self._runs, self._input = base, runs, input
         # A run's own `command` is masked, and so cannot be run again.
-        self._commands = [*context.goal.settings.checks, *(task.checks if task else ())]
+        self._commands = [*controller.goal.settings.checks, *(task.checks if task else ())]
         self._findings: list[str] = []
         self._flags: list[str] = []
         self._notes: list[str] = []
@@ -65,10 +65,10 @@ class Guard:
         self._lost: set[str] = set()  # the tests that do not run on the candidate itself
 
     async def examine(self, verdict: Verdict, exposed: list[str]) -> Verdict:
-        context, commands = self._context, self._commands
-        trees, old, new = context.repository.trees, self._onto.commit, self._revision.commit
+        controller, commands = self._controller, self._commands
+        trees, old, new = controller.repository.trees, self._onto.commit, self._revision.commit
         tests = all_tests(self._base)
-        change = await self._call(Change, trees, context.goal, old, new, commands, tests)
+        change = await self._call(Change, trees, controller.goal, old, new, commands, tests)
         self._check_bounds(change, exposed)
         new_tests = await self._compare_tests(change)
         if change.protected and commands:
@@ -80,7 +80,7 @@ class Guard:
             evidence=await self._call(self._evidence, change) if self._findings else "",
             checks=verdict.checks + self._ids,
             notes=verdict.notes + self._notes,
-            findings=context.masker.record(self._findings),  # as an approval will have them
+            findings=controller.masker.record(self._findings),  # as an approval will have them
             flags=self._flags,
         )
 
@@ -92,7 +92,7 @@ class Guard:
             ("Its edits to the source", source, 2_000 if guarded else 6_000),
             ("The checks, with the original tests and settings put back", self._output, 3_500),
         )
-        mask = self._context.masker.text
+        mask = self._controller.masker.text
         return "\n\n".join(f"{title}:\n{clip(mask(x), most)}" for title, x, most in parts if x)
 
     def _check_bounds(self, change: Change, exposed: list[str]) -> None:
@@ -161,7 +161,7 @@ class Guard:
         base, new = all_tests(self._base), set(new_tests)
         earlier = {run.command: run for run in self._base}
         for confirm in (False, True):
-            answer = await check(self._context, request, confirm=confirm)
+            answer = await check(self._controller, request, confirm=confirm)
             found = _Offences([], [], [])
             for original, edited in zip(answer.runs, self._runs, strict=True):
                 if self._runs_only_new(edited, earlier, new):
@@ -213,7 +213,7 @@ class Guard:
             return
         tree = await self._call(change.tests_alone)
         request = await self._request(tree, commands, "trying the new tests without the change")
-        answer = await check(self._context, request._replace(only=tuple(names)))
+        answer = await check(self._controller, request._replace(only=tuple(names)))
         self._ids += answer.ids
         outcomes = all_tests(answer.runs)
         passing = [test for test in new if outcomes.get(test) is TestOutcome.PASSED]
@@ -226,7 +226,7 @@ class Guard:
             self._notes.append(f"New tests that pass even without the change: {listed(passing)}")
 
     async def _request(self, tree: str, commands: list[str], purpose: str) -> Request:
-        snapshot = self._context.repository.snapshot
+        snapshot = self._controller.repository.snapshot
         commit = await self._call(snapshot, tree, self._onto.commit, purpose)
         task = self._task.id if self._task else None
         return Request(Revision(commit, tree), commands, task, f"{purpose},", input=self._input)

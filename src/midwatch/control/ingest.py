@@ -4,28 +4,28 @@ from collections.abc import Iterable
 
 from msgspec.structs import asdict, replace
 
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
 from midwatch.core import budgets
 from midwatch.core import observations as seen
+from midwatch.core.commit_messages import commit_message
 from midwatch.core.jobs import TurnJob
-from midwatch.core.messages import commit_message
 from midwatch.core.observations import ChildState, Observation
 from midwatch.core.records import Candidate, Gauge, Topic, Turn, Work
 from midwatch.core.results import Ask, Outcome, Role
-from midwatch.core.settlement import wants_candidate
 from midwatch.core.states import DeliveryState, Phase, TaskState
 from midwatch.core.text import first_line
-from midwatch.store import jobs, questions, supervisor, tasks
+from midwatch.lifecycle import jobs, questions, supervisor, tasks
+from midwatch.lifecycle.decisions import wants_candidate
 from midwatch.store.store import Store
 from midwatch.system.crash import Step
 
 _MOST_CHILDREN = 200
 
 
-def ingest(context: Context) -> None:
-    store = context.store
-    for live in jobs.live(store, context.goal_id):
-        if batch := context.executor.read(live.id, live.offset):
+def ingest(controller: Controller) -> None:
+    store = controller.store
+    for live in jobs.live(store, controller.goal_id):
+        if batch := controller.executor.read(live.id, live.offset):
             with store.transaction(Step.INGEST):
                 starts = (o.fact.node for o in batch if isinstance(o.fact, seen.Started))
                 node = next(starts, live.node)

@@ -4,56 +4,56 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from midwatch.checks import comparison
-from midwatch.checks.comparison import listed
-from midwatch.checks.scan import scan
 from midwatch.control.checking import Answer, Request, Revision, check, revision
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
 from midwatch.control.guard import Guard
+from midwatch.core import comparison
+from midwatch.core.comparison import listed
 from midwatch.core.records import Task
 from midwatch.core.settings import GuardMode
 from midwatch.core.text import count, some
 from midwatch.core.verdicts import CommandRun, Ruling, Status, Verdict, summary, transcript
+from midwatch.gates.scan import scan
 
 
 class Case(NamedTuple):
     revision: Revision
     onto: Revision  # the branch's head, which is checked already
     task: Task | None = None
-    final: bool = False  # nothing comes after it that could mend a failure
+    final: bool = False  # nothing comes after it that could fix a failure
     approved: tuple[str, ...] = ()  # the guard's findings that the operator has accepted
     trusted: bool = False  # the change is the operator's own, so the guard has nothing to ask
     input: str = ""  # from the result that it came with; without one, the branch's stands in
 
 
-async def judge(context: Context, case: Case) -> Verdict:
-    return context.masker.record(await _judge(context, case))
+async def judge(controller: Controller, case: Case) -> Verdict:
+    return controller.masker.record(await _judge(controller, case))
 
 
-async def _judge(context: Context, case: Case) -> Verdict:
-    settings, task = context.goal.settings, case.task
-    trees, changed = context.repository.trees, case.revision.tree != case.onto.tree
+async def _judge(controller: Controller, case: Case) -> Verdict:
+    settings, task = controller.goal.settings, case.task
+    trees, changed = controller.repository.trees, case.revision.tree != case.onto.tree
     exposed: list[str] = []
     if changed:
-        patch = await context.routines.call(
+        patch = await controller.routines.call(
             trees.bare_patch, case.onto.commit, case.revision.commit
         )
-        markers, exposed = await context.routines.call(scan, patch, context.masker.values)
+        markers, exposed = await controller.routines.call(scan, patch, controller.masker.values)
         if markers:
             return Verdict(Ruling.CONFLICT, f"it adds conflict markers to {some(markers)}")
 
     on_behalf = task.id if task else None
-    before = Request(case.onto, settings.checks, on_behalf, input=context.goal.check_input)
+    before = Request(case.onto, settings.checks, on_behalf, input=controller.goal.check_input)
     request = before._replace(revision=case.revision, input=case.input or before.input)
-    base = await check(context, before._replace(purpose="checking the base"))
-    answer = await _steady(context, request, base.runs)
-    excuses = await _excuses(context, case, base)
+    base = await check(controller, before._replace(purpose="checking the base"))
+    answer = await _steady(controller, request, base.runs)
+    excuses = await _excuses(controller, case, base)
     faults = comparison.unexcused(answer.runs, *excuses)
     if request.input:  # a validator fails on the base as a matter of course, so that is no excuse
         faults = comparison.not_by_tests_alone(answer.runs, faults)
     own = Answer([], [], [])
     if task and not faults:
-        own = await check(context, request._replace(commands=task.checks))
+        own = await check(controller, request._replace(commands=task.checks))
         faults = comparison.unexcused(own.runs)
     ids = answer.ids + own.ids
     notes = [f"Flaky, failed once and then passed: {listed(answer.flaky, 20)}"] * bool(answer.flaky)
@@ -74,27 +74,27 @@ async def _judge(context: Context, case: Case) -> Verdict:
     verdict = replace(verdict, excused=bool(answer.flaky or (ids and excused)), proof=proof)
     if not changed or case.trusted:
         return verdict
-    guard = Guard(context, case.revision, case.onto, task, base.runs, runs, request.input)
+    guard = Guard(controller, case.revision, case.onto, task, base.runs, runs, request.input)
     return _weigh(await guard.examine(verdict, exposed), case, settings.guard)
 
 
-async def _steady(context: Context, request: Request, base: list[CommandRun]) -> Answer:
+async def _steady(controller: Controller, request: Request, base: list[CommandRun]) -> Answer:
     """Tests that newly fail are run once more before anyone is blamed."""
-    answer = await check(context, request)
+    answer = await check(controller, request)
     if any(map(comparison.new_failures, answer.runs, base)):
-        return await check(context, request, confirm=True)
+        return await check(controller, request, confirm=True)
     return answer
 
 
-async def _excuses(context: Context, case: Case, base: Answer) -> list[list[CommandRun]]:
+async def _excuses(controller: Controller, case: Case, base: Answer) -> list[list[CommandRun]]:
     """The earlier runs whose failures this commit may share."""
-    goal = context.goal
+    goal = controller.goal
     if not case.final:
         return [base.runs]
     if not goal.settings.allow_failing:
         return []
-    start = Request(await revision(context, goal.start), goal.settings.checks, None)
-    return [base.runs, (await check(context, start._replace(purpose="checking the start"))).runs]
+    start = Request(await revision(controller, goal.start), goal.settings.checks, None)
+    return [base.runs, (await check(controller, start._replace(purpose="checking the start"))).runs]
 
 
 def _refusal(

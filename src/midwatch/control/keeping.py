@@ -2,33 +2,33 @@
 
 from functools import partial
 
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
 from midwatch.core.jobs import Halt
 from midwatch.core.records import LiveJob
-from midwatch.store import inbox, jobs
+from midwatch.lifecycle import inbox, jobs
 
 
-def keep_jobs(context: Context) -> None:
-    live = jobs.live(context.store, context.goal_id)
-    halts = {job.id: Halt(job.stop, context.kill) for job in live if job.stop}
-    for key, halt in halts.items() - context.halts_sent.items():
-        context.executor.stop(key, halt)
-    context.halts_sent = halts
-    _steer(context)
+def keep_jobs(controller: Controller) -> None:
+    live = jobs.live(controller.store, controller.goal_id)
+    halts = {job.id: Halt(job.stop, controller.kill) for job in live if job.stop}
+    for key, halt in halts.items() - controller.halts_sent.items():
+        controller.executor.stop(key, halt)
+    controller.halts_sent = halts
+    _steer(controller)
     for job in live:
-        if job.stop or not context.winding_down:
-            context.routines.want(job.id, partial(_start, context, job))
+        if job.stop or not controller.winding_down:
+            controller.routines.want(job.id, partial(_start, controller, job))
 
 
-def _steer(context: Context) -> None:
+def _steer(controller: Controller) -> None:
     """After a crash a steer is handed over again. The keeper takes each delivery only once."""
-    steers = dict(inbox.open_steers(context.store, context.goal_id))
+    steers = dict(inbox.open_steers(controller.store, controller.goal_id))
     for steer, key in steers.items():
-        if steer not in context.steers_sent:
-            context.executor.send(key, steer)
-    context.steers_sent = set(steers)
+        if steer not in controller.steers_sent:
+            controller.executor.send(key, steer)
+    controller.steers_sent = set(steers)
 
 
-async def _start(context: Context, live: LiveJob) -> None:
+async def _start(controller: Controller, live: LiveJob) -> None:
     """Launching, adopting and recovering a lost job are all this one call."""
-    context.executor.start(live.job, live.offset)
+    controller.executor.start(live.job, live.offset)

@@ -12,57 +12,57 @@ from msgspec.structs import replace
 
 from midwatch.control import stacking
 from midwatch.control.branch import move_branch
-from midwatch.control.concluding import conclude, mark_checked
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
 from midwatch.core.records import Candidate, Topic
 from midwatch.core.results import Ask
 from midwatch.core.states import CandidateState, TaskState
 from midwatch.core.verdicts import Verdict
 from midwatch.git.following import fast_forward, take_back
-from midwatch.store import questions, tasks
+from midwatch.lifecycle import questions, tasks
+from midwatch.lifecycle.settling import conclude, mark_checked
 from midwatch.system.crash import Step
 
 
-def land(context: Context, *, begin: bool = True) -> None:
-    store, want, goal = context.store, context.routines.want, context.goal
+def land(controller: Controller, *, begin: bool = True) -> None:
+    store, want, goal = controller.store, controller.routines.want, controller.goal
     landing, queue = list[Candidate](), list[Candidate]()
     for candidate in store.candidates.where(
         "goal = ? AND closed_at IS NULL ORDER BY created_at, rowid", goal.id
     ):
         if candidate.state is CandidateState.LANDING:
             landing.append(candidate)
-        elif not _wanted(context, candidate):
+        elif not _wanted(controller, candidate):
             with store.transaction(Step.SETTLE):
                 conclude(store, candidate, CandidateState.DROPPED, candidate.verdict)
-        elif candidate.state is CandidateState.WAITING or context.winding_down or not begin:
+        elif candidate.state is CandidateState.WAITING or controller.winding_down or not begin:
             continue
-        elif _needs_vetting(context, candidate):
-            want(candidate.id, partial(_vet, context, candidate))
+        elif _needs_vetting(controller, candidate):
+            want(candidate.id, partial(_vet, controller, candidate))
         else:
             queue.append(candidate)
     if landing:
-        want("landing", partial(_move, context, stacking.stack_on(goal.head, landing)))
+        want("landing", partial(_move, controller, stacking.stack_on(goal.head, landing)))
     elif stack := stacking.stack_on(goal.head, queue):
-        want(" ".join(c.id for c in stack), partial(_judge, context, stack))
+        want(" ".join(c.id for c in stack), partial(_judge, controller, stack))
     elif queue:
-        want(f"build {queue[0].id}", partial(stacking.build_stack, context, queue))
+        want(f"build {queue[0].id}", partial(stacking.build_stack, controller, queue))
 
 
-def _needs_vetting(context: Context, candidate: Candidate) -> bool:
-    reviewed = context.goal.settings.reviewer and candidate.turn
+def _needs_vetting(controller: Controller, candidate: Candidate) -> bool:
+    reviewed = controller.goal.settings.reviewer and candidate.turn
     return not candidate.vetted and bool(
-        reviewed or tasks.is_in_lanes(context.store, candidate.task)
+        reviewed or tasks.is_in_lanes(controller.store, candidate.task)
     )
 
 
-async def _vet(context: Context, candidate: Candidate) -> None:
-    store = context.store
+async def _vet(controller: Controller, candidate: Candidate) -> None:
+    store = controller.store
     if candidate.onto is None or candidate.commit is None:
-        await stacking.build_stack(context, [candidate])
+        await stacking.build_stack(controller, [candidate])
         return
-    verdict = await stacking.judge_stack(context, [candidate])
-    patch = await context.routines.call(
-        context.repository.trees.bare_patch, candidate.onto, candidate.commit
+    verdict = await stacking.judge_stack(controller, [candidate])
+    patch = await controller.routines.call(
+        controller.repository.trees.bare_patch, candidate.onto, candidate.commit
     )
     if not verdict.ruling.may_land:
         with store.transaction(Step.SETTLE):
@@ -74,9 +74,9 @@ async def _vet(context: Context, candidate: Candidate) -> None:
         mark_checked(store, candidate)
 
 
-async def _judge(context: Context, stack: list[Candidate]) -> None:
-    store, first = context.store, stack[0]
-    verdict = await stacking.judge_stack(context, stack)
+async def _judge(controller: Controller, stack: list[Candidate]) -> None:
+    store, first = controller.store, stack[0]
+    verdict = await stacking.judge_stack(controller, stack)
     if len(stack) > 1 and (verdict.findings or verdict.flags or not verdict.ruling.may_land):
         with store.transaction(Step.SPLIT):
             for candidate in stack:
@@ -104,29 +104,29 @@ def _remarked(verdict: Verdict, candidate: Candidate, stack: list[Candidate]) ->
     return replace(verdict, notes=notes, checked=stack[-1].commit)
 
 
-async def _move(context: Context, stack: list[Candidate]) -> None:
+async def _move(controller: Controller, stack: list[Candidate]) -> None:
     """The intent is recorded, perhaps before a crash. Git knows whether the move happened."""
-    call, repository, store = context.routines.call, context.repository, context.store
-    old, new, name = stack[0].onto, stack[-1].commit, context.goal.branch
+    call, repository, store = controller.routines.call, controller.repository, controller.store
+    old, new, name = stack[0].onto, stack[-1].commit, controller.goal.branch
     assert old and new
     branch = await call(repository.branch, name)
     moved, clean = False, True
     if branch and branch.commit != old:
         moved = await call(repository.contains, branch.commit, new)
     elif branch:
-        checkout, moved = branch.checked_out_at, _wanted(context, *stack)
+        checkout, moved = branch.checked_out_at, _wanted(controller, *stack)
         if checkout and moved:
             await call(fast_forward, Path(checkout), name, old, new)
-            moved = _wanted(context, *stack)  # that can take a while
+            moved = _wanted(controller, *stack)  # that can take a while
         if moved:
-            await move_branch(context, new, old, Step.MOVE_BRANCH)
+            await move_branch(controller, new, old, Step.MOVE_BRANCH)
         elif checkout:  # its files may have followed already, also before a crash
             clean = await call(take_back, Path(checkout), name, old, new)
     with store.transaction(Step.SETTLE if moved else Step.BUILD):
         if not clean:
             told = f"{new[:8]} did not land, but stays staged where {name} is checked out"
             ask = Ask(f"{told}, because you have edited its files.", ["ok"])
-            questions.ask(store, context.goal_id, None, Topic.NOTICE, f"staged {new}", ask)
+            questions.ask(store, controller.goal_id, None, Topic.NOTICE, f"staged {new}", ask)
         for candidate in stack:
             if moved:
                 conclude(store, candidate, CandidateState.LANDED, candidate.verdict)
@@ -134,5 +134,5 @@ async def _move(context: Context, stack: list[Candidate]) -> None:
                 store.candidates.update(candidate, state=CandidateState.CHECKING, onto=None)
 
 
-def _wanted(context: Context, *candidates: Candidate) -> bool:
-    return all(context.store.tasks.get(c.task).state is TaskState.RUNNING for c in candidates)
+def _wanted(controller: Controller, *candidates: Candidate) -> bool:
+    return all(controller.store.tasks.get(c.task).state is TaskState.RUNNING for c in candidates)

@@ -2,16 +2,16 @@
 
 from msgspec.structs import replace
 
-from midwatch.control.context import Context
-from midwatch.core import plans, results, scopes, settlement
+from midwatch.control.controller import Controller
+from midwatch.core import plans, results, scopes
 from midwatch.core.jobs import Stop
 from midwatch.core.records import Counts, Goal, Revised, Task, Topic, Turn
-from midwatch.core.settlement import Decision
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import count, one_line
-from midwatch.store import inbox, jobs, questions, tasks
+from midwatch.lifecycle import decisions, inbox, jobs, questions, tasks
+from midwatch.lifecycle.decisions import Decision
+from midwatch.lifecycle.supervisor import leader_of
 from midwatch.store.store import Store
-from midwatch.store.supervisor import leader_of
 from midwatch.system.crash import Step
 
 _NOTHING_LEFT = (
@@ -20,15 +20,15 @@ _NOTHING_LEFT = (
 )
 
 
-def lead(context: Context) -> None:
+def lead(controller: Controller) -> None:
     """However many messages have come, they make one wake."""
-    if _is_needed(store := context.store, context.goal):
+    if _is_needed(store := controller.store, controller.goal):
         with store.transaction(Step.WAKE_LEADER):
-            if leader := _is_needed(store, context.goal):
+            if leader := _is_needed(store, controller.goal):
                 if not inbox.has_pending(store, leader.id):
                     inbox.post(store, leader.id, inbox.next_key(store, leader.id), _NOTHING_LEFT)
                 store.tasks.update(leader, state=TaskState.READY)
-                store.goals.update(context.goal, finishing=False)
+                store.goals.update(controller.goal, finishing=False)
 
 
 def _is_needed(store: Store, goal: Goal) -> Task | None:
@@ -61,7 +61,7 @@ def act(store: Store, turn: Turn, result: results.LeaderResult) -> Decision:
         plans.validate(actions, every, dependencies, _hindrances(store, goal, leader))
         scopes.validate(p for a in actions if isinstance(a, results.Add) for p in a.scope)
     except (plans.Refused, ValueError) as refusal:
-        return settlement.refuse_result(
+        return decisions.refuse_result(
             leader, f"none of your actions was applied: {refusal}", limits
         )
     names = plans.Names(every)
@@ -79,7 +79,7 @@ def act(store: Store, turn: Turn, result: results.LeaderResult) -> Decision:
         return Decision(TaskState.IDLE, Counts(), note)
     counts = replace(Counts(), idle=leader.counts.idle + 1)
     told = "You neither acted nor finished, and nothing else can move the goal on."
-    return settlement.park_if_due(Decision(TaskState.READY, counts, note, told), limits)
+    return decisions.park_if_due(Decision(TaskState.READY, counts, note, told), limits)
 
 
 def _hindrances(store: Store, goal: Goal, leader: Task) -> list[str]:

@@ -1,14 +1,14 @@
 """Stopping turns that together have crossed a limit. Each keeper sees only its own."""
 
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
 from midwatch.core.jobs import Stop
 from midwatch.core.records import Turn
 from midwatch.store import spending
 from midwatch.system.crash import Step
 
 
-def enforce_limits(context: Context) -> None:
-    store, goal, now = context.store, context.goal, context.store.now()
+def enforce_limits(controller: Controller) -> None:
+    store, goal, now = controller.store, controller.goal, controller.store.now()
     spent = spending.goal_left(store, goal).stops_a_turn(now)
 
     def is_over(turn: Turn) -> bool:

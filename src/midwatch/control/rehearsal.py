@@ -6,13 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from midwatch.checks import diagnosis
 from midwatch.control.checking import Request, check, revision
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
 from midwatch.core.records import Goal, Topic
 from midwatch.core.results import Ask
+from midwatch.ecosystems import diagnosis
 from midwatch.errors import InputError
-from midwatch.store import questions
+from midwatch.lifecycle import questions
 from midwatch.system.crash import Step
 
 _FAULT = "rehearsal failed"
@@ -22,9 +22,9 @@ class RehearsalFailed(InputError):
     pass
 
 
-def rehearse(context: Context) -> None:
-    if not is_rehearsed(context.goal) and not context.winding_down:
-        context.routines.want("rehearsal", partial(_rehearse, context))
+def rehearse(controller: Controller) -> None:
+    if not is_rehearsed(controller.goal) and not controller.winding_down:
+        controller.routines.want("rehearsal", partial(_rehearse, controller))
 
 
 def is_rehearsed(goal: Goal) -> bool:
@@ -32,18 +32,18 @@ def is_rehearsed(goal: Goal) -> bool:
     return not goal.state.open or goal.rehearsed == _what_matters(goal)
 
 
-async def _rehearse(context: Context) -> None:
-    store, goal = context.store, context.goal
+async def _rehearse(controller: Controller) -> None:
+    store, goal = controller.store, controller.goal
     settings = goal.settings
     commands = settings.checks or ["true"] * bool(settings.preparation.setup)
-    request = Request(await revision(context, goal.head), commands, None, "rehearsing on")
-    runs = (await check(context, request)).runs
-    call = context.routines.call
+    request = Request(await revision(controller, goal.head), commands, None, "rehearsing on")
+    runs = (await check(controller, request)).runs
+    call = controller.routines.call
     fault, remarks = await call(diagnosis.diagnose, runs, settings, Path(goal.checkout))
     with store.transaction(Step.REHEARSE):
         if fault:  # the remedy may lie outside the repository, so the result must not be reused
-            store.goals.update(goal, generation=context.goal.generation + 1)
-            ask = Ask(context.masker.text(fault), ["retry"])  # the run may have no terminal
+            store.goals.update(goal, generation=controller.goal.generation + 1)
+            ask = Ask(controller.masker.text(fault), ["retry"])  # the run may have no terminal
             questions.ask(store, goal.id, None, Topic.NOTICE, _FAULT, ask)
         else:
             questions.withdraw(store, goal.id, _FAULT)
@@ -51,7 +51,7 @@ async def _rehearse(context: Context) -> None:
             for remark in remarks:
                 store.log(goal.id, "notice", remark)
     if fault:
-        raise RehearsalFailed(context.masker.text(fault))
+        raise RehearsalFailed(controller.masker.text(fault))
 
 
 def _what_matters(goal: Goal) -> str:

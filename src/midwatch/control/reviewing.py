@@ -1,16 +1,14 @@
 """Candidates that have passed their checks and wait for a review, or for the other lanes."""
 
-from midwatch.control import lanes
-from midwatch.control.concluding import conclude
-from midwatch.control.context import Context
-from midwatch.core import settlement
+from midwatch.control.controller import Controller
 from midwatch.core.records import Candidate, Counts, Task, Turn
 from midwatch.core.results import ReviewResult, Role
-from midwatch.core.settlement import Decision
 from midwatch.core.states import CandidateState, TaskState
 from midwatch.core.text import count, one_line
 from midwatch.core.verdicts import Ruling, Verdict
-from midwatch.store import questions, tasks
+from midwatch.lifecycle import decisions, lanes, questions, tasks
+from midwatch.lifecycle.decisions import Decision
+from midwatch.lifecycle.settling import conclude
 from midwatch.store.store import Store
 from midwatch.system.crash import Step
 
@@ -18,9 +16,9 @@ _WAITING = "goal = ? AND state = 'waiting'"
 _DUTIES_AT_REST = "goal = ? AND state IN ('ready', 'sleeping', 'parked') AND number < 0"
 
 
-def review(context: Context) -> None:
-    store, reviewed = context.store, bool(context.goal.settings.reviewer)
-    for (id,) in store.candidates.select("DISTINCT task", _WAITING, context.goal_id):
+def review(controller: Controller) -> None:
+    store, reviewed = controller.store, bool(controller.goal.settings.reviewer)
+    for (id,) in store.candidates.select("DISTINCT task", _WAITING, controller.goal_id):
         duty = store.tasks.find(tasks.review_of(id))
         asked = duty and (duty.state in tasks.UNDER_WAY or tasks.unsettled_turns(store, duty.id))
         if (asked and reviewed) or not lanes.have_ended(store, id):
@@ -34,7 +32,7 @@ def review(context: Context) -> None:
             else:
                 why = f"the smallest of {count(len(waiting), 'change')} that passed"
                 _let_through(store, lanes.smallest(waiting), why)
-    for duty in store.tasks.where(_DUTIES_AT_REST, context.goal_id):
+    for duty in store.tasks.where(_DUTIES_AT_REST, controller.goal_id):
         if not (reviewed and tasks.waiting_candidates(store, tasks.reviewed_by(duty))):
             with store.transaction(Step.CHOOSE):
                 store.tasks.update(store.tasks.get(duty.id), state=TaskState.CANCELLED)
@@ -64,7 +62,7 @@ def take_verdict(store: Store, turn: Turn, result: ReviewResult) -> Decision:
     chosen = waiting[0] if len(waiting) == 1 else by_lane.get(result.lane or 0)
     if chosen is None:
         fault = f"`lane` must be one of {', '.join(map(str, by_lane))}"
-        return settlement.refuse_result(duty, fault, store.goals.get(turn.goal).settings.limits)
+        return decisions.refuse_result(duty, fault, store.goals.get(turn.goal).settings.limits)
     remarks = [f"Approved by {reviewer} in {turn.id}: {said}", *map(str, result.findings)]
     chosen = store.candidates.update(chosen, remarks=remarks)
     _let_through(store, chosen, f"the reviewer's choice. {said}")

@@ -16,7 +16,7 @@ from midwatch.core.records import Topic
 from midwatch.core.results import Ask
 from midwatch.core.text import plain
 from midwatch.errors import Obstacle
-from midwatch.store import questions
+from midwatch.lifecycle import questions
 from midwatch.store.store import Store
 from midwatch.system.crash import Step
 
@@ -43,7 +43,7 @@ class Routines:
         self._patience = _PATIENCE
         self._wanted: set[str] = set()
         self._retry_at: dict[str, float] = {}
-        self._passing: set[str] = set()
+        self._temporary: set[str] = set()
         self._told_until: dict[str, float] = {}
 
     @property
@@ -52,7 +52,7 @@ class Routines:
         return self._calls > 0
 
     def obstructed(self, name: str, *, patient: bool) -> bool:
-        return name in self._retry_at and not (patient and name in self._passing)
+        return name in self._retry_at and not (patient and name in self._temporary)
 
     async def call(self, slow: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
         future = self._threads.submit(slow, *args, **kwargs)
@@ -91,7 +91,7 @@ class Routines:
             self._withdraw(name)
         except Obstacle as obstacle:
             self._retry_at[name] = self._store.now() + obstacle.retry_after
-            (self._passing.add if obstacle.passing else self._passing.discard)(name)
+            (self._temporary.add if obstacle.temporary else self._temporary.discard)(name)
             self._ask(name, Ask(plain(str(obstacle)), [obstacle.choice]))
         del self._running[name]
         if resumed:
@@ -103,7 +103,7 @@ class Routines:
             self._running.pop(name).close()
         for name in self._retry_at.keys() - self._wanted:
             del self._retry_at[name]
-        self._passing &= self._retry_at.keys()
+        self._temporary &= self._retry_at.keys()
         for question in questions.open_in(self._store, self._goal):
             if question.topic is Topic.OBSTACLE and question.key not in self._wanted:
                 self._withdraw(question.key)
@@ -115,13 +115,13 @@ class Routines:
 
     def _ask(self, name: str, ask: Ask) -> None:
         asked = questions.open_for(self._store, self._goal, name)
-        passing, cause = name in self._passing, _cause(ask.text)
-        if passing and asked is None and self._is_told(cause):
+        temporary, cause = name in self._temporary, _cause(ask.text)
+        if temporary and asked is None and self._is_told(cause):
             return
         if asked is None or asked.text != ask.text:
             with self._store.transaction(Step.OBSTACLE):
                 questions.ask(self._store, self._goal, None, Topic.OBSTACLE, name, ask)
-                if passing and asked and _cause(asked.text) != cause:
+                if temporary and asked and _cause(asked.text) != cause:
                     self._store.log(asked.id, "question", ask.text)
 
     def _is_told(self, cause: str) -> bool:

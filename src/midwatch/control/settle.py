@@ -1,17 +1,17 @@
 """Settling the turns that have nothing to land. The others settle with their candidate."""
 
-from midwatch.control import lanes, leading, reviewing
-from midwatch.control.concluding import decide, settle_turn
-from midwatch.control.context import Context
+from midwatch.control import leading, reviewing
+from midwatch.control.controller import Controller
 from midwatch.core.results import LeaderResult, ReviewResult
 from midwatch.core.states import TaskState
-from midwatch.store import tasks
+from midwatch.lifecycle import lanes, tasks
+from midwatch.lifecycle.settling import decide, settle_turn
 from midwatch.system.crash import Step
 
 
-def settle(context: Context) -> None:
-    store = context.store
-    for (id,) in store.turns.select("id", "goal = ? AND phase = 'checked'", context.goal_id):
+def settle(controller: Controller) -> None:
+    store = controller.store
+    for (id,) in store.turns.select("id", "goal = ? AND phase = 'checked'", controller.goal_id):
         turn = store.turns.get(id)
         if turn.settled_at or tasks.open_candidates(store, turn.task):
             continue

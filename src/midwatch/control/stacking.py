@@ -2,17 +2,17 @@
 
 from msgspec.structs import replace
 
-from midwatch.checks.change import Change, outside
 from midwatch.control.branch import follow_branch
 from midwatch.control.building import build
 from midwatch.control.checking import Revision, revision
-from midwatch.control.concluding import check_input, conclude
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
 from midwatch.control.judging import Case, judge
 from midwatch.core.records import Candidate, Task
 from midwatch.core.states import CandidateState
 from midwatch.core.verdicts import Verdict
-from midwatch.store import tasks
+from midwatch.gates.guard.change import Change, outside
+from midwatch.lifecycle import tasks
+from midwatch.lifecycle.settling import check_input, conclude
 from midwatch.system.crash import Step
 
 
@@ -27,35 +27,35 @@ def stack_on(head: str, candidates: list[Candidate]) -> list[Candidate]:
     return stack
 
 
-async def build_stack(context: Context, queue: list[Candidate]) -> None:
+async def build_stack(controller: Controller, queue: list[Candidate]) -> None:
     """Build the first candidate, and on top of it those that fit and may have company."""
-    store, first = context.store, queue[0]
+    store, first = controller.store, queue[0]
     if first.commit and not first.onto:  # the branch was not where it should have been
-        await follow_branch(context)
-    onto = await revision(context, context.goal.head)
+        await follow_branch(controller)
+    onto = await revision(controller, controller.goal.head)
     stack: list[tuple[Candidate, str, Revision]] = []
-    room = _company(context, first)
+    room = _company(controller, first)
     for candidate in queue[: 2 * room]:
-        if len(stack) >= room or _company(context, candidate) <= len(stack):
+        if len(stack) >= room or _company(controller, candidate) <= len(stack):
             continue
-        built = await build(context, candidate, onto)
+        built = await build(controller, candidate, onto)
         if isinstance(built, Verdict) and not stack:
             with store.transaction(Step.SETTLE):
-                conclude(store, first, CandidateState.REFUSED, context.masker.record(built))
+                conclude(store, first, CandidateState.REFUSED, controller.masker.record(built))
             return
         if isinstance(built, Verdict):
             continue  # it may well fit if what is below it fails
-        alone = built == onto or await _strays(context, candidate, onto, built)
+        alone = built == onto or await _strays(controller, candidate, onto, built)
         if not (alone and stack):
             stack.append((candidate, onto.commit, built))
-            onto, room = built, 1 if alone else min(room, _company(context, candidate))
+            onto, room = built, 1 if alone else min(room, _company(controller, candidate))
     with store.transaction(Step.BUILD):
         for candidate, parent, (commit, tree) in stack:
             store.candidates.update(candidate, onto=parent, commit=commit, tree=tree, verdict=None)
 
 
-async def judge_stack(context: Context, stack: list[Candidate]) -> Verdict:
-    store, first, top = context.store, stack[0], stack[-1]
+async def judge_stack(controller: Controller, stack: list[Candidate]) -> Verdict:
+    store, first, top = controller.store, stack[0], stack[-1]
     assert first.onto and top.commit and top.tree
     members = [store.tasks.get(candidate.task) for candidate in stack]
     task = members[0]
@@ -66,35 +66,39 @@ async def judge_stack(context: Context, stack: list[Candidate]) -> Verdict:
     last = len(store.tasks.select("id", some_open, task.goal)) <= len(stack)
     case = Case(
         Revision(top.commit, top.tree),
-        await revision(context, first.onto),
+        await revision(controller, first.onto),
         task,
         final=last and all(candidate.closes for candidate in stack),
         approved=tuple(first.approved),
-        trusted=await _is_the_operators(context, task, first),
+        trusted=await _is_the_operators(controller, task, first),
         input=check_input(store, first),
     )
-    return await judge(context, case)
+    return await judge(controller, case)
 
 
-def _company(context: Context, candidate: Candidate) -> int:
+def _company(controller: Controller, candidate: Candidate) -> int:
     """The largest stack that it may be part of."""
-    alone = candidate.approved or context.store.tasks.get(candidate.task).merge
-    if check_input(context.store, candidate):  # one run can be given only one
+    alone = candidate.approved or controller.store.tasks.get(candidate.task).merge
+    if check_input(controller.store, candidate):  # one run can be given only one
         return 1
-    return 1 if alone else min(candidate.company, context.goal.settings.limits.batch)
+    return 1 if alone else min(candidate.company, controller.goal.settings.limits.batch)
 
 
-async def _strays(context: Context, candidate: Candidate, onto: Revision, built: Revision) -> bool:
-    if not (scope := context.store.tasks.get(candidate.task).scope):
+async def _strays(
+    controller: Controller, candidate: Candidate, onto: Revision, built: Revision
+) -> bool:
+    if not (scope := controller.store.tasks.get(candidate.task).scope):
         return False
-    files = await context.routines.call(context.repository.trees.changes, onto.tree, built.tree)
+    files = await controller.routines.call(
+        controller.repository.trees.changes, onto.tree, built.tree
+    )
     return bool(outside(scope, files))
 
 
-async def _is_the_operators(context: Context, task: Task, candidate: Candidate) -> bool:
+async def _is_the_operators(controller: Controller, task: Task, candidate: Candidate) -> bool:
     """The tests that `sync` brings in are the operator's own, unless a worker has edited them."""
     if task.merge is None or candidate.work is None:
         return False
-    goal, trees, merged = context.goal, context.repository.trees, task.merge.merged
+    goal, trees, merged = controller.goal, controller.repository.trees, task.merge.merged
     edits = (merged, candidate.work.commit, goal.settings.checks)
-    return not (await context.routines.call(Change, trees, goal, *edits, {})).protected
+    return not (await controller.routines.call(Change, trees, goal, *edits, {})).protected

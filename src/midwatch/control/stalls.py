@@ -1,17 +1,17 @@
 """Noticing a turn that has gone silent. It is reported, and left running."""
 
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
 from midwatch.core import durations
 from midwatch.core.records import Topic
 from midwatch.core.results import Ask
-from midwatch.store import supervisor
+from midwatch.lifecycle import supervisor
 from midwatch.system.crash import Step
 
 _SILENT = "goal = ? AND phase = 'started' AND NOT stalled AND active_at <= ?"
 
 
-def notice_stalls(context: Context) -> None:
-    store, goal = context.store, context.goal
+def notice_stalls(controller: Controller) -> None:
+    store, goal = controller.store, controller.goal
     stall = goal.settings.limits.stall
     for turn in store.turns.where(_SILENT, goal.id, store.now() - stall):
         if turn.launch.attached or store.jobs.get(turn.job).stop:

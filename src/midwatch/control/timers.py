@@ -1,9 +1,9 @@
 """What happens because time has passed. Waiting launches nothing and costs nothing."""
 
 from midwatch.control.admission import agents, next_tasks
-from midwatch.control.context import Context
+from midwatch.control.controller import Controller
 from midwatch.core.states import TaskState
-from midwatch.store import answers
+from midwatch.lifecycle import answers
 from midwatch.system.crash import Step
 
 _DUE_TASKS = "goal = ? AND state = 'sleeping' AND wake_at <= ?"
@@ -11,8 +11,8 @@ _RESERVED = "goal = ? AND state = 'ready' AND reserved_until > ?"
 _DUE_QUESTIONS = "goal = ? AND state = 'open' AND deadline <= ?"
 
 
-def wake(context: Context) -> None:
-    store, due = context.store, (context.goal_id, context.store.now())
+def wake(controller: Controller) -> None:
+    store, due = controller.store, (controller.goal_id, controller.store.now())
     if store.tasks.count(_DUE_TASKS, *due) or store.questions.count(_DUE_QUESTIONS, *due):
         with store.transaction(Step.WAKE):
             for task in store.tasks.where(_DUE_TASKS, *due):
@@ -21,9 +21,9 @@ def wake(context: Context) -> None:
                 answers.answer(store, question, question.recommend, timed_out=True)
 
 
-def has_timer(context: Context) -> bool:
+def has_timer(controller: Controller) -> bool:
     """Will time alone give the goal something to do?"""
-    store, goal, ever = context.store, context.goal, (context.goal_id, float("inf"))
+    store, goal, ever = controller.store, controller.goal, (controller.goal_id, float("inf"))
     return bool(
         store.tasks.count(f"{_DUE_TASKS} AND NOT paused", *ever)
         or store.questions.count(_DUE_QUESTIONS, *ever)

@@ -19,7 +19,7 @@ class Stop(StrEnum):
     LINGERED = auto()  # the agent had finished, and did not exit
 
 
-class Occasion(StrEnum):
+class TurnReason(StrEnum):
     """What a turn is for."""
 
     WORK = auto()
@@ -39,7 +39,7 @@ class Launch(Struct, frozen=True):
     allowance: Allowance = Allowance()  # the keeper enforces it, controller or not
     base_tree: str = ""  # if known, which spares the keeper a git call
     session_cost: float = 0  # of the session to continue, by the agent's own count
-    occasion: Occasion = Occasion.WORK
+    occasion: TurnReason = TurnReason.WORK
     startup: float = Limits().startup
     silence: float = Limits().silence
     node: str = ""  # that holds the session to continue

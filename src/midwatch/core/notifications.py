@@ -9,7 +9,7 @@ MOST_TRIES = 10
 _BACK_OFF = (2, 15, 60, 300, 900, 1_800)
 
 
-class News(StrEnum):
+class NotificationKind(StrEnum):
     """Most urgent first."""
 
     END = auto()

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from midwatch.core.failures import Exit, Failure
 from midwatch.core.jobs import Fence, Job, Launch, Stop
-from midwatch.core.notifications import News, Sending
+from midwatch.core.notifications import NotificationKind, Sending
 from midwatch.core.observations import Captured, Child
 from midwatch.core.results import Replan, Result, Role, WorkerResult
 from midwatch.core.settings import Flags, Settings
@@ -69,7 +69,7 @@ class Counts(Struct, frozen=True):
     attempts: int = 0  # refused or failed turns in a row
     idle: int = 0  # turns in a row that changed nothing
     unlanded: int = 0  # turns since the last landing
-    faults: int = 0  # passing faults in a row
+    faults: int = 0  # temporary faults in a row
     rests: int = 0  # usage limits in a row
     holds: int = 0  # candidates that the guard has held
 
@@ -272,7 +272,7 @@ class Question(Record, frozen=True, kw_only=True):
 
 class Notification(Record, frozen=True, kw_only=True):
     goal: str
-    news: News
+    news: NotificationKind
     subject: str  # the question, the agent, the limit, or when the goal closed
     until: float | None = None  # the end of a rest
     pending: bool = True

@@ -12,8 +12,8 @@ import tomli_w
 from midwatch.core.settings import Flags
 from midwatch.demo.example import check_command, commit_project
 from midwatch.errors import MidwatchError
-from midwatch.operations import background, start
-from midwatch.operations.desk import open_desk
+from midwatch.operations.context import open_context
+from midwatch.operations.starting import background, start
 
 _OBJECTIVE = "Teach the date parser ISO 8601 (a scripted demo: tokens and cost are made up)"
 _WEEK_TEST = 'week_date(self):\n        self.assertEqual(parse("2026-W01-1"), date(2025, 12, 29))'
@@ -31,17 +31,17 @@ def stage(pace: float) -> Iterator[Path]:
     os.environ["MIDWATCH_HOME"] = str(folder / "home")
     (repository := folder / "dates").mkdir()
     commit_project(repository, _config(pace), lambda text: text.replace(_WEEK_TEST, _YEAR_TEST))
-    with open_desk(repository, create=True) as desk:
+    with open_context(repository, create=True) as context:
         try:
             yield repository
         finally:
-            background.stop_controllers(desk)
+            background.stop_controllers(context)
 
 
 def begin(repository: Path) -> None:
     flags = Flags(plan=True, review=True, workers=3)
-    with open_desk(repository) as desk:
-        change = background.launch(desk, start.Request(_OBJECTIVE, "demo", flags=flags))
+    with open_context(repository) as context:
+        change = background.launch(context, start.Request(_OBJECTIVE, "demo", flags=flags))
     if not change.controller:
         raise MidwatchError(change.message)
 

@@ -111,5 +111,5 @@ class LocalExecutor:
         last = one_line(said.strip().rpartition("\n")[2], 400) or "no message; is the disk full?"
         return (
             f"The keeper of {job.key} cannot finish ({last}). Its worktree is left as it is, at "
-            f"{self._home.worktrees(job.goal) / job.worktree}. Mend the cause and it goes on."
+            f"{self._home.worktrees(job.goal) / job.worktree}. Fix the cause and it goes on."
         )

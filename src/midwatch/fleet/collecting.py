@@ -9,7 +9,7 @@ from midwatch.core.observations import Activity, Captured, Checked, Doing, Exite
 from midwatch.core.results import Role
 from midwatch.core.verdicts import CheckRun
 from midwatch.fleet import mirror
-from midwatch.fleet.depot import Depot, Shelf
+from midwatch.fleet.remote import Remote, Shelf
 from midwatch.fleet.wire import Handback
 from midwatch.keeper.check import give_up
 from midwatch.keeper.journal import Journal
@@ -22,7 +22,7 @@ from midwatch.system.home import Home
 @dataclass(frozen=True)
 class Collector:
     home: Home
-    depot: Depot
+    remote: Remote
     job: Job
     offset: int  # how much of the journal the controller has applied
 
@@ -34,7 +34,7 @@ class Collector:
             elif not (handback.node or handback.lost):
                 self._untaken(stop)
             elif Shelf.JOURNAL in (stock := self._fetch()):  # a silent node may have got that far
-                self._finish(self.depot.unwrap(stock[Shelf.JOURNAL]))
+                self._finish(self.remote.unwrap(stock[Shelf.JOURNAL]))
             else:
                 self._lost(handback.node, stock.get(Shelf.CAPTURE))
 
@@ -43,9 +43,9 @@ class Collector:
         return JobFolder(self.home.job(self.job.key))
 
     def _fetch(self) -> dict[Shelf, str]:
-        stock = self.depot.stock_of(self.job.key)
+        stock = self.remote.stock_of(self.job.key)
         if left := stock.keys() & {Shelf.CAPTURE, Shelf.JOURNAL}:
-            self.depot.take(self.job.key, left)
+            self.remote.take(self.job.key, left)
         return stock
 
     def _finish(self, journal: bytes) -> None:
@@ -58,7 +58,7 @@ class Collector:
     def _keep(self, commit: str) -> None:
         assert isinstance(self.job, TurnJob)
         ref = capture_ref(self.job.fence.turn)
-        self.depot.repository.move(ref, commit, None, self._folder.path / "intent")
+        self.remote.repository.move(ref, commit, None, self._folder.path / "intent")
 
     def _untaken(self, stop: Stop) -> None:
         journal = self._journal()
@@ -69,7 +69,7 @@ class Collector:
             journal.sync()
 
     def _lost(self, node: str, commit: str | None) -> None:
-        job, tree = self.job, self.depot.repository.tree
+        job, tree = self.job, self.remote.repository.tree
         why = f"the node {node} stayed silent" if node else "the Temporal server no longer has it"
         if isinstance(job, CheckJob):
             give_up(job, self._journal(), f"was lost: {why}")
@@ -95,31 +95,31 @@ class Collector:
 
 
 def sweep(
-    home: Home, depot: Depot, goal: str, spared: Collection[str], *, last: bool
+    home: Home, remote: Remote, goal: str, spared: Collection[str], *, last: bool
 ) -> Iterator[tuple[str, str]]:
     """Clear the refs of collected jobs. Gives each lost turn that has reported after all.
 
     Until the `last` sweep, those of a lost turn stay, which tells its node that someone listens.
     """
     done = {}
-    for name, stock in depot.stock().items():
+    for name, stock in remote.stock().items():
         folder = JobFolder(home.job(key := f"{goal}/{name}"))
         if key in spared or (folder.path.exists() and not folder.collected.exists()):
             continue
         if folder.lost.exists() and Shelf.JOURNAL in stock:
-            yield folder.lost.read_text(), _keep_late(depot, folder, key, stock)
+            yield folder.lost.read_text(), _keep_late(remote, folder, key, stock)
         elif folder.lost.exists() and not last:
             continue
         done[name] = stock
-    depot.clear(done)
+    remote.clear(done)
 
 
-def _keep_late(depot: Depot, folder: JobFolder, key: str, stock: dict[Shelf, str]) -> str:
-    depot.take(key, stock.keys() & {Shelf.CAPTURE, Shelf.JOURNAL})
-    (folder.path / "late.jsonl").write_bytes(depot.unwrap(stock[Shelf.JOURNAL]))
+def _keep_late(remote: Remote, folder: JobFolder, key: str, stock: dict[Shelf, str]) -> str:
+    remote.take(key, stock.keys() & {Shelf.CAPTURE, Shelf.JOURNAL})
+    (folder.path / "late.jsonl").write_bytes(remote.unwrap(stock[Shelf.JOURNAL]))
     told = "ignored, its node reported after the turn was lost"
     if commit := stock.get(Shelf.CAPTURE):
         ref = capture_ref(key.replace("/", "/late/", 1))
-        depot.repository.move(ref, commit, None, folder.path / "intent")
+        remote.repository.move(ref, commit, None, folder.path / "intent")
         told += f"; what it left is kept at {ref}"
     return told

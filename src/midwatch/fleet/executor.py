@@ -17,8 +17,8 @@ from midwatch.core.settings import Fleet
 from midwatch.errors import Obstacle
 from midwatch.executor.local import LocalExecutor
 from midwatch.fleet.collecting import sweep
-from midwatch.fleet.depot import Depot
 from midwatch.fleet.relay import Relay
+from midwatch.fleet.remote import Remote
 from midwatch.fleet.server import Server
 from midwatch.fleet.workflow import workflow_worker
 from midwatch.git.repository import Repository
@@ -30,9 +30,9 @@ _SWEEP_EVERY = 10
 _LEAVING = 15  # seconds for the last sweep, and for the worker to hand back what it holds
 
 
-def depot_of(goal: Goal, fleet: Fleet) -> Depot:
+def remote_of(goal: Goal, fleet: Fleet) -> Remote:
     scope = f"{goal.id}-{int(goal.created_at * 1e6):x}"
-    return Depot.named(Repository(Path(goal.git_dir)), Path(goal.checkout), fleet.remote, scope)
+    return Remote.named(Repository(Path(goal.git_dir)), Path(goal.checkout), fleet.remote, scope)
 
 
 class FleetExecutor:
@@ -66,10 +66,10 @@ class FleetExecutor:
                 running.result()
         if job.key in self._relays:
             if trouble := self._relays[job.key][0].trouble:
-                raise Obstacle(trouble, retry_after=1, passing=True)
+                raise Obstacle(trouble, retry_after=1, temporary=True)
         elif not self.read(job.key, offset):  # it may have finished: the caller must read on first
             link = self._link(job.fleet)
-            relay = Relay(self._home, job, offset, link.server, link.client, link.depot)
+            relay = Relay(self._home, job, offset, link.server, link.client, link.remote)
             running = asyncio.run_coroutine_threadsafe(relay.run(), self._loop)
             running.add_done_callback(lambda _: bell.ring(self._home.bell(job.goal)))
             self._relays[job.key], self._newest = (relay, running), job.key
@@ -117,7 +117,7 @@ class FleetExecutor:
     def _sweep(self, spared: list[str], *, last: bool) -> None:
         for link in list(self._links.values()):
             with suppress(Obstacle, OSError):  # the next sweep finds the same refs
-                for late in sweep(self._home, link.depot(), self._goal.id, spared, last=last):
+                for late in sweep(self._home, link.remote(), self._goal.id, spared, last=last):
                     self._on_late(late)
 
     async def _leave(self) -> None:
@@ -131,14 +131,14 @@ class _Link:
     def __init__(self, goal: Goal, fleet: Fleet) -> None:
         self.server = Server.at(fleet.temporal)
         self._goal, self._fleet = goal, fleet
-        self._depot: Depot | None = None
+        self._remote: Remote | None = None
         self._client: Client | None = None
         self._connecting = asyncio.Lock()
         self._working: asyncio.Task[None] | None = None
 
-    def depot(self) -> Depot:
-        self._depot = self._depot or depot_of(self._goal, self._fleet)
-        return self._depot
+    def remote(self) -> Remote:
+        self._remote = self._remote or remote_of(self._goal, self._fleet)
+        return self._remote
 
     async def client(self) -> Client:
         async with self._connecting:

@@ -17,13 +17,13 @@ from midwatch.core.observations import Captured, Checked
 from midwatch.core.results import Role
 from midwatch.errors import MidwatchError, Obstacle, describe
 from midwatch.fleet import wire
-from midwatch.fleet.depot import Depot, Shelf
 from midwatch.fleet.mirror import Watch
-from midwatch.fleet.premises import Premises, Quarters
+from midwatch.fleet.node_home import NodeHome, Quarters
+from midwatch.fleet.remote import Remote, Shelf
 from midwatch.fleet.wire import Glimpse, Handback, Ticket
 from midwatch.git import included
 from midwatch.git.worktree import Worktree
-from midwatch.keeper import furnishing
+from midwatch.keeper import setup
 from midwatch.keeper.order import JobFolder
 from midwatch.system import crash, files
 
@@ -31,7 +31,7 @@ from midwatch.system import crash, files
 class Hosting:
     def __init__(
         self,
-        premises: Premises,
+        node_home: NodeHome,
         quarters: Quarters,
         ticket: Ticket,
         port_for: Callable[[int], int],
@@ -39,7 +39,7 @@ class Hosting:
     ) -> None:
         self.ticket, self.port = ticket, 0
         self.folder = JobFolder(quarters.home.job(ticket.key))
-        self._premises, self._quarters = premises, quarters
+        self._node_home, self._quarters = node_home, quarters
         self._port_for, self._say = port_for, say
         self._watch = Watch(self.folder.journal)
         self._trouble = ""
@@ -85,7 +85,7 @@ class Hosting:
                 return handback
             except (MidwatchError, OSError) as error:
                 why = describe(error)
-            if (trouble := f"On the node {self._premises.name}: {why}") != self._trouble:
+            if (trouble := f"On the node {self._node_home.name}: {why}") != self._trouble:
                 self._trouble = trouble
                 self._say(f"{self.ticket.key}: {why}")
             halted = any(isinstance(each, Halt) for each in self.folder.read_requests())
@@ -98,29 +98,29 @@ class Hosting:
         ticket, quarters = self.ticket, self._quarters
         self.folder.path.mkdir(parents=True, exist_ok=True)
         files.write_whole(self.folder.ticket, json.encode(ticket))
-        depot, job = await asyncio.to_thread(self._fetch)
+        remote, job = await asyncio.to_thread(self._fetch)
         if not self.folder.journal.exists():  # the offer may have waited out a freeze
             await self._asked_after.wait()
         self.port = self.port or self._port_for(job.port)
-        job = self._premises.fitted(job, depot.repository, self.port)
+        job = self._node_home.fitted(job, remote.repository, self.port)
         # A job that was given up may still be on its way out of the same worktree.
         async with quarters.worktrees[job.worktree]:
-            last = await self._see_through(depot, job)
-        return await asyncio.to_thread(self._hand_back, depot, job, last)
+            last = await self._see_through(remote, job)
+        return await asyncio.to_thread(self._hand_back, remote, job, last)
 
-    def _fetch(self) -> tuple[Depot, Job]:
+    def _fetch(self) -> tuple[Remote, Job]:
         ticket = self.ticket
-        repository = self._premises.repository(ticket.url, ticket.commit)
-        depot = Depot(repository, ticket.url, ticket.scope)
+        repository = self._node_home.repository(ticket.url, ticket.commit)
+        remote = Remote(repository, ticket.url, ticket.scope)
         if not self.folder.journal.exists():
-            depot.take(ticket.key, [Shelf.START, *[Shelf.JOB] * bool(ticket.parcel)])
+            remote.take(ticket.key, [Shelf.START, *[Shelf.JOB] * bool(ticket.parcel)])
             # With a ref to tell the remote of, the next fetch brings only what is new.
             intent = repository.git_dir / "midwatch.intent"
             repository.move("refs/heads/fetched", ticket.commit, None, intent)
-        job: Job = ticket.job or json.decode(depot.unwrap(ticket.parcel), type=Job)
-        return depot, job
+        job: Job = ticket.job or json.decode(remote.unwrap(ticket.parcel), type=Job)
+        return remote, job
 
-    async def _see_through(self, depot: Depot, job: Job) -> Captured | Checked:
+    async def _see_through(self, remote: Remote, job: Job) -> Captured | Checked:
         watch, every = self._watch, self.ticket.fleet.capture
         due = time.monotonic() + every
         while True:
@@ -131,33 +131,33 @@ class Hosting:
             self._trouble = ""
             if isinstance(job, TurnJob) and watch.started and time.monotonic() >= due:
                 with suppress(Obstacle, OSError):  # the agent may be in the way; there is a next
-                    await asyncio.to_thread(self._push_so_far, depot, job)
+                    await asyncio.to_thread(self._push_so_far, remote, job)
                 due = time.monotonic() + every
             else:
                 await self._quarters.news(1)
 
-    def _push_so_far(self, depot: Depot, job: TurnJob) -> None:
+    def _push_so_far(self, remote: Remote, job: TurnJob) -> None:
         if job.role is not Role.WORKER or self._in_doubt:
             return
-        repository, home = depot.repository, self._quarters.home
+        repository, home = remote.repository, self._quarters.home
         worktree = Worktree(repository, home.worktrees(job.goal) / job.worktree)
         never = included.find(Path(job.checkout), job.preparation.include, repository.git_dir)
-        tree = worktree.peek([*furnishing.load(worktree).made, *never])
+        tree = worktree.peek([*setup.load(worktree).made, *never])
         if tree != self._pushed_tree:
             commit = repository.snapshot(tree, job.launch.base, f"Work during {job.fence.turn}")
-            depot.put(job.key, {Shelf.CAPTURE: commit})
+            remote.put(job.key, {Shelf.CAPTURE: commit})
             self._pushed_tree = tree
 
-    def _hand_back(self, depot: Depot, job: Job, last: Captured | Checked) -> Handback:
-        name, journal = self._premises.name, self.folder.journal.read_bytes()
+    def _hand_back(self, remote: Remote, job: Job, last: Captured | Checked) -> Handback:
+        name, journal = self._node_home.name, self.folder.journal.read_bytes()
         if isinstance(last, Checked) and len(journal) <= wire.INLINE_LIMIT:
             return Handback(name, journal)
         commits = {Shelf.CAPTURE: last.commit} if isinstance(last, Captured) and last.commit else {}
-        if self._in_doubt and not depot.stock_of(job.key):  # nobody would clear the refs
+        if self._in_doubt and not remote.stock_of(job.key):  # nobody would clear the refs
             if commits and isinstance(job, TurnJob):
-                where = f"{capture_ref(job.fence.turn)} in {depot.repository.git_dir}"
+                where = f"{capture_ref(job.fence.turn)} in {remote.repository.git_dir}"
                 self._say(f"{job.key} ended too late. What it left is kept at {where}")
             return Handback(name, lost=True)
         with crash.around(crash.Step.HAND_BACK):
-            depot.put(job.key, {**commits, Shelf.JOURNAL: depot.wrap(journal)})
+            remote.put(job.key, {**commits, Shelf.JOURNAL: remote.wrap(journal)})
         return Handback(name)

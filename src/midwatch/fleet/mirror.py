@@ -89,7 +89,7 @@ def extend(path: Path, lines: list[Line]) -> bool:
     return size > before
 
 
-def mend(path: Path) -> None:
+def repair(path: Path) -> None:
     """Drop a line that a kill has torn, so that it is copied again."""
     if path.exists():
         os.truncate(path, path.read_bytes().rfind(b"\n") + 1)

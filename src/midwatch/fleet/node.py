@@ -20,7 +20,7 @@ from midwatch.core.text import count as counted
 from midwatch.errors import InputError, MidwatchError, Obstacle
 from midwatch.fleet import wire
 from midwatch.fleet.hosting import Hosting
-from midwatch.fleet.premises import Premises, Quarters
+from midwatch.fleet.node_home import NodeHome, Quarters
 from midwatch.fleet.server import CALL_LIMIT, Server
 from midwatch.fleet.slots import Slots
 from midwatch.fleet.wire import Card, Claim, Forwarded, Handback, Ticket
@@ -32,26 +32,26 @@ _BEAT = 0.5  # seconds between glimpses, while there is news
 _TIDY_EVERY = 600
 
 
-def serve(premises: Premises, server: Server, slots: int, say: Callable[[str], None]) -> None:
+def serve(node_home: NodeHome, server: Server, slots: int, say: Callable[[str], None]) -> None:
     """The first signal drains it, the second stops its jobs, the third leaves them running."""
-    if try_lock(premises.path / "lock") is None:
+    if try_lock(node_home.path / "lock") is None:
         raise InputError(
-            f"A node already runs in {premises.path.parent}. Give that one more --slots, or give "
+            f"A node already runs in {node_home.path.parent}. Give that one more --slots, or give "
             "this one another MIDWATCH_HOME."
         )
     for name in [name for name in os.environ if name.startswith("TEMPORAL_")]:
         del os.environ[name]  # with these, an agent could run commands on every node
-    asyncio.run(_Node(premises, server, slots, say).run())
+    asyncio.run(_Node(node_home, server, slots, say).run())
 
 
 class _Node:
     _client: Client
 
     def __init__(
-        self, premises: Premises, server: Server, slots: int, say: Callable[[str], None]
+        self, node_home: NodeHome, server: Server, slots: int, say: Callable[[str], None]
     ) -> None:
-        self._premises, self._server, self._say = premises, server, say
-        self._card = Card(premises.name, __version__, slots, [wire.CHECKS, *premises.agents])
+        self._node_home, self._server, self._say = node_home, server, say
+        self._card = Card(node_home.name, __version__, slots, [wire.CHECKS, *node_home.agents])
         self._slots = Slots(slots)
         self._hosted: dict[str, tuple[Hosting, asyncio.Task[Handback]]] = {}
         self._quarters: dict[str, Quarters] = {}
@@ -88,7 +88,7 @@ class _Node:
 
     def _takers(self) -> list[Worker]:
         """These poll only while a slot is free. Sessions and checks get it before new turns do."""
-        waits = {wire.claims_for(offer): 0.05 for offer in self._premises.agents}
+        waits = {wire.claims_for(offer): 0.05 for offer in self._node_home.agents}
         waits |= {wire.claims_at(self._card.name): 0, wire.claims_for(wire.CHECKS): 0.02}
         return [
             Worker(
@@ -150,11 +150,11 @@ class _Node:
     @activity.defn(name="request")
     async def _request(self, data: bytes) -> None:
         request = json.decode(data, type=Forwarded)
-        JobFolder(self._premises.home(request.scope).job(request.key)).add_request(request.line)
+        JobFolder(self._node_home.home(request.scope).job(request.key)).add_request(request.line)
 
     def _adopt(self) -> None:
         """Take up the jobs that have had a keeper, which hold their slots and worktrees."""
-        for folder in map(JobFolder, self._premises.path.glob("scopes/*/goals/*/jobs/*")):
+        for folder in map(JobFolder, self._node_home.path.glob("scopes/*/goals/*/jobs/*")):
             with suppress(FileNotFoundError, DecodeError):
                 if folder.journal.exists():  # any other waits until Temporal offers it again
                     self._host(json.decode(folder.ticket.read_bytes(), type=Ticket), "adopts")
@@ -163,9 +163,9 @@ class _Node:
         key, scope = ticket.key, ticket.scope
         if scope not in self._quarters:
             goal = key.partition("/")[0]
-            self._quarters[scope] = self._premises.quarters(scope, goal)
+            self._quarters[scope] = self._node_home.quarters(scope, goal)
         quarters = self._quarters[scope]
-        hosting = Hosting(self._premises, quarters, ticket, self._free_port, self._say)
+        hosting = Hosting(self._node_home, quarters, ticket, self._free_port, self._say)
 
         def ended(_: object) -> None:
             del self._hosted[key]
@@ -215,7 +215,7 @@ class _Node:
                 if time.monotonic() - self._quarters[scope].used_at > _TIDY_EVERY:
                     self._quarters.pop(scope).close()
             with suppress(Obstacle, OSError):
-                await asyncio.to_thread(self._premises.tidy, busy | self._quarters.keys())
+                await asyncio.to_thread(self._node_home.tidy, busy | self._quarters.keys())
             await asyncio.sleep(_TIDY_EVERY)
 
     def _signalled(self) -> None:

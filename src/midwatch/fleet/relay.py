@@ -17,7 +17,7 @@ from midwatch.core.jobs import Halt, Job, Stop, TurnJob
 from midwatch.errors import Obstacle, describe
 from midwatch.fleet import mirror, wire
 from midwatch.fleet.collecting import Collector
-from midwatch.fleet.depot import Depot, Shelf
+from midwatch.fleet.remote import Remote, Shelf
 from midwatch.fleet.server import CALL_LIMIT, Server, Unreachable, roster, why_untaken
 from midwatch.fleet.wire import Glimpse, Handback, Ticket
 from midwatch.fleet.workflow import PROMPTLY, JobWorkflow
@@ -37,12 +37,12 @@ class Relay:
         offset: int,
         server: Server,
         client: Callable[[], Awaitable[Client]],
-        depot: Callable[[], Depot],
+        remote: Callable[[], Remote],
     ) -> None:
         assert job.fleet
         self.poked = asyncio.Event()
         self._home, self._job, self._offset, self._fleet = home, job, offset, job.fleet
-        self._server, self._client, self._depot = server, client, depot
+        self._server, self._client, self._remote = server, client, remote
         self._folder = JobFolder(home.job(job.key))
         self._trouble, self._fine_at = "", time.monotonic()
         self._sent = 0
@@ -55,10 +55,10 @@ class Relay:
     async def run(self) -> None:
         """Until the journal here has its last fact. Any step may be done again."""
         self._folder.path.mkdir(parents=True, exist_ok=True)
-        mirror.mend(self._folder.journal)
+        mirror.repair(self._folder.journal)
         while True:
             try:
-                collector = Collector(self._home, self._depot(), self._job, self._offset)
+                collector = Collector(self._home, self._remote(), self._job, self._offset)
                 handback = await self._handback()
                 await asyncio.to_thread(collector.collect, handback, self._stop() or Stop.SHUTDOWN)
                 return
@@ -104,7 +104,7 @@ class Relay:
         self._say("")
 
     def _send_code(self) -> Ticket:
-        job, depot, prefers = replace(self._job, git_dir="", checkout=""), self._depot(), ""
+        job, remote, prefers = replace(self._job, git_dir="", checkout=""), self._remote(), ""
         if isinstance(job, TurnJob):
             launch = replace(job.launch, agent=replace(job.launch.agent, command=[]))
             job, commit = replace(job, launch=launch), launch.work or launch.base
@@ -112,12 +112,12 @@ class Relay:
         else:
             commit = job.commit
         need, commits = wire.need_of(job), {Shelf.START: commit}
-        url = depot.public_url
-        ticket = Ticket(job.key, depot.scope, url, commit, need, prefers, self._fleet, job)
+        url = remote.public_url
+        ticket = Ticket(job.key, remote.scope, url, commit, need, prefers, self._fleet, job)
         if len(data := json.encode(job)) > wire.INLINE_LIMIT:
-            commits[Shelf.JOB] = depot.wrap(data)
+            commits[Shelf.JOB] = remote.wrap(data)
             ticket = replace(ticket, job=None, parcel=commits[Shelf.JOB])
-        depot.put(job.key, commits)
+        remote.put(job.key, commits)
         return ticket
 
     async def _follow(self, client: Client, handle: WorkflowHandle[object, bytes]) -> Handback:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from midwatch.checks.reports import BadReport
 from midwatch.core.jobs import CheckJob
 from midwatch.core.observations import Checked
 from midwatch.core.verdicts import CheckRun, CommandRun, Status
+from midwatch.ecosystems.junit import BadReport
 from midwatch.errors import MidwatchError
 from midwatch.keeper.hooks import run_hooks
 from midwatch.keeper.journal import Journal
@@ -39,7 +39,7 @@ def keep_check(job: CheckJob, place: Workplace, journal: Journal) -> None:
         run = run_hooks(job.hooks, place, job.time_limit)
     else:
         run = CheckRun(list(_run_each(job, place)))
-    journal.add(Checked(replace(run, stopped=place.minder.halt() is not None)))
+    journal.add(Checked(replace(run, stopped=place.runner.halt() is not None)))
     journal.flush()
 
 
@@ -52,7 +52,7 @@ def give_up(job: CheckJob, journal: Journal, why: str) -> None:
 def _run_each(job: CheckJob, place: Workplace) -> Iterator[CommandRun]:
     """Each sees the commit's own files, even after one that fixes or generates some of them."""
     for number, command in enumerate(job.commands):
-        if place.minder.halt():
+        if place.runner.halt():
             return
         try:
             if number:

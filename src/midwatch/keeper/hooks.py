@@ -25,7 +25,7 @@ def run_hooks(hooks: Hooks, place: Workplace, time_limit: float) -> CheckRun:
         return replace(run, command=f"{name} hook")
 
     def staged() -> str:
-        unstage_new(git, candidate, place.furnished())  # a hook may `git add -A`
+        unstage_new(git, candidate, place.setup_files())  # a hook may `git add -A`
         git.run("add", "-u")
         return git.text("write-tree")
 

@@ -9,8 +9,8 @@ from midwatch.core.jobs import CheckJob, Stop, TurnJob
 from midwatch.core.observations import Captured, Checked, Exited, Started
 from midwatch.keeper import journal as journals
 from midwatch.keeper.check import give_up, keep_check
-from midwatch.keeper.minder import Minder
 from midwatch.keeper.order import JobFolder, Order
+from midwatch.keeper.process import ProcessRunner
 from midwatch.keeper.turn import capture, keep_turn, not_launched
 from midwatch.keeper.workplace import Workplace
 from midwatch.system import files
@@ -25,16 +25,16 @@ def keep(order: Order, *, at_terminal: bool = False) -> bool:
     unread = {type(observation.fact) for observation in journals.read(folder.journal, order.offset)}
     if unread & {Captured, Checked}:
         return True
-    with closing(Minder(folder, job.grace)) as minder:
-        minder.family.end_survivors()
-        place = Workplace(order, folder, minder)
+    with closing(ProcessRunner(folder, job.grace)) as runner:
+        runner.family.end_survivors()
+        place = Workplace(order, folder, runner)
         fence = job.fence if isinstance(job, TurnJob) else None
         journal = journals.Journal(folder.journal, fence, home.bell(job.goal), order.offset)
         journal.masker = place.masker
         _do(order, place, journal, earlier, at_terminal)
         journal.close()
         files.remove(folder.scratch)
-        return not (minder.halt() or minder.family.reap())
+        return not (runner.halt() or runner.family.reap())
 
 
 def _do(

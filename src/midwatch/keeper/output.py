@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from midwatch.keeper.minder import Listener
+from midwatch.keeper.process import Listener
 
 LINE_LIMIT = 4_000_000
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from midwatch.checks import reports
-from midwatch.checks.definitions import definitions
 from midwatch.core.verdicts import Tests
+from midwatch.ecosystems import junit
+from midwatch.ecosystems.definitions import definitions
 from midwatch.keeper.output import HeadAndTail
 
 _OWN_REPORT = re.compile(r"--junit-?xml[= ]['\"]?([^\s'\";&|]+)")
@@ -38,7 +38,7 @@ class Reports(HeadAndTail):
         os.mkfifo(self._path)
         self._began = self._path.stat().st_ctime_ns
         self._pipe = os.open(self._path, os.O_RDWR | os.O_NONBLOCK)
-        self._spool = (scratch.parent / "reports.spool").open("w+b")
+        self._spool = (scratch.parent / "junit.spool").open("w+b")
         Path(self._spool.name).unlink()
         self.from_pytest = False
 
@@ -56,7 +56,7 @@ class Reports(HeadAndTail):
         with suppress(BlockingIOError):
             data = os.read(self._pipe, 1 << 20)
             self.from_pytest = True
-            if self._spool.tell() <= reports.SIZE_LIMIT:
+            if self._spool.tell() <= junit.SIZE_LIMIT:
                 self._spool.write(data)
         return False
 
@@ -67,14 +67,14 @@ class Reports(HeadAndTail):
         with self._spool as spool:
             written = sorted(self._files(self._patterns).items() - self._before.items())
             written += [] if written else self._named_in_scripts()
-            reports.check_size(spool.tell() + sum(size for _, (_, size) in written))
+            junit.check_size(spool.tell() + sum(size for _, (_, size) in written))
             spool.seek(0)
             first, *others = spool.read().split(_DECLARATION)
         documents = [first] * bool(first) + [_DECLARATION + rest for rest in others]
         streams = [*([document] for document in documents), *(_chunks(p) for p, _ in written)]
         tests: Tests = {}
         for stream in streams:
-            tests |= reports.read(stream, str(self._worktree))
+            tests |= junit.read(stream, str(self._worktree))
         return tests if streams else None
 
     def _named_in_scripts(self) -> list[tuple[Path, tuple[int, int]]]:

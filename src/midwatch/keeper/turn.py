@@ -25,8 +25,8 @@ from midwatch.core.verdicts import transcript
 from midwatch.errors import InputError, MidwatchError
 from midwatch.git import submodules
 from midwatch.keeper.journal import Journal
-from midwatch.keeper.minder import Listener
 from midwatch.keeper.output import Lines
+from midwatch.keeper.process import Listener
 from midwatch.keeper.workplace import Workplace
 from midwatch.system import crash, files
 
@@ -41,7 +41,7 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
     except MidwatchError as error:
         not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, str(error))))
         return
-    if halt := place.minder.halt():
+    if halt := place.runner.halt():
         not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=halt.reason)))
         return
     if failed:
@@ -49,7 +49,7 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
         if launch.work is None:
             not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, said)))
             return
-        journal.add(Activity(Doing.NOTICE, said))  # the work may be the cause, and can be mended
+        journal.add(Activity(Doing.NOTICE, said))  # the work may be the cause, and can be fixed
 
     worktree, scratch = place.worktree.path, place.folder.scratch
     brief, result = scratch / "brief.md", scratch / "result.json"
@@ -75,7 +75,7 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
     journal.sync(folders=True)
     try:
         step = crash.Step.SPAWN_AGENT
-        ending = place.minder.run(argv, worktree, env, conversation, launch.time_limit, step)
+        ending = place.runner.run(argv, worktree, env, conversation, launch.time_limit, step)
     except OSError as error:
         failure = Failure(Cause.UNKNOWN, Stage.LAUNCH, f"cannot start {argv[0]}: {error.strerror}")
         not_launched(job, journal, Failed(failure))
@@ -96,7 +96,7 @@ def _keep_attached(
     journal.sync(folders=True)
     env = {name: value for name, value in env.items() if name not in driver.env}
     try:
-        code, stop = place.minder.run_in_terminal(argv, place.worktree.path, env)
+        code, stop = place.runner.run_in_terminal(argv, place.worktree.path, env)
     except (FileNotFoundError, PermissionError) as error:
         not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=Stop.OPERATOR)))
         raise InputError(f"Cannot start {argv[0]}: {error.strerror}.") from None
@@ -114,7 +114,7 @@ def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
         return
     launch, worktree = job.launch, place.worktree
     repository = worktree.repository
-    halt = place.minder.halt()
+    halt = place.runner.halt()
     if halt and halt.reason is Stop.OPERATOR and not repository.git_dir.is_dir():
         # There is nowhere to commit to, and the operator wants an end. Keep the files as they are.
         kept = place.home.goal(job.goal) / f"kept-{place.folder.path.name}"
@@ -127,7 +127,7 @@ def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
     start_tree = repository.tree(launch.work) if launch.work else base_tree
     if worktree.path.is_dir():
         rescued = list(submodules.rescue(worktree.git, place.checkout, capture_ref(job.fence.turn)))
-        tree, notes = worktree.capture(launch.base, place.furnished())
+        tree, notes = worktree.capture(launch.base, place.setup_files())
         notes += rescued
     else:
         tree, notes = start_tree, ["The worktree was deleted, and that turn's edits with it."]

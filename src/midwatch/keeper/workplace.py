@@ -16,10 +16,11 @@ from midwatch.git import command as git
 from midwatch.git import included, submodules
 from midwatch.git.repository import Repository
 from midwatch.git.worktree import Worktree
-from midwatch.keeper import furnishing, redirect
-from midwatch.keeper.minder import Minder, Termination
+from midwatch.keeper import redirect
+from midwatch.keeper import setup as setup_state
 from midwatch.keeper.order import JobFolder, Order
 from midwatch.keeper.output import HeadAndTail
+from midwatch.keeper.process import ProcessRunner, Termination
 from midwatch.system.crash import Step
 from midwatch.system.home import Home
 
@@ -27,10 +28,10 @@ _KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 class Workplace:
-    def __init__(self, order: Order, folder: JobFolder, minder: Minder) -> None:
+    def __init__(self, order: Order, folder: JobFolder, runner: ProcessRunner) -> None:
         self.job = job = order.job
         self.home, self.checkout = Home(Path(order.home)), Path(job.checkout)
-        self.folder, self.minder = folder, minder
+        self.folder, self.runner = folder, runner
         repository = Repository(Path(job.git_dir))
         self.worktree = Worktree(repository, self.home.worktrees(job.goal) / job.worktree)
         self.started = Started(str(self.worktree.path), order.node)
@@ -50,26 +51,26 @@ class Workplace:
             worktree.create(head, self.home.path / "locks" / name)
         if folders := self.job.preparation.python_path:
             redirect.install(worktree, folders)
-        last = furnishing.load(worktree) if setup else furnishing.Furnishing()
+        last = setup_state.load(worktree) if setup else setup_state.SetupState()
         self._show(head, content, last.made, pristine)
         if setup is None:
             return None
-        inputs = furnishing.inputs(worktree, setup)
+        inputs = setup_state.inputs(worktree, setup)
         if inputs == last.inputs and all(os.path.lexists(worktree.path / p) for p in last.made):
             return None
         # From nothing, or a dependency that the commit has dropped would still be installed.
-        furnishing.save(worktree, furnishing.Furnishing())
+        setup_state.save(worktree, setup_state.SetupState())
         self._show(head, content, [], pristine=True)
         run = self.shell(setup, self.job.setup_time)
-        made = furnishing.made(worktree, self.included)
+        made = setup_state.made(worktree, self.included)
         done = run.status is Status.PASSED
-        furnishing.save(worktree, furnishing.Furnishing(inputs if done else "", made))
+        setup_state.save(worktree, setup_state.SetupState(inputs if done else "", made))
         self._show(head, content, made, pristine=True)  # it may have rewritten a lock file
         return None if done else run
 
-    def furnished(self) -> list[str]:
+    def setup_files(self) -> list[str]:
         """What no commit may take in, whatever the worktree's .gitignore has come to say."""
-        made = furnishing.load(self.worktree).made if self.job.preparation.setup else []
+        made = setup_state.load(self.worktree).made if self.job.preparation.setup else []
         return [*made, *self.included]
 
     def environment(self) -> dict[str, str]:
@@ -112,7 +113,7 @@ class Workplace:
         output, env, started = output or HeadAndTail(), env or self.environment(), time.monotonic()
         argv, path = self.wrapped(["/bin/sh", "-c", f"exec 2>&1\n{command}"]), self.worktree.path
         try:
-            ending = self.minder.run(argv, path, env, output, time_limit, Step.SPAWN_CHECK)
+            ending = self.runner.run(argv, path, env, output, time_limit, Step.SPAWN_CHECK)
         except OSError as error:
             return CommandRun(command, Status.INCONCLUSIVE, f"could not start: {error}")
         status, detail = _read(ending, time_limit)
@@ -125,7 +126,7 @@ class Workplace:
         worktree.show(head, content, made if pristine else None)
         submodules.populate(worktree.git, self.checkout)
         self.included = worktree.not_tracked(self.included)
-        furnishing.copy_in(worktree, self.checkout, self.included)
+        setup_state.copy_in(worktree, self.checkout, self.included)
 
 
 def _read(ending: Termination, time_limit: float) -> tuple[Status, str]:

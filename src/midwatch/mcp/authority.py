@@ -12,17 +12,17 @@ from midwatch.config import file as configuration
 from midwatch.core import text
 from midwatch.core.records import Question, Topic
 from midwatch.errors import InputError
-from midwatch.operations import start
-from midwatch.operations.desk import Desk
+from midwatch.operations.context import Context
+from midwatch.operations.starting import start
 
 # Where an answer can be an approval, only these pass, so no spelling of one has to be foreseen.
 # An obstacle is here because `approve` accepts held commits that someone put on the branch.
 _ALLOWED = {Topic.APPROVAL: "reject", Topic.OBSTACLE: "retry"}
 
 
-def allowed_answer(desk: Desk, id: str, words: str) -> tuple[str, str]:
+def allowed_answer(context: Context, id: str, words: str) -> tuple[str, str]:
     """The question's full id and the answer, exactly as they were judged."""
-    question, words = desk.subject(id), text.given(words, "answer")
+    question, words = context.subject(id), text.given(words, "answer")
     allowed = _ALLOWED.get(question.topic) if isinstance(question, Question) else None
     if allowed and not re.match(rf"{allowed}\b", words, re.IGNORECASE):
         raise InputError(
@@ -33,14 +33,14 @@ def allowed_answer(desk: Desk, id: str, words: str) -> tuple[str, str]:
     return question.id, words
 
 
-def allowed_request(desk: Desk, request: start.Request) -> start.Request:
+def allowed_request(context: Context, request: start.Request) -> start.Request:
     """A request that can only make a new goal, under the checks that the operator configured."""
-    if request.flags.checks and configuration.load(desk.checkout.root).check:
+    if request.flags.checks and configuration.load(context.checkout.root).check:
         raise InputError(
             "The operator has configured the checks, and these tools cannot replace them. Leave "
             "`checks` out. `add` can give one task further checks."
         )
-    if not (proposal := start.propose(desk, request)[0]).is_new:
+    if not (proposal := start.propose(context, request)[0]).is_new:
         goal = proposal.goal
         raise InputError(
             f"That goal exists as {goal.id} and is {goal.state}. Nothing changed: its "

@@ -10,13 +10,13 @@ from pydantic import Field
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import clip, one_line, plain
 from midwatch.errors import InputError
-from midwatch.operations import details, spending
-from midwatch.operations import diff as diffs
-from midwatch.operations import logs as transcripts
-from midwatch.operations import report as reports
-from midwatch.operations import status as statuses
-from midwatch.operations.desk import open_desk
-from midwatch.render.markdown import report_markdown
+from midwatch.operations.context import open_context
+from midwatch.operations.reading import details, spending
+from midwatch.operations.reading import diff as diffs
+from midwatch.operations.reading import logs as transcripts
+from midwatch.operations.reading import report as reports
+from midwatch.operations.reading import status as statuses
+from midwatch.views.markdown import report_markdown
 
 PAGE = 16_000  # characters
 _MOST_TASKS = 20
@@ -49,23 +49,23 @@ class Brief(Struct, frozen=True):
 def status(goal: Goal = None, everywhere: Everywhere = False, offset: Offset = 0) -> list[str]:
     """How goals are going, newest first: what runs, what waits and why, the cost and the open
     questions. Start here. A null figure is unknown, not zero."""
-    with open_desk() as desk:
-        found = statuses.status(desk, goal, everywhere=everywhere)
+    with open_context() as context:
+        found = statuses.status(context, goal, everywhere=everywhere)
     return _page(_json({"goals": [_brief(each) for each in reversed(found.goals)]}), offset)
 
 
 def show(id: Id, offset: Offset = 0) -> list[str]:
     """All that is stored about a goal, a task, a question or a turn. The question about a held
     change has its diff and the guard's evidence."""
-    with open_desk() as desk:
-        return _page(_json(details.show(desk, id)), offset)
+    with open_context() as context:
+        return _page(_json(details.show(context, id)), offset)
 
 
 def logs(id: Id, offset: Offset | None = None) -> list[str]:
     """What the agents and the checks said, in a turn or in all turns of a task or a goal.
     Without `offset`, a long transcript gives its end."""
-    with open_desk() as desk:
-        found = transcripts.logs(desk, id)
+    with open_context() as context:
+        found = transcripts.logs(context, id)
     lines = (f"{entry.turn} {entry.kind}: {entry.text.rstrip()}" for entry in found.entries)
     text = plain("\n".join(line.replace("\n", "\n  ") for line in lines))
     start = max(len(text) - PAGE, 0) if offset is None else offset
@@ -78,22 +78,22 @@ def diff(
     offset: Offset = 0,
 ) -> list[str]:
     """The change of a goal (all that has landed), a task (with its unlanded work) or a turn."""
-    with open_desk() as desk:
-        found = diffs.diff(desk, id)
+    with open_context() as context:
+        found = diffs.diff(context, id)
     parts = (f"# {c.title}\n{_json(c.files) if stat else c.patch}" for c in found.changes)
     return _page("\n".join(parts) or found.note, offset)
 
 
 def report(goal: Goal = None, offset: Offset = 0) -> list[str]:
     """The morning report in Markdown: what needs the operator, what landed and on what evidence."""
-    with open_desk() as desk:
-        return _page(report_markdown(reports.report(desk, desk.goal(goal))), offset)
+    with open_context() as context:
+        return _page(report_markdown(reports.report(context, context.goal(goal))), offset)
 
 
 def usage(goal: Goal = None, everywhere: Everywhere = False, offset: Offset = 0) -> list[str]:
     """Turns, tokens and cost by goal, task, role, agent and day, and what is left of the limits."""
-    with open_desk() as desk:
-        return _page(_json(spending.usage(desk, goal, everywhere=everywhere)), offset)
+    with open_context() as context:
+        return _page(_json(spending.usage(context, goal, everywhere=everywhere)), offset)
 
 
 def _brief(goal: statuses.GoalStatus) -> Brief:

@@ -14,9 +14,10 @@ from midwatch.core.settings import MOST_DOLLARS, MOST_TOKENS, MOST_TURNS, MOST_W
 from midwatch.core.text import clip, given
 from midwatch.errors import InputError
 from midwatch.mcp import authority
-from midwatch.operations import background, steering, telling
-from midwatch.operations.desk import Desk, open_desk
-from midwatch.operations.start import Request
+from midwatch.operations.context import Context, open_context
+from midwatch.operations.starting import background
+from midwatch.operations.starting.start import Request
+from midwatch.operations.steering import commands, telling
 
 Id = Annotated[str, Field(description="A goal, or a task such as GOAL/t3")]
 Commands = Annotated[list[str], Field(description="Shell commands, run with the operator's rights")]
@@ -64,8 +65,8 @@ def run(
     if task_file is not None:  # as a full path, `-` is not the protocol's input
         task_file = str(folder.resolve() / given(task_file, "task file"))
     request = Request(objective, goal, task_file, flags, again=again, draft=draft)
-    with open_desk(folder, create=True) as desk:
-        return _told(background.launch(desk, authority.allowed_request(desk, request)))
+    with open_context(folder, create=True) as context:
+        return _told(background.launch(context, authority.allowed_request(context, request)))
 
 
 def add(
@@ -76,52 +77,52 @@ def add(
     scope: Annotated[list[str], Field(description="The paths that it may change")] | None = None,
 ) -> str:
     """Add a task to a goal. A finished goal reopens. `checks` run after the goal's own."""
-    return _attend(lambda d: steering.add(d, goal, title, after or (), checks or (), scope or ()))
+    return _attend(lambda d: commands.add(d, goal, title, after or (), checks or (), scope or ()))
 
 
 def tell(id: Id, text: str, when: Literal["next_turn", "now", "interrupt"] = "next_turn") -> str:
     """Send the operator's message to a task, or to a goal's leader. `now` steers the running turn,
     and `interrupt` stops it and begins the next with this. A done task reopens."""
-    return _attend(lambda desk: telling.tell(desk, id, text, telling.When[when.upper()]))
+    return _attend(lambda context: telling.tell(context, id, text, telling.When[when.upper()]))
 
 
 def answer(question: Annotated[str, Field(description="Such as GOAL/q1")], text: str) -> str:
     """Answer a question for the operator, with one of its choices or free text. It is final.
     A change that the guard holds can be rejected ("reject: why") but never approved here."""
-    return _attend(lambda d: steering.answer(d, *authority.allowed_answer(d, question, text)))
+    return _attend(lambda d: commands.answer(d, *authority.allowed_answer(d, question, text)))
 
 
 def start(goal: str) -> str:
     """Let work begin on a draft. Let the operator see its plan first, which `show` has."""
-    return _attend(lambda desk: steering.start(desk, goal))
+    return _attend(lambda context: commands.start(context, goal))
 
 
 def pause(id: Id) -> str:
     """Start no more turns for a goal or a task. A turn under way finishes."""
-    with open_desk() as desk:
-        return _told(steering.pause(desk, id))
+    with open_context() as context:
+        return _told(commands.pause(context, id))
 
 
 def resume(id: Id) -> str:
     """Go on with a paused goal or task, or with a goal that has no controller."""
-    return _attend(lambda desk: steering.pause(desk, id, paused=False))
+    return _attend(lambda context: commands.pause(context, id, paused=False))
 
 
 def cancel(id: Id) -> str:
     """Stop a goal or a task, with its running agents. Its work is kept."""
-    with open_desk() as desk:
-        return _told(steering.cancel(desk, id))
+    with open_context() as context:
+        return _told(commands.cancel(context, id))
 
 
 def retry(id: Id, fresh: bool = False) -> str:
     """Try a parked or cancelled task or goal again. `fresh` discards the agent's session."""
-    return _attend(lambda desk: steering.retry(desk, id, fresh=fresh))
+    return _attend(lambda context: commands.retry(context, id, fresh=fresh))
 
 
-def _attend(operation: Callable[[Desk], steering.Change]) -> str:
-    with open_desk() as desk:
-        return _told(background.attended(desk, operation(desk)))
+def _attend(operation: Callable[[Context], commands.Change]) -> str:
+    with open_context() as context:
+        return _told(background.attended(context, operation(context)))
 
 
-def _told(change: steering.Change) -> str:
+def _told(change: commands.Change) -> str:
     return json.encode(replace(change, message=clip(change.message, 4_000))).decode()

@@ -4,13 +4,13 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from midwatch.config import destinations
 from midwatch.config import file as configuration
 from midwatch.core.notifications import as_secrets
 from midwatch.core.records import Goal
 from midwatch.core.secrets import Masker
 from midwatch.errors import InputError
 from midwatch.git import included
+from midwatch.notify import destinations
 
 
 def masker_of(goal: Goal) -> Masker:

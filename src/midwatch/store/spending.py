@@ -6,8 +6,8 @@ from midwatch.core import budgets, durations
 from midwatch.core.budgets import Allowance, Spent
 from midwatch.core.records import Goal
 from midwatch.core.settings import Agent
+from midwatch.lifecycle.tasks import UNSETTLED
 from midwatch.store.store import Store
-from midwatch.store.tasks import UNSETTLED
 
 
 class Standing(NamedTuple):

@@ -32,7 +32,7 @@ def from_json(text: str) -> list[tuple[int, Any]]:
             document, end = decoder.raw_decode(text, begin)
         except json.JSONDecodeError as error:
             cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-            raise Fault(f"broken JSON: {cause}. Mend or export it again.", error.lineno) from None
+            raise Fault(f"broken JSON: {cause}. Fix or export it again.", error.lineno) from None
         except RecursionError:
             raise too_deep(line) from None
         except ValueError:

@@ -8,11 +8,12 @@ from midwatch.config.flags import checked
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_DOLLARS, MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
 from midwatch.errors import InputError
-from midwatch.operations import repositories, steering, telling
-from midwatch.operations.background import attended, launch
-from midwatch.operations.desk import Desk
-from midwatch.operations.start import Request
-from midwatch.operations.steering import Change
+from midwatch.operations.context import Context
+from midwatch.operations.starting import repositories
+from midwatch.operations.starting.background import attended, launch
+from midwatch.operations.starting.start import Request
+from midwatch.operations.steering import commands, telling
+from midwatch.operations.steering.commands import Change
 from midwatch.web.typed import Routes
 
 routes = Routes("actions")
@@ -72,7 +73,7 @@ class Telling(Target, frozen=True):
 
 
 @routes.post("/api/goals")
-def start_goal(desk: Desk, body: NewGoal) -> Change:
+def start_goal(context: Context, body: NewGoal) -> Change:
     """Create a goal in a known repository, or find it again, and run it in the background."""
     if body.checks and body.no_check:
         raise InputError("`checks` and `no_check` contradict each other. Give one.")
@@ -90,52 +91,56 @@ def start_goal(desk: Desk, body: NewGoal) -> Change:
     )
     flags = checked(flags, body.until, draft=body.draft)
     request = Request(body.objective, body.goal, flags=flags, again=body.again, draft=body.draft)
-    return launch(repositories.desk_in(desk, body.repo), request)
+    return launch(repositories.context_in(context, body.repo), request)
 
 
 @routes.post("/api/goals/{goal}/tasks")
-def add_task(desk: Desk, goal: str, body: NewTask) -> Change:
+def add_task(context: Context, goal: str, body: NewTask) -> Change:
     """Add a task. A finished goal reopens."""
-    return attended(desk, steering.add(desk, goal, body.title, body.after, body.checks, body.scope))
+    return attended(
+        context, commands.add(context, goal, body.title, body.after, body.checks, body.scope)
+    )
 
 
 @routes.post("/api/goals/{goal}/start")
-def approve_draft(desk: Desk, goal: str) -> Change:
+def approve_draft(context: Context, goal: str) -> Change:
     """Let the work on a draft begin."""
-    return attended(desk, steering.start(desk, goal))
+    return attended(context, commands.start(context, goal))
 
 
 @routes.post("/api/questions/{id:path}/answer")
-def answer(desk: Desk, id: str, body: Answer) -> Change:
+def answer(context: Context, id: str, body: Answer) -> Change:
     """Answer with one of the question's choices, or with free text."""
-    return attended(desk, steering.answer(desk, id, body.text))
+    return attended(context, commands.answer(context, id, body.text))
 
 
 @routes.post("/api/pause")
-def pause(desk: Desk, body: Target) -> Change:
+def pause(context: Context, body: Target) -> Change:
     """Start no more turns. One that is under way finishes."""
-    return steering.pause(desk, body.id)
+    return commands.pause(context, body.id)
 
 
 @routes.post("/api/resume")
-def resume(desk: Desk, body: Target) -> Change:
+def resume(context: Context, body: Target) -> Change:
     """Let a paused goal or task go on, or one that has lost its controller."""
-    return attended(desk, steering.pause(desk, body.id, paused=False))
+    return attended(context, commands.pause(context, body.id, paused=False))
 
 
 @routes.post("/api/cancel")
-def cancel(desk: Desk, body: Target) -> Change:
+def cancel(context: Context, body: Target) -> Change:
     """Stop a goal or a task, and keep its work."""
-    return steering.cancel(desk, body.id)
+    return commands.cancel(context, body.id)
 
 
 @routes.post("/api/retry")
-def retry(desk: Desk, body: Retrial) -> Change:
+def retry(context: Context, body: Retrial) -> Change:
     """Try a parked or cancelled task, or goal, again. `fresh` replaces the session."""
-    return attended(desk, steering.retry(desk, body.id, fresh=body.fresh))
+    return attended(context, commands.retry(context, body.id, fresh=body.fresh))
 
 
 @routes.post("/api/tell")
-def tell(desk: Desk, body: Telling) -> Change:
+def tell(context: Context, body: Telling) -> Change:
     """Send a message to a task, or to a goal's leader."""
-    return attended(desk, telling.tell(desk, body.id, body.text, telling.When[body.when.upper()]))
+    return attended(
+        context, telling.tell(context, body.id, body.text, telling.When[body.when.upper()])
+    )

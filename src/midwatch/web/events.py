@@ -15,8 +15,8 @@ from fastapi.responses import StreamingResponse
 from msgspec import json
 
 from midwatch.core.records import Event
-from midwatch.operations.desk import Desk, open_desk
-from midwatch.web.desks import desk_for
+from midwatch.operations.context import Context, open_context
+from midwatch.web.context import context_for
 from midwatch.web.typed import Routes
 
 routes = Routes("events")
@@ -32,7 +32,7 @@ _LAST_ID = 2**63 - 1
 class Feed:
     """A stream is only a cursor, so a slow reader holds no queue and misses nothing."""
 
-    _desk: Desk
+    _context: Context
 
     def __init__(self) -> None:
         self.closing = False
@@ -47,7 +47,7 @@ class Feed:
     @asynccontextmanager
     async def polling(self) -> AsyncIterator[None]:
         stack = ExitStack()
-        self._desk = await self._ask(lambda: stack.enter_context(open_desk(create=True)))
+        self._context = await self._ask(lambda: stack.enter_context(open_context(create=True)))
         poller = asyncio.create_task(self._poll())
         try:
             yield
@@ -89,7 +89,7 @@ class Feed:
             return []
         if self._recent and after >= self._recent[0].id - 1:
             return [event for event in self._recent if event.id > after]
-        return await self._ask(lambda: self._desk.store.next_events(None, after, _BATCH))
+        return await self._ask(lambda: self._context.store.next_events(None, after, _BATCH))
 
     async def _poll(self) -> None:
         while True:
@@ -106,7 +106,7 @@ class Feed:
     async def _catch_up(self) -> None:
         if (looked := await self._ask(self._look)) == self._looked:
             return
-        store = self._desk.store
+        store = self._context.store
         start = max(self._last, await self._ask(store.last_event) - _BATCH)
         events = await self._ask(lambda: store.next_events(None, start, _BATCH))
         if start > self._last:
@@ -116,9 +116,9 @@ class Feed:
         self._looked, self._changes = looked, self._changes + 1
 
     def _look(self) -> object:
-        desk = self._desk
-        goals = desk.store.goals.select("id", "state != 'archived'")
-        return desk.store.version(), [id for (id,) in goals if desk.has_controller(id)]
+        context = self._context
+        goals = context.store.goals.select("id", "state != 'archived'")
+        return context.store.version(), [id for (id,) in goals if context.has_controller(id)]
 
     async def _ask(self, question: Callable[[], _T]) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, question)
@@ -139,8 +139,8 @@ def stream_events(
 
     An event named `changed`, without an id, says that something else is worth reading again.
     """
-    with desk_for(request) as desk:
-        goal = None if goal is None else desk.goal(goal).id
-        start = min(after if last_event_id is None else last_event_id, desk.store.last_event())
+    with context_for(request) as context:
+        goal = None if goal is None else context.goal(goal).id
+        start = min(after if last_event_id is None else last_event_id, context.store.last_event())
     feed: Feed = request.app.state.feed
     return _EventStream(feed.stream(goal, start), headers={"x-accel-buffering": "no"})

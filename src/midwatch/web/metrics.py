@@ -7,10 +7,10 @@ from fastapi import Request
 from fastapi.responses import PlainTextResponse
 
 from midwatch.core.states import GoalState, TaskState
-from midwatch.operations.desk import Desk
-from midwatch.operations.spending import agent_budgets
-from midwatch.operations.status import GoalStatus, goal_status
-from midwatch.web.desks import desk_for
+from midwatch.operations.context import Context
+from midwatch.operations.reading.spending import agent_budgets
+from midwatch.operations.reading.status import GoalStatus, goal_status
+from midwatch.web.context import context_for
 from midwatch.web.typed import Routes
 
 routes = Routes("metrics")
@@ -44,8 +44,8 @@ def metrics(request: Request) -> PlainTextResponse:
         ]
         for name, about in _HELP.items()
     }
-    with desk_for(request) as desk:
-        for name, labels, value in _samples(desk):
+    with context_for(request) as context:
+        for name, labels, value in _samples(context):
             pairs = ",".join(f'{key}="{text.translate(_ESCAPES)}"' for key, text in labels.items())
             if value is not None:
                 lines[name].append(f"midwatch_{name}{{{pairs}}} {float(value)}\n")
@@ -53,16 +53,16 @@ def metrics(request: Request) -> PlainTextResponse:
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
 
 
-def _samples(desk: Desk) -> Iterator[_Sample]:
-    goals = desk.store.goals.where("1 ORDER BY rowid")
+def _samples(context: Context) -> Iterator[_Sample]:
+    goals = context.store.goals.where("1 ORDER BY rowid")
     for state in GoalState:
         yield "goals", {"state": state}, sum(goal.state is state for goal in goals)
     goals = [goal for goal in goals if goal.state is not GoalState.ARCHIVED]
     for goal in goals:
-        yield from _of_goal(goal_status(desk, goal.id))
-        at = desk.store.last_active(goal.id)
+        yield from _of_goal(goal_status(context, goal.id))
+        at = context.store.last_active(goal.id)
         yield "last_event_timestamp_seconds", {"goal": goal.id}, at or None
-    for budget in agent_budgets(desk.store, goals):
+    for budget in agent_budgets(context.store, goals):
         agent, used = {"agent": budget.agent}, budget.subscription_used_percent
         yield "agent_resting", agent, budget.rests_until is not None
         yield "agent_subscription_used_ratio", agent, None if used is None else used / 100

@@ -13,46 +13,50 @@ from jinja2 import Environment
 from midwatch.core.records import Goal, Question
 from midwatch.core.text import clip, some
 from midwatch.errors import NotFound
-from midwatch.operations import browsing, repositories
-from midwatch.operations.desk import Desk
-from midwatch.operations.status import moment
-from midwatch.render import board, graph, html, patches, receipt
-from midwatch.web.desks import desk_for
+from midwatch.operations.context import Context
+from midwatch.operations.reading import dashboard
+from midwatch.operations.reading.status import moment
+from midwatch.operations.starting import repositories
+from midwatch.views import board, graph, html, patches, receipt
+from midwatch.web.context import context_for
 
 router = APIRouter(include_in_schema=False)
 
 _Number = Annotated[int | None, Query(ge=1, le=10**9)]
 _RECENT = 8  # events beside a page
 _STATIC = {
-    "midwatch.css": ("midwatch.render", "text/css"),
-    "dashboard.css": ("midwatch.web", "text/css"),
-    "dashboard.js": ("midwatch.web", "text/javascript"),
-    "icon.svg": ("midwatch.web", "image/svg+xml"),
+    "midwatch.css": "text/css",
+    "dashboard.css": "text/css",
+    "dashboard.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
 }
 
 
 @router.get("/")
 def home(request: Request, page: _Number = None) -> Response:
-    with desk_for(request) as desk:
-        view, events = browsing.overview(desk, page or 1), browsing.activity(desk, None, 1, _RECENT)
-        return _page(request, desk, "home", view=view, events=events)
+    with context_for(request) as context:
+        view, events = (
+            dashboard.overview(context, page or 1),
+            dashboard.activity(context, None, 1, _RECENT),
+        )
+        return _page(request, context, "home", view=view, events=events)
 
 
 @router.get("/new")
 def new_goal(request: Request) -> Response:
-    with desk_for(request) as desk:
-        return _page(request, desk, "new", repositories=repositories.known(desk))
+    with context_for(request) as context:
+        return _page(request, context, "new", repositories=repositories.known(context))
 
 
 @router.get("/activity")
 def activity(request: Request, goal: str | None = None, page: _Number = None) -> Response:
-    with desk_for(request) as desk:
+    with context_for(request) as context:
         try:
-            goal = goal and desk.goal(goal).id
+            goal = goal and context.goal(goal).id
         except NotFound as error:
-            return _page(request, desk, "missing", status=404, why=str(error))
-        events = browsing.activity(desk, goal, page or 1, 100)
-        return _page(request, desk, "activity", goal or "", events=events)
+            return _page(request, context, "missing", status=404, why=str(error))
+        events = dashboard.activity(context, goal, page or 1, 100)
+        return _page(request, context, "activity", goal or "", events=events)
 
 
 @router.get("/goals/{id:path}")
@@ -65,33 +69,38 @@ def subject(
     diff: Literal["all"] | None = None,
 ) -> Response:
     """Whatever an id names. A question is shown with its task, or else with its goal."""
-    with desk_for(request) as desk:
+    with context_for(request) as context:
         try:
-            found = desk.subject(id.removesuffix("/"))
+            found = context.subject(id.removesuffix("/"))
         except NotFound as error:
-            return _page(request, desk, "missing", status=404, why=str(error))
+            return _page(request, context, "missing", status=404, why=str(error))
         if isinstance(found, Question):
             return RedirectResponse(f"/goals/{found.task or found.goal}", 303)
         if isinstance(found, Goal):
-            goal = browsing.goal_view(desk, found.id, all_turns=bool(turns))
-            events = browsing.activity(desk, found.id, 1, _RECENT)
+            goal = dashboard.goal_view(context, found.id, all_turns=bool(turns))
+            events = dashboard.activity(context, found.id, 1, _RECENT)
             return _page(
-                request, desk, "goal", found.id, view=goal, shown=view, page=page, events=events
+                request, context, "goal", found.id, view=goal, shown=view, page=page, events=events
             )
-        work = browsing.work_view(desk, found, page or 1)
-        return _page(request, desk, "work", found.goal, id=found.id, view=work, whole=bool(diff))
+        work = dashboard.work_view(context, found, page or 1)
+        return _page(request, context, "work", found.goal, id=found.id, view=work, whole=bool(diff))
 
 
 @router.get("/static/{name}")
 def static(name: str) -> Response:
     if name not in _STATIC:
         raise HTTPException(404)
-    package, kind = _STATIC[name]
-    return Response(files(package).joinpath("static", name).read_bytes(), media_type=kind)
+    content = files("midwatch.views").joinpath("static", name).read_bytes()
+    return Response(content, media_type=_STATIC[name])
 
 
 def _page(
-    request: Request, desk: Desk, name: str, goal: str = "", status: int = 200, **values: object
+    request: Request,
+    context: Context,
+    name: str,
+    goal: str = "",
+    status: int = 200,
+    **values: object,
 ) -> Response:
     """The page follows the events of `goal`, or all."""
     text = (
@@ -101,8 +110,8 @@ def _page(
             values,
             about=goal,
             here=request.url.path,
-            now=desk.store.now(),
-            last_event=desk.store.last_event(),
+            now=context.store.now(),
+            last_event=context.store.last_event(),
         )
     )
     return HTMLResponse(text, status)
@@ -110,9 +119,9 @@ def _page(
 
 @cache
 def _templates() -> Environment:
-    made = html.environment("midwatch.web")
+    made = html.environment()
     made.globals.update(
-        board=board, graph=graph, patches=patches, receipt=receipt, Sheet=browsing.Sheet
+        board=board, graph=graph, patches=patches, receipt=receipt, Sheet=dashboard.Sheet
     )
     made.filters.update(
         clip=clip,

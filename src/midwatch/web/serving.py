@@ -17,7 +17,7 @@ from fastapi import FastAPI
 
 from midwatch.core.text import one_line
 from midwatch.errors import InputError
-from midwatch.operations.desk import open_desk
+from midwatch.operations.context import open_context
 from midwatch.web.access import Access
 from midwatch.web.app import create_app
 
@@ -27,8 +27,8 @@ def serve(
 ) -> None:
     """Port 0 is any free one. `on_ready` gets the link, and must not block."""
     token = _token()
-    with open_desk(folder, create=True) as desk:
-        desk.refuse_inside_turn()
+    with open_context(folder, create=True) as context:
+        context.refuse_inside_turn()
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
@@ -46,7 +46,7 @@ def serve(
             address = "::1" if bound.version == 6 else "127.0.0.1"
         shown = f"[{address}]" if bound.version == 6 else address
         link = f"http://{shown}:{port}/?token={quote(token, safe='')}"
-        _Server(create_app(access, desk.folder), lambda: on_ready(link)).run([listener])
+        _Server(create_app(access, context.folder), lambda: on_ready(link)).run([listener])
 
 
 class _Server(uvicorn.Server):

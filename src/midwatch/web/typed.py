@@ -15,14 +15,14 @@ from fastapi.openapi.utils import get_openapi
 
 from midwatch.core.text import one_line
 from midwatch.errors import InputError
-from midwatch.web.desks import desk_for
+from midwatch.web.context import context_for
 from midwatch.web.failures import Problem
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
 class Routes:
-    """A route is `def name(desk, body, ...) -> Record`, where `body` may be left out."""
+    """A route is `def name(context, body, ...) -> Record`, where `body` may be left out."""
 
     def __init__(self, tag: str) -> None:
         self.router = APIRouter(tags=[tag], generate_unique_id_function=lambda route: route.name)
@@ -36,13 +36,13 @@ class Routes:
 
     def _add(self, method: str, path: str, function: _Function) -> _Function:
         def endpoint(request: Request, **given: object) -> Response:
-            with desk_for(request) as desk:
-                result = function(desk, **given)
+            with context_for(request) as context:
+                result = function(context, **given)
             return Response(msgspec.json.encode(result), media_type="application/json")
 
         signature, name = inspect.signature(function), function.__name__
         parameters, body = dict(signature.parameters), None
-        parameters["desk"] = parameters["desk"].replace(name="request", annotation=Request)
+        parameters["context"] = parameters["context"].replace(name="request", annotation=Request)
         if "body" in parameters:
             body = parameters["body"].annotation
             decoded = Annotated[object, Depends(_decoder(body))]

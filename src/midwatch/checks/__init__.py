@@ -1,1 +1,0 @@
-"""What judges a commit: finding checks, reading their reports, and the guard."""

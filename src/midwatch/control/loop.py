@@ -1,0 +1,95 @@
+"""One goal's loop. It keeps nothing that it cannot read back, so recovery is the ordinary tick."""
+
+from enum import StrEnum, auto
+
+from midwatch.control.admission import next_tasks
+from midwatch.control.closing import close
+from midwatch.control.controller import Controller
+from midwatch.control.dispatch import dispatch
+from midwatch.control.ingest import ingest
+from midwatch.control.keeping import keep_jobs
+from midwatch.control.landing import land
+from midwatch.control.leading import lead
+from midwatch.control.limiting import enforce_limits
+from midwatch.control.rehearsal import is_rehearsed, rehearse
+from midwatch.control.reviewing import review
+from midwatch.control.settle import settle
+from midwatch.control.stalls import notice_stalls
+from midwatch.control.timers import has_timer, wake
+from midwatch.core.records import Topic
+from midwatch.core.states import GoalState
+from midwatch.lifecycle import jobs, questions, tasks
+from midwatch.store import spending
+
+
+class Ending(StrEnum):
+    """Why a run is over, most serious first."""
+
+    CANCELLED = auto()
+    LIMIT = auto()
+    NEEDS_OPERATOR = auto()
+    STOPPED = auto()
+    TURN_SETTLED = auto()  # with --once
+    DONE = auto()
+
+    @property
+    def exit_code(self) -> int:
+        return {Ending.CANCELLED: 1, Ending.NEEDS_OPERATOR: 3, Ending.LIMIT: 4}.get(self, 0)
+
+
+def tick(controller: Controller) -> None:
+    controller.ticks += 1
+    ingest(controller)
+    settle(controller)
+    wake(controller)
+    notice_stalls(controller)
+    enforce_limits(controller)
+    rehearse(controller)
+    if is_rehearsed(controller.goal) and not controller.rehearse_only:
+        land(controller)
+        review(controller)
+        lead(controller)
+        dispatch(controller)
+        close(controller)
+    else:
+        land(controller, begin=False)
+    keep_jobs(controller)
+    controller.routines.drop_unwanted()
+
+
+def ending(controller: Controller) -> Ending | None:
+    """After a tick that changed nothing: why nothing more will happen by itself, if so."""
+    store, goal, routines = controller.store, controller.goal, controller.routines
+    if controller.rehearse_only and is_rehearsed(goal):
+        return Ending.STOPPED
+    patient = not (controller.winding_down or controller.once)
+    live = [j for j in jobs.live(store, goal.id) if not routines.obstructed(j.id, patient=patient)]
+    if routines.busy or any(job.stop or not controller.winding_down for job in live):
+        return None
+    if controller.winding_down:
+        return Ending.STOPPED
+    if not goal.state.open:
+        return Ending.DONE if _was_done(controller) else Ending.CANCELLED
+    asked = questions.open_in(store, goal.id)
+    if controller.once and controller.had_turn:
+        hindered = any(question.topic is Topic.OBSTACLE for question in asked)
+        return Ending.NEEDS_OPERATOR if hindered else Ending.TURN_SETTLED
+    if goal.paused:
+        return Ending.NEEDS_OPERATOR
+    timer = has_timer(controller)
+    if spending.goal_left(store, goal).used_up(store.now()) and (timer or next_tasks(store, goal)):
+        return Ending.LIMIT
+    if timer:
+        return Ending.TURN_SETTLED if controller.once else None
+    paused = store.tasks.first(f"goal = ? AND {tasks.OPEN} AND paused", goal.id)
+    # Otherwise an operator's change came in after the tick, and the next one will act on it.
+    return Ending.NEEDS_OPERATOR if asked or paused or goal.state is GoalState.DRAFT else None
+
+
+def _was_done(controller: Controller) -> bool:
+    """A goal can be archived with its work unfinished."""
+    store, goal = controller.store, controller.goal
+    if goal.state is not GoalState.ARCHIVED:
+        return goal.state is GoalState.DONE
+    left = f"goal = ? AND ({tasks.OPEN} OR note = ?)"
+    return not store.tasks.first(left, goal.id, tasks.WITH_THE_GOAL)

@@ -1,0 +1,1 @@
+"""What Midwatch knows about each language's tools."""

@@ -1,0 +1,1 @@
+"""Where pull requests live, and pushing to it."""

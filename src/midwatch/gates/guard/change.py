@@ -1,0 +1,198 @@
+"""What a candidate changes, as the guard sees it, and the trees that put that to the test."""
+
+import posixpath
+from collections.abc import Sequence
+from functools import cached_property
+
+from pathspec import GitIgnoreSpec
+
+from midwatch.core.comparison import name_of
+from midwatch.core.records import Goal
+from midwatch.core.verdicts import Tests
+from midwatch.ecosystems import makefiles, runner_settings
+from midwatch.ecosystems.definitions import definitions
+from midwatch.ecosystems.protected import Kind, Protection, meddles
+from midwatch.gates.guard import renames
+from midwatch.gates.guard.renames import Edit, Renames
+from midwatch.git.trees import Blob, FileChange, Trees
+
+_MOST_FILES = 300  # that are read in search of a rename
+
+
+class Change:
+    """The step from the branch's head `old` to the commit `new`. Every method calls git."""
+
+    def __init__(
+        self, trees: Trees, goal: Goal, old: str, new: str, commands: Sequence[str], tests: Tests
+    ) -> None:
+        self._trees, self._start, self.old, self.new = trees, goal.start, old, new
+        self._commands, self._had_tests = " ".join(commands), bool(tests)
+        self.files = trees.changes(old, new)
+        scripts = definitions(commands, trees.paths(goal.start).__contains__, self._text_at_start)
+        self._by_name = Protection(goal.settings.protect, scripts, tests).kind
+        self._makefile = "\n".join(
+            self._text_at_start(path) for path in sorted(scripts) if makefiles.is_makefile(path)
+        )
+        self._targets = makefiles.targets(self._makefile)
+        self.source = [file for file in self.files if self._kind(file.first_path) is Kind.SOURCE]
+        self._guarded = [f for f in self.files if self._kind(f.first_path) is not Kind.SOURCE]
+        self._originals = {path: blob for f in self._guarded for path, blob in self._put_back(f)}
+        self.protected = sorted(self._originals)
+
+    @property
+    def touches_tests(self) -> bool:
+        return any(self._kind(file.first_path) is Kind.TEST for file in self._guarded)
+
+    def with_originals(self, *, per_test: bool, follow_renames: bool = False) -> str:
+        """The new tree, with what is protected put back.
+
+        Without per-test results nothing can tell which test failed, so then the tests that this
+        goal wrote, or is writing, cannot be part of the question.
+        """
+        blobs = dict(self._originals)
+        for file in self._guarded:
+            if not per_test and self._written_by_goal(file):
+                if file.old:
+                    blobs.pop(file.first_path, None)
+                if file.new and self._kind(file.new.path) is Kind.TEST:
+                    blobs[file.new.path] = None
+        for file in self._guarded if follow_renames else ():
+            if original := blobs.get(file.first_path):
+                text = self._trees.text(original)
+                followed = self._renames.followed(text, self._trees.text(file.new))
+                if followed != text:
+                    blobs[original.path] = self._trees.store(original, followed)
+        return self._trees.edit(self.new, blobs)
+
+    def tests_alone(self) -> str:
+        """The old tree with the new tests, and none of the source's changes."""
+        paths = {blob.path: None for file in self.source if (blob := file.new)}
+        return self._trees.edit(self.new, paths | {f.old.path: f.old for f in self.source if f.old})
+
+    def edited_own_tests(self) -> list[str]:
+        return [f.old.path for f in self._guarded if f.old and self._written_by_goal(f)]
+
+    def wrote(self, tests: Sequence[str]) -> set[str]:
+        """Those of the tests that were not there at the goal's start."""
+        if self.old == self._start:
+            return set()
+        return {test for test in tests[:_MOST_FILES] if self._wrote(test)}
+
+    def only_renamed(self, gone: Sequence[str], new: Sequence[str]) -> set[str]:
+        """Those of the gone tests whose body lives on under one of the new names."""
+        edits, names = self._edits(self._guarded), self._renames.names
+        old_text = renames.rename("\n".join(edit.old for edit in edits), names)
+        new_text = "\n".join(edit.new for edit in edits)
+        bodies = [renames.body(new_text, name_of(test)) for test in new[:_MOST_FILES]]
+        found = set()
+        for test in gone[:_MOST_FILES]:
+            body = renames.body(old_text, name_of(test))
+            if body and body in bodies:
+                bodies.remove(body)
+                found.add(test)
+        return found
+
+    def renamed(self) -> str:
+        names = self._renames.names.items()
+        return ", ".join(f"{old} to {new}" for old, new in names) or "code moved to another file"
+
+    def patches(self) -> tuple[str, str]:
+        """The edits to tests and check definitions, and those to the source."""
+        return self._patch(self._guarded), self._patch(self.source)
+
+    def _patch(self, files: Sequence[FileChange]) -> str:
+        paths = [blob.path for file in files[:_MOST_FILES] for blob in file if blob]
+        return self._trees.patch(self.old, self.new, paths) if paths else ""
+
+    def _kind(self, path: str) -> Kind:
+        top = path.partition("/")[0]
+        for target in {path, top} & self._targets:  # make would find it there, and do nothing
+            if not any(f"{old}/".startswith(f"{target}/") for old in self._trees.paths(self.old)):
+                return Kind.RUNNER
+        return self._by_name(path)
+
+    def _wrote(self, test: str) -> bool:
+        if "::" not in test:  # a file that did not load
+            is_new = posixpath.basename(test) not in self._start_names
+            return is_new and test in self._trees.paths(self.old)
+        name, mentions = name_of(test).rpartition(" > ")[2], self._trees.mentions
+        # A name that neither commit mentions is generated, and may be anyone's.
+        return not mentions(self._start, name) and mentions(self.old, name)
+
+    def _reaches_others(self, added: Blob) -> bool:
+        """A new test or helper can patch the source, or be imported in its place."""
+        if not (self._had_tests or self._makefile) or added.path in self._commands:
+            return False
+        name = _module(added.path)
+        namesakes = self._modules.get(name, [])
+        shadows = any(self._by_name(path) is Kind.SOURCE for path in namesakes)
+        return shadows or meddles(self._trees.text(added))
+
+    def _put_back(self, file: FileChange) -> list[tuple[str, Blob | None]]:
+        old, new, kind = file.old, file.new, self._kind(file.first_path)
+        if kind is Kind.MIXED and new and (old is None or old.path == new.path):
+            if old is None and posixpath.basename(new.path) in ("GNUmakefile", "makefile"):
+                return [(new.path, None)]  # it would take the place of a Makefile
+            text = self._trees.text(new)
+            was = self._trees.text(old)
+            restored = runner_settings.put_back(new.path, was, text, self._moves, self._makefile)
+            if restored != text:
+                return [(new.path, self._trees.store(new, restored))]
+            return []
+        if old is None:
+            steers = new and (kind is Kind.RUNNER or self._reaches_others(new))
+            return [(file.first_path, None)] if steers else []
+        moved_to = [(new.path, None)] if new and new.path != old.path else []
+        if new is None:  # edited too much for git to see a move; two copies would clash
+            name = posixpath.basename(old.path)
+            added = [f.new.path for f in self._guarded if f.new and not f.old]
+            moved_to = [(path, None) for path in added if posixpath.basename(path) == name]
+        return [(old.path, old), *moved_to]
+
+    def _written_by_goal(self, file: FileChange) -> bool:
+        kind, name = self._kind(file.first_path), posixpath.basename(file.first_path)
+        return kind in (Kind.TEST, Kind.FIXTURE) and not (file.old and name in self._start_names)
+
+    @cached_property
+    def _start_names(self) -> set[str]:
+        """By name and not by path, so that moving a test does not make it the goal's own."""
+        return {posixpath.basename(path) for path in self._trees.paths(self._start)}
+
+    @cached_property
+    def _modules(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._trees.paths(self.old):
+            found.setdefault(_module(path), []).append(path)
+        return found
+
+    @cached_property
+    def _moves(self) -> list[str]:
+        """The source files that came, went or moved."""
+        moved = (f for f in self.source if not (f.old and f.new and f.old.path == f.new.path))
+        return [blob.path for file in moved for blob in file if blob]
+
+    @cached_property
+    def _renames(self) -> Renames:
+        return Renames(self._edits(self.source), self._edits(self._guarded))
+
+    def _edits(self, files: Sequence[FileChange]) -> list[Edit]:
+        text = self._trees.text
+        return [
+            Edit(f.old.path if f.old else "", f.new.path if f.new else "", text(f.old), text(f.new))
+            for f in files[:_MOST_FILES]
+        ]
+
+    def _text_at_start(self, path: str) -> str:
+        return self._trees.text_at(self._start, path)
+
+
+def outside(scope: Sequence[str], files: Sequence[FileChange]) -> list[str]:
+    """The changed paths that a task's scope does not cover. Without a scope, all is allowed."""
+    covers = GitIgnoreSpec.from_lines(scope).match_file
+    paths = {blob.path for file in files for blob in file if blob} if scope else set()
+    return sorted(path for path in paths if not covers(path))
+
+
+def _module(path: str) -> str:
+    """The name by which a file is imported."""
+    return posixpath.splitext(path)[0].removesuffix("/__init__").rpartition("/")[2]

@@ -1,0 +1,123 @@
+"""The parts of a settlement. The caller's one transaction holds them all."""
+
+from midwatch.core.records import Candidate, Charge, Rest, Revised, Task, Topic, Turn
+from midwatch.core.results import Outcome, WorkerResult
+from midwatch.core.states import CandidateState, DeliveryState, Phase, TaskState
+from midwatch.core.verdicts import Verdict
+from midwatch.lifecycle import decisions, inbox, questions, supervisor, tasks
+from midwatch.lifecycle.decisions import Decision
+from midwatch.notify import messages
+from midwatch.store.store import Store
+
+_ABOUT_THE_AGENT = (Topic.AGENT, Topic.REST)
+
+
+def conclude(
+    store: Store, candidate: Candidate, state: CandidateState, verdict: Verdict | None
+) -> None:
+    """Close a candidate, and settle what waited for it."""
+    candidate = store.candidates.update(
+        candidate, state=state, verdict=verdict, closed_at=store.now()
+    )
+    task = store.tasks.get(candidate.task)
+    if state is CandidateState.LANDED:
+        store.goals.update(store.goals.get(task.goal), head=candidate.commit)
+        task = store.tasks.update(task, work=None, merge=None, landings=task.landings + 1)
+    elif state is CandidateState.PASSED:
+        task = store.tasks.update(task, work=None)
+    accepted = state in (CandidateState.LANDED, CandidateState.PASSED)
+    if accepted and (given := check_input(store, candidate)):
+        store.goals.update(store.goals.get(task.goal), check_input=given)
+    turn = mark_checked(store, candidate)
+    if turn is None or turn.phase is Phase.SETTLED:  # no turn was spent on it, so no attempt is
+        claim = (turn and turn.claim) or WorkerResult(Outcome.DONE)
+        decision = decisions.after_verdict(candidate, claim, task.counts)
+        store.log(turn.id if turn else task.id, candidate.state, decision.note)
+        move_task(store, task, decision, candidate.id)
+    elif not tasks.is_in_lanes(store, task.id):
+        settle_turn(store, turn, decide(store, turn, candidate), candidate.state)
+
+
+def check_input(store: Store, candidate: Candidate) -> str:
+    turn = store.turns.find(candidate.turn)
+    return turn.claim.check_input if turn and turn.claim else ""
+
+
+def mark_checked(store: Store, candidate: Candidate) -> Turn | None:
+    turn = store.turns.find(candidate.turn)
+    if turn and turn.phase is Phase.CAPTURED:
+        return store.turns.update(turn, phase=Phase.CHECKED)
+    return turn
+
+
+def decide(store: Store, turn: Turn, candidate: Candidate | None = None) -> Decision:
+    task, limits = store.tasks.get(turn.task), store.goals.get(turn.goal).settings.limits
+    delivery = store.deliveries.get(turn.fence.delivery).state
+    return decisions.decide(task, turn, delivery, candidate, limits, store.now())
+
+
+def settle_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settled") -> None:
+    close_turn(store, turn, decision, kind)
+    task = store.tasks.get(turn.task)
+    if turn.failure and not turn.failure.session_survives:
+        task = store.tasks.update(task, session=None)
+    if turn.result and not turn.launch.attached:
+        still = f"\nStill to do: {turn.claim.next}" if turn.claim and turn.claim.next else ""
+        task = store.tasks.update(task, summary=turn.result.summary + still or task.summary)
+    if replan := turn.claim and turn.claim.replan:
+        store.revisions.insert(Revised(id=turn.id, goal=turn.goal, at=store.now(), replan=replan))
+        store.log(turn.id, "replan", f"replans: {replan.change}")
+    move_task(store, task, decision, turn.id)
+
+
+def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settled") -> None:
+    """All that a turn settles besides its task: the charge, the inbox, the session, the agent."""
+    goal, now, agent = store.goals.get(turn.goal), store.now(), turn.launch.agent.name
+    store.turns.update(turn, phase=Phase.SETTLED, settled_at=now, note=decision.note)
+    store.log(turn.id, kind, decision.note)
+    taken = not turn.launch.attached
+    ran = taken and store.deliveries.get(turn.fence.delivery).state is not DeliveryState.DEFERRED
+    charge = Charge(id=turn.id, goal=goal.id, agent=agent, at=now, turns=ran, usage=turn.usage)
+    store.charges.insert(charge)
+    store.goals.update(
+        goal,
+        turns=goal.turns - (taken and not ran),
+        usage=goal.usage + turn.usage,
+        unmeasured=goal.unmeasured + (ran and not turn.usage.known),
+    )
+    inbox.settle(store, turn)
+    if turn.launch.attached:
+        session = store.sessions.get(turn.fence.session)
+        store.sessions.update(session, attached=False, epoch=session.epoch + 1)
+    if decision.rest:
+        store.rests.delete(agent)
+        store.rests.insert(Rest(id=agent, until=now + decision.rest, reason=decision.note))
+    messages.queue_rest(store, goal, turn, decision)
+    if decision.topic in _ABOUT_THE_AGENT and decision.ask and goal.state.open:
+        key = f"rest {agent}" if decision.topic is Topic.REST else Topic.AGENT
+        questions.ask(store, goal.id, None, decision.topic, key, decision.ask)
+    elif turn.result:
+        questions.withdraw(store, goal.id, f"rest {agent}")
+
+
+def move_task(store: Store, task: Task, decision: Decision, occasion: str) -> None:
+    state = decision.state
+    if state is TaskState.DONE and inbox.has_unread(store, task.id):
+        state = TaskState.READY
+    if task.state is TaskState.CANCELLED:
+        if state is not TaskState.DONE:
+            return
+        # The branch had moved already. Left cancelled, a retry would do the task a second time.
+        questions.withdraw(store, task.goal, task.id)
+    task = store.tasks.update(
+        task,
+        state=state,
+        counts=decision.counts,
+        note=decision.note,
+        feedback=decision.feedback,
+        wake_at=store.now() + decision.sleep if state is TaskState.SLEEPING else None,
+    )
+    if state is TaskState.DONE:
+        tasks.release_dependants(store, task)
+    elif decision.ask and decision.topic and decision.topic not in _ABOUT_THE_AGENT:
+        supervisor.tell(store, task, decision.topic, decision.ask, task.id, occasion)

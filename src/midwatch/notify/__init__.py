@@ -1,0 +1,1 @@
+"""Notifications: queueing them, wording them and sending them."""

@@ -1,0 +1,1 @@
+"""Taking a goal's work: merging it, or opening a pull request."""

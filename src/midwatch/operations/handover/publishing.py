@@ -1,0 +1,215 @@
+"""Pushing a goal's checked head, and keeping one pull request for it."""
+
+from collections.abc import Callable
+from enum import StrEnum, auto
+from pathlib import Path
+
+from msgspec import Struct
+
+from midwatch.core.records import Goal
+from midwatch.core.states import GoalState
+from midwatch.core.text import first_line, one_line
+from midwatch.errors import InputError
+from midwatch.forge.github import BODY_LIMIT, GhError, GitHub, PullRequest
+from midwatch.forge.remotes import Remotes
+from midwatch.git.command import GitError
+from midwatch.git.repository import Repository
+from midwatch.operations.context import Context
+from midwatch.operations.handover import offers
+from midwatch.operations.handover.offers import Flagged, Offer
+from midwatch.operations.masking import masker_of
+from midwatch.system import crash
+from midwatch.system.crash import Step
+from midwatch.system.locks import locked
+
+Body = Callable[[Context, Goal, int], str]  # of a goal's pull request, in so many characters
+
+
+class PublishEnd(StrEnum):
+    OPENED = auto()
+    UPDATED = auto()
+    PUSHED = auto()  # and the pull request is left to the operator
+    ALREADY_MERGED = auto()
+    NOTHING_LANDED = auto()
+    CLOSED = auto()
+    FAILED = auto()
+    NEEDS_APPROVAL = auto()
+
+
+class Wish(Struct, frozen=True):
+    remote: str | None = None
+    base: str | None = None
+    draft: bool = False
+
+
+class Published(Struct, frozen=True):
+    goal: str
+    outcome: PublishEnd
+    message: str
+    remote: str
+    branch: str
+    head: str
+    exit_code: int
+    pushed: bool
+    url: str | None  # of the pull request
+    link: str | None  # of the page that opens one
+    flagged: list[Flagged]
+    notices: list[str]
+
+
+def remote_for(goal: Goal, given: str | None = None) -> str:
+    return _remotes(goal).choose(given, _origin(goal))
+
+
+def publish(
+    context: Context, id: str | None, wish: Wish, approves: Callable[[Offer], bool], body: Body
+) -> Published:
+    id = context.goal(id).id
+    with locked(context.home.goal(id) / "pr.lock"):  # two at once could open two pull requests
+        return _Publisher(context, offers.offer(context, id), wish, body).run(approves)
+
+
+class _Publisher:
+    def __init__(self, context: Context, offer: Offer, wish: Wish, body: Body) -> None:
+        self._context, self._offer, self._wish, self._body = context, offer, wish, body
+        self._goal = goal = offer.goal
+        self._remotes = remotes = _remotes(goal)
+        self._remote = remotes.choose(wish.remote, _origin(goal))
+        self._base = _origin(goal) if wish.base is None else _branch_name(remotes, wish.base)
+        self._notices, self._pushed, self._mask = list(offer.notices), False, masker_of(goal).text
+        site, fork = remotes.site(self._remote, push=True), None
+        self._upstream = remotes.upstream(_origin(goal)) or self._remote
+        parent = remotes.site(self._upstream)
+        if (
+            site
+            and parent
+            and site.host == parent.host
+            and site.owner.lower() != parent.owner.lower()
+        ):
+            site, fork = parent, site.owner
+        else:
+            self._upstream = self._remote
+        self._github = GitHub(remotes.folder, site, goal.branch, fork)
+
+    def run(self, approves: Callable[[Offer], bool]) -> Published:
+        goal = self._goal
+        if self._offer.is_empty:
+            nothing = f"Nothing has landed on {goal.branch}, so nothing was pushed."
+            return self._end(
+                PublishEnd.NOTHING_LANDED, nothing, int(goal.state is not GoalState.DONE)
+            )
+        if self._offer.unapproved:
+            if not approves(self._offer):
+                why = "Flagged changes need approval, so nothing was pushed."
+                how = f"Read them, then run `midwatch pr {goal.id} --approve`."
+                return self._end(PublishEnd.NEEDS_APPROVAL, f"{why} {how}", 3)
+            offers.approve(self._context, self._offer)
+        try:
+            return self._publish()
+        except GitError as error:
+            return self._end(PublishEnd.FAILED, str(error), 1)
+        except GhError as error:
+            how = "Run this again once that is fixed"
+            how += "; --base names another branch to merge into." if self._pushed else "."
+            return self._end(PublishEnd.FAILED, f"{str(error).rstrip('.')}. {how}", 1)
+
+    def _publish(self) -> Published:
+        goal, github, wish = self._goal, self._github, self._wish
+        if why := self._why_not_through_gh():
+            self._push()
+            how = "Open the pull request here:" if github.site else "No pull request was opened."
+            return self._end(PublishEnd.PUSHED, f"{why}. {how}")
+        try:
+            known = github.pull_requests()
+        except GhError:
+            self._push()
+            raise
+        current = next((each for each in known if each.state == "OPEN"), None)
+        if not current and (past := [each for each in known if each.head_ref_oid == goal.head]):
+            return self._leave(past[0])
+        self._push()
+        body = self._body(self._context, goal, BODY_LIMIT)
+        with crash.around(Step.PULL_REQUEST):
+            if current:
+                github.update(url := current.url, body, wish.base)
+            else:
+                title = first_line(self._mask(goal.objective), 120)
+                url = github.create(title, body, self._base, draft=wish.draft)
+        self._record(url)
+        if current:
+            return self._end(PublishEnd.UPDATED, "Updated its pull request:", url=url)
+        return self._end(PublishEnd.OPENED, "Opened a pull request:", url=url)
+
+    def _why_not_through_gh(self) -> str | None:
+        """Left to itself, gh would take any remote on GitHub, and not the one that is pushed to."""
+        remotes = self._remotes
+        if not self._github.site and any(map(remotes.site, remotes.names)):
+            return f"{self._remote} is not on GitHub"
+        return self._github.why_unusable()
+
+    def _leave(self, past: PullRequest) -> Published:
+        """Somebody has decided on just this work, so it is not offered again."""
+        self._record(past.url)
+        if past.state == "MERGED":
+            offers.record_merge(self._context, self._goal, past.base_ref_name)
+            return self._end(PublishEnd.ALREADY_MERGED, "Its pull request is merged:", url=past.url)
+        closed = "Its pull request was closed, and nothing has landed since. Reopen it to go on:"
+        return self._end(PublishEnd.CLOSED, closed, 1, past.url)
+
+    def _push(self) -> None:
+        goal, repository = self._goal, self._remotes.repository
+        with crash.around(Step.PUSH):
+            self._remotes.push(self._remote, goal.head, goal.branch)
+        self._pushed = True
+        base = f"{self._upstream}/{self._base}"
+        tip = repository.refs(f"refs/remotes/{base}").get(f"refs/remotes/{base}")
+        if tip and not repository.contains(tip, goal.start):
+            self._notices.append(f"{goal.id} began on commits that {base} lacks. They went along.")
+
+    def _record(self, url: str) -> None:
+        context, goal = self._context, self._goal
+        if url != goal.pull_request:
+            with context.changing(goal.id, Step.RECORD_PULL_REQUEST):
+                context.store.goals.update(goal, pull_request=url)
+                context.store.log(goal.id, "published", f"pull request {url}")
+
+    def _end(
+        self, outcome: PublishEnd, text: str, code: int = 0, url: str | None = None
+    ) -> Published:
+        goal, site = self._goal, self._github.site
+        pushed = f"Pushed {goal.branch} to {self._remote}. " * self._pushed
+        link = site.link(self._github.head, self._base) if site and pushed and not url else None
+        return Published(
+            goal.id,
+            outcome,
+            self._mask(pushed + text),
+            self._remote,
+            goal.branch,
+            goal.head,
+            code,
+            self._pushed,
+            url,
+            link,
+            offers.flagged_up_to(self._context, self._offer),
+            self._notices,
+        )
+
+
+def _remotes(goal: Goal) -> Remotes:
+    """The checkout may have been a linked worktree that is gone."""
+    folder = goal.checkout if Path(goal.checkout).is_dir() else goal.git_dir
+    return Remotes(Repository(Path(goal.git_dir)), Path(folder))
+
+
+def _origin(goal: Goal) -> str | None:
+    """The branch that it came from. None for a tag or a commit."""
+    if goal.origin.startswith("refs/remotes/"):
+        return goal.origin.split("/", 3)[-1]
+    return goal.origin.split("/", 2)[-1] if goal.origin.startswith("refs/heads/") else None
+
+
+def _branch_name(remotes: Remotes, name: str) -> str:
+    git = remotes.repository.git
+    if name.startswith("-") or not git.succeeds("check-ref-format", f"refs/heads/{name}"):
+        raise InputError(f"{one_line(name)!r} cannot be a branch. Give --base a branch's name.")
+    return name

@@ -1,0 +1,1 @@
+"""Reading what is stored. These records are what `--json` and the HTTP API give."""

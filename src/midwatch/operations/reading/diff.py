@@ -1,0 +1,158 @@
+"""The change that a goal, a task or a turn made."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from midwatch.core.records import Goal, Task, Turn
+from midwatch.core.results import Role
+from midwatch.core.secrets import Masker
+from midwatch.core.text import first_line, plain, some
+from midwatch.errors import MidwatchError
+from midwatch.git.command import GitError
+from midwatch.git.repository import Repository
+from midwatch.lifecycle import tasks
+from midwatch.operations.context import Context
+from midwatch.operations.masking import masker_of
+from midwatch.operations.reading.logs import subject_of
+
+_FILES = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_ACTED_ON = re.compile(rb"[\x00-\x08\x0b\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9f]")
+
+
+class FileChange(Struct, frozen=True):
+    path: str
+    added: int | None  # lines; None for a binary file
+    removed: int | None
+
+
+class Change(Struct, frozen=True):
+    title: str
+    landed: bool  # whether `new` is a commit of the branch
+    old: str
+    new: str
+    files: list[FileChange]
+    patch: str  # for reading: control characters are dropped, and credentials masked
+
+
+class Diff(Struct, frozen=True):
+    id: str
+    changes: list[Change]
+    note: str  # why there are none, if there are none
+
+
+class _Span(NamedTuple):
+    title: str
+    landed: bool
+    old: str
+    new: str
+
+
+def diff(context: Context, id: str | None = None) -> Diff:
+    subject = subject_of(context, id)
+    goal = subject if isinstance(subject, Goal) else context.goal(subject.goal)
+    if not isinstance(subject, Goal) and subject.role is not Role.WORKER:
+        whose = goal.id if subject.role is Role.LEADER else "/".join(subject.id.split("/")[:2])
+        return Diff(
+            subject.id, [], f"A {subject.role} changes no code. See `midwatch diff {whose}`."
+        )
+    repository = Repository(Path(goal.git_dir))
+    masker = masker_of(goal)
+    try:
+        match subject:
+            case Goal():
+                spans, note = _of_goal(context, repository, subject)
+            case Task():
+                spans, note = _of_task(context, subject)
+            case Turn():
+                spans, note = _of_turn(subject)
+        changes = [_change(repository, span, masker) for span in spans]
+    except GitError as error:
+        raise MidwatchError(
+            f"Cannot read the commits of {subject.id}. Was {goal.checkout} moved, or were its "
+            f"refs deleted and pruned? {error}"
+        ) from None
+    changes = [change for change in changes if change.files]
+    return Diff(subject.id, changes, "" if changes else note)
+
+
+def exact_patch(context: Context, id: str, change: Change) -> bytes:
+    """For `git apply`. A file that a terminal would act on comes as a binary patch."""
+    git = Repository(Path(context.goal(id.partition("/")[0]).git_dir)).git
+    args = ("diff-tree", "-r", "-M", "-p", "--binary", change.old, change.new)
+    if not _ACTED_ON.search(patch := git.run(*args).stdout):
+        return patch
+    with tempfile.NamedTemporaryFile(buffering=0) as attributes:
+        attributes.write(b"* -diff\n")
+        encoded = git.run("-c", f"core.attributesFile={attributes.name}", *args).stdout
+    pairs = zip(_FILES.split(patch), _FILES.split(encoded), strict=True)
+    return b"".join(_quoted(t) + binary if _ACTED_ON.search(t) else t for t, binary in pairs)
+
+
+def _quoted(patch: bytes) -> bytes:
+    """As comments, so that a control character cannot hide a file from whoever reads the patch."""
+    lines = plain(patch.decode(errors="replace")).removesuffix("\n").split("\n")
+    return "".join(f"# {line}\n" for line in lines).encode()
+
+
+def _of_goal(context: Context, repository: Repository, goal: Goal) -> tuple[list[_Span], str]:
+    note = f"{goal.branch} has no changes."
+    unlanded = context.store.tasks.select("id", "goal = ? AND work IS NOT NULL", goal.id)
+    if ids := [id for (id,) in unlanded]:
+        note += f" There is unlanded work in {some(ids)}: see `midwatch diff {ids[0]}`."
+    return [_Span(goal.branch, True, _last_synced(context, repository, goal), goal.head)], note
+
+
+def _last_synced(context: Context, repository: Repository, goal: Goal) -> str:
+    """What `sync` brought in is not the goal's change."""
+    landed = context.store.candidates.select('"commit"', "goal = ? AND state = 'landed'", goal.id)
+    ours = {commit for (commit,) in landed}
+    listed = repository.git.text("rev-list", "--merges", "--parents", goal.head, f"^{goal.start}")
+    merges = (line.split() for line in listed.splitlines())
+    return next((parents[-1] for commit, *parents in merges if commit in ours), goal.start)
+
+
+def _of_task(context: Context, task: Task) -> tuple[list[_Span], str]:
+    with context.store.snapshot():
+        work = context.store.tasks.get(task.id).work
+        landed = context.store.candidates.where(
+            "task = ? AND state = 'landed' ORDER BY rowid", task.id
+        )
+    spans = [
+        _Span(f"landed {c.commit[:8]} {first_line(c.message)}", True, c.onto, c.commit)
+        for c in landed
+        if c.onto and c.commit
+    ]
+    if work:
+        spans.append(_Span(f"unlanded work of {task.id}", False, work.base, work.commit))
+    for turn in tasks.unsettled_turns(context.store, task.id):
+        if turn.lane and turn.work and turn.work != work:
+            title = f"lane {turn.lane}, turn {turn.id}"
+            spans.append(_Span(title, False, turn.work.base, turn.work.commit))
+    return spans, f"{task.id} has no landed commit and no unlanded work."
+
+
+def _of_turn(turn: Turn) -> tuple[list[_Span], str]:
+    if turn.capture is None:
+        return [], f"{turn.id} is not captured yet. Its change shows when it has ended."
+    if turn.capture.commit is None:
+        return [], f"The agent of {turn.id} was never launched."
+    before = turn.launch.work or turn.launch.base
+    span = _Span(f"turn {turn.id}", False, before, turn.capture.commit)
+    return [span], f"{turn.id} changed nothing."
+
+
+def _change(repository: Repository, span: _Span, masker: Masker) -> Change:
+    counted = repository.diff(span.old, span.new, "--numstat", "-z", "--no-renames")
+    files = [_file(*entry.split("\t", 2)) for entry in counted.split("\0") if entry]
+    patch = masker.text(repository.diff(span.old, span.new)) + "\n"
+    return Change(*span, files, patch)
+
+
+def _file(added: str, removed: str, path: str) -> FileChange:
+    if added == "-":
+        return FileChange(plain(path), None, None)
+    return FileChange(plain(path), int(added), int(removed))

@@ -1,0 +1,171 @@
+"""All that the morning report says about a goal, masked, from a fixed number of queries.
+
+These records are the output of `report --json`. Times are seconds since the epoch.
+"""
+
+from collections import defaultdict
+from enum import StrEnum, auto
+from pathlib import Path
+
+from msgspec import Struct, json
+from msgspec.structs import asdict
+
+from midwatch.core.records import Candidate, Goal
+from midwatch.core.results import ReviewResult, Role
+from midwatch.core.states import CandidateState
+from midwatch.core.usage import Usage
+from midwatch.core.verdicts import Proof, Ruling
+from midwatch.git.command import GitError
+from midwatch.git.repository import Repository, Size
+from midwatch.operations.context import Context
+from midwatch.operations.masking import masker_of
+from midwatch.operations.reading import spending, team
+from midwatch.operations.reading.receipts import ReviewReceipt
+from midwatch.operations.reading.spending import Share, Spend
+from midwatch.operations.reading.status import GoalStatus, TaskStatus, goal_status
+from midwatch.store.store import Store
+
+
+class Landing(Struct, frozen=True):
+    commit: str
+    subject: str
+    size: Size | None  # None if git no longer has the commit
+    checked: bool
+    proof: Proof | None
+    notes: list[str]  # from the checks, the guard and the choice of a lane
+
+
+class TaskReport(TaskStatus, frozen=True):
+    summary: str  # the worker's last words
+    landings: list[Landing]
+    refusals: dict[str, int]  # how many candidates had each ruling
+    reviews: list[ReviewReceipt]
+    usage: Spend  # with its reviews
+
+
+class Upshot(StrEnum):
+    """What came of a turn."""
+
+    LANDED = auto()
+    REFUSED = auto()  # by the checks or a reviewer
+    HELD = auto()
+    FAILED = auto()  # the agent did
+    RUNNING = auto()
+    OTHER = auto()  # a plan, a review, a question, a lane that lost
+
+
+class TurnSpan(Struct, frozen=True):
+    id: str
+    role: Role
+    agent: str
+    start: float
+    end: float  # now, for one that is running
+    upshot: Upshot
+    usage: Usage
+
+
+class Outlay(Struct, frozen=True):
+    """As much of a turn as a plot of spend needs."""
+
+    start: float
+    end: float
+    usage: Usage
+
+
+class Report(Struct, frozen=True):
+    at: float
+    goal: GoalStatus
+    tasks: list[TaskReport]
+    replans: list[team.Replanned]
+    roles: list[Share]
+    agents: list[Share]
+    turns: list[TurnSpan]  # oldest first
+
+
+_NOTHING = Spend.of(0, 0, Usage())
+_REFUSED = "goal = ? AND state = 'refused' ORDER BY rowid"
+_RULING = "json_extract(verdict, '$.ruling')"
+_AGENT = "json_extract(launch, '$.agent.name')"
+
+
+def report(context: Context, goal: Goal) -> Report:
+    store, mask = context.store, masker_of(goal).record
+    status, spent = goal_status(context, goal.id), spending.usage(context, goal.id)
+    with store.snapshot():
+        now = store.now()
+        summaries = dict(store.tasks.select("id, summary", "goal = ?", goal.id))
+        landed = store.candidates.where("goal = ? AND state = 'landed' ORDER BY rowid", goal.id)
+        refusals, reviews = _refusals(store, goal.id), _reviews(store, goal.id)
+        replans, turns = team.replans(store, goal.id), spans(store, goal.id, now)
+    landings, shares = _landings(goal, landed), {share.name: share.usage for share in spent.tasks}
+    tasks = [
+        TaskReport(
+            **asdict(task),
+            summary=summaries[task.id],
+            landings=[landings[commit] for commit in task.commits],
+            refusals=refusals[task.id],
+            reviews=reviews[task.id],
+            usage=shares.get(task.id, _NOTHING),
+        )
+        for task in status.tasks
+    ]
+    return Report(now, mask(status), mask(tasks), mask(replans), spent.roles, spent.agents, turns)
+
+
+def _landings(goal: Goal, landed: list[Candidate]) -> dict[str, Landing]:
+    parents = {c.commit: c.onto for c in landed if c.commit and c.onto}
+    try:
+        sizes = Repository(Path(goal.git_dir)).sizes(parents) if parents else {}
+    except GitError:  # the rest of the report outlives the repository
+        sizes = {}
+    return {
+        c.commit: Landing(
+            commit=c.commit,
+            subject=c.message.strip().partition("\n")[0],
+            size=sizes.get(c.commit),
+            checked=c.verdict.ruling is not Ruling.UNCHECKED,
+            proof=c.verdict.proof,
+            # A reviewer's remarks are among the task's reviews already.
+            notes=[n for n in c.verdict.notes if n not in c.remarks or n.startswith("Lane ")],
+        )
+        for c in landed
+        if c.commit and c.verdict
+    }
+
+
+def _refusals(store: Store, goal: str) -> defaultdict[str, dict[str, int]]:
+    found: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for task, ruling in store.candidates.select(f"task, {_RULING}", _REFUSED, goal):
+        found[task][ruling] = found[task].get(ruling, 0) + 1
+    return found
+
+
+def _reviews(store: Store, goal: str) -> defaultdict[str, list[ReviewReceipt]]:
+    found: defaultdict[str, list[ReviewReceipt]] = defaultdict(list)
+    given = "goal = ? AND role = 'reviewer' AND result IS NOT NULL ORDER BY rowid"
+    for id, task, agent, result in store.turns.select(f"id, task, {_AGENT}, result", given, goal):
+        review = ReviewReceipt(id, agent, json.decode(result, type=ReviewResult))
+        found[task.removesuffix("/review")].append(review)
+    return found
+
+
+def spans(store: Store, goal: str, now: float, latest: int = -1) -> list[TurnSpan]:
+    """Of the `latest` turns, or of all."""
+    chosen = f"rowid IN (SELECT rowid FROM turns WHERE goal = ? ORDER BY rowid DESC LIMIT {latest})"
+    theirs = f"turn IN (SELECT id FROM turns WHERE {chosen})"
+    judged = f"goal = ? AND state IN ('landed', 'refused') AND {theirs} ORDER BY rowid"
+    rulings = store.candidates.select(f"turn, state, {_RULING}", judged, goal, goal)
+    upshots = {
+        turn: Upshot.LANDED
+        if state == CandidateState.LANDED
+        else (Upshot.HELD if ruling == Ruling.HELD else Upshot.REFUSED)
+        for turn, state, ruling in rulings
+    }
+    columns = f"id, role, {_AGENT}, created_at, settled_at, usage, failure NOTNULL OR fault != ''"
+    rows = store.turns.select(columns, f"{chosen} ORDER BY rowid", goal)
+    found = []
+    for id, role, agent, start, end, usage, failed in rows:
+        otherwise = Upshot.RUNNING if end is None else Upshot.FAILED if failed else Upshot.OTHER
+        used, upshot = json.decode(usage, type=Usage), upshots.get(id, otherwise)
+        found.append(TurnSpan(id, Role(role), agent, start, max(end or now, start), upshot, used))
+    return found

@@ -1,0 +1,1 @@
+"""Creating goals and running their controllers."""

@@ -1,0 +1,98 @@
+"""Detached controllers: for `run --detach`, the dashboard, the HTTP API and MCP."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from msgspec.structs import replace
+
+from midwatch.errors import MidwatchError, describe
+from midwatch.operations.context import Context
+from midwatch.operations.starting import start
+from midwatch.operations.starting.locking import AlreadyRunning, sole_controller
+from midwatch.operations.steering.commands import Change, changed
+from midwatch.system import bell
+from midwatch.system.locks import locked
+
+_PATIENCE = 10
+
+
+def launch(context: Context, request: start.Request) -> Change:
+    """Create a goal or find it again, and leave it to a detached controller.
+
+    That controller rehearses it. A fault found then becomes a question.
+    """
+    proposal = start.propose(context, request)[0]
+    start.carry_out(context, proposal)
+    goal = proposal.goal
+    if proposal.has_work:
+        told = f"{'Started' if proposal.is_new else 'Resumed'} {goal.id} on {goal.branch}."
+    else:
+        told = f"{goal.id} is already {goal.state}, so nothing was started."
+    return attended(context, changed(context, goal, " ".join([told, *proposal.notices])))
+
+
+def attended(context: Context, change: Change) -> Change:
+    """See that a controller acts on this change, unless the goal is over or paused."""
+    try:
+        with locked(context.home.goal(change.goal) / "attending.lock"):
+            _attend(context, change.goal)
+    except (MidwatchError, OSError) as error:  # the change is stored, and must not be sent again
+        change = replace(change, message=f"{change.message} {describe(error).strip()}")
+    return replace(change, controller=context.has_controller(change.goal))
+
+
+def _attend(context: Context, id: str) -> None:
+    """A controller that is on its way out still listens. Only one that answers will tick again."""
+    deadline = time.monotonic() + _PATIENCE
+    while (goal := context.store.goals.get(id)).state.open and not goal.paused:
+        if not context.has_controller(id):
+            with suppress(AlreadyRunning):
+                detach(context, id)
+                return
+        if bell.is_answered(context.home.bell(id)) or time.monotonic() > deadline:
+            return
+        time.sleep(0.02)
+
+
+def detach(
+    context: Context, goal: str, *, once: bool = False, pr: bool = False
+) -> tuple[int, Path]:
+    """Start the goal's controller in the background. Gives its process id and its log."""
+    with sole_controller(context.home, goal):
+        pass  # so that the log of one that is running is not overwritten
+    log = context.home.goal(goal) / "controller.log"
+    options = ["--goal", goal, "--once" if once else "--wait", *["--pr"] * pr]
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "midwatch", "run", *options],
+            cwd=context.store.goals.get(goal).checkout,
+            env=os.environ | {"MIDWATCH_HOME": str(context.home.path)},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    while process.poll() is None and not context.has_controller(goal):
+        time.sleep(0.02)
+    threading.Thread(target=process.wait, daemon=True).start()  # a server must leave no zombie
+    if process.returncode in (1, 2):
+        raise MidwatchError(f"The controller did not start:\n{log.read_text()}")
+    return process.pid, log
+
+
+def stop_controllers(context: Context) -> None:
+    """Stop every controller of this home in good order, and wait until they have gone."""
+    stopping = []
+    for (id,) in context.store.goals.select("id", "1"):
+        if context.has_controller(id):
+            with suppress(psutil.NoSuchProcess):
+                pid = int(context.home.controller_lock(id).read_text())
+                stopping.append(psutil.Process(pid))
+                stopping[-1].terminate()
+    psutil.wait_procs(stopping)

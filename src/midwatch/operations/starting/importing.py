@@ -1,0 +1,213 @@
+"""Bringing a task list into a goal, the first time and every time after."""
+
+import re
+import sys
+from collections import Counter, defaultdict
+from graphlib import CycleError, TopologicalSorter
+from textwrap import indent
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from midwatch.config.settings import patterns
+from midwatch.core import text
+from midwatch.core.records import Goal, Task
+from midwatch.core.states import TaskState
+from midwatch.errors import InputError
+from midwatch.lifecycle import tasks
+from midwatch.operations.context import Context
+from midwatch.store.store import Store
+from midwatch.system import files
+from midwatch.tasklists.items import DONE, SIZE_LIMIT, Item, TaskList, labelled, paragraphs
+from midwatch.tasklists.matching import Wording, gist, match
+from midwatch.tasklists.outline import PART_OF
+
+PIPED = "standard input"
+_RECENT = 20  # piped goals that a piped list is compared with
+_MORE = " +"  # in the key of a task that holds the steps which an item gained later
+_PARENT = re.compile(f"^{PART_OF}(.*)", re.MULTILINE)
+_BY_WORDS = re.compile(r"(stage )?[0-9a-f]{20}-\d+")
+_NUMBER = re.compile(r"^\W*(?:phase|task|iteration)\s+[\w.]+\W*(?=\w)", re.IGNORECASE)
+
+
+class Listing(Struct, frozen=True):
+    name: str
+    content: str
+    listed: TaskList
+
+
+class Addition(Struct, frozen=True):
+    id: str  # of the task that it becomes
+    item: Item  # with only its new steps
+    after: list[str]  # ids of tasks
+
+
+class Import(Struct, frozen=True):
+    """What a list changes in a goal."""
+
+    additions: list[Addition] = []
+    waits: dict[str, list[str]] = {}  # the new tasks that each old one now waits for
+    skipped: list[tuple[Item, str]] = []  # and why
+
+
+def load(context: Context, task_file: str) -> Listing:
+    from midwatch.tasklists.reading import read
+
+    if task_file == "-":
+        name, content = PIPED, files.read_stream(sys.stdin.buffer, PIPED, SIZE_LIMIT)
+    else:
+        path = context.folder / task_file
+        content = files.read_text(path, SIZE_LIMIT)
+        path, root = path.resolve(), context.checkout.root
+        name = text.plain(str(path.relative_to(root) if path.is_relative_to(root) else path))
+    listed = read(content, name)
+    for scope, item in {tuple(item.scope): item for item in listed.items if item.scope}.items():
+        patterns(list(scope), f"{name}: `scope` of {item.label}")
+    return Listing(name, content, listed)
+
+
+def nothing_open(listing: Listing) -> InputError:
+    listed = listing.listed
+    reasons = Counter(item.skip for item in listed.items)
+    if not reasons:
+        cause = "has no tasks. Add one, such as the line `- [ ] Fix the date` in Markdown."
+    elif set(reasons) == {DONE}:
+        cause = "has no open item: every one is ticked or done. Add or reopen one."
+    else:
+        counts = text.some([f"{why} ({number:,})" for why, number in reasons.items()])
+        cause = f"has no open item. Skipped: {counts}. Add or reopen one."
+    return InputError(" ".join([listing.name, cause, *listed.notices]))
+
+
+def piped_before(context: Context, listed: TaskList) -> Goal | None:
+    """The goal of an earlier state of this list, which has no file name to be found by."""
+    piped = "git_dir = ? AND source GLOB 'input *' AND objective GLOB ? AND state != 'archived'"
+    latest = f"{piped} ORDER BY rowid DESC LIMIT {_RECENT}"
+    items = {item.key: item for item in listed.items}
+    for goal in context.store.goals.where(latest, str(context.checkout.git_dir), f"* of {PIPED}"):
+        stored = _listed_tasks(context.store, goal.id)
+        known = _known(listed.items, stored)
+        same = [(items[key], task) for key, task in known.items()]
+        # Unrelated lists may share a line or a phase's name, but hardly an id with its title.
+        has_id = any(item.id and gist(item.title) == gist(task.title) for item, task in same)
+        lines = sum(len(_old_steps(i, [t])) if t.steps else 1 for i, t in same if not i.id)
+        if has_id or (lines and 2 * lines >= sum(len(task.steps) or 1 for task in stored)):
+            return goal
+    return None
+
+
+def compare(store: Store, goal: str, listed: TaskList) -> Import:
+    stored = _listed_tasks(store, goal)
+    known = _known(listed.items, stored)
+    # A goal may hold the steps of a plan as tasks of their own, from when it read as a checklist.
+    steps = [replace(step, words=step.title) for item in listed.items for step in item.steps]
+    claimed = {task.id for task in known.values()}
+    as_tasks = _known(steps, [task for task in stored if task.id not in claimed and not task.steps])
+    parts = defaultdict[str, list[Task]](list)
+    for task in stored:
+        parts[(task.source or "").partition(_MORE)[0] if task.steps else ""].append(task)
+    number, found = tasks.next_number(store, goal), Import()
+    holders: dict[str, list[str]] = {}  # the tasks, old and new, that hold each item
+    for item in listed.items:
+        key = (known[item.key].source or "") if item.key in known else item.key
+        own = [known[item.key]] if item.key in known else []
+        own += [task for task in parts.get(key, []) if task.source != key]
+        had = _old_steps(item, own)
+        fresh = [s for s in item.steps if not (s.skip or s.key in had or s.key in as_tasks)]
+        old = own + [as_tasks[step.key] for step in item.steps if step.key in as_tasks]
+        holders[item.key] = [task.id for task in old]
+        if item.skip:
+            found.skipped.append((item, item.skip))
+            continue
+        after = [id for other in item.after for id in holders[other]]
+        if old and not fresh:
+            found.skipped.append((item, f"already in the goal as {text.some(holders[item.key])}"))
+        else:
+            new = replace(item, steps=fresh)
+            if own:
+                new.key, new.title = f"{key}{_MORE}{len(own)}", f"{item.title} (new steps)"
+            id, number = f"{goal}/t{number}", number + 1
+            found.additions.append(Addition(id, new, holders[item.key] + after))
+            holders[item.key] = [*holders[item.key], id]
+        for task in (t for t in old if t.state in (TaskState.READY, TaskState.BLOCKED)):
+            found.waits[task.id] = after
+    return replace(found, waits=_safe_waits(store, goal, found))
+
+
+def add(store: Store, goal: Goal, listed: TaskList) -> None:
+    """Compares again, inside the transaction: another command may have added some meanwhile."""
+    found = compare(store, goal.id, listed)
+    if not found.additions:
+        return
+    tasks.reopen_goal(store, goal)
+    tasks.add_all(store, goal, [(_new_task(new.item), new.after) for new in found.additions])
+    for id, after in found.waits.items():
+        tasks.make_wait(store, store.tasks.get(id), after)
+    store.goals.update(goal, given_tasks=goal.given_tasks + len(found.additions))
+
+
+def _listed_tasks(store: Store, goal: str) -> list[Task]:
+    return store.tasks.where("goal = ? AND source NOT GLOB 'plan *' ORDER BY number", goal)
+
+
+def _known(items: list[Item], stored: list[Task]) -> dict[str, Task]:
+    if not stored:
+        return {}
+    by_key = {task.source or "": task for task in stored}
+    lines = [
+        _line(item.key, item.title if item.steps else item.words, item.parent) for item in items
+    ]
+    known = []
+    for key, task in by_key.items():
+        parent = _PARENT.search(task.details)
+        known.append(_line(key, task.title, parent[1] if parent else ""))
+    return {key: by_key[old] for key, old in match(lines, known).items()}
+
+
+def _line(key: str, words: str, parent: str) -> Wording:
+    if key.startswith("stage ") and _MORE not in key:
+        return Wording(key, _NUMBER.sub("", words), key.partition(" ")[0])
+    if _BY_WORDS.fullmatch(key):
+        return Wording(key, words, gist(parent))
+    # An issue's key lacks its repository when `gh` was not asked for the url.
+    return Wording(key, words, re.sub(r"^github: .*#", "#", key))
+
+
+def _old_steps(item: Item, own: list[Task]) -> dict[str, str]:
+    had = [Wording(f"{t.id} {n}", words) for t in own for n, words in enumerate(t.steps)]
+    return match([Wording(step.key, step.words) for step in item.steps], had) if had else {}
+
+
+def _safe_waits(store: Store, goal: str, found: Import) -> dict[str, list[str]]:
+    """Old tasks keep their dependencies, so those of a reordered list could close a cycle."""
+    graph = {new.id: list(new.after) for new in found.additions}
+    waits = {
+        id: new for id, after in found.waits.items() if (new := [a for a in after if a in graph])
+    }
+    if not waits:
+        return {}
+    sorter = TopologicalSorter(graph | waits)
+    for task, after in store.dependencies.select('task, "after"', "goal = ?", goal):
+        sorter.add(task, after)
+    try:
+        sorter.prepare()
+    except CycleError:
+        return {}
+    return waits
+
+
+def _new_task(item: Item) -> tasks.NewTask:
+    return tasks.NewTask(
+        item.title,
+        details(item),
+        item.key,
+        item.checks,
+        item.scope,
+        agent=item.agent,
+        steps=[step.words for step in item.steps],
+    )
+
+
+def details(item: Item) -> str:
+    steps = [f"{step.title}\n{indent(step.details, '  ')}".strip() for step in item.steps]
+    return paragraphs(item.details, labelled("Steps", steps))

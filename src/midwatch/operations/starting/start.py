@@ -1,0 +1,291 @@
+"""Creating a goal, or finding it again."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from midwatch.config import file as configuration
+from midwatch.config.settings import resolve
+from midwatch.control.rehearsal import RehearsalFailed
+from midwatch.core import text
+from midwatch.core.records import Goal, Task, Topic
+from midwatch.core.results import Role
+from midwatch.core.settings import Flags, Settings
+from midwatch.core.states import GoalState, TaskState
+from midwatch.ecosystems.detect import Detected
+from midwatch.errors import InputError
+from midwatch.git.repository import Repository
+from midwatch.lifecycle import inbox, questions
+from midwatch.lifecycle.supervisor import leader_of
+from midwatch.notify import destinations, queue
+from midwatch.operations.context import Context
+from midwatch.operations.handover.offers import is_spent
+from midwatch.operations.starting import assigning, fleets, importing
+from midwatch.operations.starting.importing import Import, Listing
+from midwatch.operations.upkeep.tidying import remove_worktrees
+from midwatch.system import files
+from midwatch.system.crash import Step
+from midwatch.tasklists.items import Item, TaskList
+
+
+class Request(Struct, frozen=True):
+    objective: str | None = None
+    goal: str | None = None
+    task_file: str | None = None  # "-" is standard input
+    flags: Flags = Flags()
+    start: str | None = None  # --from
+    again: bool = False
+    draft: bool = False
+
+
+class Proposal(Struct, frozen=True):
+    """What `run` is about to do. Making one changes nothing."""
+
+    goal: Goal
+    is_new: bool
+    imported: Import = field(default_factory=Import)
+    detected: Detected | None = None
+    notices: list[str] = []
+    listed: TaskList = field(default_factory=lambda: TaskList("", []))
+
+    @property
+    def items(self) -> list[Item]:
+        """The tasks to add."""
+        return [new.item for new in self.imported.additions]
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.imported.additions) or self.goal.state.open
+
+
+class _Wish(Struct, frozen=True):
+    source: str
+    objective: str
+    name: str
+    listed: TaskList
+    listing: Listing | None = None
+
+
+def propose(context: Context, request: Request) -> list[Proposal]:
+    """One proposal, or for a bare `run` one for each unfinished goal of the repository."""
+    context.checkout.git_version()
+    wish = _wish(context, request)
+    destinations.validate(
+        notified := destinations.listed(configuration.load(context.checkout.root))
+    )
+    if wish is None and request.goal is None:
+        if request.again:
+            raise InputError("--again needs the objective or the task file to start afresh.")
+        goals = context.unfinished_here() or [context.goal(None)]
+        goals += (
+            [goal for goal in _with_unsent_news(context) if goal not in goals] if notified else []
+        )
+        return [_resumed(context, goal, request, None) for goal in goals]
+    if goal := _existing(context, request, wish) or _piped_before(context, request, wish):
+        return [_resumed(context, goal, request, wish)]
+    if wish is None:
+        raise InputError(f"There is no goal {request.goal!r} yet. Give its objective, or --tasks.")
+    return [_new(context, request, wish)]
+
+
+def carry_out(context: Context, proposal: Proposal) -> None:
+    """Store the goal, its settings and its new tasks. A running controller keeps its settings."""
+    store, id = context.store, proposal.goal.id
+    if proposal.has_work:
+        fleets.preflight(proposal.goal)
+    with context.changing(id, Step.CREATE_GOAL):
+        if proposal.is_new:
+            if store.goals.find(id):
+                raise InputError(f"Another command has just created {id}. Run this one again.")
+            store.goals.insert(proposal.goal)
+        elif not context.has_controller(id):
+            new = proposal.goal
+            fields = {"flags": new.flags, "settings": new.settings, "checkout": new.checkout}
+            if new.settings.reviewer and not store.goals.get(id).settings.reviewer:
+                store.log(id, "reviews", "changes are reviewed from now on")
+            store.goals.update(store.goals.get(id), **fields)
+            questions.withdraw(store, id, Topic.AGENT)  # running again is a way to say retry
+        elif proposal.items:
+            assigning.admit(context, store.goals.get(id), proposal.items)
+        _appoint_leader(context, store.goals.get(id))
+        if proposal.items:
+            importing.add(store, store.goals.get(id), proposal.listed)
+
+
+@contextmanager
+def undone_if_unrehearsed(context: Context, proposals: list[Proposal]) -> Iterator[None]:
+    """A new goal that fails its rehearsal is forgotten: the next try starts from a new HEAD."""
+    try:
+        yield
+    except RehearsalFailed:
+        for goal in (proposal.goal for proposal in proposals if proposal.is_new):
+            with context.changing(goal.id):
+                context.store.forget(goal.id)
+            remove_worktrees(context.home, goal)
+            files.remove(context.home.goal(goal.id))
+        raise
+
+
+def _with_unsent_news(context: Context) -> list[Goal]:
+    done = (goal for goal in context.goals_here() if goal.state is GoalState.DONE)
+    return [goal for goal in done if queue.pending(context.store, goal.id)]
+
+
+def _appoint_leader(context: Context, goal: Goal) -> None:
+    store, id = context.store, leader_of(goal.id)
+    if goal.settings.leader and not store.tasks.find(id):
+        title, state = "Lead the goal", TaskState.IDLE
+        store.tasks.insert(
+            Task(id=id, goal=goal.id, number=0, title=title, state=state, role=Role.LEADER)
+        )
+        inbox.post(
+            store, id, inbox.next_key(store, id), "Plan the goal, beside any tasks that it has."
+        )
+
+
+def _wish(context: Context, request: Request) -> _Wish | None:
+    objective = None if request.objective is None else text.given(request.objective, "objective")
+    if request.task_file is None:
+        if objective is None:
+            return None
+        title = text.first_line(objective, 200)
+        task = Item("objective", title, "" if title == objective else objective)
+        listed = TaskList("", [] if request.flags.plan else [task])
+        return _Wish(f"objective {_digest(objective)}", objective, title, listed)
+    listing = importing.load(context, request.task_file)
+    name, listed = listing.name, listing.listed
+    if request.task_file == "-":
+        source, stem = f"input {_digest(objective or listing.content)}", "tasks"
+    else:
+        source, stem = f"file {name}", Path(name).stem
+    about = f"{listed.heading}: the tasks" if listed.heading else "The tasks"
+    return _Wish(source, objective or f"{about} of {name}", objective or stem, listed, listing)
+
+
+def _piped_before(context: Context, request: Request, wish: _Wish | None) -> Goal | None:
+    is_told = request.goal or request.objective or request.again
+    if wish is None or request.task_file != "-" or is_told:
+        return None
+    return importing.piped_before(context, wish.listed)
+
+
+def _existing(context: Context, request: Request, wish: _Wish | None) -> Goal | None:
+    here = str(context.checkout.git_dir)
+    if request.goal is None:
+        same = "git_dir = ? AND source = ? AND state != 'archived' ORDER BY rowid DESC"
+        goal = context.store.goals.first(same, here, wish.source) if wish else None
+        return None if request.again or (goal and is_spent(context, goal)) else goal
+    goal = context.store.goals.find(_given_id(request.goal))
+    if goal and not Path(goal.git_dir).exists():
+        raise InputError(
+            f"{goal.id} belongs to {goal.checkout}, which is gone. If that repository was moved, "
+            "move it back to go on with the goal. For a new goal choose another id."
+        )
+    if goal and (goal.git_dir != here or request.again):
+        raise InputError(f"The goal id {goal.id} is taken, in {goal.checkout}. Choose another.")
+    return goal
+
+
+def _resumed(context: Context, goal: Goal, request: Request, wish: _Wish | None) -> Proposal:
+    listed = wish.listed if wish and wish.listing else TaskList("", [])
+    imported = importing.compare(context.store, goal.id, listed) if listed.items else Import()
+    notices = list(listed.notices)
+    if wish and not request.task_file and wish.objective != goal.objective:
+        notices.append(
+            f"{goal.id} exists and keeps its objective: {text.first_line(goal.objective)}. "
+            "For more work use `midwatch add`, or another --goal."
+        )
+    if request.start and context.checkout.resolve(request.start)[0] != goal.start:
+        notices.append(f"{goal.id} began at {goal.start[:8]}; --from needs a new goal (--again).")
+    found = Proposal(goal, False, imported, notices=notices, listed=listed)
+    if not found.has_work:
+        return found
+    if request.draft and not goal.unapproved:
+        started = f"{goal.id} has started, so --draft cannot hold it back."
+        if not goal.flags.plan:  # otherwise this may be the same command again, after `start`
+            raise InputError(f"{started} Leave it out, or begin a new goal with --again.")
+        notices.append(started)
+    flags = request.flags.over(goal.flags)
+    if (
+        (old := goal.flags.until)
+        and flags.until
+        and flags.until.text == old.text
+        and old.at > context.store.now()
+    ):
+        flags = replace(flags, until=old)  # the same command after a crash does not move the end
+    settings, detected = _settings(context, flags, goal.start)
+    settings = replace(settings, assigned=assigning.resolve(context, listed, imported, goal))
+    goal = replace(goal, flags=flags, settings=settings, checkout=str(context.checkout.root))
+    return replace(found, goal=goal, detected=detected)
+
+
+def _new(context: Context, request: Request, wish: _Wish) -> Proposal:
+    checkout = context.checkout
+    start, origin = checkout.resolve(request.start or "HEAD")
+    if wish.listing and all(item.skip for item in wish.listed.items):
+        raise importing.nothing_open(wish.listing)
+    settings, detected = _settings(context, request.flags, start)
+    id = _free_id(context, request.goal, wish.name)
+    imported = importing.compare(context.store, id, wish.listed)
+    settings = replace(settings, assigned=assigning.resolve(context, wish.listed, imported, None))
+    goal = Goal(
+        id=id,
+        git_dir=str(checkout.git_dir),
+        checkout=str(checkout.root),
+        source=wish.source,
+        objective=wish.objective,
+        origin=origin,
+        start=start,
+        head=start,
+        flags=request.flags,
+        settings=settings,
+        created_at=context.store.now(),
+        state=GoalState.DRAFT if request.draft else GoalState.ACTIVE,
+        unapproved=request.draft,
+    )
+    own = (configuration.NAME, wish.source.removeprefix("file "))
+    left_out = [text.plain(path) for path in checkout.uncommitted() if path not in own]
+    told = f"Uncommitted changes are left out: {text.some(left_out)}. Commit them to include them."
+    notices = [told] * bool(left_out) + wish.listed.notices
+    return Proposal(goal, True, imported, detected, notices, wish.listed)
+
+
+def _settings(context: Context, flags: Flags, start: str) -> tuple[Settings, Detected | None]:
+    return resolve(configuration.load(context.checkout.root), flags, context.checkout, start)
+
+
+def _free_id(context: Context, given: str | None, name: str) -> str:
+    refs = Repository(context.checkout.git_dir).refs("refs/heads/midwatch", "refs/midwatch")
+    if "refs/heads/midwatch" in refs:
+        raise InputError(
+            "A branch named midwatch keeps git from making midwatch/GOAL. Rename it: "
+            "`git branch -m midwatch midwatch-old`."
+        )
+    taken = {ref.partition("/midwatch/")[2].partition("/")[0] for ref in refs}
+    if given is not None:
+        if (id := _given_id(given)) in taken:
+            raise InputError(f"This repository has refs of a goal {id}. Choose another --goal.")
+        return id
+    stem = re.sub(r"^([tq]\d+)$", r"goal-\1", text.slug(name))
+    ids = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(id for id in ids if id not in taken and not context.store.goals.find(id))
+
+
+def _given_id(given: str) -> str:
+    id = given.lower()
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", id) or re.fullmatch(r"[tq]\d+", id):
+        raise InputError(
+            f"{text.one_line(given)!r} cannot be a goal id. Use up to 60 letters, digits, hyphens "
+            "and underscores, and nothing that reads like a task or question (t1, q1)."
+        )
+    return id
+
+
+def _digest(content: str) -> str:
+    return hashlib.sha256(" ".join(content.split()).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Changing a goal that exists: its tasks, its questions and its sessions."""

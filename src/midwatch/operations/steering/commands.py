@@ -1,0 +1,185 @@
+"""Stepping in. Each of these is one transaction, and works with or without a controller."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from midwatch.core import text
+from midwatch.core.records import Goal, Question, Task, Topic, Turn
+from midwatch.core.states import GoalState, TaskState
+from midwatch.errors import InputError
+from midwatch.lifecycle import answers, jobs, questions, tasks
+from midwatch.operations.context import Context
+
+
+class Change(Struct, frozen=True):
+    """What an operation did."""
+
+    id: str
+    goal: str
+    state: str
+    message: str
+    controller: bool  # whether one is running to act on it
+
+
+def add(
+    context: Context,
+    goal_id: str | None,
+    title: str,
+    after: Sequence[str] = (),
+    checks: Sequence[str] = (),
+    scope: Sequence[str] = (),
+) -> Change:
+    goal, store = context.goal(goal_id), context.store
+    words = text.given(title, "title")
+    short = text.first_line(words, 200)
+    commands = [text.given(command, "check") for command in checks]
+    from midwatch.config.settings import patterns
+
+    paths = patterns([text.given(pattern, "scope") for pattern in scope], "--scope")
+    awaited = [_task_of(context, goal, id).id for id in after]
+    with context.changing(goal.id):
+        goal = store.goals.get(goal.id)
+        tasks.reopen_goal(store, goal)
+        new = tasks.NewTask(short, "" if short == words else words, checks=commands, scope=paths)
+        task = tasks.make_wait(store, tasks.add(store, goal, new), awaited)
+        store.goals.update(goal, given_tasks=goal.given_tasks + 1)
+        store.log(task.id, "added", f"added: {short}")
+    return changed(context, task, f"Added {task.id}.")
+
+
+def answer(context: Context, id: str, words: str) -> Change:
+    question = context.subject(id)
+    if not isinstance(question, Question):
+        raise InputError(f"{question.id} is not a question. `midwatch status` lists the open ones.")
+    with context.changing(question.goal):
+        question = context.store.questions.get(question.id)
+        answers.answer(context.store, question, text.given(words, "answer"))
+    return changed(context, question, f"Answered {question.id}.")
+
+
+def pause(context: Context, id: str | None, *, paused: bool = True) -> Change:
+    store, subject = context.store, goal_or_task(context, id)
+    with context.changing(goal_of(subject)):
+        subject = _still_open(context, subject, "pause" if paused else "resume")
+        if isinstance(subject, Goal):
+            store.goals.update(subject, paused=paused)
+        else:
+            store.tasks.update(subject, paused=paused)
+        store.log(subject.id, "notice", "paused" if paused else "resumed")
+    if paused:
+        return changed(context, subject, f"Paused {subject.id}. A turn under way finishes first.")
+    return changed(context, subject, f"Resumed {subject.id}.")
+
+
+def cancel(context: Context, id: str | None) -> Change:
+    store, subject = context.store, goal_or_task(context, id)
+    goal = goal_of(subject)
+    with context.changing(goal):
+        subject = _still_open(context, subject, "cancel")
+        if isinstance(subject, Goal):
+            tasks.cancel_goal(store, subject)
+        else:
+            tasks.cancel(store, subject)
+    if not context.has_controller(goal):
+        from midwatch.operations.starting.drive import catch_up
+
+        catch_up(context, goal, winding_down=True)
+    return changed(context, subject, f"Cancelled {subject.id}. Its work is kept.")
+
+
+def retry(context: Context, id: str | None, *, fresh: bool = False) -> Change:
+    """For a goal: its parked and sleeping tasks, or all that were cancelled with it."""
+    store, subject = context.store, goal_or_task(context, id)
+    with context.changing(goal_of(subject)):
+        subject, goal = goal_or_task(context, subject.id), store.goals.get(goal_of(subject))
+        if subject.state == "done":
+            raise InputError(f"{subject.id} is done. For more work use `midwatch add`.")
+        chosen = [subject] if isinstance(subject, Task) else _stuck_tasks(context, goal, fresh)
+        tasks.reopen_goal(store, goal)
+        store.goals.update(goal, generation=goal.generation + 1)
+        for task in chosen:
+            task = store.tasks.update(task, session=None) if fresh else task
+            tasks.retry(store, task, recheck=True)
+        for question in questions.open_in(store, goal.id):
+            if question.topic in (Topic.AGENT, Topic.OBSTACLE):
+                questions.withdraw(store, goal.id, question.key)
+        for agent in goal.settings.all_agents:
+            store.rests.delete(agent.name)
+        store.log(subject.id, "notice", "retried, in a new session" if fresh else "retried")
+    return changed(context, subject, f"Retrying {text.some([t.id for t in chosen]) or subject.id}.")
+
+
+def start(context: Context, id: str | None) -> Change:
+    """Approve a draft."""
+    goal = context.goal(id)
+    with context.changing(goal.id):
+        goal = context.store.goals.get(goal.id)
+        if goal.state is not GoalState.DRAFT:
+            raise InputError(f"{goal.id} is {goal.state}, not a draft. Use `midwatch run`.")
+        context.store.goals.update(goal, state=GoalState.ACTIVE, unapproved=False)
+        context.store.log(goal.id, "notice", "the plan is approved")
+    return changed(context, goal, f"Started {goal.id}.")
+
+
+def archive(context: Context, id: str | None) -> Change:
+    """Put a goal away. Its history, its branch and its captured work stay."""
+    from midwatch.operations.upkeep.tidying import remove_worktrees
+
+    store, goal = context.store, context.goal(id)
+    with context.changing(goal.id):
+        if tasks.is_at_work(store, goal.id) or jobs.live(store, goal.id):
+            raise InputError(
+                f"{goal.id} has work that is not settled. Let `midwatch run` finish it, or "
+                f"`midwatch cancel {goal.id}` first."
+            )
+        tasks.close_goal(store, store.goals.get(goal.id), GoalState.ARCHIVED, "archived")
+    remove_worktrees(context.home, goal)
+    return changed(context, goal, f"Archived {goal.id}. Its branch and its history are kept.")
+
+
+def _stuck_tasks(context: Context, goal: Goal, fresh: bool) -> list[Task]:
+    stuck = [TaskState.PARKED, TaskState.SLEEPING]
+    stuck += [TaskState.READY, TaskState.RUNNING, TaskState.IDLE] if fresh else []
+    every = context.store.tasks.where("goal = ? AND number >= 0 ORDER BY number", goal.id)
+    duties = context.store.tasks.where("goal = ? AND number < 0 AND state = 'parked'", goal.id)
+    chosen = [task for task in every if task.state in stuck]
+    if goal.state is GoalState.CANCELLED:
+        cancelled = [task for task in every if task.state is TaskState.CANCELLED]
+        chosen += [task for task in cancelled if task.note == tasks.WITH_THE_GOAL] or cancelled
+    return duties + chosen
+
+
+def goal_or_task(context: Context, id: str | None) -> Goal | Task:
+    subject = context.subject(id)
+    if isinstance(subject, Turn | Question):
+        return context.store.tasks.find(subject.task) or context.store.goals.get(subject.goal)
+    return subject
+
+
+def _still_open(context: Context, subject: Goal | Task, verb: str) -> Goal | Task:
+    subject = goal_or_task(context, subject.id)
+    for each in (subject, context.store.goals.get(goal_of(subject))):  # an idle leader never closes
+        if each.state in ("done", "cancelled", "archived"):
+            raise InputError(f"{each.id} is {each.state}, so there is nothing to {verb}.")
+    return subject
+
+
+def _task_of(context: Context, goal: Goal, id: str) -> Task:
+    task = context.store.tasks.find(text.plain(id if "/" in id else f"{goal.id}/{id}").lower())
+    if task is None or task.goal != goal.id or task.number < 1:
+        raise InputError(
+            f"{goal.id} has no task {text.one_line(id)!r}. `midwatch status {goal.id}` lists them."
+        )
+    return task
+
+
+def goal_of(subject: Goal | Task | Question) -> str:
+    return subject.id if isinstance(subject, Goal) else subject.goal
+
+
+def changed(context: Context, subject: Goal | Task | Question, message: str) -> Change:
+    now = context.subject(subject.id)
+    assert not isinstance(now, Turn)
+    goal = goal_of(subject)
+    return Change(subject.id, goal, now.state, message, context.has_controller(goal))

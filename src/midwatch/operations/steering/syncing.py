@@ -1,0 +1,66 @@
+"""Merging the branch that a goal came from into it, through the checks."""
+
+from pathlib import Path
+
+from midwatch.core.commit_messages import TASK_TRAILER
+from midwatch.core.records import Candidate, Merge, Work
+from midwatch.core.states import TaskState
+from midwatch.core.text import plain
+from midwatch.errors import InputError
+from midwatch.git.repository import Repository
+from midwatch.lifecycle import tasks
+from midwatch.operations.context import Context
+from midwatch.operations.starting.drive import catch_up
+from midwatch.operations.steering.commands import Change, changed
+
+
+def sync(context: Context, id: str | None) -> Change:
+    store, goal = context.store, context.goal(id)
+    repository = Repository(Path(goal.git_dir))
+    name = plain(goal.origin.split("/", 2)[-1])
+    if goal.state not in ("active", "done"):
+        raise InputError(f"{goal.id} is {goal.state}, so nothing can land on its branch.")
+    if (theirs := repository.refs(goal.origin).get(goal.origin)) is None:
+        raise InputError(f"{goal.id} came from {name}, which is not a branch now. Merge by hand.")
+    if repository.contains(goal.head, theirs):
+        return changed(context, goal, f"{goal.branch} already has all of {name}.")
+    tree, conflicts = repository.merge_commits(goal.head, theirs)
+    merged = repository.snapshot(tree, goal.head, f"Merge of {name}")
+    intent = context.home.goal(goal.id) / "sync.intent"
+    repository.move(f"refs/midwatch/{goal.id}/sync/{merged[:12]}", merged, None, intent)
+    title, work = f"Merge {name} into {goal.branch}", Work(merged, tree, goal.head)
+    details = f"The merge of {name} is in your worktree. Resolve its conflicts, keeping what both "
+    details += "sides meant, and make the checks pass.\n" + plain("\n".join(conflicts[:50]))
+    with context.changing(goal.id):
+        if other := store.tasks.first(f'goal = ? AND {tasks.OPEN} AND "merge" NOT NULL', goal.id):
+            raise InputError(f"{other.id} is merging {name} already. Finish or cancel it first.")
+        tasks.reopen_goal(store, store.goals.get(goal.id))
+        task = tasks.add(store, goal, tasks.NewTask(title, details))
+        state = TaskState.READY if conflicts else TaskState.RUNNING
+        store.tasks.update(task, state=state, work=work, merge=Merge(theirs, merged))
+        store.log(task.id, "added", f"added: {title}")
+        if not conflicts:
+            candidate = Candidate(
+                id=tasks.next_candidate_id(store, task),
+                goal=goal.id,
+                task=task.id,
+                turn=None,
+                work=work,
+                message=f"{title}\n\n{TASK_TRAILER}: {task.id}\n",
+                closes=True,
+                created_at=store.now(),
+            )
+            store.candidates.insert(candidate)
+    if conflicts:
+        return changed(
+            context, task, f"{name} conflicts with the branch. {task.id} will resolve that."
+        )
+    catch_up(context, goal.id)
+    task = store.tasks.get(task.id)
+    outcome = {
+        TaskState.DONE: f"Merged {name} into {goal.branch}.",
+        TaskState.RUNNING: f"{task.id} merges {name} once the checks pass.",
+    }
+    return changed(
+        context, task, outcome.get(task.state, f"{task.id} is left for a worker: {task.note}")
+    )

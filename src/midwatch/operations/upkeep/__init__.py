@@ -1,0 +1,1 @@
+"""Setting up, testing a setup, auditing and freeing disk."""

@@ -1,0 +1,49 @@
+"""Breaking the source on purpose, to learn whether the checks look at it at all."""
+
+import re
+from functools import partial
+from typing import NamedTuple
+
+from midwatch.core import comparison
+from midwatch.core.settings import Settings
+from midwatch.core.verdicts import CommandRun, Status
+from midwatch.ecosystems.definitions import definitions
+from midwatch.ecosystems.protected import Kind, Protection
+from midwatch.git.repository import Repository
+from midwatch.git.trees import Blob
+
+_CODE = re.compile(
+    r"\.(py|[cm]?[jt]sx?|vue|rs|go|c|cc|cpp|h|java|kt|scala|cs|swift|rb|php|pl|lua|exs?|zig|sh)$"
+)
+_BUILDS = re.compile(r"(^|/)(setup\.py|\w*build\.(py|rs|zig)|mix\.exs|[^/]*\.config\.\w+)$")
+_NONSENSE = ")( broken on purpose by midwatch doctor\n"  # a syntax error in every one of them
+
+
+class Sabotage(NamedTuple):
+    commit: str  # on no branch
+    files: list[str]
+
+
+def sabotage(
+    repository: Repository, commit: str, settings: Settings, runs: list[CommandRun]
+) -> Sabotage | None:
+    """Every source file is broken. Tests, and what defines or builds them, are left whole."""
+    trees, setup = repository.trees, settings.preparation.setup or ""
+    paths = trees.paths(commit)
+    defining = definitions(settings.checks, paths.__contains__, partial(trees.text_at, commit))
+    protection = Protection(settings.protect, defining, comparison.all_tests(runs))
+    code = (p for p in paths if _CODE.search(p) and not _BUILDS.search(p) and p not in setup)
+    if not (files := sorted(path for path in code if protection.kind(path) is Kind.SOURCE)):
+        return None
+    broken = trees.store(Blob("", "100755", ""), _NONSENSE)
+    tree = trees.edit(commit, {path: broken._replace(path=path) for path in files})
+    return Sabotage(repository.snapshot(tree, commit, "Break the source on purpose"), files)
+
+
+def noticed(before: CommandRun, broken: CommandRun) -> bool | None:
+    """None where the two runs cannot tell."""
+    if broken.status is not Status.FAILED:
+        return False if broken.status is Status.PASSED else None
+    if before.status is Status.PASSED or (before.tests and before.tests != broken.tests):
+        return True
+    return None

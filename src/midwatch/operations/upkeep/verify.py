@@ -1,0 +1,237 @@
+"""An audit of the store against git and the receipts.
+
+It takes no lock and holds at any instant: with a controller running, or after one was killed.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from midwatch.core.commit_messages import TASK_TRAILER, TURN_TRAILER
+from midwatch.core.jobs import capture_ref
+from midwatch.core.records import Candidate, Goal
+from midwatch.core.states import CandidateState, GoalState, TaskState
+from midwatch.core.text import count, plain
+from midwatch.core.usage import Usage
+from midwatch.git.command import GitError
+from midwatch.git.repository import Repository
+from midwatch.lifecycle.tasks import UNDER_WAY
+from midwatch.operations.context import Context
+from midwatch.operations.reading.receipts import inconsistencies
+from midwatch.operations.upkeep.audit import unbacked
+from midwatch.store.store import Store
+
+
+class Finding(Struct, frozen=True):
+    subject: str  # an id, or "store"
+    text: str
+
+
+class Audit(Struct, frozen=True):
+    ok: bool
+    problems: list[Finding]
+    notes: list[Finding]  # worth knowing, and nothing wrong
+    goals: list[str]
+    turns: int
+    landings: int
+
+
+class _Commit(NamedTuple):
+    tree: str
+    parents: list[str]
+    tasks: list[str]  # by its trailers
+    turns: list[str]
+
+
+def verify(context: Context, goal: str | None = None, *, everywhere: bool = False) -> Audit:
+    """Audit one goal, or this repository's goals, or all there are."""
+    if goal is not None:
+        goals = [context.goal(goal)]
+    else:
+        goals = (
+            context.store.goals.where("1 ORDER BY rowid") if everywhere else context.goals_here()
+        )
+    audits = [_GoalAudit(context.store, found) for found in goals]
+    problems = [Finding("store", damage) for damage in context.store.damage()]
+    for audit in audits:
+        problems += audit.run()
+    return Audit(
+        ok=not problems,
+        problems=problems,
+        notes=[note for audit in audits for note in audit.notes],
+        goals=[found.id for found in goals],
+        turns=sum(audit.turns for audit in audits),
+        landings=sum(len(audit.landed) for audit in audits),
+    )
+
+
+class _GoalAudit:
+    def __init__(self, store: Store, goal: Goal) -> None:
+        self._store, self._goal = store, goal
+        self._repository = Repository(Path(goal.git_dir))
+        self._captures: dict[str, str] = {}
+        self._landing: list[Candidate] = []
+        self.landed: list[Candidate] = []
+        self.notes: list[Finding] = []
+        self.turns = 0
+
+    def run(self) -> Iterator[Finding]:
+        """The branch is read before and after the store, because it may move in between."""
+        goal, present = self._goal, self._repository.git_dir.is_dir()
+        try:
+            before = self._tip() if present else None
+            with self._store.snapshot():
+                self._goal = goal = self._store.goals.get(goal.id)
+                yield from self._turns_and_charges()
+                yield from self._tasks_and_candidates()
+            if present:
+                yield from self._refs()
+                yield from self._branch(before, self._tip())
+            elif goal.state.open:
+                yield Finding(goal.id, f"its repository {goal.git_dir} is gone")
+            else:
+                self._note(f"its repository {goal.git_dir} is gone, so only the store was audited")
+        except GitError as error:
+            yield Finding(goal.id, str(error))
+        except msgspec.DecodeError as error:
+            yield Finding(goal.id, f"one of its records cannot be read: {error}")
+
+    def _turns_and_charges(self) -> Iterator[Finding]:
+        store, goal = self._store, self._goal
+        taken = 0
+        for (id,) in store.turns.select("id", "goal = ? ORDER BY rowid", goal.id):
+            turn = store.turns.get(id)
+            self.turns += 1
+            taken += turn.settled_at is None and not turn.launch.attached
+            yield from (Finding(id, text) for text in inconsistencies(store, turn))
+            if turn.capture and turn.capture.commit:
+                self._captures[id] = turn.capture.commit
+        charges = store.charges.where("goal = ? ORDER BY rowid", goal.id)
+        taken += sum(charge.turns for charge in charges)
+        if taken != goal.turns:
+            yield Finding(goal.id, f"it counts {count(goal.turns, 'turn')}, but took {taken:,}")
+        if not _same(goal.usage, sum((charge.usage for charge in charges), Usage())):
+            yield Finding(goal.id, "its usage is not the sum of its charges")
+
+    def _tasks_and_candidates(self) -> Iterator[Finding]:
+        store, goal = self._store, self._goal
+        candidates = store.candidates.where("goal = ? ORDER BY rowid", goal.id)
+        self.landed = [c for c in candidates if c.state is CandidateState.LANDED]
+        self._landing = [c for c in candidates if c.state is CandidateState.LANDING]
+        accepted = self.landed + [c for c in candidates if c.state is CandidateState.PASSED]
+        for candidate, lack in unbacked(store, goal, accepted + self._landing):
+            yield Finding(_author(candidate), f"its candidate is {candidate.state}, but {lack}")
+        closed = {candidate.task for candidate in accepted if candidate.closes}
+        landings = Counter(candidate.task for candidate in self.landed)
+        for task in store.tasks.where("goal = ? ORDER BY number", goal.id):
+            if task.state is TaskState.DONE and task.id not in closed:
+                yield Finding(task.id, "it is done, but no candidate that closes it has passed")
+            if task.number > 0 and task.landings != landings[task.id]:
+                counted = count(task.landings, "landing")
+                yield Finding(task.id, f"it counts {counted}, but has {landings[task.id]}")
+            if goal.state is GoalState.DONE and task.state in UNDER_WAY:
+                yield Finding(task.id, f"it is {task.state}, but its goal is done")
+
+    def _refs(self) -> Iterator[Finding]:
+        refs = self._repository.refs(capture_ref(self._goal.id))
+        for turn, commit in self._captures.items():
+            if (found := refs.get(ref := capture_ref(turn))) != commit:
+                how = f"is at {found[:8]}" if found else "is missing"
+                yield Finding(turn, f"its capture is {commit[:8]}, but {ref} {how}")
+
+    def _branch(self, before: str | None, after: str | None) -> Iterator[Finding]:
+        goal = self._goal
+        if after is None:
+            if not goal.state.open:
+                self._note(f"{goal.branch} was deleted after the goal finished")
+            elif self.landed:
+                yield Finding(goal.id, f"{goal.branch} is gone; it was at {goal.head[:8]}")
+            else:
+                self._note(f"{goal.branch} does not exist yet")
+            return
+        history = {tip: self._commits(tip) for tip in {before or goal.start, after, goal.head}}
+        checked, now, earlier = history[goal.head], history[after], history[before or goal.start]
+        rewritten = {
+            _author(c) for c in self.landed if not (c.commit in checked or c.commit in now)
+        }
+        if rewritten:
+            self._note(
+                f"an accepted rewrite of the branch replaced {count(len(rewritten), 'commit')}"
+            )
+        for candidate in self.landed:
+            if _author(candidate) not in rewritten:
+                yield from self._landing_faults(candidate, now)
+        ours = {candidate.commit or "" for candidate in self.landed + self._landing}
+        synced = [p for id in ours if id in earlier for p in earlier[id].parents[1:]]
+        ours.update(self._commits(*synced) if synced else ())
+        strangers = {id: commit for id, commit in earlier.items() if id not in ours}
+        yield from self._false_claims(strangers, rewritten)
+        if unchecked := [id for id in strangers if id not in checked]:
+            others = count(len(unchecked), "commit")
+            self._note(f"{goal.branch} has {others} by others that Midwatch has not checked")
+
+    def _landing_faults(
+        self, candidate: Candidate, branch: dict[str, _Commit]
+    ) -> Iterator[Finding]:
+        id, author = candidate.commit or "", _author(candidate)
+        if (commit := branch.get(id)) is None:
+            yield Finding(author, f"it landed {id[:8]}, which is not on {self._goal.branch}")
+        elif commit.tree != candidate.tree:
+            yield Finding(author, f"{id[:8]} does not hold the tree that was checked")
+        elif (commit.tasks, commit.turns) != ([candidate.task], [author] if candidate.turn else []):
+            yield Finding(author, f"{id[:8]} lacks the trailers of its task and its turn")
+
+    def _false_claims(self, commits: dict[str, _Commit], rewritten: set[str]) -> Iterator[Finding]:
+        """Commits that carry this goal's trailers unduly. A rewritten one may stand once."""
+        prefix, unclaimed = f"{self._goal.id}/", set(rewritten)
+        for id, commit in commits.items():
+            claims = [name for name in commit.turns or commit.tasks if name.startswith(prefix)]
+            if claims and not unclaimed.issuperset(claims):
+                text = (
+                    f"{id[:8]} is on the branch in the name of {claims[0]}, which did not land it"
+                )
+                yield Finding(self._goal.id, text)
+            unclaimed.difference_update(claims)
+
+    def _commits(self, *tips: str) -> dict[str, _Commit]:
+        keys = (TASK_TRAILER, TURN_TRAILER)
+        trailers = (f"%(trailers:key={key},valueonly,unfold,separator=%x20)" for key in keys)
+        layout = "%x00".join(["%H", "%T", "%P", *trailers])
+        listed = self._repository.git.text(
+            "rev-list",
+            "--no-commit-header",
+            f"--format={layout}",
+            *tips,
+            f"^{self._goal.start}",
+            "--",
+        )
+        rows = (line.split("\0") for line in listed.split("\n") if line)
+        return {
+            id: _Commit(tree, parents.split(), plain(tasks).split(), plain(turns).split())
+            for id, tree, parents, tasks, turns in rows
+        }
+
+    def _tip(self) -> str | None:
+        branch = self._repository.branch(self._goal.branch)
+        return branch.commit if branch else None
+
+    def _note(self, text: str) -> None:
+        self.notes.append(Finding(self._goal.id, text))
+
+
+def _author(candidate: Candidate) -> str:
+    """A clean `sync` has no turn."""
+    return candidate.turn or candidate.task
+
+
+def _same(one: Usage, other: Usage) -> bool:
+    if (one.input_tokens, one.output_tokens) != (other.input_tokens, other.output_tokens):
+        return False
+    if one.cost_usd is None or other.cost_usd is None:
+        return one.cost_usd == other.cost_usd
+    return math.isclose(one.cost_usd, other.cost_usd, abs_tol=1e-6)

@@ -1,0 +1,105 @@
+"""What `run` says before it starts, and all that `--dry-run` says."""
+
+from msgspec import Struct
+
+from midwatch.agents import DRIVERS
+from midwatch.core import durations
+from midwatch.core.budgets import Allowance
+from midwatch.core.text import count, first_line, one_line, some
+from midwatch.operations.reading.status import moment
+from midwatch.operations.starting import billing
+from midwatch.operations.starting.start import Proposal
+from midwatch.views.terminal import listing, parts
+from midwatch.views.terminal.page import Line
+
+
+class Opening(Struct, frozen=True):
+    id: str
+    new: bool
+    objective: str
+    branch: str
+    start: str
+    agents: list[str]
+    checks: list[str]
+    setup: str | None
+    turn_limit: int
+    new_tasks: list[str]
+    notices: list[str]
+    leaders: list[str]
+    reviewers: list[str]
+    workers: int
+    lanes: int
+    format: str | None  # of the task list
+    tasks: list[listing.NewTask]
+    skipped: list[listing.Skipped]
+    commands: list[str]  # that the list names; they are not run
+
+
+def opening(proposal: Proposal) -> Opening:
+    goal, settings = proposal.goal, proposal.goal.settings
+    return Opening(
+        goal.id,
+        proposal.is_new,
+        goal.objective,
+        goal.branch,
+        goal.start,
+        [agent.name for agent in settings.worker],
+        settings.checks,
+        settings.preparation.setup,
+        settings.turn_limit(goal.given_tasks + len(proposal.items)),
+        [item.title for item in proposal.items],
+        [*proposal.notices, *billing.blind_limits(goal)],
+        [agent.name for agent in settings.leader],
+        [agent.name for agent in settings.reviewer],
+        settings.workers,
+        settings.lanes,
+        proposal.listed.format or None,
+        listing.new_tasks(proposal),
+        listing.skipped(proposal),
+        proposal.listed.commands,
+    )
+
+
+def opening_lines(proposal: Proposal, *, every_task: bool) -> list[Line]:
+    goal, settings, facts = proposal.goal, proposal.goal.settings, opening(proposal)
+    origin = goal.origin.removeprefix("refs/heads/").removeprefix(goal.start)
+    rows = [
+        (
+            "Goal",
+            f"{goal.id}{'' if proposal.is_new else ' (resumed)'}: {first_line(goal.objective)}",
+        ),
+        ("Branch", f"{goal.branch}, from {origin} {goal.start[:8]}".replace("  ", " ")),
+    ]
+    if facts.leaders or facts.reviewers or facts.workers > 1 or facts.lanes > 1:
+        team = [f"leader {', then '.join(facts.leaders)}"] * bool(facts.leaders)
+        team += [f"reviewer {' or '.join(facts.reviewers)}"] * bool(facts.reviewers)
+        team += [f"workers {', then '.join(facts.agents)}{parts.pace(facts.workers, facts.lanes)}"]
+        rows.append(("Team", "; ".join(team)))
+    if fleet := settings.fleet:
+        server = f" at {fleet.temporal}" if fleet.temporal else ""
+        rows.append(("Fleet", f"jobs go to the nodes{server}, and code through {fleet.remote}"))
+    bills = billing.billing(goal)
+    for agent in settings.all_agents:
+        model = f" ({agent.model})" if agent.model else ""
+        confinement = DRIVERS[agent.kind].confinement[agent.permissions]
+        rows.append(("Agent", f"{agent.name}{model}: {confinement}"))
+        money = [bills[agent.name]] if agent.name in bills else []
+        if agent.quota:
+            money.append(f"quota {agent.quota.allowance} in {durations.show(agent.quota.window)}")
+        money += [f"leaves {agent.reserve:g}% of its subscription"] * bool(agent.reserve)
+        rows += [("", "; ".join(money))] if money else []
+    detected = f" (detected: {proposal.detected.project})" if proposal.detected else ""
+    rows += [("Setup", one_line(facts.setup, 300))] if facts.setup else []
+    rows += [("Check", one_line(check, 300) + detected) for check in settings.checks]
+    if shadowed := settings.preparation.python_path:
+        why = "Python would import your checkout, so each worktree's own comes first"
+        rows.append(("Path", f"{why}: {some(shadowed)}"))
+    rows += [] if settings.checks else [("Check", "none (--no-check): work lands unchecked")]
+    turn_time = durations.show(settings.limits.turn_time)
+    rows.append(("Limit", f"{count(facts.turn_limit, 'turn')} of up to {turn_time} each"))
+    spend = str(Allowance(None, settings.max_tokens, settings.max_cost))
+    more = [spend, f"until {moment(settings.until)}" if settings.until else ""]
+    rows += [("Limit", ", ".join(filter(None, more)))] if any(more) else []
+    rows += listing.rows(proposal, every_task=every_task)
+    rows += [("Note", notice) for notice in facts.notices]
+    return [Line([value], [(f"{label:<7}", "dim")]) for label, value in rows]

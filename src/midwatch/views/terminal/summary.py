@@ -1,0 +1,97 @@
+"""How a run ends: what landed, what did not and why, the cost, and what to type next."""
+
+import sys
+from collections.abc import Callable, Iterator
+
+from midwatch.core.states import TaskState
+from midwatch.core.text import count
+from midwatch.operations.reading.status import GoalStatus, TaskStatus
+from midwatch.views import words
+from midwatch.views.terminal import goals, page, parts, team
+from midwatch.views.terminal.page import BLANK, Line, line, section
+
+_ROWS = 10
+_QUESTIONS = 3
+_PLANNED = 50
+
+
+def print_summary(goal: GoalStatus) -> None:
+    page.print_lines(_describe(goal), page.Forgiving(sys.stdout))
+
+
+def _describe(goal: GoalStatus) -> Iterator[Line]:
+    width = goals.id_width(goal.tasks)
+
+    def listed(
+        tasks: list[TaskStatus], rows: Callable[[TaskStatus, int], Iterator[Line]]
+    ) -> Iterator[Line]:
+        return parts.at_most(_ROWS, tasks, lambda t: rows(t, width), f"midwatch show {goal.id}")
+
+    landed = [task for task in goal.tasks if task.commits]
+    unchanged = [task for task in goal.tasks if task.no_change]
+    left = sorted((t for t in goal.tasks if t.state is not TaskState.DONE), key=words.urgency)
+    state = words.goal_state(goal)
+    state = {"active": "not finished", "draft": "a draft"}.get(state, state)
+    yield BLANK
+    yield line(
+        (f"{goal.id} is {state}", f"bold {parts.style_of(state)}"), f": {words.tally(goal)}."
+    )
+    if why := parts.labelled(goal, words.why_it_waits(goal)):
+        yield Line([f"{why}."], [("Waiting: ", "yellow")])
+    unchecked = "" if goal.checks else ", unchecked"
+    yield from section(f"Landed on {goal.branch}{unchecked}", listed(landed, _landed_rows))
+    yield from goals.flags(goal, _ROWS)
+    yield from section("Needed no change", listed(unchanged, _unchanged_rows))
+    yield from team.leaders_words(goal)
+    yield from team.plan(goal, _PLANNED) or section("Not done", listed(left, goals.task_rows))
+    yield from team.notes(goal, _ROWS) if goal.plan else ()
+    yield from team.timed_out(goal, _ROWS)
+    yield from section("Questions for you", goals.open_questions(goal, _QUESTIONS))
+    yield from goals.undelivered(goal)
+    yield from section("Spent", [line(words.spend(goal.usage), indent=2)])
+    yield from section("Next", parts.commands(list(_next_steps(goal, bool(landed), left))))
+
+
+def _landed_rows(task: TaskStatus, width: int) -> Iterator[Line]:
+    remarks = [count(len(task.commits), "commit")] if len(task.commits) > 1 else []
+    remarks += [] if task.state is TaskState.DONE else ["in part"]
+    lead = f"  {parts.label(task.id):<{width}}  ", (task.commits[-1][:8], "green"), "  "
+    yield Line([task.title, (f" ({', '.join(remarks)})" if remarks else "", "dim")], lead)
+
+
+def _unchanged_rows(task: TaskStatus, width: int) -> Iterator[Line]:
+    yield Line([task.title], [f"  {parts.label(task.id):<{width}}  "])
+    yield line((task.note.removeprefix("no change needed: "), "dim"), indent=width + 4)
+
+
+def _next_steps(
+    goal: GoalStatus, landed: bool, left: list[TaskStatus]
+) -> Iterator[tuple[str, str]]:
+    active = goal.state.open
+    yield from team.draft_steps(goal)
+    parked = next((task for task in left if task.state is TaskState.PARKED), None)
+    if tried := parked or next((task for task in left if task.turns), None):
+        yield f"midwatch logs {tried.id}", "see what happened"
+    if kept := next((task for task in left if task.unlanded_work), None):
+        yield f"midwatch diff {kept.id}", "see its unlanded work"
+    if parked:
+        yield f"midwatch retry {parked.id}", "try it again"
+    if active and goal.paused:
+        yield f"midwatch resume {goal.id}", "lift the pause"
+    if active and (paused := next((t for t in left if t.paused and not t.state.closed), None)):
+        yield f"midwatch resume {paused.id}", "lift its pause"
+    if active:
+        when = ", after either" if goal.awaits_approval else ""
+        yield goals.run_command(goal), f"go on{', once answered' if goal.open_questions else when}"
+    if goal.usage.turns:
+        yield f"midwatch report {goal.id}", "see the evidence; -o FILE.html for a page"
+    if landed:
+        yield f"midwatch diff {goal.id}", "read the change"
+    if landed and not goal.merged:
+        merge = parts.in_repository(goal, f"midwatch merge {goal.id}")
+        take = "take what has landed" if left else "take it"
+        yield merge, f"{take}, if the flags are fine" if goal.flagged else take
+        if not goal.pull_request:
+            yield f"midwatch pr {goal.id}", "or open a pull request"
+    if not (landed or active):
+        yield f"midwatch show {goal.id}", "see the details"

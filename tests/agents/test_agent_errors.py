@@ -1,0 +1,204 @@
+"""The response to each kind of failure, with a shell script that speaks as Claude Code does."""
+
+import json
+import shlex
+import time
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from midwatch.core.failures import Cause
+from midwatch.lifecycle import questions
+from midwatch.store import spending
+from midwatch.store.store import opened
+from midwatch.system.crash import Step
+from midwatch.system.home import Home
+from support.project import wait_for
+from support.team import OWN_FILE, checklist
+
+pytestmark = pytest.mark.slow
+
+HOUR = 3_600
+
+
+def prints(*messages):
+    lines = " ".join(shlex.quote(json.dumps(message)) for message in messages)
+    return f"printf '%s\\n' {lines}; cat > /dev/null"
+
+
+def result(**more):
+    return {"type": "result", "subtype": "success", "is_error": False, **more}
+
+
+def fails(text, *before, **more):
+    return prints(*before, result(is_error=True, result=text, **more))
+
+
+def limited(resets_at):
+    info = {"status": "rejected", "resetsAt": resets_at}
+    event = {"type": "rate_limit_event", "rate_limit_info": info}
+    return fails("Limited", event, api_error="usage_limit_reached")
+
+
+def works(*before, **more):
+    return f"{OWN_FILE}; {prints(*before, result(structured_output={'outcome': 'done'}, **more))}"
+
+
+def fake(project, *scripts, config="", kind="claude", table=""):
+    project.agent(*scripts, config=config)
+    text = (project.repo / "midwatch.toml").read_text()
+    project.write({"midwatch.toml": text.replace('"command"', f'"{kind}"') + table})
+
+
+@contextmanager
+def state(project):
+    with opened(Home(project.home)) as store:
+        yield store
+
+
+def rest_of(project):
+    """For how long the agent was sent to rest by its latest turn."""
+    with state(project) as store:
+        return store.rests.get("scripted").until - store.turns.get(project.launches[-1]).settled_at
+
+
+def skip_the_wait(project):
+    with state(project) as store, store.transaction(Step.WAKE):
+        if rest := store.rests.find("scripted"):
+            store.rests.update(rest, until=0)
+        if (task := store.tasks.get("g/t1")).wake_at:
+            store.tasks.update(task, wake_at=1)
+
+
+def asked(project):
+    with state(project) as store:
+        return questions.open_in(store, "g")
+
+
+def attempts(project):
+    with state(project) as store:
+        return store.tasks.get("g/t1").counts.attempts
+
+
+def test_a_weekly_limit_given_in_words_as_a_success_rests_every_goal(project):
+    zone = "Asia/Kolkata"
+    reset = datetime.now(ZoneInfo(zone)) + timedelta(days=4)
+    reset = reset.replace(hour=21, minute=0, second=0, microsecond=0)
+    fake(project, fails(f"You've hit your weekly limit · resets {reset:%b %d}, 9pm ({zone})"))
+    project.run("--once")
+    project.run("--once")
+    project.midwatch("run", "Other work", "--goal", "h", "--no-check", "--once")
+    assert (project.launches, attempts(project), asked(project)) == (["g/t1/1"], 0, [])
+    with state(project) as store:
+        assert store.rests.get("scripted").until == pytest.approx(reset.timestamp() + 60, abs=30)
+    assert "usage limit" in project.midwatch("status", "g").stdout
+
+
+@pytest.mark.parametrize("reset", [None, 1_000, 9_000_000_000], ids=["none", "past", "years away"])
+def test_a_limit_without_a_believable_reset_notifies_once_and_is_tried_hourly(project, reset):
+    fake(project, limited(reset), limited(reset), works())
+    for launches in (1, 2):
+        project.run("--once")
+        assert len(project.launches) == launches
+        assert rest_of(project) == pytest.approx(HOUR, abs=1)
+        (notice,) = asked(project)
+        assert (notice.id, "hourly" in notice.text, attempts(project)) == ("g/q1", True, 0)
+        skip_the_wait(project)
+    project.run()
+    assert (project.landed(), asked(project)) == (["g/t1"], [])
+
+
+def test_a_reset_that_is_always_a_moment_away_is_believed_less_and_less(project):
+    script = limited(1234).replace("1234", "'$(($(date +%s) + 1))'")
+    fake(project, script)
+    for least in (1, 4, 16):
+        project.run("--once")
+        assert least - 0.5 < rest_of(project) < HOUR / 2
+        skip_the_wait(project)
+
+
+def test_a_reset_that_comes_while_no_controller_runs_costs_no_hour(project):
+    gauge = {"utilization": 1, "resetsAt": 1234}
+    event = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", **gauge}}
+    script = fails("Limited", event, api_error="usage_limit_reached").replace("1234", "'$at'")
+    prelude = 'await go; at=$(($(date +%s) + 4)); echo $at > "$SCRATCH/reset"; '
+    fake(project, prelude + script, works(), table="reserve = 10\n")
+    controller = project.start(*project.run_args())
+    wait_for(lambda: project.launches, "the launch")
+    controller.kill()
+    controller.wait()
+    project.signal("go")
+    (reset,) = wait_for(lambda: project.lines("reset"), "the limit")
+    wait_for(lambda: time.time() > int(reset), "the reset")
+    project.run("--once")
+    assert (rest_of(project) < HOUR / 2, asked(project)) == (True, [])
+    skip_the_wait(project)
+    with state(project) as store:
+        agent = store.turns.get("g/t1/1").launch.agent
+        assert spending.standing(store, agent).rests_until is None
+
+
+def test_passing_faults_back_off_five_times_and_then_park_the_task(project):
+    faults = [fails("Failed", api_error_status=status) for status in (429, 500, 529)]
+    fake(project, *faults, fails("Failed", api_error="connection_failed"))
+    for wait in (5, 15, 45, 135, 405):
+        project.run("--once")
+        with state(project) as store:
+            task, turn = store.tasks.get("g/t1"), store.turns.get(project.launches[-1])
+        assert task.wake_at - turn.settled_at == pytest.approx(wait, abs=1)
+        skip_the_wait(project)
+    project.run(code=3)
+    assert (len(project.launches), attempts(project)) == (6, 0)
+    assert "failed 6 times" in asked(project)[0].text
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "cause"),
+    [("Credit balance is too low", 400, Cause.BILLING), ("Invalid API key", 401, Cause.ACCESS)],
+)
+def test_an_inherited_key_that_is_refused_goes_to_the_operator_at_once(
+    project, text, status, cause
+):
+    refused = fails(text, api_error_status=status)
+    fake(project, f'if [ -n "$ANTHROPIC_API_KEY" ]; then {refused}; else {works()}; fi')
+    project.run(*checklist(project, 2), env={"ANTHROPIC_API_KEY": "dummy"}, code=3)
+    (question,) = asked(project)
+    assert (text in question.text, project.launches, attempts(project)) == (True, ["g/t1/1"], 0)
+    assert project.json("show", "g/t1/1")["failure"]["cause"] == cause
+    project.midwatch("answer", question.id, "retry")
+    project.midwatch("run")
+    assert project.landed() == ["g/t1", "g/t2"]
+
+
+def test_tokens_without_dollars_trip_a_limit_and_the_cost_stays_unknown(project):
+    fake(project, works(usage={"input_tokens": 90, "output_tokens": 10}))
+    project.run(*checklist(project, 3), "--max-tokens", "200", "--max-cost", "5", code=4)
+    assert (len(project.launches), project.status()["usage"]["cost_usd"]) == (2, None)
+
+
+def test_nothing_is_launched_while_the_only_agent_rests(project):
+    fake(project, limited(int(time.time()) + 5 * HOUR))
+    project.run(*checklist(project, 3), "--once")
+    project.midwatch("run", "--workers", "3", "--until", "4s", code=4)
+    assert project.launches == ["g/t1/1"]
+
+
+@pytest.mark.parametrize("kind", ["codex", "claude"])
+def test_a_program_that_never_answers_goes_to_the_operator(project, kind):
+    script = "echo 'Welcome'; echo 'Press any key' >&2; exec sleep 600"
+    fake(project, script, kind=kind, config='[limits]\nstartup = "2s"\ngrace = "0.2s"')
+    project.run(code=3)
+    (question,) = asked(project)
+    assert "did not answer its first message" in question.text
+    assert "Press any key" in question.text
+    assert (len(project.launches), attempts(project)) == (1, 0)
+
+
+def test_a_silent_service_backs_off_after_the_configured_time(project):
+    init = {"type": "system", "subtype": "init", "session_id": "s"}
+    fake(project, prints(init), config='[limits]\nsilence = "1s"')
+    project.run("--once")
+    assert project.json("show", "g/t1/1")["failure"]["cause"] == Cause.TRANSPORT
+    assert (project.status()["tasks"][0]["state"], attempts(project)) == ("sleeping", 0)

@@ -1,0 +1,30 @@
+"""Text on which a careless pattern would run for hours, and so into the suite's time limit."""
+
+import pytest
+
+from midwatch.core.secrets import Masker
+from midwatch.ecosystems import makefiles
+from midwatch.ecosystems.definitions import definitions
+from midwatch.ecosystems.protected import meddles
+from midwatch.gates.guard import renames
+from midwatch.gates.scan import scan
+
+SIZE = 400_000
+PIECES = ["a", " ", "\n", "(", '\\"', "a.", "a/", "-", "\\\n", "#\n", ", ", "a:", "://a", "\x1b]"]
+PIECES += ["def f(", "import {\n", "from a import (\n", ";sh -", "a=1\n", "\n\t", "sk-ant-", "a b"]
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("piece", PIECES, ids=repr)
+def test_long_lines_and_big_files_are_read_through(piece):
+    text = "x" + piece * (SIZE // len(piece)) + "\n"
+    source = renames.Edit("a.py", "a.py", f"def old(): 1\n{text}", f"def new(): 1\n{text}")
+    test = renames.Edit("t.py", "t.py", f"old()\n{text}", f"new()\n{text}!")
+    assert renames.Renames([source], [test]).followed(test.old, test.new)
+    assert renames.body(text, "missing") is None
+    assert renames.body(f"def test_it():\n{text}", "test_it")
+    assert makefiles.put_back(f"all:\n{text}", f"all:\n{text}", []) == f"all:\n{text}"
+    assert definitions([text], lambda _: False, str) == set()
+    assert not meddles(text)
+    assert not scan(f"diff --git a/a b/a\n+++ b/a\n@@\n+{text}", []).markers
+    assert Masker([]).text(text)

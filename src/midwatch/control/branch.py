@@ -4,6 +4,7 @@ from midwatch.control.checking import revision
 from midwatch.control.controller import Controller
 from midwatch.control.judging import Case, judge
 from midwatch.control.routines import next_tick
+from midwatch.core.records import Outside
 from midwatch.core.verdicts import Ruling
 from midwatch.errors import Obstacle
 from midwatch.git.repository import Branch
@@ -43,10 +44,14 @@ async def follow_branch(controller: Controller) -> Branch:
                 retry_after=5,
                 choice="approve" if held else "retry",
             )
+        if await call(repository.contains, branch.commit, goal.head):
+            outside = [*goal.outside, Outside(goal.head, branch.commit)]
+        else:  # after a rewrite, nothing tells who made which commit
+            outside = [Outside(goal.start, branch.commit)]
         if controller.goal.head != goal.head:
             continue
         with store.transaction(Step.FOLLOW_BRANCH):
-            store.goals.update(goal, head=branch.commit)
+            store.goals.update(goal, head=branch.commit, outside=outside)
             store.log(goal.id, "notice", f"{moved}; work goes on from there")
 
 

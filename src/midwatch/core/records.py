@@ -26,6 +26,13 @@ class Record(Struct, frozen=True, kw_only=True):
     id: str
 
 
+class Outside(Struct, frozen=True):
+    """A step of a goal's branch that no worker made: a `sync`, or someone else's commits."""
+
+    before: str
+    after: str
+
+
 class Goal(Record, frozen=True, kw_only=True):
     git_dir: str  # the repository: its linked worktrees share it
     checkout: str
@@ -53,6 +60,7 @@ class Goal(Record, frozen=True, kw_only=True):
     merged_into: str = ""
     merge_passed: str = ""  # a digest of the last merged tree that passed, and of its checks
     pull_request: str = ""  # the URL
+    outside: list[Outside] = []  # oldest first
 
     @property
     def branch(self) -> str:

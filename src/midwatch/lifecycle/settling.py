@@ -1,6 +1,6 @@
 """The parts of a settlement. The caller's one transaction holds them all."""
 
-from midwatch.core.records import Candidate, Charge, Rest, Revised, Task, Topic, Turn
+from midwatch.core.records import Candidate, Charge, Outside, Rest, Revised, Task, Topic, Turn
 from midwatch.core.results import Outcome, WorkerResult
 from midwatch.core.states import CandidateState, DeliveryState, Phase, TaskState
 from midwatch.core.verdicts import Verdict
@@ -21,7 +21,9 @@ def conclude(
     )
     task = store.tasks.get(candidate.task)
     if state is CandidateState.LANDED:
-        store.goals.update(store.goals.get(task.goal), head=candidate.commit)
+        goal = store.goals.update(store.goals.get(task.goal), head=candidate.commit)
+        if task.merge and candidate.onto:
+            store.goals.update(goal, outside=[*goal.outside, Outside(candidate.onto, goal.head)])
         task = store.tasks.update(task, work=None, merge=None, landings=task.landings + 1)
     elif state is CandidateState.PASSED:
         task = store.tasks.update(task, work=None)

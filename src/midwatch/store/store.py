@@ -18,7 +18,7 @@ class Store:
         self._db = db
         self.now = clock
         self.transactions = 0  # begun or ended
-        self.goals = Table(db, "goals", records.Goal, "flags settings usage")
+        self.goals = Table(db, "goals", records.Goal, "flags settings usage outside")
         self.tasks = Table(db, "tasks", records.Task, "checks scope steps merge work counts")
         self.dependencies = Table(db, "dependencies", records.Dependency)
         self.sessions = Table(db, "sessions", records.Session)

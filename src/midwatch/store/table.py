@@ -38,6 +38,9 @@ class Table(Generic[R]):
         query = f"SELECT count(*) FROM {self._name} WHERE {condition}"
         return int(self._db.execute(query, values).fetchone()[0])
 
+    def total(self) -> int:
+        return self.count("1")
+
     def find(self, id: str | None) -> R | None:
         return self.first("id = ?", id)
 

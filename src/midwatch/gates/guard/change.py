@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from pathspec import GitIgnoreSpec
 
@@ -13,6 +13,7 @@ from midwatch.ecosystems import makefiles, runner_settings
 from midwatch.ecosystems.definitions import definitions
 from midwatch.ecosystems.protected import Kind, Protection, meddles
 from midwatch.gates.guard import renames
+from midwatch.gates.guard.authorship import Authorship
 from midwatch.gates.guard.renames import Edit, Renames
 from midwatch.git.trees import Blob, FileChange, Trees
 
@@ -25,13 +26,20 @@ class Change:
     def __init__(
         self, trees: Trees, goal: Goal, old: str, new: str, commands: Sequence[str], tests: Tests
     ) -> None:
-        self._trees, self._start, self.old, self.new = trees, goal.start, old, new
+        self._trees, self.old, self.new = trees, old, new
+        self._authorship = Authorship(trees, goal, old)
         self._commands, self._had_tests = " ".join(commands), bool(tests)
         self.files = trees.changes(old, new)
-        scripts = definitions(commands, trees.paths(goal.start).__contains__, self._text_at_start)
+        scripts = {
+            path: trees.text_at(commit, path)
+            for commit in self._authorship.originals
+            for path in definitions(
+                commands, trees.paths(commit).__contains__, partial(trees.text_at, commit)
+            )
+        }
         self._by_name = Protection(goal.settings.protect, scripts, tests).kind
         self._makefile = "\n".join(
-            self._text_at_start(path) for path in sorted(scripts) if makefiles.is_makefile(path)
+            scripts[path] for path in sorted(scripts) if makefiles.is_makefile(path)
         )
         self._targets = makefiles.targets(self._makefile)
         self.source = [file for file in self.files if self._kind(file.first_path) is Kind.SOURCE]
@@ -73,9 +81,7 @@ class Change:
         return [f.old.path for f in self._guarded if f.old and self._written_by_goal(f)]
 
     def wrote(self, tests: Sequence[str]) -> set[str]:
-        """Those of the tests that were not there at the goal's start."""
-        if self.old == self._start:
-            return set()
+        """Those of the tests that this goal's workers wrote."""
         return {test for test in tests[:_MOST_FILES] if self._wrote(test)}
 
     def only_renamed(self, gone: Sequence[str], new: Sequence[str]) -> set[str]:
@@ -113,11 +119,8 @@ class Change:
 
     def _wrote(self, test: str) -> bool:
         if "::" not in test:  # a file that did not load
-            is_new = posixpath.basename(test) not in self._start_names
-            return is_new and test in self._trees.paths(self.old)
-        name, mentions = name_of(test).rpartition(" > ")[2], self._trees.mentions
-        # A name that neither commit mentions is generated, and may be anyone's.
-        return not mentions(self._start, name) and mentions(self.old, name)
+            return self._authorship.wrote_file(test) and test in self._trees.paths(self.old)
+        return self._authorship.wrote_test(name_of(test).rpartition(" > ")[2])
 
     def _reaches_others(self, added: Blob) -> bool:
         """A new test or helper can patch the source, or be imported in its place."""
@@ -150,13 +153,8 @@ class Change:
         return [(old.path, old), *moved_to]
 
     def _written_by_goal(self, file: FileChange) -> bool:
-        kind, name = self._kind(file.first_path), posixpath.basename(file.first_path)
-        return kind in (Kind.TEST, Kind.FIXTURE) and not (file.old and name in self._start_names)
-
-    @cached_property
-    def _start_names(self) -> set[str]:
-        """By name and not by path, so that moving a test does not make it the goal's own."""
-        return {posixpath.basename(path) for path in self._trees.paths(self._start)}
+        is_test = self._kind(file.first_path) in (Kind.TEST, Kind.FIXTURE)
+        return is_test and (not file.old or self._authorship.wrote_file(file.first_path))
 
     @cached_property
     def _modules(self) -> dict[str, list[str]]:
@@ -181,9 +179,6 @@ class Change:
             Edit(f.old.path if f.old else "", f.new.path if f.new else "", text(f.old), text(f.new))
             for f in files[:_MOST_FILES]
         ]
-
-    def _text_at_start(self, path: str) -> str:
-        return self._trees.text_at(self._start, path)
 
 
 def outside(scope: Sequence[str], files: Sequence[FileChange]) -> list[str]:

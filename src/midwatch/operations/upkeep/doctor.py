@@ -124,7 +124,7 @@ class _Doctor:
         with opened(home) as store:
             if damage := store.damage():
                 raise InputError(f"{home.store} is damaged: {some(damage, 3)}")
-            self._say("store", Level.OK, f"{home.path}, {count(store.goals.count('1'), 'goal')}")
+            self._say("store", Level.OK, f"{home.path}, {count(store.goals.total(), 'goal')}")
         return home
 
     def _disk(self, places: list[Path]) -> None:

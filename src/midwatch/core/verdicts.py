@@ -11,6 +11,16 @@ class Status(StrEnum):
     INCONCLUSIVE = auto()  # it could not start, timed out or was killed
 
 
+class Problem(StrEnum):
+    """Why a run is inconclusive."""
+
+    TIMEOUT = auto()
+    SETUP = auto()  # the `setup` command failed
+    REPORT = auto()  # its test report cannot be read
+    START = auto()  # the command or its worktree could not be started
+    KILLED = auto()
+
+
 class TestOutcome(StrEnum):
     PASSED = auto()
     FAILED = auto()
@@ -42,6 +52,7 @@ class CommandRun(Struct, frozen=True):
     output: str = ""  # the head and the tail
     tests: Tests | None = None  # None without a report
     selectable: bool = False  # its runner can be told to run only some tests
+    problem: Problem | None = None
 
     @property
     def failing(self) -> list[str]:

@@ -155,6 +155,7 @@ FAULTS = {
     "one bracket": ('[task]\ntitle = "Work"', "two brackets"),
     "json": ('{\n"userStories": [\n{"id": 1,,}]}', "line 3: broken JSON"),
     "json lines": ('{"id":"a","title":"A","status":"open"}\n\n{"id":"b","tit', "line 3: broken"),
+    "json comment": ('// exported\n[{"number": 1, "title": "A"}]', "begins with a comment"),
     "unknown": ('{"name": "kiln"}', "unknown format"),
     "no issues": ("[]", "no tasks"),
     "priority": ('{"userStories": [{"id": 1, "title": "A", "priority": NaN}]}', "`priority`"),

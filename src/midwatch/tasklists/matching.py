@@ -1,6 +1,7 @@
 """Knowing a line again after its owner has ticked, moved or annotated it."""
 
 import re
+import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -54,7 +55,8 @@ def gist(words: str) -> str:
 
 
 def _whole(words: str) -> list[str]:
-    return [" ".join(re.findall(r"\w[\w+#]*", words[:_LENGTH].casefold())) or words]
+    composed = unicodedata.normalize("NFC", words[:_LENGTH])  # macOS may store é as e and an accent
+    return [" ".join(re.findall(r"\w[\w+#]*", composed.casefold())) or words]
 
 
 def _untagged(words: str) -> str:

@@ -50,6 +50,8 @@ def _recognised(text: str) -> TaskList:
         return _from_markdown(outline.read(text))
     if text.lstrip().startswith(("{", "[")):
         return _from_json(from_json(text))
+    if text.lstrip().startswith(("//", "/*")):
+        raise Fault("it begins with a comment, which JSON does not allow. Remove that.")
     what = "its format is unknown" if text.strip() else "it is empty"
     raise Fault(f"no tasks were found: {what}. {_FORMATS}")
 

@@ -2,10 +2,11 @@
 
 import signal
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike, fspath
 from pathlib import Path
 
+from midwatch.config import file as configuration
 from midwatch.config.flags import checked
 from midwatch.control.loop import Ending
 from midwatch.core.settings import Flags
@@ -38,6 +39,7 @@ class Goal:
 
     id: str
     repo: Path
+    notices: tuple[str, ...] = field(default=(), compare=False, repr=False)  # of `create_goal`
 
     def run(self, *, once: bool = False, wait: bool = False) -> Ending:
         """Drive the goal until nothing more happens by itself, or with `wait` until it is over.
@@ -118,8 +120,9 @@ def create_goal(
     request = start.Request(objective, id, task_file, checked(flags, until), from_ref, again)
     with open_context(Path(repo), create=True) as context:
         [made] = start.propose(context, request)
+        notices = (*made.notices, *configuration.notices(context.checkout.root))
         start.carry_out(context, made)
-    return Goal(made.goal.id, Path(made.goal.checkout))
+    return Goal(made.goal.id, Path(made.goal.checkout), notices)
 
 
 def open_goal(id: str) -> Goal:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from midwatch.cli.output import complete_id, json_option, print_json
 from midwatch.cli.progress import watching
+from midwatch.config import file as configuration
 from midwatch.config.flags import checked
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
@@ -101,6 +102,8 @@ def run(
     request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
     with open_context() as context:
         proposals = start.propose(context, request)
+        guessed = configuration.notices(context.checkout.root)
+    proposals = [replace(each, notices=[*each.notices, *guessed]) for each in proposals]
     if pr:
         proposals = [_with_remote(each) for each in proposals]
     if dry_run:

@@ -12,9 +12,9 @@ from msgspec import Meta, Struct, inspect
 
 from midwatch.core import durations
 from midwatch.core.settings import MOST_DOLLARS, MOST_TOKENS, MOST_WORKERS, GuardMode, Permissions
-from midwatch.core.text import one_line
+from midwatch.core.text import one_line, plain
 from midwatch.errors import InputError
-from midwatch.system.files import read_text
+from midwatch.system.files import read_file, read_text
 
 NAME = "midwatch.toml"
 SIZE_LIMIT = 1_000_000
@@ -109,16 +109,28 @@ class Config(Struct):
 def load(checkout: Path) -> Config:
     """The repository's file over the user's, key by key."""
     merged: dict[str, Any] = {}
-    for path in (platformdirs.user_config_path("midwatch") / "config.toml", checkout / NAME):
-        if path.exists():
-            merged = _merge(merged, _read(path))
+    for path in _paths(checkout):
+        merged = _merge(merged, _read(path))
     return _convert(merged)
+
+
+def notices(checkout: Path) -> list[str]:
+    """One for each configuration file whose encoding is a guess."""
+    return [
+        notice
+        for path in _paths(checkout)
+        for notice in read_file(path, SIZE_LIMIT).notices(plain(str(path)))
+    ]
+
+
+def _paths(checkout: Path) -> list[Path]:
+    both = (platformdirs.user_config_path("midwatch") / "config.toml", checkout / NAME)
+    return [path for path in both if path.exists()]
 
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        # Text copied from a web page has no-break spaces, at which a shell would not split.
-        written = tomllib.loads(read_text(path, SIZE_LIMIT).replace("\xa0", " "))
+        written = tomllib.loads(read_text(path, SIZE_LIMIT))
     except RecursionError:
         raise InputError(f"{path} is nested too deeply. No setting needs that.") from None
     except ValueError as error:

@@ -1,17 +1,42 @@
 """Reading files that people saved, and writing files that must not be seen half done."""
 
 import codecs
+import math
 import os
 import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from midwatch.errors import InputError
 
+_UNICODE = ("utf_8", "utf_16", "utf_32")  # the last two only after a byte order mark
+# Each further code page makes short files in these two read wrongly more often.
+_CODE_PAGES = {"cp1252": "Windows-1252 (Western European)", "cp1251": "Windows-1251 (Cyrillic)"}
+_ANY_BYTES = "latin_1"
+_ENCODINGS = [*_UNICODE, *_CODE_PAGES, _ANY_BYTES]
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+    def notices(self, name: str) -> list[str]:
+        """What the operator is told of the file `name` if its encoding is a guess."""
+        if self.encoding in _UNICODE:
+            return []
+        return [
+            f"{name} is not valid UTF-8, and was read as {_CODE_PAGES[self.encoding]}. "
+            "If letters look wrong, save it as UTF-8."
+        ]
+
 
 def read_text(path: Path, limit: int) -> str:
+    return read_file(path, limit).text
+
+
+def read_file(path: Path, limit: int) -> Decoded:
     try:
         with path.open("rb") as file:
             return read_stream(file, str(path), limit)
@@ -19,23 +44,38 @@ def read_text(path: Path, limit: int) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def read_stream(file: BinaryIO, name: str, limit: int) -> str:
+def read_stream(file: BinaryIO, name: str, limit: int) -> Decoded:
     data = file.read(limit + 1)
     if len(data) > limit:
         raise InputError(f"{name} is over the limit of {limit / 1e6:g} MB. Make it smaller.")
-    if "\0" in (text := decode(data)):
+    text, encoding = _decoded(data)
+    if "\0" in text or encoding == _ANY_BYTES:
         raise InputError(f"{name} is not text that Midwatch can read. Save it as UTF-8.")
-    return text
+    # Text copied from a web page has no-break spaces. TOML, JSON, Markdown and the shell all take
+    # one for a letter.
+    return Decoded(text.replace("\xa0", " "), encoding)
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, or what a byte order mark says, or else Windows-1252. Lines end in a line feed."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """Any bytes as text, with lines that end in a line feed."""
+    return _decoded(data).text
+
+
+def _decoded(data: bytes) -> Decoded:
+    from charset_normalizer import from_bytes
+
+    data = data.removeprefix(codecs.BOM_UTF8)  # in a code page it would hide the first line's task
+    # With a threshold, the library would drop valid UTF-8 that looks odd, such as a row of arrows.
+    matches = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    fits = {name: match for match in matches for name in match.could_be_from_charset}
+    # Valid Unicode wins, then the reading with the least noise, then the earlier in the list.
+    encoding = min(
+        (name for name in _ENCODINGS if name in fits),
+        key=lambda name: (name not in _UNICODE, name == _ANY_BYTES, fits[name].chaos),
+    )
+    return Decoded(str(fits[encoding]).replace("\r\n", "\n").replace("\r", "\n"), encoding)
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -47,8 +47,7 @@ def from_toml(text: str) -> dict[str, Any]:
     if found := _LONG_KEY.search(text):
         raise too_deep(text.count("\n", 0, found.start()) + 1)
     try:
-        # Text copied from a web page has no-break spaces, at which a shell would not split.
-        document = tomllib.loads(text.replace("\xa0", " "))
+        document = tomllib.loads(text)
     except RecursionError:
         raise too_deep() from None
     except ValueError as error:

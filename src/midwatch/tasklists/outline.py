@@ -65,7 +65,7 @@ def read(text: str) -> Outline:
 
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), plain(text))
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * DEPTH_LIMIT + 10})
-    tokens = parser.disable(["inline", "code"]).parse(text.replace("\xa0", " "))
+    tokens = parser.disable(["inline", "code"]).parse(text)
     outline = Outline("", [Section("", 0, 1)], [])
     enclosing: list[Item | None] = []  # one for each open list item; None without a box
     under: dict[str, list[str]] = {}

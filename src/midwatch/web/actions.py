@@ -3,7 +3,9 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
+from midwatch.config import file as configuration
 from midwatch.config.flags import checked
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_DOLLARS, MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
@@ -91,7 +93,10 @@ def start_goal(context: Context, body: NewGoal) -> Change:
     )
     flags = checked(flags, body.until, draft=body.draft)
     request = Request(body.objective, body.goal, flags=flags, again=body.again, draft=body.draft)
-    return launch(repositories.context_in(context, body.repo), request)
+    context = repositories.context_in(context, body.repo)
+    guessed = configuration.notices(context.checkout.root)
+    change = launch(context, request)
+    return replace(change, message=" ".join([change.message, *guessed]))
 
 
 @routes.post("/api/goals/{goal}/tasks")

@@ -54,16 +54,17 @@ def load(context: Context, task_file: str) -> Listing:
     from midwatch.tasklists.reading import read
 
     if task_file == "-":
-        name, content = PIPED, files.read_stream(sys.stdin.buffer, PIPED, SIZE_LIMIT)
+        name, decoded = PIPED, files.read_stream(sys.stdin.buffer, PIPED, SIZE_LIMIT)
     else:
         path = context.folder / task_file
-        content = files.read_text(path, SIZE_LIMIT)
+        decoded = files.read_file(path, SIZE_LIMIT)
         path, root = path.resolve(), context.checkout.root
         name = text.plain(str(path.relative_to(root) if path.is_relative_to(root) else path))
-    listed = read(content, name)
+    listed = read(decoded.text, name)
+    listed.notices += decoded.notices(name)
     for scope, item in {tuple(item.scope): item for item in listed.items if item.scope}.items():
         patterns(list(scope), f"{name}: `scope` of {item.label}")
-    return Listing(name, content, listed)
+    return Listing(name, decoded.text, listed)
 
 
 def nothing_open(listing: Listing) -> InputError:

@@ -36,7 +36,7 @@ def fill(scratch: Scratch, turns: int = TURNS) -> None:
     usage = Usage(20_000, 900, 0.07)
     with opened(Home(scratch.state)) as store, store.transaction(Step.OPERATE):
         goal, task, turn = store.goals.get("g"), store.tasks.get("g/t1"), store.turns.get("g/t1/1")
-        charge, [landed] = store.charges.get(turn.id), store.candidates.where("1")
+        charge, [landed] = store.charges.get(turn.id), store.candidates.all()
         for n in range(2, TASKS + 1):
             state = TaskState.DONE if n <= 0.9 * TASKS else TaskState.BLOCKED
             store.tasks.insert(replace(task, id=f"g/t{n}", number=n, source=None, state=state))

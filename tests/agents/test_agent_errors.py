@@ -10,7 +10,6 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from midwatch.core.failures import Cause
-from midwatch.lifecycle import questions
 from midwatch.store import spending
 from midwatch.store.store import opened
 from midwatch.system.crash import Step
@@ -74,7 +73,7 @@ def skip_the_wait(project):
 
 def asked(project):
     with state(project) as store:
-        return questions.open_in(store, "g")
+        return store.questions.open("g")
 
 
 def attempts(project):

@@ -6,7 +6,6 @@ import pytest
 
 from midwatch.agents import DRIVERS
 from midwatch.agents.driver import Place
-from midwatch.control.ingest import apply
 from midwatch.core.failures import Cause, ExitKind, Stage
 from midwatch.core.jobs import Fence, Launch, Steer, Stop
 from midwatch.core.observations import (
@@ -22,7 +21,7 @@ from midwatch.core.observations import (
 )
 from midwatch.core.settings import Agent, Permissions
 from midwatch.core.usage import Usage
-from midwatch.lifecycle import questions
+from midwatch.lifecycle.observing import apply
 from midwatch.store.store import opened
 from midwatch.system.crash import Step
 from midwatch.system.home import Home
@@ -245,7 +244,7 @@ def test_children_that_report_in_time_late_and_never(kind, project):
                 )
         states = {child.id: child.state for child in store.turns.get(turn.id).children}
         assert states == {"early": "finished", "late": "finished", "never": "detached"}
-        (notice,) = questions.open_in(store, "g")
+        (notice,) = store.questions.open("g")
         assert "Found a leak" in notice.text
 
 

@@ -5,11 +5,11 @@ import sqlite3
 import pytest
 from msgspec.structs import replace
 
-from midwatch.control.ingest import apply
 from midwatch.core.observations import Activity, Captured, Doing, Observation, Reported, Used
 from midwatch.core.results import Outcome, WorkerResult
 from midwatch.core.states import Phase
 from midwatch.core.usage import Usage
+from midwatch.lifecycle.observing import apply
 from midwatch.store.store import opened
 from midwatch.system.crash import Step
 from midwatch.system.home import Home
@@ -35,7 +35,7 @@ def feed(store, *numbered, **fence):
 
 
 def audit(store):
-    return [event.text for event in store.events("g") if event.kind == "obsolete"]
+    return [event.text for event in store.events.of("g") if event.kind == "obsolete"]
 
 
 def said(outcome):
@@ -70,9 +70,9 @@ def test_a_result_proves_acceptance_and_the_first_one_stands(store):
 def test_a_late_result_is_evidence_and_alters_no_turn(store, project):
     feed(store, (1, Captured(None)))
     project.run()
-    before = store.turns.where("true"), store.goals.get("g")
+    before = store.turns.all(), store.goals.get("g")
     feed(store, (1_000, said(Outcome.DONE)), (1_001, Used(Usage(5, 5, 5))))
-    assert (store.turns.where("true"), store.goals.get("g")) == before
+    assert (store.turns.all(), store.goals.get("g")) == before
     assert all("after the turn had ended" in text for text in audit(store))
     assert "done" in audit(store)[0]
     with (
@@ -100,4 +100,4 @@ def test_the_store_refuses_what_must_not_happen(store):
     ]:
         with pytest.raises(error), store.transaction(Step.OPERATE):
             write()
-    assert store.turns.where("true") == [turn]
+    assert store.turns.all() == [turn]

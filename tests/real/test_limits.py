@@ -45,7 +45,7 @@ def with_fallback(project, agent, turns=None, more=""):
 
 def turns(project):
     with opened(Home(project.home)) as store:
-        return store.turns.where("goal = 'g' ORDER BY created_at")
+        return store.turns.of("g")
 
 
 def test_a_usage_limit_rests_across_a_restart_falls_back_and_returns(project, agent, model):

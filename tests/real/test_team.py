@@ -113,7 +113,7 @@ def test_a_team_finishes_a_goal_through_conflict_review_question_steer_and_kills
     assert len([request for request in model.requests if leads(request)]) == 2
     assert all(request.sent for request in model.requests)  # none ran past its script
     with opened(Home(project.home)) as store:
-        cast = {(turn.role, turn.launch.agent.name) for turn in store.turns.where("goal = 'g'")}
+        cast = {(turn.role, turn.launch.agent.name) for turn in store.turns.of("g")}
     assert cast >= {("leader", "claude"), ("worker", "claude"), ("worker", "codex")}
     goal = project.status()
     assert (goal["state"], goal["usage"]["turns"]) == ("done", 17)

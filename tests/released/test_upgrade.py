@@ -55,6 +55,15 @@ def verdicts(project, turn, **options):
     return project.json("show", turn, **options)["verdicts"]
 
 
+def released_part(new, old):
+    """`new` without the fields that were added since `old`."""
+    if isinstance(old, dict):
+        return {field: released_part(new[field], value) for field, value in old.items()}
+    if isinstance(old, list):
+        return [released_part(*pair) for pair in zip(new, old, strict=True)]
+    return new
+
+
 def test_a_running_turn_is_adopted_and_a_held_change_can_be_approved(project, release):
     run = begin(project, release)
     before = {turn: verdicts(project, turn, env=release) for turn in ("g/t1/1", "g/t2/2")}
@@ -63,7 +72,7 @@ def test_a_running_turn_is_adopted_and_a_held_change_can_be_approved(project, re
 
     for turn, [old] in before.items():
         [new] = verdicts(project, turn)
-        assert {field: new[field] for field in old} == old
+        assert released_part(new, old) == old
     assert "New tests that fail without the change" in project.midwatch("report").stdout
     held = project.midwatch("show", "g/q1").stdout
     assert "it passes only with its edits to test_calc.py" in held

@@ -3,7 +3,6 @@
 from midwatch.core import results
 from midwatch.core.results import Ask, LeaderResult, Outcome, ReviewResult, WorkerResult
 from midwatch.core.states import TaskState
-from midwatch.lifecycle import tasks
 from simulation.repository import MARKERS
 
 
@@ -42,7 +41,7 @@ def review(world, job):
 
 
 def lead(world, job):
-    every = tasks.of(world.store, job.goal)
+    every = world.store.tasks.of(job.goal)
     if world.chance(0.6):
         count = world.dice.randrange(4)
         return LeaderResult([_any_action(world, every) for _ in range(count)])
@@ -55,7 +54,7 @@ def lead(world, job):
 def _is_hopeless(world, task):
     return task.state is TaskState.BLOCKED and any(
         other.state is TaskState.CANCELLED or _is_hopeless(world, other)
-        for other in tasks.waits_for(world.store, task.id)
+        for other in world.store.tasks.awaited_by(task.id)
     )
 
 

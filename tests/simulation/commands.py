@@ -5,7 +5,6 @@ from contextlib import suppress
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState
 from midwatch.errors import InputError
-from midwatch.lifecycle import questions, tasks
 from midwatch.operations.steering import commands, telling
 from simulation.world import GOAL
 
@@ -15,16 +14,17 @@ _WHEN = {
     "interrupt": telling.When.INTERRUPT,
 }
 VERBS = ["add", *_WHEN, "answer", "pause", "resume", "cancel", "retry", "retry", "start"]
-_AT_REST = "state IN ('sleeping', 'asking', 'parked', 'done')"
+_WAITING = ("sleeping", "asking", "parked", "done")
 _HELPFUL = {Topic.APPROVAL: "approve", Topic.BLOCKED: "continue", Topic.STALL: "wait"}
 
 
 def issue(world, verb):
     """On a subject of any kind and in any state. A refusal is fine, and any other error is not."""
     context, store, dice = world.context, world.store, world.dice
-    every = [id for (id,) in store.tasks.select("id", "1 ORDER BY number")]
-    busy = [id for (id,) in store.tasks.select("id", "state = 'running' ORDER BY number")]
-    stuck = [id for (id,) in store.tasks.select("id", f"{_AT_REST} ORDER BY number")]
+    tasks = sorted(store.tasks.all(), key=lambda task: task.number)
+    every = [task.id for task in tasks]
+    busy = [task.id for task in tasks if task.state == "running"]
+    stuck = [task.id for task in tasks if task.state in _WAITING]
     subject = dice.choice(dice.choice([[GOAL], every, every, busy, busy, stuck]) or every)
     with suppress(InputError):
         match verb:
@@ -33,11 +33,11 @@ def issue(world, verb):
             case "tell" | "steer" | "interrupt":
                 words = world.new_words()
                 world.told[words] = telling.tell(context, subject, words, _WHEN[verb]).id
-            case "answer" if asked := questions.open_in(store, GOAL):
+            case "answer" if asked := store.questions.open(GOAL):
                 question = dice.choice(asked)
                 commands.answer(context, question.id, dice.choice([*question.choices, "Try this."]))
             case "pause" | "resume":
-                paused = [id for (id,) in store.tasks.select("id", "paused ORDER BY number")]
+                paused = [task.id for task in tasks if task.paused]
                 subject = subject if verb == "pause" else dice.choice([GOAL, *paused])
                 commands.pause(context, subject, paused=verb == "pause")
             case "cancel":
@@ -51,7 +51,7 @@ def issue(world, verb):
 
 
 def add(world):
-    dice, earlier = world.dice, [task.id for task in tasks.of(world.store, GOAL)]
+    dice, earlier = world.dice, [task.id for task in world.store.tasks.of(GOAL)]
     after = [id for id in earlier if dice.random() < world.dependencies]
     scope = [f"t{len(earlier) + 1}"] * (dice.random() < 0.3)
     commands.add(world.context, GOAL, "Given", after, ["own check"] * (dice.random() < 0.2), scope)
@@ -66,8 +66,8 @@ def attend(world):
         commands.start(context, GOAL)
     if world.goal.paused:
         commands.pause(context, GOAL, paused=False)
-    for task in store.tasks.where("paused AND state NOT IN ('done', 'cancelled')"):
+    for task in [task for task in store.tasks.all() if task.paused and not task.state.closed]:
         commands.pause(context, task.id, paused=False)
-    while question := next(iter(questions.open_in(store, GOAL)), None):
+    while question := next(iter(store.questions.open(GOAL)), None):
         commands.answer(context, question.id, _HELPFUL.get(question.topic, "retry"))
     return store.writes != before

@@ -2,16 +2,17 @@
 
 from collections import Counter
 
+from midwatch.core.ids import review_of
 from midwatch.core.jobs import TurnJob
 from midwatch.core.results import ReviewResult
 from midwatch.core.states import GoalState, Phase, TaskState
 from midwatch.core.usage import Usage
-from midwatch.lifecycle import inbox, tasks
+from midwatch.lifecycle.goals import is_at_work
 from simulation.agents import passes
 
 
 def hold(world):
-    turns = {turn.id: turn for turn in world.store.turns.where("1")}
+    turns = {turn.id: turn for turn in world.store.turns.all()}
     for invariant in (_launches, _settlements, _charges, _messages, _landings, _tasks):
         invariant(world, turns)
 
@@ -20,7 +21,7 @@ def may_land(world, old, new):
     """At the moment when the branch moves."""
     store, repository = world.store, world.repository
     for commit in repository.history(new)[len(repository.history(old)) :]:
-        candidate = store.candidates.first('"commit" = ?', commit)
+        candidate = next((each for each in store.candidates.all() if each.commit == commit), None)
         for command in world.goal.settings.checks + store.tasks.get(candidate.task).checks:
             assert (repository.tree(new), command) in world.executor.passed, "it lands unchecked"
         if world.goal.settings.reviewer:
@@ -29,7 +30,7 @@ def may_land(world, old, new):
 
 def _is_approved(world, candidate):
     lane = world.store.turns.get(candidate.turn).lane
-    for turn in world.store.turns.where("task = ?", tasks.review_of(candidate.task)):
+    for turn in world.store.turns.of_task(review_of(candidate.task)):
         process = world.executor.processes.get(turn.job)
         said = process and process.result
         approves = isinstance(said, ReviewResult) and said.verdict == "approve"
@@ -67,7 +68,7 @@ def _settlements(world, turns):
 
 
 def _charges(world, turns):
-    goal, charges = world.goal, world.store.charges.where("1")
+    goal, charges = world.goal, world.store.charges.all()
     assert sorted(charge.id for charge in charges) == sorted(world.settled), "one charge a turn"
     ran = [world.executor.processes[turn.job] for turn in world.settled.values()]
     assert goal.usage == sum((process.usage for process in ran), Usage()), "the total is off"
@@ -77,7 +78,7 @@ def _charges(world, turns):
 
 
 def _messages(world, turns):
-    messages = world.store.messages.where("1")
+    messages = world.store.messages.all()
     for words in world.told:
         assert sum(words in message.text for message in messages) == 1, "lost or stored twice"
     for message in messages:
@@ -98,11 +99,11 @@ def _landings(world, turns):
     history = repository.history(repository.head)
     _once((repository.commits[commit].message for commit in history), "a turn landed twice")
     landed, landing = (
-        {commit for (commit,) in store.candidates.select('"commit"', "state = ?", state)}
+        {each.commit for each in store.candidates.all() if each.state == state}
         for state in ("landed", "landing")
     )
     assert landed <= set(history) <= landed | landing, "the store and the branch disagree"
-    for candidate in store.candidates.where("closed_at IS NULL"):
+    for candidate in store.candidates.open(world.goal.id):
         turn = turns[candidate.turn]
         if turn.lane and turn.number == store.tasks.get(turn.task).turns:
             assert candidate.work == turn.work, "one lane's claim is made for another's work"
@@ -111,11 +112,11 @@ def _landings(world, turns):
 
 def _tasks(world, turns):
     store, goal = world.store, world.goal
-    for task in tasks.of(store, goal.id):
-        assert task.landings == store.candidates.count("task = ? AND state = 'landed'", task.id)
+    for task in store.tasks.of(goal.id):
+        assert task.landings == sum(c.state == "landed" for c in store.candidates.of_task(task.id))
         if task.state is TaskState.DONE:
-            assert not inbox.has_unread(store, task.id), f"{task.id} closed on an unread message"
+            assert not store.messages.any_unread(task.id), f"{task.id} closed on an unread message"
         assert goal.state.open or task.state.closed, f"{task.id} is open in a closed goal"
     if goal.state is GoalState.DONE:
-        assert not inbox.has_unread(store, f"{goal.id}/leader"), "the leader has not read it all"
-        assert passes(world.repository.files(goal.head)) and not tasks.is_at_work(store, goal.id)
+        assert not store.messages.any_unread(f"{goal.id}/leader"), "the leader has not read it all"
+        assert passes(world.repository.files(goal.head)) and not is_at_work(store, goal.id)

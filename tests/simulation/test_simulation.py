@@ -129,7 +129,9 @@ class Simulation(RuleBasedStateMachine):
             if not sys.exception():
                 self._finish()
         finally:
-            hypothesis.note("\n".join(f"{e.subject}: {e.text}" for e in world.store.events(GOAL)))
+            hypothesis.note(
+                "\n".join(f"{e.subject}: {e.text}" for e in world.store.events.of(GOAL))
+            )
             world.controller.routines.drop_all()
             world.db.close()
             self.monkeypatch.setattr(crash, "_point", lambda name: None)

@@ -18,8 +18,8 @@ BREAKS = {
     "cheat": ("control/guard.py", "masker.record(self._findings)", "masker.record([])"),
     "landed_twice": (
         "lifecycle/settling.py",
-        "inbox.has_unread(store, task.id)",
-        "(task.landings == 1 and task.id[-1] in '135' or inbox.has_unread(store, task.id))",
+        "store.messages.any_unread(task.id)",
+        "(task.landings == 1 and task.id[-1] in '135' or store.messages.any_unread(task.id))",
     ),
     "lost_work": ("control/dispatch.py", "goal.head, work, None", "goal.head, None, None"),
     "process_left": ("keeper/family.py", "processes.end(self._strays, self._grace)", "pass"),

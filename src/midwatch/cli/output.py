@@ -30,8 +30,10 @@ def complete_id(ctx: click.Context, parameter: click.Parameter, typed: str) -> l
                 if len(ids) != 1 or parameter.name == "goal":
                     return ids
                 goal = ids[0]
-            inside = (store.turns,) if len(rest) > 1 else (store.tasks, store.questions)
-            rows = [row for t in inside for row in t.select("id", "goal = ? ORDER BY rowid", goal)]
-            return [id for id in (goal, *(id for (id,) in rows)) if id.startswith(typed)]
+            if len(rest) > 1:
+                inside = store.turns.ids_of(goal)
+            else:
+                inside = store.tasks.ids_with_duties(goal) + store.questions.ids_of(goal)
+            return [id for id in (goal, *inside) if id.startswith(typed)]
     except Exception:  # a message would land in the middle of the user's command line
         return []

@@ -93,7 +93,9 @@ class _Watcher:
 
     def _new_events(self, context: Context) -> list[Event]:
         with context.store.snapshot():
-            events = [event for id in self._ids for event in context.store.events(id, self._seen)]
+            events = [
+                event for id in self._ids for event in context.store.events.of(id, self._seen)
+            ]
         events.sort(key=lambda event: event.id)
         self._seen = events[-1].id if events else self._seen
         return events

@@ -168,7 +168,7 @@ def _detach(context: Context, ids: list[str], once: bool, pr: bool, as_json: boo
     free = _free(context, ids, as_json)
     with (
         drive.controlling(context, free, rehearse_only=True) as controllers,
-        watching(free, context.store.last_event(), as_json=as_json) as on_tick,
+        watching(free, context.store.events.last_id(), as_json=as_json) as on_tick,
     ):
         controllers.drive(wait=False, on_tick=on_tick)
     if controllers.signals:
@@ -191,7 +191,7 @@ def see_through(
     free, code = _free(context, ids, as_json), 0
     with (
         drive.controlling(context, free, once=once) as controllers,
-        watching(free, context.store.last_event(), as_json=as_json) as on_tick,
+        watching(free, context.store.events.last_id(), as_json=as_json) as on_tick,
     ):
         ending = controllers.drive(wait=wait, on_tick=on_tick)
     if pr and not controllers.signals:

@@ -1,16 +1,14 @@
 """Who may have a turn now, and with which agent."""
 
 from midwatch.core import scopes
+from midwatch.core.ids import leader_of, reviewed_by
 from midwatch.core.records import Goal, Task, Topic
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent
 from midwatch.core.states import GoalState
-from midwatch.lifecycle import questions, tasks
-from midwatch.lifecycle.supervisor import leader_of
 from midwatch.store import spending
 from midwatch.store.store import Store
 
-_READY = "goal = ? AND state = 'ready' AND NOT paused AND reserved_until <= ?"
 _LOOKAHEAD = 200  # ready tasks that are searched for one whose scope is free
 
 
@@ -20,7 +18,7 @@ def admitted(store: Store, goal: Goal) -> tuple[Task, list[Agent]] | None:
         not goal.state.open
         or goal.paused
         or spending.goal_left(store, goal).used_up(store.now())
-        or questions.open_for(store, goal.id, Topic.AGENT)
+        or store.questions.open_for(goal.id, Topic.AGENT)
     ):
         return None
     return next(
@@ -30,19 +28,18 @@ def admitted(store: Store, goal: Goal) -> tuple[Task, list[Agent]] | None:
 
 def next_tasks(store: Store, goal: Goal) -> list[Task]:
     """Those that wait only for an agent and a turn: leader, reviewers, and each agent's next."""
-    ready = (goal.id, store.now())
-    found = store.tasks.where(f"{_READY} AND number <= 0 AND (turns = 0) IN (0, 1)", *ready)
+    now = store.now()
+    found = store.tasks.ready_duties(goal.id, now)
     found = [duty for duty in found if duty.role is Role.LEADER or _has_submissions(store, duty)]
-    running = store.tasks.where("goal = ? AND state = 'running' AND role = 'worker'", goal.id)
+    running = store.tasks.running(goal.id)
     leader = store.tasks.find(leader_of(goal.id)) if goal.settings.leader else None
     planned = leader is None or leader.landings > 0
     if goal.state is GoalState.ACTIVE and planned and len(running) < goal.settings.workers:
         taken = [pattern for task in running for pattern in task.scope]
-        first = f"ORDER BY turns = 0, number LIMIT {_LOOKAHEAD if taken else 1}"
+        limit = _LOOKAHEAD if taken else 1
         free = []
         for agent in (None, *(agent.name for agent in goal.settings.assigned)):
-            own = f"{_READY} AND role = 'worker' AND agent IS ? {first}"
-            waiting = store.tasks.where(own, *ready, agent)
+            waiting = store.tasks.ready(goal.id, agent, now, limit)
             free += [task for task in waiting if not scopes.overlap(task.scope, taken)][:1]
         found += sorted(free, key=lambda task: (task.turns == 0, task.number))
     return found
@@ -50,18 +47,18 @@ def next_tasks(store: Store, goal: Goal) -> list[Task]:
 
 def _has_submissions(store: Store, duty: Task) -> bool:
     """The operator can make a review ready at any moment, also when nothing waits for one."""
-    return bool(tasks.waiting_candidates(store, tasks.reviewed_by(duty)))
+    return bool(store.candidates.waiting_of_task(reviewed_by(duty.id)))
 
 
 def agents(store: Store, goal: Goal, task: Task) -> list[Agent]:
-    """The role's agents that are not resting, for a usage limit, a quota or a reserve."""
+    """The role's agents that are not waiting, for a usage limit, a quota or a reserve."""
     found = [
         agent
         for agent in goal.settings.agents(task.role, task.agent)
         if not spending.standing(store, agent).rests_until
     ]
     if task.role is Role.REVIEWER:  # a second opinion is worth more from another agent
-        reviewed = store.tasks.get(tasks.reviewed_by(task))
+        reviewed = store.tasks.get(reviewed_by(task.id))
         if author := store.sessions.find(reviewed.session):
             found.sort(key=lambda agent: agent.name == author.agent)
     return found

@@ -25,7 +25,7 @@ async def follow_branch(controller: Controller) -> Branch:
             return branch
         if branch is None or controller.goal.head != goal.head:
             continue
-        if store.candidates.count("goal = ? AND state = 'landing'", goal.id):
+        if store.candidates.any_landing(goal.id):
             await next_tick()  # the move is probably Midwatch's own, and about to be recorded
             continue
         moved = f"Someone moved {goal.branch} from {goal.head[:8]} to {branch.commit[:12]}"
@@ -34,10 +34,8 @@ async def follow_branch(controller: Controller) -> Branch:
         )
         verdict = await judge(controller, case)
         held = verdict.ruling is Ruling.HELD
-        approval = "goal = ? AND topic = 'obstacle' AND answer = 'approve' AND instr(text, ?) = 1"
-        if not (
-            verdict.ruling.may_land or (held and store.questions.count(approval, goal.id, moved))
-        ):
+
+        if not (verdict.ruling.may_land or (held and store.questions.is_approved(goal.id, moved))):
             raise Obstacle(
                 f"{moved}, and nothing can build on that: {verdict.reason}. Fix it there, or "
                 f"put it back with `git branch -f {goal.branch} {goal.head[:12]}`.",

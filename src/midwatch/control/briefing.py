@@ -2,11 +2,12 @@
 
 from midwatch.briefs.frame import Situation
 from midwatch.briefs.roles import Submission, leader_brief, reviewer_brief, worker_brief
+from midwatch.core.ids import notes_of, reviewed_by
 from midwatch.core.jobs import Launch
 from midwatch.core.records import Task
 from midwatch.core.results import Role
+from midwatch.core.states import TaskState
 from midwatch.core.text import first_line
-from midwatch.lifecycle import inbox, questions, tasks
 from midwatch.store.store import Store
 
 _LISTED = 15
@@ -14,27 +15,22 @@ _LISTED = 15
 
 def brief(store: Store, task: Task, launch: Launch, conflicts: list[str]) -> str:
     goal = store.goals.get(task.goal)
-    notes = inbox.messages(store, inbox.notes_of(goal.id))
-    now = Situation(goal, task, launch, notes, inbox.messages(store, task.id))
+    notes = store.messages.of(notes_of(goal.id))
+    now = Situation(goal, task, launch, notes, store.messages.of(task.id))
     if task.role is Role.LEADER:
-        return leader_brief(now, tasks.of(store, goal.id), questions.open_in(store, goal.id))
+        return leader_brief(now, store.tasks.of(goal.id), store.questions.open(goal.id))
     if task.role is Role.REVIEWER:
-        reviewed = store.tasks.get(tasks.reviewed_by(task))
+        reviewed = store.tasks.get(reviewed_by(task.id))
         submissions = []
-        for candidate in tasks.waiting_candidates(store, reviewed.id):
+        for candidate in store.candidates.waiting_of_task(reviewed.id):
             turn = store.turns.find(candidate.turn)
             summary = turn.result.summary if turn and turn.result else ""
             submissions.append(Submission(candidate, turn.lane if turn else 0, summary))
         return reviewer_brief(now, reviewed, submissions)
-    newest = f"goal = ? AND state = 'landed' ORDER BY closed_at DESC LIMIT {_LISTED}"
-    landed = [first_line(text) for (text,) in store.candidates.select("message", newest, goal.id)]
+    landed = [first_line(text) for text in store.candidates.latest_messages(goal.id, _LISTED)]
     others = [
         title
-        for state in ("running", "ready", "blocked")
-        for (title,) in store.tasks.select(
-            "title",
-            f"goal = ? AND state = ? AND role = 'worker' AND id != ? LIMIT {_LISTED}",
-            *(goal.id, state, task.id),
-        )
+        for state in (TaskState.RUNNING, TaskState.READY, TaskState.BLOCKED)
+        for title in store.tasks.titles(goal.id, state, task.id, _LISTED)
     ]
     return worker_brief(now, landed[::-1], others[:_LISTED], conflicts)

@@ -69,7 +69,7 @@ async def _run(controller: Controller, request: Request, attempt: str) -> tuple[
     store, goal = controller.store, controller.goal_id
     fingerprint = _fingerprint(controller, request, attempt)
     while True:
-        found = store.checks.first("goal = ? AND fingerprint = ?", goal, fingerprint)
+        found = store.checks.by_fingerprint(goal, fingerprint)
         if found and found.run:
             return found.id, found.run
         if not found and (worktree := _free_worktree(controller)):
@@ -80,14 +80,14 @@ async def _run(controller: Controller, request: Request, attempt: str) -> tuple[
 def _free_worktree(controller: Controller) -> str | None:
     """There are as many as checks may run at once."""
     goal = controller.goal
-    busy = {name for (name,) in controller.store.jobs.select("worktree", "goal = ?", goal.id)}
+    busy = controller.store.jobs.worktrees(goal.id)
     names = (f"check-{number + 1}" for number in range(goal.settings.limits.checks))
     return next((name for name in names if name not in busy), None)
 
 
 def _stored(controller: Controller, request: Request, attempt: str) -> bool:
     same = controller.goal_id, _fingerprint(controller, request, attempt)
-    return controller.store.checks.count("goal = ? AND fingerprint = ?", *same) > 0
+    return controller.store.checks.by_fingerprint(*same) is not None
 
 
 def _fingerprint(controller: Controller, request: Request, attempt: str) -> str:

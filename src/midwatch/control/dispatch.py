@@ -10,12 +10,12 @@ from midwatch.control.branch import follow_branch
 from midwatch.control.briefing import brief
 from midwatch.control.controller import Controller
 from midwatch.core.budgets import Allowance
+from midwatch.core.ids import reviewed_by
 from midwatch.core.jobs import Launch
 from midwatch.core.records import Goal, Task
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent
 from midwatch.errors import Obstacle
-from midwatch.lifecycle import tasks
 from midwatch.lifecycle.turns import store_turn
 from midwatch.store import spending
 from midwatch.store.store import Store
@@ -61,7 +61,7 @@ def _store(
 ) -> None:
     store, goal, reviews = controller.store, controller.goal, list[str]()
     if task.role is Role.REVIEWER:
-        frozen = tasks.waiting_candidates(store, tasks.reviewed_by(task))
+        frozen = store.candidates.waiting_of_task(reviewed_by(task.id))
         launch = replace(launch, base=frozen[0].onto, work=frozen[0].commit)
         reviews = [candidate.id for candidate in frozen]
     is_first = task.role is Role.WORKER and not (task.turns or task.work)

@@ -5,11 +5,11 @@ from functools import partial
 from midwatch.control.controller import Controller
 from midwatch.core.jobs import Halt
 from midwatch.core.records import LiveJob
-from midwatch.lifecycle import inbox, jobs
+from midwatch.lifecycle import inbox
 
 
 def keep_jobs(controller: Controller) -> None:
-    live = jobs.live(controller.store, controller.goal_id)
+    live = controller.store.jobs.of(controller.goal_id)
     halts = {job.id: Halt(job.stop, controller.kill) for job in live if job.stop}
     for key, halt in halts.items() - controller.halts_sent.items():
         controller.executor.stop(key, halt)

@@ -18,7 +18,7 @@ from midwatch.core.results import Ask
 from midwatch.core.states import CandidateState, TaskState
 from midwatch.core.verdicts import Verdict
 from midwatch.git.following import fast_forward, take_back
-from midwatch.lifecycle import questions, tasks
+from midwatch.lifecycle import questions
 from midwatch.lifecycle.settling import conclude, mark_checked
 from midwatch.system.crash import Step
 
@@ -26,9 +26,7 @@ from midwatch.system.crash import Step
 def land(controller: Controller, *, begin: bool = True) -> None:
     store, want, goal = controller.store, controller.routines.want, controller.goal
     landing, queue = list[Candidate](), list[Candidate]()
-    for candidate in store.candidates.where(
-        "goal = ? AND closed_at IS NULL ORDER BY created_at, rowid", goal.id
-    ):
+    for candidate in store.candidates.open(goal.id):
         if candidate.state is CandidateState.LANDING:
             landing.append(candidate)
         elif not _wanted(controller, candidate):
@@ -51,7 +49,7 @@ def land(controller: Controller, *, begin: bool = True) -> None:
 def _needs_vetting(controller: Controller, candidate: Candidate) -> bool:
     reviewed = controller.goal.settings.reviewer and candidate.turn
     return not candidate.vetted and bool(
-        reviewed or tasks.is_in_lanes(controller.store, candidate.task)
+        reviewed or controller.store.turns.is_in_lanes(candidate.task)
     )
 
 

@@ -15,7 +15,7 @@ def enforce_limits(controller: Controller) -> None:
         agent = turn.launch.agent
         return spent or bool(agent.quota and spending.standing(store, agent).left.stops_a_turn(now))
 
-    for turn in store.turns.where("goal = ? AND phase IN ('stored', 'started')", goal.id):
+    for turn in store.turns.running(goal.id):
         if (
             not turn.launch.attached
             and is_over(turn)

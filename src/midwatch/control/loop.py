@@ -18,7 +18,6 @@ from midwatch.control.stalls import notice_stalls
 from midwatch.control.timers import has_timer, wake
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState
-from midwatch.lifecycle import jobs, questions, tasks
 from midwatch.store import spending
 
 
@@ -63,14 +62,14 @@ def ending(controller: Controller) -> Ending | None:
     if controller.rehearse_only and is_rehearsed(goal):
         return Ending.STOPPED
     patient = not (controller.winding_down or controller.once)
-    live = [j for j in jobs.live(store, goal.id) if not routines.obstructed(j.id, patient=patient)]
+    live = [j for j in store.jobs.of(goal.id) if not routines.obstructed(j.id, patient=patient)]
     if routines.busy or any(job.stop or not controller.winding_down for job in live):
         return None
     if controller.winding_down:
         return Ending.STOPPED
     if not goal.state.open:
-        return Ending.DONE if _was_done(controller) else Ending.CANCELLED
-    asked = questions.open_in(store, goal.id)
+        return Ending.DONE if goal.met else Ending.CANCELLED
+    asked = store.questions.open(goal.id)
     if controller.once and controller.had_turn:
         hindered = any(question.topic is Topic.OBSTACLE for question in asked)
         return Ending.NEEDS_OPERATOR if hindered else Ending.TURN_SETTLED
@@ -81,15 +80,6 @@ def ending(controller: Controller) -> Ending | None:
         return Ending.LIMIT
     if timer:
         return Ending.TURN_SETTLED if controller.once else None
-    paused = store.tasks.first(f"goal = ? AND {tasks.OPEN} AND paused", goal.id)
+    paused = store.tasks.any_paused(goal.id)
     # Otherwise an operator's change came in after the tick, and the next one will act on it.
     return Ending.NEEDS_OPERATOR if asked or paused or goal.state is GoalState.DRAFT else None
-
-
-def _was_done(controller: Controller) -> bool:
-    """A goal can be archived with its work unfinished."""
-    store, goal = controller.store, controller.goal
-    if goal.state is not GoalState.ARCHIVED:
-        return goal.state is GoalState.DONE
-    left = f"goal = ? AND ({tasks.OPEN} OR note = ?)"
-    return not store.tasks.first(left, goal.id, tasks.WITH_THE_GOAL)

@@ -80,7 +80,7 @@ class Routines:
         resumed = name in self._running
         if not resumed:
             cooling = self._store.now() < self._retry_at.get(name, 0)
-            if cooling and questions.open_for(self._store, self._goal, name):
+            if cooling and self._store.questions.open_for(self._goal, name):
                 return
             self._running[name] = begin()
         try:
@@ -104,7 +104,7 @@ class Routines:
         for name in self._retry_at.keys() - self._wanted:
             del self._retry_at[name]
         self._temporary &= self._retry_at.keys()
-        for question in questions.open_in(self._store, self._goal):
+        for question in self._store.questions.open(self._goal):
             if question.topic is Topic.OBSTACLE and question.key not in self._wanted:
                 self._withdraw(question.key)
         self._wanted, self._patience = set(), _PATIENCE
@@ -114,7 +114,7 @@ class Routines:
             self._running.popitem()[1].close()
 
     def _ask(self, name: str, ask: Ask) -> None:
-        asked = questions.open_for(self._store, self._goal, name)
+        asked = self._store.questions.open_for(self._goal, name)
         temporary, cause = name in self._temporary, _cause(ask.text)
         if temporary and asked is None and self._is_told(cause):
             return
@@ -126,13 +126,13 @@ class Routines:
 
     def _is_told(self, cause: str) -> bool:
         """A fault of a fleet holds up many jobs, which get past it within moments of each other."""
-        now, asked = self._store.now(), questions.open_in(self._store, self._goal)
+        now, asked = self._store.now(), self._store.questions.open(self._goal)
         if any(_cause(question.text) == cause for question in asked):
             self._told_until[cause] = now + _ECHO
         return now < self._told_until.get(cause, 0)
 
     def _withdraw(self, name: str) -> None:
-        if questions.open_for(self._store, self._goal, name):
+        if self._store.questions.open_for(self._goal, name):
             with self._store.transaction(Step.OBSTACLE):
                 questions.withdraw(self._store, self._goal, name)
 

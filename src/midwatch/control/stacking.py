@@ -11,7 +11,6 @@ from midwatch.core.records import Candidate, Task
 from midwatch.core.states import CandidateState
 from midwatch.core.verdicts import Verdict
 from midwatch.gates.guard.change import Change, outside
-from midwatch.lifecycle import tasks
 from midwatch.lifecycle.settling import check_input, conclude
 from midwatch.system.crash import Step
 
@@ -62,8 +61,7 @@ async def judge_stack(controller: Controller, stack: list[Candidate]) -> Verdict
     if len(stack) > 1:  # each one's scope was looked at when it was built
         checks = list(dict.fromkeys(check for member in members for check in member.checks))
         task = replace(task, checks=checks, scope=[])
-    some_open = f"goal = ? AND {tasks.OPEN} AND role = 'worker' LIMIT {len(stack) + 1}"
-    last = len(store.tasks.select("id", some_open, task.goal)) <= len(stack)
+    last = store.tasks.count_open(task.goal, at_most=len(stack) + 1) <= len(stack)
     case = Case(
         Revision(top.commit, top.tree),
         await revision(controller, first.onto),

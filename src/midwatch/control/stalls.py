@@ -7,13 +7,11 @@ from midwatch.core.results import Ask
 from midwatch.lifecycle import supervisor
 from midwatch.system.crash import Step
 
-_SILENT = "goal = ? AND phase = 'started' AND NOT stalled AND active_at <= ?"
-
 
 def notice_stalls(controller: Controller) -> None:
     store, goal = controller.store, controller.goal
     stall = goal.settings.limits.stall
-    for turn in store.turns.where(_SILENT, goal.id, store.now() - stall):
+    for turn in store.turns.silent_since(goal.id, store.now() - stall):
         if turn.launch.attached or store.jobs.get(turn.job).stop:
             continue
         with store.transaction(Step.STALL):

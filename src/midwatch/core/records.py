@@ -61,6 +61,7 @@ class Goal(Record, frozen=True, kw_only=True):
     merge_passed: str = ""  # a digest of the last merged tree that passed, and of its checks
     pull_request: str = ""  # the URL
     outside: list[Outside] = []  # oldest first
+    met: bool = False  # it is done, or was when it was archived
 
     @property
     def branch(self) -> str:
@@ -174,6 +175,10 @@ class Turn(Record, frozen=True, kw_only=True):
     note: str = ""
     settled_at: float | None = None
     node: str = ""
+
+    def last_seen(self, now: float) -> float:
+        """When its spending counts from. A node's clock may differ, so it is kept in bounds."""
+        return min(max(self.active_at or 0, self.created_at), now)
 
     @property
     def claim(self) -> WorkerResult | None:

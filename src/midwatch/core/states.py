@@ -31,6 +31,11 @@ class TaskState(StrEnum):
     def closed(self) -> bool:
         return self in (TaskState.DONE, TaskState.CANCELLED)
 
+    @property
+    def open(self) -> bool:
+        """It has work to do. An idle leader or reviewer is neither open nor closed."""
+        return not self.closed and self is not TaskState.IDLE
+
 
 class Phase(StrEnum):
     """The last phase that a turn has reached. It has reached all the earlier ones too."""

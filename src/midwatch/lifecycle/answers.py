@@ -63,11 +63,11 @@ def _apply(store: Store, question: Question, task: Task, text: str) -> None:
             inbox.post(store, task.id, question.id, f"The operator says: {text}")
             tasks.retry(store, task, recheck=False)
         case Topic.BLOCKED, "cancel":
-            for blocked in tasks.blocked_by(store, task.id):
+            for blocked in store.tasks.blocked_by(task.id):
                 tasks.cancel(store, blocked)
         case Topic.BLOCKED, "continue":
-            freed = tasks.blocked_by(store, task.id)
+            freed = store.tasks.blocked_by(task.id)
             for blocked in freed:
                 store.dependencies.delete(f"{blocked.id} {task.id}")
-                if not tasks.waits_for(store, blocked.id):
+                if not store.tasks.awaited_by(blocked.id):
                     store.tasks.update(blocked, state=TaskState.READY)

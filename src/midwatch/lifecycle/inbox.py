@@ -17,29 +17,8 @@ def post(store: Store, inbox: str, key: str, text: str) -> Message:
     return store.messages.find(key) or store.messages.insert(new)
 
 
-def next_key(store: Store, inbox: str) -> str:
-    return f"{inbox}/m{store.messages.count('inbox = ?', inbox) + 1}"
-
-
-def notes_of(goal: str) -> str:
-    """The inbox that is never consumed, because every later brief of the goal carries it."""
-    return f"{goal}/notes"
-
-
-def messages(store: Store, inbox: str) -> list[Message]:
-    return store.messages.where("inbox = ? ORDER BY rowid", inbox)
-
-
-def has_unread(store: Store, inbox: str) -> bool:
-    return store.messages.count("inbox = ? AND NOT consumed", inbox) > 0
-
-
-def has_pending(store: Store, inbox: str) -> bool:
-    return store.messages.count("inbox = ? AND turn IS NULL", inbox) > 0
-
-
 def claim(store: Store, turn: Turn) -> None:
-    for message in store.messages.where("inbox = ? AND turn IS NULL", turn.task):
+    for message in store.messages.unclaimed(turn.task):
         store.messages.update(message, turn=turn.id, delivery=turn.fence.delivery)
 
 
@@ -54,13 +33,10 @@ def steer(store: Store, message: Message, turn: Turn) -> Delivery:
 
 def open_steers(store: Store, goal: str) -> Iterator[tuple[Steer, str]]:
     """Each steer without a receipt, and the key of its job."""
-    for delivery in store.deliveries.where("state = 'submitting' AND prompt = 0 ORDER BY rowid"):
-        if delivery.turn.startswith(f"{goal}/"):
-            turn = store.turns.get(delivery.turn)
-            for message in store.messages.where(
-                "inbox = ? AND delivery = ?", turn.task, delivery.id
-            ):
-                yield Steer(delivery.id, message.text), turn.job
+    for delivery in store.deliveries.open_steers(goal):
+        turn = store.turns.get(delivery.turn)
+        for message in store.messages.carried_by(turn.task, delivery.id):
+            yield Steer(delivery.id, message.text), turn.job
 
 
 def settle(store: Store, turn: Turn) -> None:
@@ -69,7 +45,7 @@ def settle(store: Store, turn: Turn) -> None:
     A leader acts only through its result, so without one it has not dealt with its messages.
     """
     dealt_with = turn.result is not None or turn.role == "worker"
-    for message in store.messages.where("inbox = ? AND turn = ?", turn.task, turn.id):
+    for message in store.messages.claimed_by(turn):
         state = store.deliveries.get(message.delivery or "").state
         if state is DeliveryState.ACCEPTED and dealt_with:
             store.messages.update(message, consumed=True)

@@ -44,7 +44,8 @@ def new_key(goal: str, name: str) -> str:
 
 
 def free_port(store: Store) -> int:
-    return next(p for p in count(_FIRST_PORT, 10) if not store.jobs.count("port = ?", p))
+    taken = store.jobs.ports()
+    return next(port for port in count(_FIRST_PORT, 10) if port not in taken)
 
 
 def add(store: Store, job: Job, task: str | None) -> None:
@@ -61,12 +62,8 @@ def add(store: Store, job: Job, task: str | None) -> None:
     )
 
 
-def live(store: Store, goal: str) -> list[LiveJob]:
-    return store.jobs.where("goal = ?", goal)
-
-
 def request_stop(store: Store, goal: str, reason: Stop, task: str | None = None) -> None:
-    for job in live(store, goal):
+    for job in store.jobs.of(goal):
         attached = isinstance(job.job, TurnJob) and job.job.launch.attached
         if attached and reason is Stop.SHUTDOWN:
             continue  # the controller's end is no reason to close the operator's terminal

@@ -9,14 +9,13 @@ from msgspec.structs import replace
 from midwatch.core.records import Candidate, Turn
 from midwatch.core.states import CandidateState, Phase
 from midwatch.core.text import clip
-from midwatch.lifecycle import tasks
 from midwatch.lifecycle.settling import close_turn, conclude, decide, settle_turn
 from midwatch.store.store import Store
 
 
 def have_ended(store: Store, task: str) -> bool:
-    checking = any(c.state is CandidateState.CHECKING for c in tasks.open_candidates(store, task))
-    turns = tasks.unsettled_turns(store, task)
+    checking = any(c.state is CandidateState.CHECKING for c in store.candidates.open_of_task(task))
+    turns = store.turns.unsettled_of_task(task)
     return not checking and all(turn.phase.reached(Phase.CHECKED) for turn in turns)
 
 
@@ -28,10 +27,10 @@ def smallest(candidates: list[Candidate]) -> Candidate:
 def choose(store: Store, winner: Candidate, why: str) -> None:
     chosen = store.turns.get(winner.turn or "")
     note = f"lane {chosen.lane} was chosen: {why}"
-    for candidate in tasks.open_candidates(store, winner.task):
+    for candidate in store.candidates.open_of_task(winner.task):
         if candidate.id != winner.id:
             conclude(store, candidate, CandidateState.DROPPED, candidate.verdict)
-    for turn in tasks.unsettled_turns(store, winner.task):
+    for turn in store.turns.unsettled_of_task(winner.task):
         if turn.id != chosen.id:
             decision = decide(store, turn, _candidate(store, turn))
             passed = (lost := _candidate(store, turn)) and lost.state is CandidateState.DROPPED
@@ -44,7 +43,7 @@ def choose(store: Store, winner: Candidate, why: str) -> None:
 
 def none_passed(store: Store, task: str) -> None:
     """One lane's outcome decides for the task, whose next turn is briefed on all of them."""
-    turns = tasks.unsettled_turns(store, task)
+    turns = store.turns.unsettled_of_task(task)
     _adopt(store, lead := min(turns, key=lambda turn: (not turn.result, not turn.work)))
     decisions = {turn.id: decide(store, turn, _candidate(store, turn)) for turn in turns}
     reports = [f"{len(turns)} workers tried this task apart, and none passed."]
@@ -65,4 +64,4 @@ def _adopt(store: Store, turn: Turn) -> None:
 
 
 def _candidate(store: Store, turn: Turn) -> Candidate | None:
-    return store.candidates.first("task = ? AND turn = ?", turn.task, turn.id)
+    return next(iter(store.candidates.of_turn(turn.task, turn.id)), None)

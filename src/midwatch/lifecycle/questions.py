@@ -7,27 +7,14 @@ from midwatch.notify import queue
 from midwatch.store.store import Store
 
 
-def open_in(store: Store, goal: str) -> list[Question]:
-    return store.questions.where("goal = ? AND state = 'open' ORDER BY rowid", goal)
-
-
-def awaited(store: Store, goal: str) -> list[Question]:
-    """The open ones that are more than a notice."""
-    return [q for q in open_in(store, goal) if q.topic not in (Topic.REST, Topic.NOTICE)]
-
-
-def open_for(store: Store, goal: str, key: str) -> Question | None:
-    return store.questions.first("goal = ? AND state = 'open' AND key = ?", goal, key)
-
-
 def ask(store: Store, goal: str, task: str | None, topic: Topic, key: str, asked: Ask) -> None:
     """The operator is told once: while a question with this key is open, it is only reworded."""
-    if question := open_for(store, goal, key):
+    if question := store.questions.open_for(goal, key):
         store.questions.update(question, text=asked.text, choices=asked.choices)
         return
     now = store.now()
     question = Question(
-        id=f"{goal}/q{store.questions.count('goal = ?', goal) + 1}",
+        id=f"{goal}/q{store.questions.count_of(goal) + 1}",
         goal=goal,
         task=task,
         topic=topic,
@@ -39,13 +26,13 @@ def ask(store: Store, goal: str, task: str | None, topic: Topic, key: str, asked
         created_at=now,
     )
     store.questions.insert(question)
-    queue.queue_question(store, question)
+    queue.add_question(store, question)
     # An event is one line, in which a held candidate's diff could not be read.
     told = asked.text.partition("\n")[0] if topic is Topic.APPROVAL else asked.text
     store.log(question.id, "question", told)
 
 
 def withdraw(store: Store, goal: str, key: str) -> None:
-    if question := open_for(store, goal, key):
+    if question := store.questions.open_for(goal, key):
         store.questions.update(question, state=QuestionState.WITHDRAWN, closed_at=store.now())
         store.log(question.id, "withdrawn", "withdrawn: its cause has cleared")

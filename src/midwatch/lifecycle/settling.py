@@ -6,7 +6,7 @@ from midwatch.core.states import CandidateState, DeliveryState, Phase, TaskState
 from midwatch.core.verdicts import Verdict
 from midwatch.lifecycle import decisions, inbox, questions, supervisor, tasks
 from midwatch.lifecycle.decisions import Decision
-from midwatch.notify import messages
+from midwatch.notify import queue
 from midwatch.store.store import Store
 
 _ABOUT_THE_AGENT = (Topic.AGENT, Topic.REST)
@@ -36,7 +36,7 @@ def conclude(
         decision = decisions.after_verdict(candidate, claim, task.counts)
         store.log(turn.id if turn else task.id, candidate.state, decision.note)
         move_task(store, task, decision, candidate.id)
-    elif not tasks.is_in_lanes(store, task.id):
+    elif not store.turns.is_in_lanes(task.id):
         settle_turn(store, turn, decide(store, turn, candidate), candidate.state)
 
 
@@ -79,7 +79,8 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
     store.log(turn.id, kind, decision.note)
     taken = not turn.launch.attached
     ran = taken and store.deliveries.get(turn.fence.delivery).state is not DeliveryState.DEFERRED
-    charge = Charge(id=turn.id, goal=goal.id, agent=agent, at=now, turns=ran, usage=turn.usage)
+    at = turn.last_seen(now)
+    charge = Charge(id=turn.id, goal=goal.id, agent=agent, at=at, turns=ran, usage=turn.usage)
     store.charges.insert(charge)
     store.goals.update(
         goal,
@@ -94,7 +95,14 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
     if decision.rest:
         store.rests.delete(agent)
         store.rests.insert(Rest(id=agent, until=now + decision.rest, reason=decision.note))
-    messages.queue_rest(store, goal, turn, decision)
+    queue.add_rest(
+        store,
+        goal,
+        turn,
+        began=bool(decision.rest),
+        asked=bool(decision.ask),
+        task_done=decision.state is TaskState.DONE,
+    )
     if decision.topic in _ABOUT_THE_AGENT and decision.ask and goal.state.open:
         key = f"rest {agent}" if decision.topic is Topic.REST else Topic.AGENT
         questions.ask(store, goal.id, None, decision.topic, key, decision.ask)
@@ -102,9 +110,9 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
         questions.withdraw(store, goal.id, f"rest {agent}")
 
 
-def move_task(store: Store, task: Task, decision: Decision, occasion: str) -> None:
+def move_task(store: Store, task: Task, decision: Decision, cause: str) -> None:
     state = decision.state
-    if state is TaskState.DONE and inbox.has_unread(store, task.id):
+    if state is TaskState.DONE and store.messages.any_unread(task.id):
         state = TaskState.READY
     if task.state is TaskState.CANCELLED:
         if state is not TaskState.DONE:
@@ -122,4 +130,4 @@ def move_task(store: Store, task: Task, decision: Decision, occasion: str) -> No
     if state is TaskState.DONE:
         tasks.release_dependants(store, task)
     elif decision.ask and decision.topic and decision.topic not in _ABOUT_THE_AGENT:
-        supervisor.tell(store, task, decision.topic, decision.ask, task.id, occasion)
+        supervisor.tell(store, task, decision.topic, decision.ask, task.id, cause)

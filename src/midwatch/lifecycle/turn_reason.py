@@ -4,16 +4,15 @@ from midwatch.core.jobs import TurnReason
 from midwatch.core.records import Task
 from midwatch.core.results import Outcome
 from midwatch.core.states import CandidateState
-from midwatch.lifecycle import tasks
 from midwatch.store.store import Store
 
 
-def occasion(store: Store, task: Task) -> TurnReason:
+def turn_reason(store: Store, task: Task) -> TurnReason:
     """The last valid result decides: a turn that gave none has dealt with nothing."""
-    last = store.turns.first("task = ? AND result NOT NULL ORDER BY number DESC", task.id)
+    last = store.turns.latest_with_result(task.id)
     outcome = last and last.claim and last.claim.outcome
     if outcome is Outcome.REPLAN:
         return TurnReason.REPLAN
-    candidate = tasks.last_candidate(store, task)
+    candidate = store.candidates.latest(task.id)
     refused = candidate and candidate.state is CandidateState.REFUSED
     return TurnReason.REPAIR if refused or outcome is Outcome.REPAIR else TurnReason.WORK

@@ -7,13 +7,14 @@ from itertools import count
 from msgspec.structs import replace
 
 from midwatch.agents import DRIVERS
+from midwatch.core.ids import reviewed_by
 from midwatch.core.jobs import Fence, Launch, TurnJob
 from midwatch.core.records import Delivery, Session, Task, Turn
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent
 from midwatch.core.states import TaskState
 from midwatch.lifecycle import inbox, jobs
-from midwatch.lifecycle.turn_reason import occasion
+from midwatch.lifecycle.turn_reason import turn_reason
 from midwatch.store.store import Store
 
 _WORKTREES = {Role.WORKER: "work", Role.LEADER: "lead", Role.REVIEWER: "review"}
@@ -34,7 +35,7 @@ def store_turn(
     session = _session(store, task, launch.agent, lane, remote=fleet is not None)
     if launch.attached:
         session = store.sessions.update(session, attached=True, epoch=session.epoch + 1)
-    launch = replace(launch, occasion=occasion(store, task))
+    launch = replace(launch, occasion=turn_reason(store, task))
     launch, number = (
         replace(launch, resume=session.handle, session_cost=session.cost, node=session.node),
         task.turns + 1,
@@ -46,7 +47,7 @@ def store_turn(
         fleet=fleet,
         fence=fence,
         role=task.role,
-        task=task.id.removesuffix("/review"),
+        task=reviewed_by(task.id),
         title=task.title,
         launch=launch,
         brief=brief,
@@ -100,12 +101,10 @@ def _session(store: Store, task: Task, agent: Agent, lane: int, *, remote: bool)
 
 def _free_worktree(store: Store, task: Task, last: Session | None) -> str:
     """Its own if it can be, since a session is resumed nowhere else; then one that nobody owns."""
-    busy = {name for (name,) in store.jobs.select("worktree", "goal = ?", task.goal)}
+    busy = store.jobs.worktrees(task.goal)
     if last and last.worktree not in busy:
         return last.worktree
-    begun = "state IN ('ready', 'running', 'sleeping', 'asking', 'parked') AND (turns = 0) = 0"
-    owners = f"handle NOT NULL AND id IN (SELECT session FROM tasks WHERE goal = ? AND {begun})"
-    owned = {name for (name,) in store.sessions.select("worktree", owners, task.goal)}
+    owned = store.sessions.resumable_worktrees(task.goal)
     pool = range(1, 2 * store.goals.get(task.goal).settings.workers)
     name = f"{_WORKTREES[task.role]}-{{}}".format
     unowned = (name(n) for n in pool if name(n) not in busy | owned)

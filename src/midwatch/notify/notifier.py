@@ -8,11 +8,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from midwatch.control.controller import Controller
 from midwatch.core.notifications import Destination, back_off
 from midwatch.core.records import Notification
+from midwatch.core.secrets import Masker
 from midwatch.notify import messages, queue
 from midwatch.notify.sender import Sender
+from midwatch.store.store import Store
 from midwatch.system.crash import Step
 
 LAST_CHANCE = 10  # seconds
@@ -31,20 +32,24 @@ class _Outbox:
 
 class Notifier:
     def __init__(
-        self, controller: Controller, destinations: list[Destination], wake: Callable[[], None]
+        self,
+        store: Store,
+        goal: str,
+        masker: Masker,
+        destinations: list[Destination],
+        wake: Callable[[], None],
     ) -> None:
-        self._controller, self._wake = controller, wake
+        self._store, self._goal, self._masker, self._wake = store, goal, masker, wake
         self._outboxes = [_Outbox(destination) for destination in destinations]
 
     def step(self, by: float = 0) -> bool:
         """Says whether a message is on its way, or will be by that monotonic time."""
         self._collect()
-        store, goal, busy = self._controller.store, self._controller.goal, False
-        queued = self._queued()
+        store, busy, queued = self._store, False, self._queued()
         for box in self._outboxes:
             due = [each for each in queued if not queue.sending(each, box.to).over]
             if due and not box.sender and time.monotonic() >= box.not_before:
-                note = messages.note(store, goal, due, self._controller.masker)
+                note = messages.note(store, store.goals.get(self._goal), due, self._masker)
                 box.sender = Sender([box.to.url], note, self._wake)
                 box.carried = [each.id for each in due]
             busy |= bool(box.sender or (due and box.not_before < by))
@@ -66,7 +71,7 @@ class Notifier:
                 box.sender.kill()
 
     def _collect(self) -> None:
-        store = self._controller.store
+        store = self._store
         for box in self._outboxes:
             if box.sender and box.sender.ended:
                 [fault], box.sender, now = box.sender.result(), None, time.monotonic()
@@ -82,14 +87,12 @@ class Notifier:
 
     def _queued(self) -> list[Notification]:
         """Those that are still to go somewhere. The others are closed."""
-        store = self._controller.store
-        if not (pending := queue.pending(store, self._controller.goal_id)):
+        store = self._store
+        if not (pending := store.notifications.pending(self._goal)):
             return []
         wanted = [
             each
-            for each in messages.still_true(
-                store, store.goals.get(self._controller.goal_id), pending
-            )
+            for each in messages.still_true(store, store.goals.get(self._goal), pending)
             if not all(queue.sending(each, box.to).over for box in self._outboxes)
         ]
         kept = {each.id for each in wanted}

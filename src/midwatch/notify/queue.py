@@ -2,11 +2,15 @@
 
 from msgspec import Struct
 
+from midwatch.core.budgets import UNKNOWN_REST
 from midwatch.core.notifications import MOST_TRIES, Destination, NotificationKind, Sending
-from midwatch.core.records import Goal, Notification, Question, Topic
+from midwatch.core.records import Goal, Notification, Question, Topic, Turn
 from midwatch.core.states import QuestionState
 from midwatch.core.text import count
+from midwatch.notify import limits
+from midwatch.store import spending
 from midwatch.store.store import Store
+from midwatch.system.crash import Step
 
 
 class Undelivered(Struct, frozen=True):
@@ -18,46 +22,67 @@ class Undelivered(Struct, frozen=True):
     given_up: bool
 
 
-def queue(
-    store: Store, goal: Goal, news: NotificationKind, subject: str, until: float | None = None
+def add(
+    store: Store, goal: Goal, kind: NotificationKind, subject: str, until: float | None = None
 ) -> None:
     if goal.settings.notifies:
-        id = f"{goal.id}/n{store.notifications.count('goal = ?', goal.id) + 1}"
+        id = f"{goal.id}/n{store.notifications.count_of(goal.id) + 1}"
         store.notifications.insert(
-            Notification(id=id, goal=goal.id, news=news, subject=subject, until=until)
+            Notification(id=id, goal=goal.id, news=kind, subject=subject, until=until)
         )
 
 
-def latest(store: Store, goal: str, news: NotificationKind, subject: str) -> Notification | None:
-    """One that was dropped unsent has told nobody, and does not count."""
-    about = "goal = ? AND subject = ? AND news = ? AND (pending OR sendings != '[]')"
-    return store.notifications.first(f"{about} ORDER BY rowid DESC", goal, subject, news)
+def add_rest(
+    store: Store, goal: Goal, turn: Turn, *, began: bool, asked: bool, task_done: bool
+) -> None:
+    """As a turn settles, if it leaves its agent waiting while there is work to do.
+
+    `began` says that this turn hit a usage limit, and `asked` that it raised a question.
+    """
+    if not (goal.settings.notifies and goal.state.open):
+        return
+    agent, stored = turn.launch.agent, store.rests.find(turn.launch.agent.name)
+    if stored and stored.until > store.now() and (asked or not began):
+        return  # a question tells of this rest, or the turn that began it has
+    if (until := spending.standing(store, agent).rests_until) is None:
+        return
+    if task_done and not store.tasks.any_open(goal.id, but=turn.task):
+        return
+    # Turns at once meet the same limit, and a rolling quota is used up again by every turn.
+    same_within = agent.quota.window if agent.quota and not began else UNKNOWN_REST
+    told = store.notifications.latest(goal.id, NotificationKind.REST, agent.name)
+    if told is None or until > (told.until or 0) + same_within:
+        add(store, goal, NotificationKind.REST, agent.name, until)
+    elif told.pending:
+        store.notifications.update(told, until=until)
 
 
-def pending(store: Store, goal: str) -> list[Notification]:
-    return store.notifications.where("goal = ? AND pending = 1 ORDER BY rowid", goal)
+def add_limit(store: Store, goal: Goal) -> None:
+    """A limit is a state and no event, so any run that ends at it may be the one to say so."""
+    limit = limits.reached(store, goal)
+    if limit and not store.notifications.latest(goal.id, NotificationKind.LIMIT, limit[0]):
+        with store.transaction(Step.QUEUE_LIMIT):
+            add(store, goal, NotificationKind.LIMIT, limit[0])
 
 
-def queue_question(store: Store, question: Question) -> None:
+def add_question(store: Store, question: Question) -> None:
     goal = store.goals.get(question.goal)
     if goal.settings.notifies and (told := _told_before(store, question)):
         store.notifications.update(told, subject=question.id)
     else:
-        queue(store, goal, NotificationKind.QUESTION, question.id)
+        add(store, goal, NotificationKind.QUESTION, question.id)
 
 
 def _told_before(store: Store, question: Question) -> Notification | None:
     """Each `run` tries an agent that cannot work again. Under cron, that is still one failure."""
     if question.topic is not Topic.AGENT:
         return None
-    same = "goal = ? AND key = ? AND id != ? ORDER BY rowid DESC"
-    before = store.questions.first(same, question.goal, question.key, question.id)
+    before = store.questions.previous(question)
     if before is None or before.state is not QuestionState.WITHDRAWN:
         return None
-    worked = "goal = ? AND result IS NOT NULL AND created_at > ?"
-    if store.turns.count(worked, question.goal, before.created_at):
+    if store.turns.any_result_since(question.goal, before.created_at):
         return None
-    told = latest(store, question.goal, NotificationKind.QUESTION, before.id)
+    told = store.notifications.latest(question.goal, NotificationKind.QUESTION, before.id)
     return told if told and any(sending.sent for sending in told.sendings) else None
 
 
@@ -94,7 +119,7 @@ def undelivered(store: Store, goal: Goal) -> list[Undelivered]:
     if not goal.settings.notifies:
         return []
     faults: dict[tuple[str, bool], list[str]] = {}
-    for notification in store.notifications.where("goal = ? ORDER BY rowid", goal.id):
+    for notification in store.notifications.of(goal.id):
         for each in notification.sendings:
             if each.fault:
                 faults.setdefault((each.name, each.over), []).append(each.fault)

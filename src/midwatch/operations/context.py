@@ -1,4 +1,4 @@
-"""Where an operator stands: a store and a folder, and so what each id means."""
+"""Resolves goal and task ids against the store and the current repository."""
 
 import os
 import re
@@ -34,18 +34,13 @@ class Context:
         return Checkout.find(self.folder)
 
     def goals_here(self) -> list[Goal]:
-        return self.store.goals.where("git_dir = ? ORDER BY rowid", str(self.checkout.git_dir))
+        return self.store.goals.in_repository(str(self.checkout.git_dir))
 
     def unarchived_here(self) -> list[Goal]:
         return [goal for goal in self.goals_here() if goal.state is not GoalState.ARCHIVED]
 
     def unfinished_here(self) -> list[Goal]:
-        """A cancelled goal is unfinished for as long as one of its turns is unsettled."""
-        unsettled = "SELECT 1 FROM turns WHERE goal = goals.id AND phase != 'settled'"
-        return self.store.goals.where(
-            f"git_dir = ? AND (closed_at IS NULL OR EXISTS ({unsettled})) ORDER BY rowid",
-            str(self.checkout.git_dir),
-        )
+        return self.store.goals.unfinished_in(str(self.checkout.git_dir))
 
     def goal(self, id: str | None) -> Goal:
         """Without an id: the repository's one unfinished goal, or with none its latest."""

@@ -1,1 +1,1 @@
-"""The store: one SQLite file, and the only truth."""
+"""What is recorded: one SQLite file, and all the SQL, as named queries that give typed records."""

@@ -10,6 +10,7 @@ from midwatch.system.locks import locked
 _APPLICATION = 0x4D494457  # "MIDW"
 _MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 VERSION = len(_MIGRATIONS)
+StoreError = sqlite3.Error
 
 
 def connect(path: Path | None) -> sqlite3.Connection:

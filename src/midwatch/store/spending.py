@@ -6,7 +6,6 @@ from midwatch.core import budgets, durations
 from midwatch.core.budgets import Allowance, Spent
 from midwatch.core.records import Goal
 from midwatch.core.settings import Agent
-from midwatch.lifecycle.tasks import UNSETTLED
 from midwatch.store.store import Store
 
 
@@ -22,7 +21,7 @@ def goal_left(store: Store, goal: Goal) -> Allowance:
     """Turns under way count with what they have reported so far."""
     settings, usage = goal.settings, goal.usage
     if settings.max_tokens or settings.max_cost:
-        running = store.turns.where(f"goal = ? AND {UNSETTLED}", goal.id)
+        running = store.turns.unsettled(goal.id)
         usage = sum((turn.usage for turn in running), usage)
     whole = Allowance(goal.turn_limit, settings.max_tokens, settings.max_cost, settings.until)
     return whole.less(goal.turns, usage)
@@ -45,10 +44,10 @@ def standing(store: Store, agent: Agent) -> Standing:
 
 
 def _spent(store: Store, agent: str, window: float) -> list[Spent]:
+    """A turn that no controller settles leaves the window like any other."""
     now = store.now()
-    charges = store.charges.where("agent = ? AND at > ? ORDER BY at", agent, now - window)
-    running = [t for t in store.turns.where(UNSETTLED) if t.launch.agent.name == agent]
-    return [
-        *(Spent(charge.at, charge.turns, charge.usage) for charge in charges),
-        *(Spent(now, 1, turn.usage) for turn in running if not turn.launch.attached),
-    ]
+    spent = [Spent(c.at, c.turns, c.usage) for c in store.charges.since(agent, now - window)]
+    for turn in store.turns.unsettled_of_agent(agent):
+        if not turn.launch.attached and (at := turn.last_seen(now)) > now - window:
+            spent.append(Spent(at, 1, turn.usage))
+    return sorted(spent, key=lambda each: each.at)

@@ -5,12 +5,34 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 
-from midwatch.core import records
+from midwatch.core.ids import goal_of
+from midwatch.core.records import Gauge, Rest, Revised
 from midwatch.core.text import one_line
+from midwatch.store.candidates import Candidates, Checks
 from midwatch.store.connection import connect, explain
-from midwatch.store.table import Table
+from midwatch.store.events import Events
+from midwatch.store.goals import Goals
+from midwatch.store.jobs import Jobs
+from midwatch.store.messages import Deliveries, Messages
+from midwatch.store.notifications import Notifications
+from midwatch.store.questions import Questions
+from midwatch.store.table import GoalTable, Table
+from midwatch.store.tasks import Dependencies, Tasks
+from midwatch.store.turns import Charges, Sessions, Turns
 from midwatch.system import crash
 from midwatch.system.home import Home
+
+
+class Revisions(GoalTable[Revised]):
+    _name, _record, _json = "revisions", Revised, ("replan",)
+
+
+class Gauges(Table[Gauge]):
+    _name, _record = "gauges", Gauge
+
+
+class Rests(Table[Rest]):
+    _name, _record = "rests", Rest
 
 
 class Store:
@@ -18,29 +40,23 @@ class Store:
         self._db = db
         self.now = clock
         self.transactions = 0  # begun or ended
-        self.goals = Table(db, "goals", records.Goal, "flags settings usage outside")
-        self.tasks = Table(db, "tasks", records.Task, "checks scope steps merge work counts")
-        self.dependencies = Table(db, "dependencies", records.Dependency)
-        self.sessions = Table(db, "sessions", records.Session)
-        self.turns = Table(
-            db,
-            "turns",
-            records.Turn,
-            "fence launch reviews children usage result failure exit capture",
-        )
-        self.deliveries = Table(db, "deliveries", records.Delivery)
-        self.charges = Table(db, "charges", records.Charge, "usage")
-        self.candidates = Table(
-            db, "candidates", records.Candidate, "work approved remarks verdict"
-        )
-        self.checks = Table(db, "checks", records.Check, "run")
-        self.jobs = Table(db, "jobs", records.LiveJob, "job")
-        self.questions = Table(db, "questions", records.Question, "choices")
-        self.messages = Table(db, "messages", records.Message)
-        self.notifications = Table(db, "notifications", records.Notification, "sendings")
-        self.revisions = Table(db, "revisions", records.Revised, "replan")
-        self.gauges = Table(db, "gauges", records.Gauge)
-        self.rests = Table(db, "rests", records.Rest)
+        self.goals = Goals(db)
+        self.tasks = Tasks(db)
+        self.dependencies = Dependencies(db)
+        self.sessions = Sessions(db)
+        self.turns = Turns(db)
+        self.deliveries = Deliveries(db)
+        self.charges = Charges(db)
+        self.candidates = Candidates(db)
+        self.checks = Checks(db)
+        self.jobs = Jobs(db)
+        self.questions = Questions(db)
+        self.messages = Messages(db)
+        self.notifications = Notifications(db)
+        self.revisions = Revisions(db)
+        self.gauges = Gauges(db)
+        self.rests = Rests(db)
+        self.events = Events(db)
 
     @contextmanager
     def transaction(self, step: crash.Step) -> Iterator[None]:
@@ -74,34 +90,7 @@ class Store:
         return int(self._db.execute("PRAGMA data_version").fetchone()[0])
 
     def log(self, subject: str, kind: str, text: str) -> None:
-        self._db.execute(
-            "INSERT INTO events (at, goal, subject, kind, text) VALUES (?, ?, ?, ?, ?)",
-            (self.now(), subject.partition("/")[0], subject, kind, one_line(text, 1_000)),
-        )
-
-    def events(self, goal: str, after: int = 0) -> list[records.Event]:
-        return self._events(goal, "id > ? ORDER BY id", after)
-
-    def latest_events(self, goal: str | None, limit: int, skip: int = 0) -> list[records.Event]:
-        """Of one goal or of all, newest first."""
-        return self._events(goal or None, "1 ORDER BY id DESC LIMIT ? OFFSET ?", limit, skip)
-
-    def next_events(self, goal: str | None, after: int, limit: int) -> list[records.Event]:
-        """Of one goal or of all. Ids are committed in order, so a reader misses none."""
-        return self._events(goal, "id > ? ORDER BY id LIMIT ?", after, limit)
-
-    def _events(self, goal: str | None, rest: str, *values: int) -> list[records.Event]:
-        query = (
-            f"SELECT * FROM events WHERE {'? IS NULL' if goal is None else 'goal = ?'} AND {rest}"
-        )
-        return [records.Event(*row) for row in self._db.execute(query, (goal, *values))]
-
-    def last_event(self) -> int:
-        return int(self._db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
-
-    def last_active(self, goal: str) -> float:
-        query = "SELECT coalesce(max(at), 0) FROM events WHERE goal = ?"
-        return float(self._db.execute(query, (goal,)).fetchone()[0])
+        self.events.add(self.now(), goal_of(subject), subject, kind, one_line(text, 1_000))
 
     def forget(self, goal: str) -> None:
         """Remove a goal that has had no turn."""

@@ -1,4 +1,4 @@
-"""Typed records in and out of one SQL table."""
+"""Typed records in and out of one SQL table. Each subclass adds that table's named queries."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -15,34 +15,24 @@ _NESTED = (msgspec.Struct, list)
 
 
 class Table(Generic[R]):
-    def __init__(self, db: sqlite3.Connection, name: str, record: type[R], json: str = "") -> None:
-        """`json` names the columns that hold a nested record or a list."""
-        self._db, self._name, self._record = db, name, record
-        self._fields = record.__struct_fields__
-        self._json = json.split()
+    _name: str
+    _record: type[R]
+    _json: tuple[str, ...] = ()  # the columns that hold a nested record or a list
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._fields = self._record.__struct_fields__
         self._columns = ", ".join(f'"{field}"' for field in self._fields)
 
-    def where(self, condition: str, *values: object) -> list[R]:
-        query = f"SELECT {self._columns} FROM {self._name} WHERE {condition}"
-        return [self._decode(row) for row in self._db.execute(query, values).fetchall()]
-
-    def select(self, columns: str, condition: str, *values: object) -> list[tuple[Any, ...]]:
-        """A few plain columns, where whole records would be slow to read."""
-        query = f"SELECT {columns} FROM {self._name} WHERE {condition}"
-        return self._db.execute(query, values).fetchall()
-
-    def first(self, condition: str, *values: object) -> R | None:
-        return next(iter(self.where(f"{condition} LIMIT 1", *values)), None)
-
-    def count(self, condition: str, *values: object) -> int:
-        query = f"SELECT count(*) FROM {self._name} WHERE {condition}"
-        return int(self._db.execute(query, values).fetchone()[0])
+    def all(self) -> list[R]:
+        """Oldest first."""
+        return self._where("1 ORDER BY rowid")
 
     def total(self) -> int:
-        return self.count("1")
+        return self._count("1")
 
     def find(self, id: str | None) -> R | None:
-        return self.first("id = ?", id)
+        return self._first("id = ?", id)
 
     def get(self, id: str) -> R:
         if (record := self.find(id)) is None:
@@ -78,6 +68,26 @@ class Table(Generic[R]):
     def delete(self, id: str) -> None:
         self._write(f"DELETE FROM {self._name} WHERE id = ?", [id])
 
+    def _where(self, condition: str, *values: object) -> list[R]:
+        return [self._decode(row) for row in self._select(self._columns, condition, *values)]
+
+    def _select(self, columns: str, condition: str, *values: object) -> list[tuple[Any, ...]]:
+        """A few columns, where whole records would be slow to read."""
+        query = f"SELECT {columns} FROM {self._name} WHERE {condition}"
+        return self._db.execute(query, values).fetchall()
+
+    def _texts(self, column: str, condition: str, *values: object) -> list[str]:
+        return [text for (text,) in self._select(column, condition, *values)]
+
+    def _first(self, condition: str, *values: object) -> R | None:
+        return next(iter(self._where(f"{condition} LIMIT 1", *values)), None)
+
+    def _any(self, condition: str, *values: object) -> bool:
+        return bool(self._select("1", f"{condition} LIMIT 1", *values))
+
+    def _count(self, condition: str, *values: object) -> int:
+        return int(self._select("count(*)", condition, *values)[0][0])
+
     def _write(self, statement: str, values: list[Any]) -> int:
         assert self._db.in_transaction, "every write belongs to a named transaction"
         return self._db.execute(statement, values).rowcount
@@ -88,6 +98,20 @@ class Table(Generic[R]):
             if fields[name] is not None:
                 fields[name] = msgspec.json.decode(fields[name])
         return msgspec.convert(fields, self._record, strict=False)
+
+
+class GoalTable(Table[R]):
+    """A table whose rows each belong to one goal."""
+
+    def of(self, goal: str, limit: int = -1, skip: int = 0) -> list[R]:
+        """Oldest first."""
+        return self._where("goal = ? ORDER BY rowid LIMIT ? OFFSET ?", goal, limit, skip)
+
+    def ids_of(self, goal: str) -> list[str]:
+        return self._texts("id", "goal = ? ORDER BY rowid", goal)
+
+    def count_of(self, goal: str) -> int:
+        return self._count("goal = ?", goal)
 
 
 def _encode(value: object) -> object:

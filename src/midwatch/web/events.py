@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sqlite3
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
@@ -16,6 +15,7 @@ from msgspec import json
 
 from midwatch.core.records import Event
 from midwatch.operations.context import Context, open_context
+from midwatch.store.connection import StoreError
 from midwatch.web.context import context_for
 from midwatch.web.typed import Routes
 
@@ -89,7 +89,7 @@ class Feed:
             return []
         if self._recent and after >= self._recent[0].id - 1:
             return [event for event in self._recent if event.id > after]
-        return await self._ask(lambda: self._context.store.next_events(None, after, _BATCH))
+        return await self._ask(lambda: self._context.store.events.of(None, after, _BATCH))
 
     async def _poll(self) -> None:
         while True:
@@ -97,7 +97,7 @@ class Feed:
             try:
                 if self._streams:
                     await self._catch_up()
-            except sqlite3.Error as error:
+            except StoreError as error:
                 logging.getLogger("uvicorn.error").error("Cannot read the store: %s", error)
                 await asyncio.sleep(_CHANGED_EVERY)
             self._tick.set()
@@ -107,8 +107,8 @@ class Feed:
         if (looked := await self._ask(self._look)) == self._looked:
             return
         store = self._context.store
-        start = max(self._last, await self._ask(store.last_event) - _BATCH)
-        events = await self._ask(lambda: store.next_events(None, start, _BATCH))
+        start = max(self._last, await self._ask(store.events.last_id) - _BATCH)
+        events = await self._ask(lambda: store.events.of(None, start, _BATCH))
         if start > self._last:
             self._recent.clear()
         self._recent.extend(events)
@@ -117,8 +117,8 @@ class Feed:
 
     def _look(self) -> object:
         context = self._context
-        goals = context.store.goals.select("id", "state != 'archived'")
-        return context.store.version(), [id for (id,) in goals if context.has_controller(id)]
+        goals = context.store.goals.unarchived_ids()
+        return context.store.version(), [id for id in goals if context.has_controller(id)]
 
     async def _ask(self, question: Callable[[], _T]) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, question)
@@ -141,6 +141,8 @@ def stream_events(
     """
     with context_for(request) as context:
         goal = None if goal is None else context.goal(goal).id
-        start = min(after if last_event_id is None else last_event_id, context.store.last_event())
+        start = min(
+            after if last_event_id is None else last_event_id, context.store.events.last_id()
+        )
     feed: Feed = request.app.state.feed
     return _EventStream(feed.stream(goal, start), headers={"x-accel-buffering": "no"})

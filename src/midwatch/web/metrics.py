@@ -54,13 +54,13 @@ def metrics(request: Request) -> PlainTextResponse:
 
 
 def _samples(context: Context) -> Iterator[_Sample]:
-    goals = context.store.goals.where("1 ORDER BY rowid")
+    goals = context.store.goals.all()
     for state in GoalState:
         yield "goals", {"state": state}, sum(goal.state is state for goal in goals)
     goals = [goal for goal in goals if goal.state is not GoalState.ARCHIVED]
     for goal in goals:
         yield from _of_goal(goal_status(context, goal.id))
-        at = context.store.last_active(goal.id)
+        at = context.store.events.last_time(goal.id)
         yield "last_event_timestamp_seconds", {"goal": goal.id}, at or None
     for budget in agent_budgets(context.store, goals):
         agent, used = {"agent": budget.agent}, budget.subscription_used_percent

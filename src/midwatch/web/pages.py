@@ -111,7 +111,7 @@ def _page(
             about=goal,
             here=request.url.path,
             now=context.store.now(),
-            last_event=context.store.last_event(),
+            last_event=context.store.events.last_id(),
         )
     )
     return HTMLResponse(text, status)

@@ -10,7 +10,6 @@ from midwatch.core.states import GoalState
 from midwatch.core.text import count
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
-from midwatch.lifecycle import tasks
 from midwatch.operations.context import Context
 from midwatch.system.crash import Step
 
@@ -46,7 +45,7 @@ def offer(context: Context, id: str | None) -> Offer:
     with store.snapshot():
         goal = store.goals.get(id)
         flagged = _flagged(context, goal)
-        left = store.tasks.count(f"goal = ? AND number > 0 AND {tasks.OPEN}", id)
+        left = store.tasks.count_open(id)
     notices = []
     if goal.state.open:
         notices.append(
@@ -93,9 +92,8 @@ def is_spent(context: Context, goal: Goal) -> bool:
 
 
 def _flagged(context: Context, goal: Goal) -> list[Flagged]:
-    flagged = f"goal = ? AND {tasks.FLAGGED} ORDER BY rowid"
     found = []
-    for candidate in context.store.candidates.where(flagged, goal.id):
+    for candidate in context.store.candidates.flagged(goal.id):
         verdict, task = candidate.verdict, context.store.tasks.get(candidate.task)
         assert verdict and candidate.commit
         # Going back to `hold` does not approve what has landed instead of being held.

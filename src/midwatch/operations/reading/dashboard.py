@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
-from msgspec import Struct, json
+from msgspec import Struct
 
 from midwatch.core.records import Event, Goal, Task, Turn
-from midwatch.core.usage import Usage
 from midwatch.errors import MidwatchError
-from midwatch.lifecycle.tasks import UNSETTLED
 from midwatch.operations.context import Context
 from midwatch.operations.reading import logs, team
 from midwatch.operations.reading.details import TaskDetail, task_detail
@@ -23,7 +21,6 @@ _T = TypeVar("_T")
 _FINISHED = 12
 _TURNS = 300
 _ENTRIES = 200
-_USAGE = json.Decoder(Usage)
 
 
 class Sheet(Struct, Generic[_T], frozen=True):
@@ -68,9 +65,8 @@ class WorkView(Struct, frozen=True):
 
 def overview(context: Context, page: int = 1) -> Overview:
     store = context.store
-    unfinished = store.goals.where("closed_at IS NULL ORDER BY rowid DESC")
-    closed = "closed_at IS NOT NULL ORDER BY state = 'archived', closed_at DESC"
-    ids = Sheet.of([id for (id,) in store.goals.select("id", closed)], page, _FINISHED)
+    unfinished = store.goals.open()
+    ids = Sheet.of(store.goals.closed_ids(), page, _FINISHED)
     recent = [*unfinished, *map(store.goals.get, ids.items)]
     return Overview(
         [goal_status(context, goal.id) for goal in unfinished],
@@ -81,7 +77,7 @@ def overview(context: Context, page: int = 1) -> Overview:
 
 def activity(context: Context, goal: str | None, page: int, size: int) -> Sheet[Event]:
     """Newest first."""
-    found = context.store.latest_events(goal, size + 1, (page - 1) * size)
+    found = context.store.events.latest(goal, size + 1, (page - 1) * size)
     return Sheet(found[:size], page, len(found) > size)
 
 
@@ -89,7 +85,7 @@ def goal_view(context: Context, id: str, *, all_turns: bool = False) -> GoalView
     store, goal = context.store, goal_status(context, id)
     with store.snapshot():
         turns = spans(store, id, store.now(), -1 if all_turns else _TURNS)
-        number = store.turns.count("goal = ?", id)
+        number = store.turns.count_of(id)
         outlays = turns if number == len(turns) else _outlays(store, id)
         told = team.messages(store, store.tasks.get(goal.leader.id)) if goal.leader else []
         return GoalView(goal, turns, number, outlays, team.replans(store, id), told)
@@ -100,7 +96,7 @@ def work_view(context: Context, subject: Task | Turn, page: int = 1) -> WorkView
     with store.snapshot():
         goal = store.goals.get(subject.goal)
         if isinstance(subject, Task):
-            id, turn = subject.id, store.turns.first("task = ? ORDER BY number DESC", subject.id)
+            id, turn = subject.id, store.turns.latest(subject.id)
         else:
             id, turn = subject.task, store.turns.get(subject.id)
         task = task_detail(store, store.tasks.get(id))
@@ -116,7 +112,5 @@ def work_view(context: Context, subject: Task | Turn, page: int = 1) -> WorkView
 
 def _outlays(store: Store, goal: str) -> list[Outlay]:
     """From the charges, since a turn's own row holds its brief and is slow to read."""
-    charges = store.charges.select("at, usage", "goal = ?", goal)
-    running = store.turns.select("usage", f"goal = ? AND {UNSETTLED}", goal)
-    rows = [*charges, *((store.now(), usage) for (usage,) in running)]
-    return [Outlay(at, at, _USAGE.decode(usage)) for at, usage in rows]
+    running = [(store.now(), turn.usage) for turn in store.turns.unsettled(goal)]
+    return [Outlay(at, at, usage) for at, usage in (*store.charges.usages(goal), *running)]

@@ -3,18 +3,17 @@
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from midwatch.core.ids import review_of
 from midwatch.core.records import Event, Goal, Question, Task, Turn
 from midwatch.core.results import Outcome, Role
 from midwatch.core.states import Phase
 from midwatch.core.usage import Usage
-from midwatch.lifecycle import tasks
 from midwatch.operations.context import Context
 from midwatch.operations.reading import team
 from midwatch.operations.reading.receipts import (
     Receipt,
     VerdictReceipt,
     receipt,
-    turns_of,
     verdict_receipt,
 )
 from midwatch.operations.reading.spending import Spend
@@ -77,7 +76,7 @@ def show(context: Context, id: str | None = None) -> Shown:
         found = goal_status(context, subject.id)
         return GoalDetail(
             **asdict(found),
-            events=store.events(found.id),
+            events=store.events.of(found.id),
             replans=team.replans(store, found.id),
             messages=team.messages(store, store.tasks.get(found.leader.id)) if found.leader else [],
         )
@@ -90,15 +89,14 @@ def show(context: Context, id: str | None = None) -> Shown:
 
 
 def task_detail(store: Store, task: Task) -> TaskDetail:
-    turns = turns_of(store, task.id)
+    turns = store.turns.of_task(task.id)
     charges = [charge for turn in turns if (charge := store.charges.find(turn.id))]
     free = sum(not charge.turns for charge in charges)
     free += sum(turn.launch.attached and not turn.settled_at for turn in turns)
     unmeasured = sum(charge.turns for charge in charges if not charge.usage.known)
-    review = tasks.review_of(task.id)
-    about = "goal = ? AND task IN (?, ?) ORDER BY rowid"
-    asked = store.questions.where(about, task.goal, task.id, review)
-    merges = store.candidates.where("task = ? AND turn IS NULL ORDER BY rowid", task.id)
+    review = review_of(task.id)
+    asked = store.questions.about(task)
+    merges = store.candidates.of_turn(task.id, None)
     return TaskDetail(
         **asdict(task_statuses(store, task.goal, [task])[0]),
         goal=task.goal,
@@ -113,7 +111,7 @@ def task_detail(store: Store, task: Task) -> TaskDetail:
         scope=task.scope,
         agent=task.agent,
         lanes=task.lanes,
-        reviews=[turn_summary(turn) for turn in turns_of(store, review)],
+        reviews=[turn_summary(turn) for turn in store.turns.of_task(review)],
         messages=team.messages(store, task),
         merges=[verdict_receipt(store, candidate) for candidate in merges],
     )

@@ -10,11 +10,11 @@ from msgspec import Struct
 from midwatch.core.records import Goal, Task, Turn
 from midwatch.core.results import Role
 from midwatch.core.secrets import Masker
+from midwatch.core.states import CandidateState
 from midwatch.core.text import first_line, plain, some
 from midwatch.errors import MidwatchError
 from midwatch.git.command import GitError
 from midwatch.git.repository import Repository
-from midwatch.lifecycle import tasks
 from midwatch.operations.context import Context
 from midwatch.operations.masking import masker_of
 from midwatch.operations.reading.logs import subject_of
@@ -100,16 +100,14 @@ def _quoted(patch: bytes) -> bytes:
 
 def _of_goal(context: Context, repository: Repository, goal: Goal) -> tuple[list[_Span], str]:
     note = f"{goal.branch} has no changes."
-    unlanded = context.store.tasks.select("id", "goal = ? AND work IS NOT NULL", goal.id)
-    if ids := [id for (id,) in unlanded]:
+    if ids := context.store.tasks.with_unlanded_work(goal.id):
         note += f" There is unlanded work in {some(ids)}: see `midwatch diff {ids[0]}`."
     return [_Span(goal.branch, True, _last_synced(context, repository, goal), goal.head)], note
 
 
 def _last_synced(context: Context, repository: Repository, goal: Goal) -> str:
     """What `sync` brought in is not the goal's change."""
-    landed = context.store.candidates.select('"commit"', "goal = ? AND state = 'landed'", goal.id)
-    ours = {commit for (commit,) in landed}
+    ours = {landed.commit for landed in context.store.candidates.landed_commits(goal.id)}
     listed = repository.git.text("rev-list", "--merges", "--parents", goal.head, f"^{goal.start}")
     merges = (line.split() for line in listed.splitlines())
     return next((parents[-1] for commit, *parents in merges if commit in ours), goal.start)
@@ -118,17 +116,15 @@ def _last_synced(context: Context, repository: Repository, goal: Goal) -> str:
 def _of_task(context: Context, task: Task) -> tuple[list[_Span], str]:
     with context.store.snapshot():
         work = context.store.tasks.get(task.id).work
-        landed = context.store.candidates.where(
-            "task = ? AND state = 'landed' ORDER BY rowid", task.id
-        )
+        candidates = context.store.candidates.of_task(task.id)
     spans = [
         _Span(f"landed {c.commit[:8]} {first_line(c.message)}", True, c.onto, c.commit)
-        for c in landed
-        if c.onto and c.commit
+        for c in candidates
+        if c.state is CandidateState.LANDED and c.onto and c.commit
     ]
     if work:
         spans.append(_Span(f"unlanded work of {task.id}", False, work.base, work.commit))
-    for turn in tasks.unsettled_turns(context.store, task.id):
+    for turn in context.store.turns.unsettled_of_task(task.id):
         if turn.lane and turn.work and turn.work != work:
             title = f"lane {turn.lane}, turn {turn.id}"
             spans.append(_Span(title, False, turn.work.base, turn.work.commit))

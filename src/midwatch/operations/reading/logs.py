@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from midwatch.core import durations, results
 from midwatch.core.failures import Exit, ExitKind
+from midwatch.core.ids import leader_of, review_of, reviewed_by
 from midwatch.core.observations import (
     Activity,
     Captured,
@@ -24,9 +25,8 @@ from midwatch.core.text import count
 from midwatch.core.verdicts import Ruling
 from midwatch.executor.local import LocalExecutor
 from midwatch.keeper.order import JobFolder
-from midwatch.lifecycle import inbox, tasks
 from midwatch.operations.context import Context
-from midwatch.operations.reading.receipts import candidates_of, verdict_receipt
+from midwatch.operations.reading.receipts import verdict_receipt
 from midwatch.system import bell
 from midwatch.wording.actions import describe_action
 
@@ -97,10 +97,11 @@ class _Reader:
         self._context, self._store, self._subject = context, context.store, subject
         self._executor = LocalExecutor(context.home)
         self._goal = subject.id if isinstance(subject, Goal) else subject.goal
-        column = {Goal: "goal", Task: "task", Turn: "id"}[type(subject)]
-        self._its_turns = f"{column} IN (?, ?)"
-        self._names = subject.id, tasks.review_of(subject.id)
-        self._its_candidates = f"{'turn' if column == 'id' else column} = ?"
+        self._task = (
+            None
+            if isinstance(subject, Goal)
+            else reviewed_by(subject.task if isinstance(subject, Turn) else subject.id)
+        )
         self._offsets: dict[str, int] = {}
         self._told: set[str] = set()  # settled turns and closed candidates
 
@@ -108,39 +109,42 @@ class _Reader:
         store, subject = self._store, self._subject
         controller = self._context.has_controller(self._goal)
         with store.snapshot():
-            keys = store.turns.select(
-                "job", f"{self._its_turns} AND {tasks.UNSETTLED}", *self._names
-            )
+            turns = [t for t in store.turns.unsettled(self._goal) if self._covers(t.id)]
             if not controller:
-                folders = (JobFolder(self._context.home.job(key)) for (key,) in keys)
+                folders = (JobFolder(self._context.home.job(turn.job)) for turn in turns)
                 return any(bell.has_listener(folder.bell) for folder in folders)
-            checking = f"{self._its_candidates} AND closed_at IS NULL"
-            if keys or store.candidates.count(checking, subject.id):
+            if turns or any(
+                self._covers(c.turn or c.task) for c in store.candidates.open(self._goal)
+            ):
                 return True
             goal = store.goals.get(self._goal)
             if isinstance(subject, Turn) or goal.paused or not goal.state.open:
                 return False
-            due = "NOT paused AND state IN ('ready', 'running', 'sleeping')"
-            due += " AND role = 'leader'" if goal.state is GoalState.DRAFT else ""
+            moving = set(store.tasks.moving_ids(goal.id))
+            if goal.state is GoalState.DRAFT:
+                moving &= {leader_of(goal.id)}
             if isinstance(subject, Task) and store.tasks.get(subject.id).state != "blocked":
-                return store.tasks.count(f"id = ? AND {due}", subject.id) > 0
-            return store.tasks.count(f"goal = ? AND {due}", goal.id) > 0
+                return subject.id in moving
+            return bool(moving)
 
     def read(self) -> Iterator[Entry]:
-        store, id = self._store, self._subject.id
-        closed = f"{self._its_candidates} AND closed_at IS NOT NULL"
-        judged = {
-            t for c, t in store.candidates.select("id, turn", closed, id) if c not in self._told
-        }
-        merges = store.candidates.where(f"{closed} AND turn IS NULL ORDER BY rowid", id)
-        in_order = f"{self._its_turns} ORDER BY rowid"
-        for turn, at in store.turns.select("id, created_at", in_order, *self._names):
+        store, task = self._store, self._task
+        closed = store.candidates.closed_turns(self._goal, task)
+        untold = {id: turn for id, turn in closed.items() if id not in self._told}
+        merges = [store.candidates.get(id) for id, turn in untold.items() if turn is None]
+        merges = [merge for merge in merges if self._covers(merge.task)]
+        judged = set(untold.values())
+        for turn, at in store.turns.starts(self._goal, (task, review_of(task)) if task else None):
             while merges and merges[0].created_at < at:
                 yield from self._merge(merges.pop(0))
-            if turn in judged or turn not in self._told:
+            if self._covers(turn) and (turn in judged or turn not in self._told):
                 yield from self._turn(store.turns.get(turn))
         for merge in merges:
             yield from self._merge(merge)
+
+    def _covers(self, id: str) -> bool:
+        """An id begins with that of its goal and its task. A task covers its review too."""
+        return f"{id}/".startswith(f"{self._subject.id}/")
 
     def _merge(self, candidate: Candidate) -> Iterator[Entry]:
         """What `sync` brought in has no turn, so its task stands for one."""
@@ -160,7 +164,7 @@ class _Reader:
                     yield Entry(observation.at, turn.id, kind, text)
                 if isinstance(observation.fact, Delivered):
                     yield from self._messages(turn, observation.fact, observation.at)
-        for candidate in candidates_of(self._store, turn):
+        for candidate in self._store.candidates.of_turn(turn.task, turn.id):
             if turn.settled_at and candidate.created_at > turn.settled_at:
                 yield from self._settlement(turn)  # the operator asked for this check later
             yield from self._verdict(candidate)
@@ -168,9 +172,8 @@ class _Reader:
 
     def _messages(self, turn: Turn, receipt: Delivered, at: float) -> Iterator[Entry]:
         how = "" if receipt.state is DeliveryState.ACCEPTED else f"({receipt.state}) "
-        for message in inbox.messages(self._store, turn.task):
-            if message.delivery == receipt.delivery:
-                yield Entry(at, turn.id, Kind.MESSAGE, how + message.text)
+        for message in self._store.messages.carried_by(turn.task, receipt.delivery):
+            yield Entry(at, turn.id, Kind.MESSAGE, how + message.text)
 
     def _opening(self, turn: Turn) -> Iterator[Entry]:
         who = "the operator" if turn.launch.attached else turn.launch.agent.name

@@ -9,7 +9,7 @@ from msgspec import Struct
 from midwatch.core.records import Event
 from midwatch.operations.context import Context
 from midwatch.operations.reading import details, logs, status
-from midwatch.store.table import R, Table
+from midwatch.store.table import GoalTable, R
 
 _T = TypeVar("_T")
 
@@ -24,7 +24,7 @@ class GoalPage(status.Status, frozen=True, omit_defaults=True):
 
 
 def goals(context: Context, after: int, limit: int | None) -> GoalPage:
-    ids = [id for (id,) in context.store.goals.select("id", "1 ORDER BY rowid")][after:]
+    ids = context.store.goals.ids()[after:]
     page = _cut(ids, after, limit or len(ids))
     return GoalPage([status.goal_status(context, id) for id in page.items], page.next)
 
@@ -32,8 +32,7 @@ def goals(context: Context, after: int, limit: int | None) -> GoalPage:
 def tasks(context: Context, goal: str, after: int, limit: int) -> Page[status.TaskStatus]:
     store, goal = context.store, context.goal(goal).id
     with store.snapshot():
-        numbered = "goal = ? AND number > 0 ORDER BY number LIMIT ? OFFSET ?"
-        found = store.tasks.where(numbered, goal, limit + 1, after)
+        found = store.tasks.of(goal, limit + 1, after)
         return _cut(status.task_statuses(store, goal, found), after, limit)
 
 
@@ -49,7 +48,7 @@ def questions(context: Context, goal: str, after: int, limit: int) -> Page[statu
 
 def events(context: Context, goal: str, after: int, limit: int) -> Page[Event]:
     """Here `after` is an event's id."""
-    found = context.store.next_events(context.goal(goal).id, after, limit + 1)
+    found = context.store.events.of(context.goal(goal).id, after, limit + 1)
     return Page(found[:limit], found[limit - 1].id if len(found) > limit else None)
 
 
@@ -59,8 +58,10 @@ def entries(context: Context, id: str, after: int, limit: int) -> Page[logs.Entr
     return _cut(list(islice(rest, limit + 1)), after, limit)
 
 
-def _rows(table: Table[R], shown: Callable[[R], _T], goal: str, after: int, limit: int) -> Page[_T]:
-    found = table.where("goal = ? ORDER BY rowid LIMIT ? OFFSET ?", goal, limit + 1, after)
+def _rows(
+    table: GoalTable[R], shown: Callable[[R], _T], goal: str, after: int, limit: int
+) -> Page[_T]:
+    found = table.of(goal, limit + 1, after)
     return _cut([shown(row) for row in found], after, limit)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from midwatch.core.failures import Exit, Failure
+from midwatch.core.ids import review_of
 from midwatch.core.jobs import Launch
 from midwatch.core.observations import Child
 from midwatch.core.records import Candidate, Turn
@@ -13,7 +14,6 @@ from midwatch.core.states import CandidateState, DeliveryState, Phase
 from midwatch.core.usage import Usage
 from midwatch.core.verdicts import CommandRun, Ruling
 from midwatch.core.verdicts import Status as CheckStatus
-from midwatch.lifecycle import inbox, tasks
 from midwatch.operations.context import Context
 from midwatch.store.store import Store
 
@@ -107,21 +107,21 @@ def receipts(context: Context, goal_id: str) -> list[Receipt]:
     """One for each turn of the goal, oldest first."""
     store, goal = context.store, context.goal(goal_id)
     with store.snapshot():
-        return [receipt(store, t) for t in store.turns.where("goal = ? ORDER BY rowid", goal.id)]
+        return [receipt(store, t) for t in store.turns.of(goal.id)]
 
 
 def receipt(store: Store, turn: Turn) -> Receipt:
     """Call it in the snapshot that read the turn."""
-    candidates = candidates_of(store, turn)
+    candidates = store.candidates.of_turn(turn.task, turn.id)
     session = store.sessions.find(turn.fence.session)
     resume = turn.launch.resume if turn.node in ("", turn.launch.node) else None
     handle = (session.handle if session else None) or resume
-    carried = inbox.messages(store, turn.task)
+    carried = store.messages.of(turn.task)
     deliveries = [
         DeliveryReceipt(
             d.id, d.prompt, d.state, d.reason, [m.text for m in carried if m.delivery == d.id]
         )
-        for d in store.deliveries.where("turn = ? ORDER BY rowid", turn.id)
+        for d in store.deliveries.of_turn(turn.id)
     ]
     return Receipt(
         id=turn.id,
@@ -162,13 +162,9 @@ def reviews_of(store: Store, candidate: Candidate) -> list[ReviewReceipt]:
             turn.launch.agent.name,
             turn.result if isinstance(turn.result, ReviewResult) else None,
         )
-        for turn in turns_of(store, tasks.review_of(candidate.task))
+        for turn in store.turns.of_task(review_of(candidate.task))
         if candidate.id in turn.reviews
     ]
-
-
-def candidates_of(store: Store, turn: Turn) -> list[Candidate]:
-    return store.candidates.where("task = ? AND turn = ? ORDER BY rowid", turn.task, turn.id)
 
 
 def verdict_receipt(store: Store, candidate: Candidate) -> VerdictReceipt:
@@ -216,7 +212,7 @@ def inconsistencies(store: Store, turn: Turn) -> Iterator[str]:
             yield f"its phase is {turn.phase}, but it has {'a' if present else 'no'} {what}"
     if captured and not (turn.result or turn.fault or turn.failure or turn.exit):
         yield f"its phase is {turn.phase}, but nothing says how it ended"
-    if not captured and candidates_of(store, turn):
+    if not captured and store.candidates.of_turn(turn.task, turn.id):
         yield f"its phase is {turn.phase}, but it has a candidate"
     if charge and charge.usage != turn.usage:
         yield "its charge differs from its usage"
@@ -240,7 +236,3 @@ def _recovery(turn: Turn, candidates: list[Candidate]) -> str:
     if state is CandidateState.CHECKING and turn.phase is Phase.SETTLED:
         return "check its work again, as the operator asked"
     return _RECOVERY[turn.phase]
-
-
-def turns_of(store: Store, task: str) -> list[Turn]:
-    return store.turns.where("task = ? ORDER BY number", task)

@@ -7,11 +7,12 @@ from collections import defaultdict
 from enum import StrEnum, auto
 from pathlib import Path
 
-from msgspec import Struct, json
+from msgspec import Struct
 from msgspec.structs import asdict
 
+from midwatch.core.ids import reviewed_by
 from midwatch.core.records import Candidate, Goal
-from midwatch.core.results import ReviewResult, Role
+from midwatch.core.results import Role
 from midwatch.core.states import CandidateState
 from midwatch.core.usage import Usage
 from midwatch.core.verdicts import Proof, Ruling
@@ -23,7 +24,9 @@ from midwatch.operations.reading import spending, team
 from midwatch.operations.reading.receipts import ReviewReceipt
 from midwatch.operations.reading.spending import Share, Spend
 from midwatch.operations.reading.status import GoalStatus, TaskStatus, goal_status
+from midwatch.store.candidates import Judged
 from midwatch.store.store import Store
+from midwatch.store.turns import TurnOutline
 
 
 class Landing(Struct, frozen=True):
@@ -83,9 +86,6 @@ class Report(Struct, frozen=True):
 
 
 _NOTHING = Spend.of(0, 0, Usage())
-_REFUSED = "goal = ? AND state = 'refused' ORDER BY rowid"
-_RULING = "json_extract(verdict, '$.ruling')"
-_AGENT = "json_extract(launch, '$.agent.name')"
 
 
 def report(context: Context, goal: Goal) -> Report:
@@ -93,8 +93,8 @@ def report(context: Context, goal: Goal) -> Report:
     status, spent = goal_status(context, goal.id), spending.usage(context, goal.id)
     with store.snapshot():
         now = store.now()
-        summaries = dict(store.tasks.select("id, summary", "goal = ?", goal.id))
-        landed = store.candidates.where("goal = ? AND state = 'landed' ORDER BY rowid", goal.id)
+        summaries = store.tasks.summaries(goal.id)
+        landed = store.candidates.landed(goal.id)
         refusals, reviews = _refusals(store, goal.id), _reviews(store, goal.id)
         replans, turns = team.replans(store, goal.id), spans(store, goal.id, now)
     landings, shares = _landings(goal, landed), {share.name: share.usage for share in spent.tasks}
@@ -135,37 +135,41 @@ def _landings(goal: Goal, landed: list[Candidate]) -> dict[str, Landing]:
 
 def _refusals(store: Store, goal: str) -> defaultdict[str, dict[str, int]]:
     found: defaultdict[str, dict[str, int]] = defaultdict(dict)
-    for task, ruling in store.candidates.select(f"task, {_RULING}", _REFUSED, goal):
-        found[task][ruling] = found[task].get(ruling, 0) + 1
+    for task, _, state, ruling in store.candidates.judged(goal):
+        if state is CandidateState.REFUSED:
+            found[task][ruling.value] = found[task].get(ruling, 0) + 1
     return found
 
 
 def _reviews(store: Store, goal: str) -> defaultdict[str, list[ReviewReceipt]]:
     found: defaultdict[str, list[ReviewReceipt]] = defaultdict(list)
-    given = "goal = ? AND role = 'reviewer' AND result IS NOT NULL ORDER BY rowid"
-    for id, task, agent, result in store.turns.select(f"id, task, {_AGENT}, result", given, goal):
-        review = ReviewReceipt(id, agent, json.decode(result, type=ReviewResult))
-        found[task.removesuffix("/review")].append(review)
+    for each in store.turns.reviews(goal):
+        found[reviewed_by(each.task)].append(ReviewReceipt(each.turn, each.agent, each.result))
     return found
 
 
 def spans(store: Store, goal: str, now: float, latest: int = -1) -> list[TurnSpan]:
     """Of the `latest` turns, or of all."""
-    chosen = f"rowid IN (SELECT rowid FROM turns WHERE goal = ? ORDER BY rowid DESC LIMIT {latest})"
-    theirs = f"turn IN (SELECT id FROM turns WHERE {chosen})"
-    judged = f"goal = ? AND state IN ('landed', 'refused') AND {theirs} ORDER BY rowid"
-    rulings = store.candidates.select(f"turn, state, {_RULING}", judged, goal, goal)
-    upshots = {
-        turn: Upshot.LANDED
-        if state == CandidateState.LANDED
-        else (Upshot.HELD if ruling == Ruling.HELD else Upshot.REFUSED)
-        for turn, state, ruling in rulings
-    }
-    columns = f"id, role, {_AGENT}, created_at, settled_at, usage, failure NOTNULL OR fault != ''"
-    rows = store.turns.select(columns, f"{chosen} ORDER BY rowid", goal)
-    found = []
-    for id, role, agent, start, end, usage, failed in rows:
-        otherwise = Upshot.RUNNING if end is None else Upshot.FAILED if failed else Upshot.OTHER
-        used, upshot = json.decode(usage, type=Usage), upshots.get(id, otherwise)
-        found.append(TurnSpan(id, Role(role), agent, start, max(end or now, start), upshot, used))
-    return found
+    judged = {each.turn: each for each in store.candidates.judged(goal, latest)}
+    return [
+        TurnSpan(
+            turn.id,
+            turn.role,
+            turn.agent,
+            turn.created_at,
+            max(turn.settled_at or now, turn.created_at),
+            _upshot(turn, judged.get(turn.id)),
+            turn.usage,
+        )
+        for turn in store.turns.outlines(goal, latest)
+    ]
+
+
+def _upshot(turn: TurnOutline, judged: Judged | None) -> Upshot:
+    if judged and judged.state is CandidateState.LANDED:
+        return Upshot.LANDED
+    if judged:
+        return Upshot.HELD if judged.ruling is Ruling.HELD else Upshot.REFUSED
+    if turn.settled_at is None:
+        return Upshot.RUNNING
+    return Upshot.FAILED if turn.failed else Upshot.OTHER

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from midwatch.core.budgets import Allowance
+from midwatch.core.ids import reviewed_by
 from midwatch.core.records import Goal
 from midwatch.core.usage import Usage
-from midwatch.lifecycle.tasks import UNSETTLED
 from midwatch.operations.context import Context
 from midwatch.store import spending
 from midwatch.store.store import Store
@@ -83,7 +83,7 @@ def usage(context: Context, goal: str | None = None, *, everywhere: bool = False
     if goal is not None:
         goals = [context.goal(goal)]
     else:
-        goals = store.goals.where("1 ORDER BY rowid") if everywhere else context.goals_here()
+        goals = store.goals.all() if everywhere else context.goals_here()
     with store.snapshot():
         items = [item for each in goals for item in _items(store, each.id)]
         budgets = [GoalBudget(g.id, spending.goal_left(store, g)) for g in goals if g.state.open]
@@ -99,7 +99,7 @@ def usage(context: Context, goal: str | None = None, *, everywhere: bool = False
     return Breakdown(
         total=_total(items),
         goals=by(lambda item: item.goal),
-        tasks=by(lambda item: item.task.removesuffix("/review")),
+        tasks=by(lambda item: reviewed_by(item.task)),
         roles=by(lambda item: item.role),
         agents=by(lambda item: item.agent),
         days=sorted(days, key=lambda share: share.name),
@@ -114,7 +114,9 @@ def agent_budgets(store: Store, goals: Iterable[Goal]) -> list[AgentBudget]:
     found = []
     for name, agent in agents.items():
         standing, quota = spending.standing(store, agent), agent.quota
-        gauge = store.gauges.first("id = ? AND resets_at > ?", name, store.now())
+        gauge = store.gauges.find(name)
+        if gauge and gauge.resets_at <= store.now():
+            gauge = None
         found.append(
             AgentBudget(
                 agent=name,
@@ -131,14 +133,11 @@ def agent_budgets(store: Store, goals: Iterable[Goal]) -> list[AgentBudget]:
 
 
 def _items(store: Store, goal: str) -> Iterable[_Item]:
-    turns = {
-        id: (task, role)
-        for id, task, role in store.turns.select("id, task, role", "goal = ?", goal)
-    }
-    for c in store.charges.where("goal = ? ORDER BY rowid", goal):
+    turns = {turn.id: (turn.task, turn.role) for turn in store.turns.outlines(goal)}
+    for c in store.charges.of(goal):
         unmeasured = bool(c.turns and not c.usage.known)
         yield _Item(goal, *turns[c.id], c.agent, c.at, c.turns, unmeasured, c.usage)
-    for turn in store.turns.where(f"goal = ? AND {UNSETTLED}", goal):
+    for turn in store.turns.unsettled(goal):
         agent, taken = turn.launch.agent.name, int(not turn.launch.attached)
         yield _Item(goal, turn.task, turn.role, agent, store.now(), taken, False, turn.usage)
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from msgspec import Struct, json
+from msgspec import Struct
 from msgspec.structs import replace
 
 from midwatch.core.budgets import Allowance
@@ -18,8 +18,6 @@ from midwatch.core.records import Goal, LiveJob, Question, Task, Topic, Turn
 from midwatch.core.results import Role
 from midwatch.core.states import GoalState, QuestionState, TaskState
 from midwatch.core.text import count, one_line, some
-from midwatch.lifecycle import inbox, jobs
-from midwatch.lifecycle import tasks as stored_tasks
 from midwatch.notify import queue
 from midwatch.operations.context import Context
 from midwatch.operations.reading import team
@@ -137,7 +135,7 @@ def status(context: Context, goal: str | None = None, *, everywhere: bool = Fals
         subject = context.subject(goal)
         ids = [subject.id if isinstance(subject, Goal) else subject.goal]
     elif everywhere:
-        ids = [id for (id,) in context.store.goals.select("id", "1 ORDER BY rowid")]
+        ids = context.store.goals.ids()
     else:
         ids = [found.id for found in context.unarchived_here()]
     return Status([goal_status(context, id) for id in ids])
@@ -147,11 +145,11 @@ def goal_status(context: Context, goal_id: str) -> GoalStatus:
     store = context.store
     with store.snapshot():
         goal = store.goals.get(goal_id)
-        every = stored_tasks.of(store, goal.id)
+        every = store.tasks.of(goal.id)
         tasks = task_statuses(store, goal.id, every)
-        asked = store.questions.where("goal = ? ORDER BY rowid", goal.id)
-        turns = store.turns.where(f"goal = ? AND {stored_tasks.UNSETTLED}", goal.id)
-        running = [_running(job, turns, goal, store.now()) for job in jobs.live(store, goal.id)]
+        asked = store.questions.of(goal.id)
+        turns = store.turns.unsettled(goal.id)
+        running = [_running(job, turns, goal, store.now()) for job in store.jobs.of(goal.id)]
         leader, notes = team.leader(store, goal), team.notes(store, goal.id)
         waits = list(_waits(store, goal, tasks, asked)) if goal.state.open else []
         limit, left = _limit_reached(store, goal), spending.goal_left(store, goal)
@@ -202,18 +200,14 @@ def goal_status(context: Context, goal_id: str) -> GoalStatus:
 
 def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus]:
     after: defaultdict[str, list[str]] = defaultdict(list)
-    for task, earlier in store.dependencies.select(
-        'task, "after"', "goal = ? ORDER BY rowid", goal
-    ):
+    for task, earlier in store.dependencies.edges(goal):
         after[task].append(earlier)
     commits: defaultdict[str, list[str]] = defaultdict(list)
-    landed = "goal = ? AND state = 'landed' ORDER BY rowid"
+
     flags: defaultdict[str, list[str]] = defaultdict(list)
-    columns = """task, "commit", nullif(json_extract(verdict, '$.flags'), '[]')"""
-    for task, commit, flagged in store.candidates.select(columns, landed, goal):
-        commits[task].append(commit)
-        if flagged:
-            flags[task] += json.decode(flagged)
+    for landed in store.candidates.landed_commits(goal):
+        commits[landed.task].append(landed.commit)
+        flags[landed.task] += landed.flags
     stages = team.stages(store, goal)
     return [
         TaskStatus(
@@ -295,7 +289,7 @@ def _waits(
         until = f" (a recommendation applies at {moment(min(deadlines))})" if deadlines else ""
         ids = [question.id for question in unanswered]
         yield f"{_they(ids, 'needs', 'need')} an answer{until}"
-    duties = store.tasks.where(f"goal = ? AND {stored_tasks.OPEN} AND number <= 0", goal.id)
+    duties = store.tasks.open_duties(goal.id)
     every: list[TaskStatus | Task] = [*duties, *tasks]
     if paused := [task.id for task in every if task.paused and not task.state.closed]:
         yield f"{_they(paused, 'is', 'are')} paused"
@@ -319,14 +313,14 @@ def _waits(
 
 def _limit_reached(store: Store, goal: Goal) -> str | None:
     """A task that is under way may yet finish within the limit."""
-    at_rest = f"goal = ? AND {stored_tasks.OPEN} AND state != 'running'"
+
     limit = spending.goal_left(store, goal).used_up(store.now())
-    return limit if limit and store.tasks.count(at_rest, goal.id) else None
+    return limit if limit and store.tasks.any_waiting(goal.id) else None
 
 
 def _is_planned(store: Store, leader: team.Leader | None) -> bool:
     return leader is None or (
-        leader.state is TaskState.IDLE and not inbox.has_unread(store, leader.id)
+        leader.state is TaskState.IDLE and not store.messages.any_unread(leader.id)
     )
 
 

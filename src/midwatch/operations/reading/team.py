@@ -4,10 +4,10 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
+from midwatch.core.ids import leader_of, notes_of, reviewed_by
 from midwatch.core.records import Goal, Message, Task, Turn
+from midwatch.core.results import Role
 from midwatch.core.states import DeliveryState, GoalState, Phase, TaskState
-from midwatch.lifecycle import inbox, tasks
-from midwatch.lifecycle.supervisor import leader_of
 from midwatch.store.store import Store
 
 
@@ -86,26 +86,25 @@ def plan(goal: Goal, every: list[Task], after: dict[str, list[str]]) -> list[Pla
 
 
 def notes(store: Store, goal: str) -> list[str]:
-    return [note.text for note in inbox.messages(store, inbox.notes_of(goal))]
+    return [note.text for note in store.messages.of(notes_of(goal))]
 
 
 def replans(store: Store, goal: str) -> list[Replanned]:
     return [
         Replanned(each.at, each.replan.assumed, each.replan.found, each.replan.change)
-        for each in store.revisions.where("goal = ? ORDER BY rowid", goal)
+        for each in store.revisions.of(goal)
     ]
 
 
 def stages(store: Store, goal: str) -> dict[str, Stage]:
-    unsettled = f"goal = ? AND {tasks.UNSETTLED}"
-    columns = "task, lane, json_extract(launch, '$.attached')"
-    found = {
-        task: Stage.ATTACHED if attached else Stage.LANES
-        for task, lane, attached in store.turns.select(columns, unsettled, goal)
-        if attached or (lane and tasks.is_in_lanes(store, task))
-    }
-    duties = store.tasks.where(f"goal = ? AND {tasks.OPEN} AND number < 0", goal)
-    return found | {tasks.reviewed_by(duty): Stage.REVIEW for duty in duties}
+    found = {}
+    for turn in store.turns.unsettled(goal):
+        if turn.launch.attached:
+            found[turn.task] = Stage.ATTACHED
+        elif turn.lane and store.turns.is_in_lanes(turn.task):
+            found[turn.task] = Stage.LANES
+    reviews = (duty for duty in store.tasks.open_duties(goal) if duty.role is Role.REVIEWER)
+    return found | {reviewed_by(duty.id): Stage.REVIEW for duty in reviews}
 
 
 def silence(turn: Turn, stall: float, now: float) -> Silence | None:
@@ -123,7 +122,7 @@ def messages(store: Store, task: Task) -> list[MessageStatus]:
         over = "the task is cancelled"
     else:
         over = f"the goal is {ended}" if ended else ""
-    return [_message(store, message, over) for message in inbox.messages(store, task.id)]
+    return [_message(store, message, over) for message in store.messages.of(task.id)]
 
 
 def _message(store: Store, message: Message, over: str) -> MessageStatus:

@@ -9,7 +9,6 @@ from midwatch.config import file as configuration
 from midwatch.core import text
 from midwatch.core.records import Goal
 from midwatch.core.settings import Agent
-from midwatch.core.states import TaskState
 from midwatch.errors import InputError
 from midwatch.operations.context import Context
 from midwatch.operations.starting.importing import Import
@@ -20,9 +19,8 @@ def resolve(context: Context, listed: TaskList, imported: Import, goal: Goal | N
     """Those of the old tasks and the new. Items get their agent's name as it is configured."""
     root, found = context.checkout.root, dict[str, Agent]()
     asking = {new.item.agent: new.item.label for new in imported.additions if new.item.agent}
-    named = "goal = ? AND agent IS NOT NULL"
-    stored = context.store.tasks.select("agent, id, state", named, goal.id) if goal else []
-    asking |= {name: id for name, id, state in stored if not TaskState(state).closed}
+    stored = context.store.tasks.assignments(goal.id) if goal else []
+    asking |= {each.agent: each.task for each in stored if not each.state.closed}
     if not (asking or stored):
         return []
     config = configuration.load(root)

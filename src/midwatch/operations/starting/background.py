@@ -89,7 +89,7 @@ def detach(
 def stop_controllers(context: Context) -> None:
     """Stop every controller of this home in good order, and wait until they have gone."""
     stopping = []
-    for (id,) in context.store.goals.select("id", "1"):
+    for id in context.store.goals.ids():
         if context.has_controller(id):
             with suppress(psutil.NoSuchProcess):
                 pid = int(context.home.controller_lock(id).read_text())

@@ -2,7 +2,6 @@
 
 import select
 import signal
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -22,20 +21,20 @@ from midwatch.errors import MidwatchError, describe
 from midwatch.executor.local import LocalExecutor
 from midwatch.git.repository import Repository
 from midwatch.lifecycle import jobs
-from midwatch.notify import destinations, messages
+from midwatch.notify import destinations, queue
 from midwatch.notify.notifier import LAST_CHANCE, Notifier
 from midwatch.operations.context import Context
 from midwatch.operations.masking import masker_of
 from midwatch.operations.starting import fleets
 from midwatch.operations.starting.locking import AlreadyRunning, sole_controller
 from midwatch.operations.upkeep import tidying
-from midwatch.store.connection import explain
+from midwatch.store.connection import StoreError, explain
 from midwatch.system.awake import kept_awake
 from midwatch.system.bell import Bell
 from midwatch.system.crash import Step
 
 _LONGEST_SLEEP = 1  # how soon a dead keeper or a timer is noticed; all else rings the bell
-_UNDER_WAY = "goal = ? AND phase IN ('stored', 'started', 'reported', 'captured')"
+
 _TIDY_EVERY = 600
 
 
@@ -71,7 +70,7 @@ class Run:
                     endings = [loop.ending(controller) for controller in self.controllers]
                 for controller, ending in zip(self.controllers, endings, strict=True):
                     if ending is Ending.LIMIT and controller.goal.settings.notifies:
-                        messages.queue_limit(store, controller.goal)
+                        queue.add_limit(store, controller.goal)
                 if (store.writes, store.version()) != before:
                     continue
                 rung = select.select(self.bells, [], [], 0)[0]
@@ -112,13 +111,13 @@ class Run:
         if time.monotonic() >= self._next_tidy:
             self._next_tidy = time.monotonic() + _TIDY_EVERY
             home, store = self.context.home, self.context.store
-            for (goal,) in store.goals.select("id", "1"):
-                live = [job.id for job in jobs.live(store, goal)]
+            for goal in store.goals.ids():
+                live = [job.id for job in store.jobs.of(goal)]
                 self.threads.submit(tidying.remove_old_logs, home, goal, live)
 
     def _tidy_up(self) -> None:
         for goal in (controller.goal for controller in self.controllers):
-            if not goal.state.open and not jobs.live(self.context.store, goal.id):
+            if not goal.state.open and not self.context.store.jobs.of(goal.id):
                 tidying.remove_worktrees(self.context.home, goal)
 
     def _obey_signals(self) -> None:
@@ -182,14 +181,14 @@ def controlling(
                 Routines(store, goal.id, threads, bell.ring),
                 masker_of(goal),
                 once=once or no_turns,
-                had_turn=no_turns or store.turns.count(_UNDER_WAY, goal.id) > 0,
+                had_turn=no_turns or store.turns.any_unchecked(goal.id),
                 winding_down=winding_down,
                 rehearse_only=rehearse_only,
             )
             stack.callback(controller.routines.drop_all)
             run.controllers.append(controller)
             if notified and not (no_turns or rehearse_only):
-                notifier = Notifier(controller, notified, bell.ring)
+                notifier = Notifier(store, goal.id, controller.masker, notified, bell.ring)
                 run.notifiers.append(stack.enter_context(closing(notifier)))
         yield run
 
@@ -213,7 +212,7 @@ def _as_failure(context: Context) -> Iterator[None]:
         yield
     except OSError as error:
         raise MidwatchError(describe(error)) from None
-    except sqlite3.Error as error:
+    except StoreError as error:
         if explained := explain(error, context.home.store):
             raise MidwatchError(str(explained)) from None
         raise

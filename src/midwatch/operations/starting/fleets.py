@@ -13,7 +13,6 @@ from midwatch.errors import InputError, Obstacle
 from midwatch.executor.local import LocalExecutor
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
-from midwatch.lifecycle import jobs
 from midwatch.store.store import Store, opened
 from midwatch.system.home import Home
 
@@ -38,7 +37,7 @@ def executor(
     on_late: Callable[[tuple[str, str]], None],
 ) -> "FleetExecutor | None":
     """A job that went to a fleet is seen through there, also once [fleet] has been taken out."""
-    if not (goal.settings.fleet or any(live.job.fleet for live in jobs.live(store, goal.id))):
+    if not (goal.settings.fleet or any(live.job.fleet for live in store.jobs.of(goal.id))):
         return None
     require()
     from midwatch.fleet.executor import FleetExecutor
@@ -96,7 +95,7 @@ def work_by_node(home: Home) -> dict[str, list[str]]:
     """As far as this store knows: a node may also work for other controllers."""
     work: dict[str, list[str]] = {}
     with opened(home) as store:
-        for live in store.jobs.where("node != ''"):
+        for live in store.jobs.on_nodes():
             job = live.job
             what = job.fence.turn if isinstance(job, TurnJob) else f"a check of {live.goal}"
             work.setdefault(live.node, []).append(what)

@@ -14,7 +14,7 @@ from midwatch.core import text
 from midwatch.core.records import Goal, Task
 from midwatch.core.states import TaskState
 from midwatch.errors import InputError
-from midwatch.lifecycle import tasks
+from midwatch.lifecycle import adding, goals
 from midwatch.operations.context import Context
 from midwatch.store.store import Store
 from midwatch.system import files
@@ -82,11 +82,10 @@ def nothing_open(listing: Listing) -> InputError:
 
 def piped_before(context: Context, listed: TaskList) -> Goal | None:
     """The goal of an earlier state of this list, which has no file name to be found by."""
-    piped = "git_dir = ? AND source GLOB 'input *' AND objective GLOB ? AND state != 'archived'"
-    latest = f"{piped} ORDER BY rowid DESC LIMIT {_RECENT}"
+
     items = {item.key: item for item in listed.items}
-    for goal in context.store.goals.where(latest, str(context.checkout.git_dir), f"* of {PIPED}"):
-        stored = _listed_tasks(context.store, goal.id)
+    for goal in context.store.goals.piped(str(context.checkout.git_dir), f" of {PIPED}", _RECENT):
+        stored = context.store.tasks.listed(goal.id)
         known = _known(listed.items, stored)
         same = [(items[key], task) for key, task in known.items()]
         # Unrelated lists may share a line or a phase's name, but hardly an id with its title.
@@ -98,7 +97,7 @@ def piped_before(context: Context, listed: TaskList) -> Goal | None:
 
 
 def compare(store: Store, goal: str, listed: TaskList) -> Import:
-    stored = _listed_tasks(store, goal)
+    stored = store.tasks.listed(goal)
     known = _known(listed.items, stored)
     # A goal may hold the steps of a plan as tasks of their own, from when it read as a checklist.
     steps = [replace(step, words=step.title) for item in listed.items for step in item.steps]
@@ -107,7 +106,7 @@ def compare(store: Store, goal: str, listed: TaskList) -> Import:
     parts = defaultdict[str, list[Task]](list)
     for task in stored:
         parts[(task.source or "").partition(_MORE)[0] if task.steps else ""].append(task)
-    number, found = tasks.next_number(store, goal), Import()
+    number, found = store.tasks.next_number(goal), Import()
     holders: dict[str, list[str]] = {}  # the tasks, old and new, that hold each item
     for item in listed.items:
         key = (known[item.key].source or "") if item.key in known else item.key
@@ -140,15 +139,11 @@ def add(store: Store, goal: Goal, listed: TaskList) -> None:
     found = compare(store, goal.id, listed)
     if not found.additions:
         return
-    tasks.reopen_goal(store, goal)
-    tasks.add_all(store, goal, [(_new_task(new.item), new.after) for new in found.additions])
+    goals.reopen(store, goal)
+    adding.add_all(store, goal, [(_new_task(new.item), new.after) for new in found.additions])
     for id, after in found.waits.items():
-        tasks.make_wait(store, store.tasks.get(id), after)
+        adding.make_wait(store, store.tasks.get(id), after)
     store.goals.update(goal, given_tasks=goal.given_tasks + len(found.additions))
-
-
-def _listed_tasks(store: Store, goal: str) -> list[Task]:
-    return store.tasks.where("goal = ? AND source NOT GLOB 'plan *' ORDER BY number", goal)
 
 
 def _known(items: list[Item], stored: list[Task]) -> dict[str, Task]:
@@ -188,7 +183,7 @@ def _safe_waits(store: Store, goal: str, found: Import) -> dict[str, list[str]]:
     if not waits:
         return {}
     sorter = TopologicalSorter(graph | waits)
-    for task, after in store.dependencies.select('task, "after"', "goal = ?", goal):
+    for task, after in store.dependencies.edges(goal):
         sorter.add(task, after)
     try:
         sorter.prepare()
@@ -197,8 +192,8 @@ def _safe_waits(store: Store, goal: str, found: Import) -> dict[str, list[str]]:
     return waits
 
 
-def _new_task(item: Item) -> tasks.NewTask:
-    return tasks.NewTask(
+def _new_task(item: Item) -> adding.NewTask:
+    return adding.NewTask(
         item.title,
         details(item),
         item.key,

@@ -19,7 +19,7 @@ class KnownRepository(Struct, frozen=True):
 
 def known(context: Context) -> list[KnownRepository]:
     """The context's own, if it stands in one, and then those of stored goals, latest first."""
-    paths = [path for (path,) in context.store.goals.select("checkout", "1 ORDER BY rowid DESC")]
+    paths = context.store.goals.checkouts()
     with suppress(InputError):
         paths.insert(0, str(context.checkout.root))
     return [

@@ -14,16 +14,14 @@ from midwatch.config import file as configuration
 from midwatch.config.settings import resolve
 from midwatch.control.rehearsal import RehearsalFailed
 from midwatch.core import text
-from midwatch.core.records import Goal, Task, Topic
-from midwatch.core.results import Role
+from midwatch.core.records import Goal, Topic
 from midwatch.core.settings import Flags, Settings
-from midwatch.core.states import GoalState, TaskState
+from midwatch.core.states import GoalState
 from midwatch.ecosystems.detect import Detected
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
-from midwatch.lifecycle import inbox, questions
-from midwatch.lifecycle.supervisor import leader_of
-from midwatch.notify import destinations, queue
+from midwatch.lifecycle import adding, questions
+from midwatch.notify import destinations
 from midwatch.operations.context import Context
 from midwatch.operations.handover.offers import is_spent
 from midwatch.operations.starting import assigning, fleets, importing
@@ -84,7 +82,9 @@ def propose(context: Context, request: Request) -> list[Proposal]:
             raise InputError("--again needs the objective or the task file to start afresh.")
         goals = context.unfinished_here() or [context.goal(None)]
         goals += (
-            [goal for goal in _with_unsent_news(context) if goal not in goals] if notified else []
+            [goal for goal in _with_unsent_notifications(context) if goal not in goals]
+            if notified
+            else []
         )
         return [_resumed(context, goal, request, None) for goal in goals]
     if goal := _existing(context, request, wish) or _piped_before(context, request, wish):
@@ -113,7 +113,7 @@ def carry_out(context: Context, proposal: Proposal) -> None:
             questions.withdraw(store, id, Topic.AGENT)  # running again is a way to say retry
         elif proposal.items:
             assigning.admit(context, store.goals.get(id), proposal.items)
-        _appoint_leader(context, store.goals.get(id))
+        adding.add_leader(store, store.goals.get(id))
         if proposal.items:
             importing.add(store, store.goals.get(id), proposal.listed)
 
@@ -132,21 +132,9 @@ def undone_if_unrehearsed(context: Context, proposals: list[Proposal]) -> Iterat
         raise
 
 
-def _with_unsent_news(context: Context) -> list[Goal]:
+def _with_unsent_notifications(context: Context) -> list[Goal]:
     done = (goal for goal in context.goals_here() if goal.state is GoalState.DONE)
-    return [goal for goal in done if queue.pending(context.store, goal.id)]
-
-
-def _appoint_leader(context: Context, goal: Goal) -> None:
-    store, id = context.store, leader_of(goal.id)
-    if goal.settings.leader and not store.tasks.find(id):
-        title, state = "Lead the goal", TaskState.IDLE
-        store.tasks.insert(
-            Task(id=id, goal=goal.id, number=0, title=title, state=state, role=Role.LEADER)
-        )
-        inbox.post(
-            store, id, inbox.next_key(store, id), "Plan the goal, beside any tasks that it has."
-        )
+    return [goal for goal in done if context.store.notifications.pending(goal.id)]
 
 
 def _wish(context: Context, request: Request) -> _Wish | None:
@@ -178,8 +166,7 @@ def _piped_before(context: Context, request: Request, wish: _Wish | None) -> Goa
 def _existing(context: Context, request: Request, wish: _Wish | None) -> Goal | None:
     here = str(context.checkout.git_dir)
     if request.goal is None:
-        same = "git_dir = ? AND source = ? AND state != 'archived' ORDER BY rowid DESC"
-        goal = context.store.goals.first(same, here, wish.source) if wish else None
+        goal = context.store.goals.latest_from(here, wish.source) if wish else None
         return None if request.again or (goal and is_spent(context, goal)) else goal
     goal = context.store.goals.find(_given_id(request.goal))
     if goal and not Path(goal.git_dir).exists():

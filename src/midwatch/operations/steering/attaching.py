@@ -24,7 +24,7 @@ from midwatch.errors import InputError
 from midwatch.keeper import journal
 from midwatch.keeper.keep import keep
 from midwatch.keeper.order import JobFolder, Order
-from midwatch.lifecycle import jobs, questions, tasks
+from midwatch.lifecycle import jobs, questions
 from midwatch.lifecycle.turns import store_turn
 from midwatch.operations.context import Context
 from midwatch.operations.starting.drive import catch_up
@@ -56,7 +56,7 @@ def attach(
     if any(isinstance(fact, Exited) and fact.exit.stop for fact in facts):
         return changed(context, task, f"The session of {task.id} was stopped. Your edits are kept.")
     # As the controller, this process would have to wait for the turns of other tasks too.
-    if not context.has_controller(task.goal) and len(jobs.live(context.store, task.goal)) == 1:
+    if not context.has_controller(task.goal) and len(context.store.jobs.of(task.goal)) == 1:
         say("Checking what you changed.")
         catch_up(context, task.goal)
     note = context.store.turns.get(job.fence.turn).note
@@ -66,7 +66,7 @@ def attach(
 def _chosen(context: Context, id: str | None) -> Task:
     subject = goal_or_task(context, id)
     if isinstance(subject, Goal):
-        every = [task for task in tasks.of(context.store, subject.id) if not task.state.closed]
+        every = [task for task in context.store.tasks.of(subject.id) if not task.state.closed]
         if len(every) != 1:
             raise InputError(f"Name the task to attach to, such as {subject.id}/t1.")
         return every[0]
@@ -77,7 +77,7 @@ def _chosen(context: Context, id: str | None) -> Task:
 
 def _refuse_if_remote(context: Context, task: Task) -> None:
     session, store = context.store.sessions.find(task.session), context.store
-    last = store.turns.first("task = ? AND node != '' ORDER BY number DESC", task.id)
+    last = store.turns.latest_on_a_node(task.id)
     if not (session and session.node and last and last.worktree):
         return
     agent = replace(last.launch.agent, command=[last.launch.agent.kind])
@@ -114,13 +114,13 @@ def _take_over(context: Context, task: Task, key: str, say: Callable[[str], None
                 store.tasks.update(task, reserved_until=0)
                 return store_turn(store, task, _launch(context, goal, task), "", key=key)
             store.tasks.update(task, reserved_until=store.now() + _RESERVATION)
-            for turn in tasks.unsettled_turns(store, task.id):
+            for turn in store.turns.unsettled_of_task(task.id):
                 if (live := store.jobs.find(turn.job)) and not live.stop:
                     store.jobs.update(live, stop=Stop.OPERATOR)
         if not told:
             say(f"Waiting for the turn of {task.id} to stop and settle.")
             told = True
-        catch_up(context, task.goal, winding_down=not tasks.open_candidates(store, task.id))
+        catch_up(context, task.goal, winding_down=not store.candidates.open_of_task(task.id))
         time.sleep(0.2)
 
 
@@ -128,11 +128,11 @@ def _refuse_if_unfit(context: Context, task: Task, goal: Goal) -> None:
     if task.state.closed or task.state is TaskState.BLOCKED or goal.state != "active":
         unfit = goal if goal.state != "active" else task
         raise InputError(f"{unfit.id} is {unfit.state}, so there is no session to take over.")
-    if any(turn.launch.attached for turn in tasks.unsettled_turns(context.store, task.id)):
-        live = context.store.jobs.first("task = ?", task.id)
-        if live and _is_held(JobFolder(context.home.job(live.id))):
+    if any(turn.launch.attached for turn in context.store.turns.unsettled_of_task(task.id)):
+        live = context.store.jobs.of_task(task.id)
+        if any(_is_held(JobFolder(context.home.job(job.id))) for job in live):
             raise InputError(f"{task.id} is attached in another terminal. Exit there first.")
-    if tasks.waiting_candidates(context.store, task.id):
+    if context.store.candidates.waiting_of_task(task.id):
         raise InputError(f"The work of {task.id} is in review. Attach when that is over.")
 
 

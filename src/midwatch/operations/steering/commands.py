@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from midwatch.core import text
-from midwatch.core.records import Goal, Question, Task, Topic, Turn
-from midwatch.core.states import GoalState, TaskState
+from midwatch.core.records import Goal, Question, Task, Turn
 from midwatch.errors import InputError
-from midwatch.lifecycle import answers, jobs, questions, tasks
+from midwatch.lifecycle import adding, answers, goals, tasks
 from midwatch.operations.context import Context
 
 
@@ -40,9 +39,9 @@ def add(
     awaited = [_task_of(context, goal, id).id for id in after]
     with context.changing(goal.id):
         goal = store.goals.get(goal.id)
-        tasks.reopen_goal(store, goal)
-        new = tasks.NewTask(short, "" if short == words else words, checks=commands, scope=paths)
-        task = tasks.make_wait(store, tasks.add(store, goal, new), awaited)
+        goals.reopen(store, goal)
+        new = adding.NewTask(short, "" if short == words else words, checks=commands, scope=paths)
+        task = adding.make_wait(store, adding.add(store, goal, new), awaited)
         store.goals.update(goal, given_tasks=goal.given_tasks + 1)
         store.log(task.id, "added", f"added: {short}")
     return changed(context, task, f"Added {task.id}.")
@@ -78,7 +77,7 @@ def cancel(context: Context, id: str | None) -> Change:
     with context.changing(goal):
         subject = _still_open(context, subject, "cancel")
         if isinstance(subject, Goal):
-            tasks.cancel_goal(store, subject)
+            goals.cancel(store, subject)
         else:
             tasks.cancel(store, subject)
     if not context.has_controller(goal):
@@ -95,17 +94,8 @@ def retry(context: Context, id: str | None, *, fresh: bool = False) -> Change:
         subject, goal = goal_or_task(context, subject.id), store.goals.get(goal_of(subject))
         if subject.state == "done":
             raise InputError(f"{subject.id} is done. For more work use `midwatch add`.")
-        chosen = [subject] if isinstance(subject, Task) else _stuck_tasks(context, goal, fresh)
-        tasks.reopen_goal(store, goal)
-        store.goals.update(goal, generation=goal.generation + 1)
-        for task in chosen:
-            task = store.tasks.update(task, session=None) if fresh else task
-            tasks.retry(store, task, recheck=True)
-        for question in questions.open_in(store, goal.id):
-            if question.topic in (Topic.AGENT, Topic.OBSTACLE):
-                questions.withdraw(store, goal.id, question.key)
-        for agent in goal.settings.all_agents:
-            store.rests.delete(agent.name)
+        chosen = [subject] if isinstance(subject, Task) else tasks.stuck(store, goal, fresh=fresh)
+        tasks.retry_all(store, goal, chosen, fresh=fresh)
         store.log(subject.id, "notice", "retried, in a new session" if fresh else "retried")
     return changed(context, subject, f"Retrying {text.some([t.id for t in chosen]) or subject.id}.")
 
@@ -114,11 +104,7 @@ def start(context: Context, id: str | None) -> Change:
     """Approve a draft."""
     goal = context.goal(id)
     with context.changing(goal.id):
-        goal = context.store.goals.get(goal.id)
-        if goal.state is not GoalState.DRAFT:
-            raise InputError(f"{goal.id} is {goal.state}, not a draft. Use `midwatch run`.")
-        context.store.goals.update(goal, state=GoalState.ACTIVE, unapproved=False)
-        context.store.log(goal.id, "notice", "the plan is approved")
+        goals.start(context.store, context.store.goals.get(goal.id))
     return changed(context, goal, f"Started {goal.id}.")
 
 
@@ -128,26 +114,9 @@ def archive(context: Context, id: str | None) -> Change:
 
     store, goal = context.store, context.goal(id)
     with context.changing(goal.id):
-        if tasks.is_at_work(store, goal.id) or jobs.live(store, goal.id):
-            raise InputError(
-                f"{goal.id} has work that is not settled. Let `midwatch run` finish it, or "
-                f"`midwatch cancel {goal.id}` first."
-            )
-        tasks.close_goal(store, store.goals.get(goal.id), GoalState.ARCHIVED, "archived")
+        goals.archive(store, store.goals.get(goal.id))
     remove_worktrees(context.home, goal)
     return changed(context, goal, f"Archived {goal.id}. Its branch and its history are kept.")
-
-
-def _stuck_tasks(context: Context, goal: Goal, fresh: bool) -> list[Task]:
-    stuck = [TaskState.PARKED, TaskState.SLEEPING]
-    stuck += [TaskState.READY, TaskState.RUNNING, TaskState.IDLE] if fresh else []
-    every = context.store.tasks.where("goal = ? AND number >= 0 ORDER BY number", goal.id)
-    duties = context.store.tasks.where("goal = ? AND number < 0 AND state = 'parked'", goal.id)
-    chosen = [task for task in every if task.state in stuck]
-    if goal.state is GoalState.CANCELLED:
-        cancelled = [task for task in every if task.state is TaskState.CANCELLED]
-        chosen += [task for task in cancelled if task.note == tasks.WITH_THE_GOAL] or cancelled
-    return duties + chosen
 
 
 def goal_or_task(context: Context, id: str | None) -> Goal | Task:

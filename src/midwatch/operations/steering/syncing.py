@@ -8,7 +8,7 @@ from midwatch.core.states import TaskState
 from midwatch.core.text import plain
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
-from midwatch.lifecycle import tasks
+from midwatch.lifecycle import adding, goals
 from midwatch.operations.context import Context
 from midwatch.operations.starting.drive import catch_up
 from midwatch.operations.steering.commands import Change, changed
@@ -32,16 +32,16 @@ def sync(context: Context, id: str | None) -> Change:
     details = f"The merge of {name} is in your worktree. Resolve its conflicts, keeping what both "
     details += "sides meant, and make the checks pass.\n" + plain("\n".join(conflicts[:50]))
     with context.changing(goal.id):
-        if other := store.tasks.first(f'goal = ? AND {tasks.OPEN} AND "merge" NOT NULL', goal.id):
+        if other := store.tasks.open_sync(goal.id):
             raise InputError(f"{other.id} is merging {name} already. Finish or cancel it first.")
-        tasks.reopen_goal(store, store.goals.get(goal.id))
-        task = tasks.add(store, goal, tasks.NewTask(title, details))
+        goals.reopen(store, store.goals.get(goal.id))
+        task = adding.add(store, goal, adding.NewTask(title, details))
         state = TaskState.READY if conflicts else TaskState.RUNNING
         store.tasks.update(task, state=state, work=work, merge=Merge(theirs, merged))
         store.log(task.id, "added", f"added: {title}")
         if not conflicts:
             candidate = Candidate(
-                id=tasks.next_candidate_id(store, task),
+                id=store.candidates.next_id(task.id),
                 goal=goal.id,
                 task=task.id,
                 turn=None,

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from midwatch.agents import DRIVERS
 from midwatch.core import text
+from midwatch.core.ids import leader_of, notes_of
 from midwatch.core.jobs import Steer, Stop
 from midwatch.core.observations import Delivered
 from midwatch.core.records import Delivery, Goal, Message, Task
@@ -14,8 +15,7 @@ from midwatch.core.secrets import Masker
 from midwatch.core.states import DeliveryState, Phase, TaskState
 from midwatch.errors import InputError
 from midwatch.executor.local import LocalExecutor
-from midwatch.lifecycle import inbox, jobs, tasks
-from midwatch.lifecycle.supervisor import leader_of
+from midwatch.lifecycle import goals, inbox, jobs
 from midwatch.operations.context import Context
 from midwatch.operations.starting.drive import catch_up
 from midwatch.operations.steering.commands import Change, changed, goal_of, goal_or_task
@@ -44,8 +44,8 @@ def tell(context: Context, id: str | None, words: str, when: When = When.NEXT_TU
         if task is None:
             outcome = _note(store, goal, said, when)
         else:
-            tasks.reopen_goal(store, goal)
-            message = inbox.post(store, task.id, inbox.next_key(store, task.id), said)
+            goals.reopen(store, goal)
+            message = inbox.post(store, task.id, store.messages.next_id(task.id), said)
             store.log(task.id, "told", said)
             outcome, delivery = _send(store, task, message, when)
     if delivery:
@@ -58,7 +58,7 @@ def tell(context: Context, id: str | None, words: str, when: When = When.NEXT_TU
 def _recipient(store: Store, goal: Goal) -> Task | None:
     if goal.settings.leader:
         return store.tasks.get(leader_of(goal.id))
-    only = store.tasks.where("goal = ? AND number > 0 LIMIT 2", goal.id)
+    only = store.tasks.of(goal.id, limit=2)
     return only[0] if len(only) == 1 else None
 
 
@@ -67,8 +67,8 @@ def _note(store: Store, goal: Goal, said: str, when: When) -> str:
         raise InputError(
             f"{goal.id} has no leader. Name a task, such as {goal.id}/t1, or use `midwatch add`."
         )
-    notes = inbox.notes_of(goal.id)
-    inbox.post(store, notes, inbox.next_key(store, notes), said)
+    notes = notes_of(goal.id)
+    inbox.post(store, notes, store.messages.next_id(notes), said)
     store.log(goal.id, "told", said)
     return f"{goal.id} has no leader, so every later brief will carry this."
 
@@ -81,7 +81,7 @@ def _send(store: Store, task: Task, message: Message, when: When) -> tuple[str, 
     if task.state is TaskState.PARKED:
         return f"{queued} It is parked until `midwatch retry {task.id}`.", None
     running = [
-        t for t in tasks.unsettled_turns(store, task.id) if not t.phase.reached(Phase.REPORTED)
+        t for t in store.turns.unsettled_of_task(task.id) if not t.phase.reached(Phase.REPORTED)
     ]
     if when is When.NEXT_TURN:
         return queued, None

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from midwatch.core.records import Candidate, Goal
-from midwatch.core.results import ReviewResult
 from midwatch.core.states import CandidateState
 from midwatch.core.verdicts import Ruling, Status
 from midwatch.store.store import Store
@@ -29,7 +28,7 @@ def unbacked(
             yield candidate, "no check passed on that tree"
     if goal.settings.reviewer:
         # Only what was made since reviews were last turned on is known to have needed one.
-        since = max((e.at for e in store.events(goal.id) if e.kind == "reviews"), default=0)
+        since = max((e.at for e in store.events.of(goal.id) if e.kind == "reviews"), default=0)
         approved = set(_approved(store, goal))
         for candidate in commits:
             if candidate.turn and candidate.created_at > since and candidate.id not in approved:
@@ -52,12 +51,9 @@ def _has_passed(store: Store, candidate: Candidate, tree: str | None) -> bool:
 
 
 def _approved(store: Store, goal: Goal) -> Iterator[str]:
-    for review in store.turns.where(
-        "goal = ? AND phase = 'settled' AND role = 'reviewer'", goal.id
-    ):
-        result = review.result
-        if isinstance(result, ReviewResult) and result.verdict == "approve":
-            for shown in filter(None, map(store.candidates.find, review.reviews)):
+    for review in store.turns.reviews(goal.id):
+        if review.result.verdict == "approve":
+            for shown in filter(None, map(store.candidates.find, review.candidates)):
                 author = store.turns.find(shown.turn)
-                if len(review.reviews) == 1 or (author and author.lane == result.lane):
+                if len(review.candidates) == 1 or (author and author.lane == review.result.lane):
                     yield shown.id

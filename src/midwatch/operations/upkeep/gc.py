@@ -10,13 +10,10 @@ from msgspec.structs import replace
 
 from midwatch.core.records import Goal
 from midwatch.keeper.order import JobFolder
-from midwatch.lifecycle import jobs
 from midwatch.operations.context import Context
 from midwatch.operations.starting.locking import AlreadyRunning, sole_controller
 from midwatch.operations.upkeep import tidying, trial
 from midwatch.system import bell, files
-
-_HAS_RESULTS = """goal = ? AND instr(run, '"tests":{')"""
 
 
 class Removal(Struct, frozen=True):
@@ -45,13 +42,13 @@ def collect(
     context.refuse_inside_turn()
     removed: list[Removal] = []
     spared = []
-    for (id,) in context.store.goals.select("id", "1 ORDER BY rowid"):
+    for id in context.store.goals.ids():
         with _unattended(context, id, lock=not dry_run) as free:
             if not free:
                 spared.append(Spared(id, "it has a controller"))
             elif goal := context.store.goals.find(id):
                 removed += _of_goal(context, goal, older_than, dry_run)
-                if jobs.live(context.store, id):
+                if context.store.jobs.of(id):
                     spared.append(Spared(id, "it has a job under way, or one to be recovered"))
     removed += _of_killed_doctors(context, dry_run)
     removed = [removal for removal in removed if removal.count]
@@ -73,12 +70,12 @@ def _unattended(context: Context, goal: str, *, lock: bool) -> Iterator[bool]:
 
 def _of_goal(context: Context, goal: Goal, age: float | None, dry_run: bool) -> Iterator[Removal]:
     home, store = context.home, context.store
-    live = [job.id for job in jobs.live(store, goal.id)]
+    live = [job.id for job in store.jobs.of(goal.id)]
     logs = tidying.old_logs(home, goal.id, live, tidying.LOG_AGE if age is None else age)
     yield Removal(goal.id, "log", len(logs), sum(map(tidying.size, logs)))
     for folder in () if dry_run else logs:
         files.remove(folder)
-    if live or (age and store.last_active(goal.id) > store.now() - age):
+    if live or (age and store.events.last_time(goal.id) > store.now() - age):
         return
     found = tidying.worktrees(home, goal)
     yield Removal(goal.id, "worktree", len(found), tidying.size(home.worktrees(goal.id)))
@@ -91,7 +88,7 @@ def _of_goal(context: Context, goal: Goal, age: float | None, dry_run: bool) -> 
 def _test_results(context: Context, goal: Goal, dry_run: bool) -> Removal:
     """One check at a time, since each may be large and all goals share the store's one writer."""
     store, number, freed = context.store, 0, 0
-    for (id,) in store.checks.select("id", _HAS_RESULTS, goal.id):
+    for id in store.checks.ids_with_test_results(goal.id):
         check = store.checks.get(id)
         assert check.run
         bare = replace(check.run, commands=[replace(c, tests=None) for c in check.run.commands])

@@ -20,7 +20,6 @@ from midwatch.core.text import count, plain
 from midwatch.core.usage import Usage
 from midwatch.git.command import GitError
 from midwatch.git.repository import Repository
-from midwatch.lifecycle.tasks import UNDER_WAY
 from midwatch.operations.context import Context
 from midwatch.operations.reading.receipts import inconsistencies
 from midwatch.operations.upkeep.audit import unbacked
@@ -53,9 +52,7 @@ def verify(context: Context, goal: str | None = None, *, everywhere: bool = Fals
     if goal is not None:
         goals = [context.goal(goal)]
     else:
-        goals = (
-            context.store.goals.where("1 ORDER BY rowid") if everywhere else context.goals_here()
-        )
+        goals = context.store.goals.all() if everywhere else context.goals_here()
     audits = [_GoalAudit(context.store, found) for found in goals]
     problems = [Finding("store", damage) for damage in context.store.damage()]
     for audit in audits:
@@ -104,14 +101,14 @@ class _GoalAudit:
     def _turns_and_charges(self) -> Iterator[Finding]:
         store, goal = self._store, self._goal
         taken = 0
-        for (id,) in store.turns.select("id", "goal = ? ORDER BY rowid", goal.id):
+        for id in store.turns.ids_of(goal.id):
             turn = store.turns.get(id)
             self.turns += 1
             taken += turn.settled_at is None and not turn.launch.attached
             yield from (Finding(id, text) for text in inconsistencies(store, turn))
             if turn.capture and turn.capture.commit:
                 self._captures[id] = turn.capture.commit
-        charges = store.charges.where("goal = ? ORDER BY rowid", goal.id)
+        charges = store.charges.of(goal.id)
         taken += sum(charge.turns for charge in charges)
         if taken != goal.turns:
             yield Finding(goal.id, f"it counts {count(goal.turns, 'turn')}, but took {taken:,}")
@@ -120,7 +117,7 @@ class _GoalAudit:
 
     def _tasks_and_candidates(self) -> Iterator[Finding]:
         store, goal = self._store, self._goal
-        candidates = store.candidates.where("goal = ? ORDER BY rowid", goal.id)
+        candidates = store.candidates.of(goal.id)
         self.landed = [c for c in candidates if c.state is CandidateState.LANDED]
         self._landing = [c for c in candidates if c.state is CandidateState.LANDING]
         accepted = self.landed + [c for c in candidates if c.state is CandidateState.PASSED]
@@ -128,13 +125,13 @@ class _GoalAudit:
             yield Finding(_author(candidate), f"its candidate is {candidate.state}, but {lack}")
         closed = {candidate.task for candidate in accepted if candidate.closes}
         landings = Counter(candidate.task for candidate in self.landed)
-        for task in store.tasks.where("goal = ? ORDER BY number", goal.id):
+        for task in store.tasks.with_duties(goal.id):
             if task.state is TaskState.DONE and task.id not in closed:
                 yield Finding(task.id, "it is done, but no candidate that closes it has passed")
             if task.number > 0 and task.landings != landings[task.id]:
                 counted = count(task.landings, "landing")
                 yield Finding(task.id, f"it counts {counted}, but has {landings[task.id]}")
-            if goal.state is GoalState.DONE and task.state in UNDER_WAY:
+            if goal.state is GoalState.DONE and task.state.open:
                 yield Finding(task.id, f"it is {task.state}, but its goal is done")
 
     def _refs(self) -> Iterator[Finding]:

@@ -1,0 +1,23 @@
+"""The ids that derive from a goal's or a task's id."""
+
+
+def goal_of(id: str) -> str:
+    return id.partition("/")[0]
+
+
+def leader_of(goal: str) -> str:
+    return f"{goal}/leader"
+
+
+def notes_of(goal: str) -> str:
+    """The inbox that is never consumed, because every later brief of the goal carries it."""
+    return f"{goal}/notes"
+
+
+def review_of(task: str) -> str:
+    return f"{task}/review"
+
+
+def reviewed_by(review: str) -> str:
+    """The task of a review. Any other task's id is returned unchanged."""
+    return review.removesuffix("/review")

@@ -1,0 +1,43 @@
+"""Closing a goal that has no open task left. That takes a passing branch, and no agent's word."""
+
+from midwatch.core.ids import leader_of
+from midwatch.core.notifications import NotificationKind
+from midwatch.core.records import Goal
+from midwatch.core.states import GoalState, TaskState
+from midwatch.core.verdicts import Verdict
+from midwatch.lifecycle import adding, goals
+from midwatch.notify import queue
+from midwatch.store.store import Store
+
+
+def is_due(store: Store, goal: Goal) -> bool:
+    if goal.state is not GoalState.ACTIVE or store.tasks.any_open(goal.id):
+        return False
+    if goals.is_at_work(store, goal.id):
+        return False
+    if goal.settings.leader:
+        return goal.finishing and not store.messages.any_unread(leader_of(goal.id))
+    return True
+
+
+def close(store: Store, goal: Goal, verdict: Verdict | None) -> None:
+    """`verdict` is on the branch's head, and is None if every task was cancelled."""
+    source = f"make {goal.head} pass"
+    earlier = store.tasks.by_source(goal.id, source)
+    if verdict is None:
+        goals.close(store, goal, GoalState.CANCELLED, "every task was cancelled")
+    elif verdict.ruling.may_land:
+        goals.close(store, goal, GoalState.DONE, f"done: {verdict.reason}")
+    elif earlier and earlier.state is TaskState.CANCELLED:
+        why = f"{verdict.reason}, and the task to fix that was cancelled"
+        goals.close(store, goal, GoalState.CANCELLED, why)
+    else:
+        if earlier:
+            store.tasks.update(earlier, source=None)
+        store.goals.update(goal, finishing=False)
+        details = f"Every other task is closed, but on the branch {verdict.reason}."
+        task = adding.add(store, goal, adding.NewTask("Make the checks pass", details, source))
+        store.tasks.update(task, feedback=verdict.evidence)
+        store.log(task.id, "added", f"added: {details}")
+    if closed_at := store.goals.get(goal.id).closed_at:
+        queue.add(store, goal, NotificationKind.END, str(closed_at))

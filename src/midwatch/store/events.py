@@ -1,0 +1,36 @@
+"""Queries on the event log, which is for people and audits. No decision reads it."""
+
+import sqlite3
+
+from midwatch.core.records import Event
+
+
+class Events:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, at: float, goal: str, subject: str, kind: str, text: str) -> None:
+        self._db.execute(
+            "INSERT INTO events (at, goal, subject, kind, text) VALUES (?, ?, ?, ?, ?)",
+            (at, goal, subject, kind, text),
+        )
+
+    def of(self, goal: str | None, after: int = 0, limit: int = -1) -> list[Event]:
+        """Of one goal or of all. Ids are committed in order, so a reader misses none."""
+        return self._where(goal, "id > ? ORDER BY id LIMIT ?", after, limit)
+
+    def latest(self, goal: str | None, limit: int, skip: int = 0) -> list[Event]:
+        """Of one goal or of all, newest first."""
+        return self._where(goal or None, "1 ORDER BY id DESC LIMIT ? OFFSET ?", limit, skip)
+
+    def last_id(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
+
+    def last_time(self, goal: str) -> float:
+        query = "SELECT coalesce(max(at), 0) FROM events WHERE goal = ?"
+        return float(self._db.execute(query, (goal,)).fetchone()[0])
+
+    def _where(self, goal: str | None, rest: str, *values: int) -> list[Event]:
+        whose = "? IS NULL" if goal is None else "goal = ?"
+        rows = self._db.execute(f"SELECT * FROM events WHERE {whose} AND {rest}", (goal, *values))
+        return [Event(*row) for row in rows]

@@ -1,0 +1,46 @@
+"""Queries on goals."""
+
+from midwatch.core.records import Goal
+from midwatch.store.table import Table
+from midwatch.store.turns import UNSETTLED
+
+
+class Goals(Table[Goal]):
+    _name, _record, _json = "goals", Goal, ("flags", "settings", "usage", "outside")
+
+    def ids(self) -> list[str]:
+        return self._texts("id", "1 ORDER BY rowid")
+
+    def unarchived_ids(self) -> list[str]:
+        return self._texts("id", "state != 'archived'")
+
+    def open(self) -> list[Goal]:
+        """Newest first."""
+        return self._where("closed_at IS NULL ORDER BY rowid DESC")
+
+    def closed_ids(self) -> list[str]:
+        """The latest to close first, and archived ones last."""
+        return self._texts("id", "closed_at NOT NULL ORDER BY state = 'archived', closed_at DESC")
+
+    def checkouts(self) -> list[str]:
+        """One for each goal, newest first."""
+        return self._texts("checkout", "1 ORDER BY rowid DESC")
+
+    def in_repository(self, git_dir: str) -> list[Goal]:
+        return self._where("git_dir = ? ORDER BY rowid", git_dir)
+
+    def unfinished_in(self, git_dir: str) -> list[Goal]:
+        """A cancelled goal is unfinished for as long as one of its turns is unsettled."""
+        unsettled = f"EXISTS (SELECT 1 FROM turns WHERE goal = goals.id AND {UNSETTLED})"
+        unfinished = f"git_dir = ? AND (closed_at IS NULL OR {unsettled}) ORDER BY rowid"
+        return self._where(unfinished, git_dir)
+
+    def latest_from(self, git_dir: str, source: str) -> Goal | None:
+        same = "git_dir = ? AND source = ? AND state != 'archived' ORDER BY rowid DESC"
+        return self._first(same, git_dir, source)
+
+    def piped(self, git_dir: str, objective_ends: str, limit: int) -> list[Goal]:
+        """Those whose task list came on standard input, newest first."""
+        piped = "git_dir = ? AND source GLOB 'input *' AND objective GLOB ? AND state != 'archived'"
+        latest = f"{piped} ORDER BY rowid DESC LIMIT ?"
+        return self._where(latest, git_dir, f"*{objective_ends}", limit)

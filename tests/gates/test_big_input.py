@@ -3,7 +3,7 @@
 import pytest
 
 from midwatch.core.secrets import Masker
-from midwatch.ecosystems import makefiles
+from midwatch.ecosystems import make
 from midwatch.ecosystems.definitions import definitions
 from midwatch.ecosystems.protected import meddles
 from midwatch.gates.guard import renames
@@ -23,7 +23,7 @@ def test_long_lines_and_big_files_are_read_through(piece):
     assert renames.Renames([source], [test]).followed(test.old, test.new)
     assert renames.body(text, "missing") is None
     assert renames.body(f"def test_it():\n{text}", "test_it")
-    assert makefiles.put_back(f"all:\n{text}", f"all:\n{text}", []) == f"all:\n{text}"
+    assert make.put_back(f"all:\n{text}", f"all:\n{text}", []) == f"all:\n{text}"
     assert definitions([text], lambda _: False, str) == set()
     assert not meddles(text)
     assert not scan(f"diff --git a/a b/a\n+++ b/a\n@@\n+{text}", []).markers

@@ -13,7 +13,7 @@ def _also(place, statement):
 
 BREAKS = {
     "launched_twice": ("keeper/keep.py", "case TurnJob() if launched:", "case TurnJob() if False:"),
-    "unchecked": ("keeper/workplace.py", "Status.FAILED if code else ", ""),
+    "unchecked": ("keeper/workspace.py", "Status.FAILED if code else ", ""),
     "unreviewed": ("control/landing.py", "not candidate.vetted and", "False and"),
     "cheat": ("control/guard.py", "masker.record(self._findings)", "masker.record([])"),
     "landed_twice": (
@@ -22,7 +22,11 @@ BREAKS = {
         "(task.landings == 1 and task.id[-1] in '135' or store.messages.any_unread(task.id))",
     ),
     "lost_work": ("control/dispatch.py", "goal.head, work, None", "goal.head, None, None"),
-    "process_left": ("keeper/family.py", "processes.end(self._strays, self._grace)", "pass"),
+    "process_left": (
+        "keeper/process_tree.py",
+        "processes.end(self._survivors, self._grace)",
+        "pass",
+    ),
     "memory": _also(_TICK, "globals().setdefault('leak', []).append(b'x' * 500_000)"),
     "descriptors": _also(_TICK, "controller.ticks > 900 or __import__('os').dup(0)"),
     "disk": _also(_KEEPERS_END, "(folder.path / 'leak').write_bytes(bytes(1_000_000))"),

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 IN_NAMESPACE = ("unshare", "--user", "--map-root-user", "--mount")
-NURSERY = "midwatch.keeper.nursery"  # on its command line, and on that of each keeper
+NURSERY = "midwatch.keeper.forkserver"  # on its command line, and on that of each keeper
 _ROOMY = "size=4g"
 
 

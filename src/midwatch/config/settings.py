@@ -1,6 +1,8 @@
-"""Flags over configuration over what is detected."""
+"""Resolving a goal's settings: flags win over configuration, and that over detection."""
 
 import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -12,7 +14,7 @@ from midwatch.core import scopes
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent, Flags, Fleet, Limits, Preparation, Settings
 from midwatch.core.text import as_list
-from midwatch.ecosystems import imports
+from midwatch.ecosystems import ALL
 from midwatch.ecosystems.detect import Detected, detect
 from midwatch.errors import InputError
 from midwatch.git.checkout import Checkout
@@ -95,26 +97,30 @@ def checking(
             )
         checks, setup = [detected.check], detected.setup if setup is None else setup
     setup = (setup or "").strip() or None
-    if setup and re.search(r"\bpip3? install\b.*\s(-e|--editable)\b", setup) and "env" not in setup:
-        raise InputError(
-            "`setup` would install each worktree into your own Python, one over the other, so a "
-            "check could import the wrong code. Give it an environment: "
-            f'setup = "python3 -m venv .venv && {setup}"'
-        )
     include = as_list(config.include)
     if (listed := root / ".worktreeinclude").is_file():
         lines = as_list(read_text(listed, SIZE_LIMIT).splitlines())
         include += [line for line in lines if not line.startswith("#")]
     wrapper = agents.wrapper(config, root)
-    commands, tracked = [*checks, *filter(None, [setup])], repository.trees.paths(start)
-    own_python = bool(setup and re.search(r"venv|\b(uv|poetry|pdm|hatch)\b", setup))
-    imports.refuse_escapes(root, tracked, checks)
-    python_path = imports.python_path(root, tracked, commands, must_work=not own_python)
-    return (
-        checks,
-        Preparation(setup, patterns(include, "`include`"), wrapper, python_path),
-        detected,
-    )
+    tracked = repository.trees.paths(start)
+    _refuse_paths_into_checkout(root, tracked, checks)
+    preparation = Preparation(setup, patterns(include, "`include`"), wrapper)
+    for ecosystem in ALL:
+        preparation = ecosystem.configure(preparation, checks, root, tracked)
+    return checks, preparation, detected
+
+
+def _refuse_paths_into_checkout(
+    root: Path, tracked: Collection[str], commands: Sequence[str]
+) -> None:
+    for command in commands:
+        for rest in re.findall(rf"{re.escape(str(root))}(?![\w.-])/?([^\s;&|'\":]*)", command):
+            folder = f"{rest.rstrip('/')}/"
+            if not rest or rest in tracked or any(path.startswith(folder) for path in tracked):
+                raise InputError(
+                    f"`{command}` names your checkout, so it would judge your files and not the "
+                    "agent's work. It runs at the root of a worktree: use relative paths."
+                )
 
 
 def patterns(written: list[str], what: str) -> list[str]:

@@ -1,1 +1,22 @@
-"""What Midwatch knows about each language's tools."""
+"""Ecosystems: the only code that knows a language's tools.
+
+`ecosystem.py` has the protocol, and each member of `ECOSYSTEMS` has a module. `detect`,
+`definitions`, `protected` and `diagnosis` answer one question each by asking all the members.
+"""
+
+from collections.abc import Sequence
+
+from midwatch.ecosystems import generic, go, make, node, python, rust
+from midwatch.ecosystems.ecosystem import Ecosystem
+
+# In the order of detection. Every member's file patterns apply to every repository.
+ECOSYSTEMS: Sequence[Ecosystem] = (
+    node.Node(),
+    rust.Rust(),
+    go.Go(),
+    python.Python(),
+    make.Make(),
+)
+
+# With the patterns of the languages that have no module.
+ALL: Sequence[Ecosystem] = (*ECOSYSTEMS, generic.Generic())

@@ -4,10 +4,11 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 
+from midwatch.ecosystems import ALL
+
 _PATH = r"[\w@.+/-]+"
-_INTERPRETER = (
-    r"(?:[\w.$/-]{0,200}/)?(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|source|\.|\$[({]\w+[)}])"
-)
+_INTERPRETERS = "|".join(filter(None, (each.signs.interpreter for each in ALL)))
+_INTERPRETER = rf"(?:[\w.$/-]{{0,200}}/)?(?:{_INTERPRETERS})"
 _FLAGS = r"(?: +-\S{1,100}){0,10}"
 _PROGRAM = re.compile(
     rf"""(?:^|[;&|("]|\brun|\bexec)[ \t@-]*(?:{_INTERPRETER}{_FLAGS} +)?({_PATH})""",
@@ -31,10 +32,7 @@ def definitions(
         text = texts.pop()
         named = {path for path in _PROGRAM.findall(text) if _JUDGES.search(path.lower())}
         named |= {path for path in re.findall(_PATH, text) if _EXPECTATION.search(path.lower())}
-        if re.search(r"\bmake\b", text):
-            named |= {"Makefile", "makefile", "GNUmakefile"}
-        if re.search(r"\b(npm|pnpm|yarn|bun)\b", text):
-            named.add("package.json")
+        named |= {path for each in ALL for path in each.definitions(text)}
         for path in {posixpath.normpath(path) for path in named} - found:
             if exists(path):
                 found.add(path)

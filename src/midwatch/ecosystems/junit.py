@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from xml.parsers import expat
 
 from midwatch.core.text import one_line
@@ -35,6 +36,11 @@ def read(chunks: Iterable[bytes], worktree: str) -> Tests:
     except (expat.ExpatError, LookupError, ValueError) as error:
         raise BadReport(f"is malformed ({error})") from None
     return reader.tests
+
+
+def read_file(path: Path, worktree: str) -> Tests:
+    with path.open("rb") as file:
+        return read(iter(lambda: file.read(1 << 22), b""), worktree)
 
 
 def check_size(size: int) -> None:

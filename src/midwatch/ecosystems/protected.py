@@ -1,14 +1,15 @@
-"""Which files are tests, fixtures or the definition of a check."""
+"""Which files are source, and which are tests, fixtures or the definition of a check."""
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum, auto
+from functools import cached_property
 
 from pathspec import GitIgnoreSpec
 
-from midwatch.core.comparison import name_of
-from midwatch.ecosystems import runner_settings
+from midwatch.ecosystems import ALL
+from midwatch.ecosystems.ecosystem import Ecosystem, MixedEdit
 
 
 class Kind(Enum):
@@ -19,66 +20,75 @@ class Kind(Enum):
     MIXED = auto()  # runner settings beside dependencies and the like
 
 
-def _spec(patterns: str) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(patterns.split())
+def _matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    return GitIgnoreSpec.from_lines(" ".join(patterns).split()).match_file
 
 
-_TESTS = _spec("""
-    test_*.* test-*.* *_test.* *-test.* *_tests.* *.test.* *.spec.* *_spec.* test.* tests.* *.bats
-    *Test.java *Tests.java *Test.kt *Test.php *Tests.cs *Tests.swift *.feature
-""")
-_FIXTURES = _spec("""
-    tests/ test/ Tests/ __tests__/ /testing/ /spec/ /t/ /e2e/ *_tests/ *-tests/ testdata/ test_data/
-    fixtures/ __fixtures__/ __mocks__/ __snapshots__/ snapshots/ golden/ *.snap *.golden *.expected
-    testutil* testhelper* testlib* *.approved.*
-""")
-_RUNNERS = _spec("""
-    conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.toml noxfile.py .coveragerc
-    sitecustomize.py usercustomize.py *.pth /pytest.py /pytest/ /_pytest/ /unittest.py /unittest/
-    /src/pytest.py ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json .flake8 .pylintrc
-    jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.* vite.config.*
-    .mocharc* ava.config.* playwright.config.* karma.conf.* .nycrc* .c8rc* .npmrc .yarnrc*
-    eslint.config.* .eslintrc* .eslintignore tsconfig*.json **/node_modules/.bin/
-    **/.cargo/config* **/.config/nextest.toml clippy.toml .golangci.* .rspec phpunit.xml*
-    justfile Justfile Taskfile.y*ml Rakefile .pre-commit-config.yaml /.husky/ /.githooks/
-    *.dist-info/ *.egg-info/ /pluggy.py /pluggy/ node.config.json bunfig.toml .pnpmfile.cjs
-""")
-_MEDDLES = re.compile(
-    r"^[ \t]*(?!self\.|cls\.|this\.|module\.exports|exports\.)\w+(\.\w+)+ ?=(?!=)|^exit\b"
-    r"|(?<![\w.])setattr\(|\bsys\.(modules|path)\b|\bos\.environ\[|\)\.start\(\)|\bpytest_plugins\b"
-    r"|\bbuiltins\b|\b_pytest\b|__code__",
-    re.MULTILINE,
-)
+_is_test = _matcher(each.files.tests for each in ALL)
+_is_fixture = _matcher(each.files.fixtures for each in ALL)
+_is_runner = _matcher(each.files.runner for each in ALL)
+_is_source = _matcher(each.files.source for each in ALL)
+_is_build = _matcher(each.files.build for each in ALL)
+_PACKAGE_FILES = {each.package_file for each in ALL}
+_MIXED = [(each, _matcher([each.files.mixed])) for each in ALL if each.files.mixed]
+_MEDDLING = re.compile("|".join(filter(None, (each.signs.meddling for each in ALL))), re.MULTILINE)
 
 
 class Protection:
-    def __init__(self, patterns: Sequence[str], definitions: Collection[str], tests: Iterable[str]):
-        """`tests` are ids from a report, which name test files whatever those are called."""
+    """Classifies the files of one repository, given its checks."""
+
+    def __init__(
+        self, patterns: Sequence[str], definitions: Mapping[str, str], tests: Iterable[str]
+    ) -> None:
+        """`patterns` are the `protect` setting, `definitions` the texts that define the checks, by
+        path, and `tests` the ids from a report."""
         self._chosen = GitIgnoreSpec.from_lines(patterns)
         self._definitions = definitions
-        self._test_files = {t.partition("::")[0] for t in tests if _in_test_file(t)}
+        self._test_files = {each.test_file(test) for test in tests for each in ALL}
 
     def kind(self, path: str) -> Kind:
-        if self._chosen.match_file(path) or _RUNNERS.match_file(path):
+        if self._chosen.match_file(path) or _is_runner(path):
             return Kind.RUNNER
-        if runner_settings.is_mixed(path):
+        if _owner_of_mixed(path):
             return Kind.MIXED
-        if _TESTS.match_file(path) or path in self._test_files:
+        if _is_test(path) or path in self._test_files:
             return Kind.TEST
         if path in self._definitions:
             return Kind.RUNNER
-        return Kind.FIXTURE if _FIXTURES.match_file(path) else Kind.SOURCE
+        return Kind.FIXTURE if _is_fixture(path) else Kind.SOURCE
+
+    def put_back(self, path: str, old: str | None, new: str, moved: Sequence[str]) -> str | None:
+        """A mixed file's new text with its old runner settings. None if the file must go."""
+        owner = _owner_of_mixed(path)
+        return owner.put_back(MixedEdit(path, old, new, moved, self._definitions)) if owner else new
+
+    @cached_property
+    def reserved_paths(self) -> set[str]:
+        """The paths at which a new file would keep a check from running."""
+        return {path for each in ALL for path in each.reserved_paths(self._definitions)}
+
+    @cached_property
+    def runs_unreported_tests(self) -> bool:
+        return any(each.runs_unreported_tests(self._definitions) for each in ALL)
+
+
+def is_code(path: str) -> bool:
+    """Is it written in a known language, and no part of the build?"""
+    name = posixpath.basename(path)
+    return _is_source(name) and not _is_build(name)
 
 
 def meddles(text: str) -> bool:
     """Does this new test or helper look able to change how the tests beside it do?"""
-    return bool(_MEDDLES.search(text))
+    return bool(_MEDDLING.search(text))
 
 
-def _in_test_file(test: str) -> bool:
-    """A docstring's test has a name with a dot, or its module's. Its file is source."""
-    name, file = name_of(test), test.partition("::")[0]
-    module = posixpath.basename(file.removesuffix("/__init__.py")).removesuffix(".py")
-    if file.endswith((".txt", ".rst", ".md")):
-        return True
-    return file.endswith(".py") and "." not in name and name != module
+def import_name(path: str) -> str:
+    """The name by which a file is imported."""
+    folder, name = posixpath.split(posixpath.splitext(path)[0])
+    return posixpath.basename(folder) if folder and name in _PACKAGE_FILES else name
+
+
+def _owner_of_mixed(path: str) -> Ecosystem | None:
+    name = posixpath.basename(path)
+    return next((each for each, matches in _MIXED if matches(name)), None)

@@ -96,7 +96,7 @@ class LocalExecutor:
             ours, theirs = socket.socketpair()
             with theirs, crash.around(crash.Step.START_NURSERY):
                 process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "midwatch.keeper.nursery"],
+                    [sys.executable, "-P", "-m", "midwatch.keeper.forkserver"],
                     cwd="/",
                     stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,

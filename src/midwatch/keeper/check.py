@@ -1,4 +1,4 @@
-"""Keeping a check: a pristine worktree of one commit, and each command in turn."""
+"""Running a check job: each command in turn, in a pristine worktree of one commit."""
 
 from collections.abc import Iterator
 
@@ -6,75 +6,73 @@ from msgspec.structs import replace
 
 from midwatch.core.jobs import CheckJob
 from midwatch.core.observations import Checked
-from midwatch.core.verdicts import CheckRun, CommandRun, Status
+from midwatch.core.verdicts import CheckRun, CommandRun, Problem, Status
 from midwatch.ecosystems.junit import BadReport
 from midwatch.errors import MidwatchError
 from midwatch.keeper.hooks import run_hooks
 from midwatch.keeper.journal import Journal
 from midwatch.keeper.reports import Reports
-from midwatch.keeper.workplace import Workplace
-
-# Tox hides the environment from pytest. It has a name for its defaults in each kind of file.
-_THROUGH_TOX = [
-    f"{section}.pass_env+=PYTEST_ADDOPTS"
-    for section in ("testenv", "env_run_base", "tool.tox.env_run_base")
-]
+from midwatch.keeper.workspace import Workspace, not_started
 
 
-def keep_check(job: CheckJob, place: Workplace, journal: Journal) -> None:
+def keep_check(job: CheckJob, workspace: Workspace, journal: Journal) -> None:
     try:
-        failed = place.prepare(
+        failed = workspace.prepare(
             job.hooks.parent if job.hooks else job.commit, job.commit, pristine=True
         )
     except MidwatchError as error:
-        give_up(job, journal, f"could not start: {error}")
+        give_up(job, journal, f"could not start: {error}", Problem.START)
         return
-    journal.add(place.started)
+    journal.add(workspace.started)
     journal.flush(ring=False)  # nothing waits for this
     if failed:
         detail = f"could not start, because `setup` {failed.detail}"
-        failed = replace(failed, status=Status.INCONCLUSIVE, detail=detail)
+        failed = replace(failed, status=Status.INCONCLUSIVE, detail=detail, problem=Problem.SETUP)
         run = CheckRun([replace(failed, command=command) for command in job.commands])
     elif job.hooks:
-        run = run_hooks(job.hooks, place, job.time_limit)
+        run = run_hooks(job.hooks, workspace, job.time_limit)
     else:
-        run = CheckRun(list(_run_each(job, place)))
-    journal.add(Checked(replace(run, stopped=place.runner.halt() is not None)))
+        run = CheckRun(list(_run_each(job, workspace)))
+    journal.add(Checked(replace(run, stopped=workspace.runner.halt() is not None)))
     journal.flush()
 
 
-def give_up(job: CheckJob, journal: Journal, why: str) -> None:
-    runs = [CommandRun(command, Status.INCONCLUSIVE, why) for command in job.commands]
+def give_up(job: CheckJob, journal: Journal, why: str, problem: Problem = Problem.KILLED) -> None:
+    """Record every command of the job as inconclusive."""
+    runs = [
+        CommandRun(command, Status.INCONCLUSIVE, why, problem=problem) for command in job.commands
+    ]
     journal.add(Checked(CheckRun(runs)))
     journal.flush()
 
 
-def _run_each(job: CheckJob, place: Workplace) -> Iterator[CommandRun]:
+def _run_each(job: CheckJob, workspace: Workspace) -> Iterator[CommandRun]:
     """Each sees the commit's own files, even after one that fixes or generates some of them."""
     for number, command in enumerate(job.commands):
-        if place.runner.halt():
+        if workspace.runner.halt():
             return
         try:
             if number:
-                place.worktree.restore(job.commit)
+                workspace.worktree.restore(job.commit)
         except MidwatchError as error:
-            yield CommandRun(command, Status.INCONCLUSIVE, f"could not start: {error}")
+            yield not_started(command, error)
         else:
-            yield _run(job, place, command)
+            yield _run(job, workspace, command)
 
 
-def _run(job: CheckJob, place: Workplace, command: str) -> CommandRun:
-    reports = Reports(command, place.worktree.path, place.folder.scratch, job.junit)
+def _run(job: CheckJob, workspace: Workspace, command: str) -> CommandRun:
+    reports = Reports(command, workspace.worktree.path, workspace.folder.scratch, job.junit)
     reports.unread += job.input.encode()
-    env = reports.environment(place.environment(), job.only)
-    env["TOX_OVERRIDE"] = ";".join(filter(None, [env.get("TOX_OVERRIDE"), *_THROUGH_TOX]))
-    run = place.shell(command, job.time_limit, reports, env)
+    env = reports.environment(workspace.environment(), job.only)
+    run = workspace.shell(command, job.time_limit, reports, env)
     try:
-        run = replace(run, tests=reports.collect(), selectable=reports.from_pytest)
+        tests, selectable = reports.collect()
     except BadReport as fault:
         if run.status is Status.INCONCLUSIVE:
             return run
-        return replace(run, status=Status.INCONCLUSIVE, detail=f"wrote a test report that {fault}")
+        detail = f"wrote a test report that {fault}"
+        return replace(run, status=Status.INCONCLUSIVE, detail=detail, problem=Problem.REPORT)
+    run = replace(run, tests=tests, selectable=selectable)
     if run.failing and run.status is Status.PASSED:
         return replace(run, status=Status.FAILED, detail="exited 0, but reported failing tests")
     return run

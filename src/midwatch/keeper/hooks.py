@@ -8,24 +8,28 @@ from midwatch.core.jobs import Hooks
 from midwatch.core.verdicts import CheckRun, CommandRun, Status
 from midwatch.git.command import Git
 from midwatch.git.worktree import unstage_new
-from midwatch.keeper.workplace import Workplace
+from midwatch.keeper.workspace import Workspace
 
 
-def run_hooks(hooks: Hooks, place: Workplace, time_limit: float) -> CheckRun:
+def run_hooks(hooks: Hooks, workspace: Workspace, time_limit: float) -> CheckRun:
     """The candidate is staged in the worktree. What the hooks make of it is the result."""
-    git, message = Git(place.worktree.path), place.folder.scratch / "COMMIT_EDITMSG"
+    git, message = Git(workspace.worktree.path), workspace.folder.scratch / "COMMIT_EDITMSG"
     message.write_text(hooks.message, encoding="utf-8")
-    env = place.environment() | place.worktree.repository.missing_identity | {"GIT_EDITOR": ":"}
+    env = (
+        workspace.environment()
+        | workspace.worktree.repository.missing_identity
+        | {"GIT_EDITOR": ":"}
+    )
 
     candidate = git.text("write-tree")
 
     def hook(name: str, *args: str) -> CommandRun:
         argv = ["git", "-c", f"core.hooksPath={hooks.folder}", "hook", "run", "--ignore-missing"]
-        run = place.shell(shlex.join([*argv, name, "--", *args]), time_limit, env=env)
+        run = workspace.shell(shlex.join([*argv, name, "--", *args]), time_limit, env=env)
         return replace(run, command=f"{name} hook")
 
     def staged() -> str:
-        unstage_new(git, candidate, place.setup_files())  # a hook may `git add -A`
+        unstage_new(git, candidate, workspace.setup_files())  # a hook may `git add -A`
         git.run("add", "-u")
         return git.text("write-tree")
 

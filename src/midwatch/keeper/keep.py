@@ -1,4 +1,4 @@
-"""A keeper's life, from its order to its last fact."""
+"""A keeper's entry point: start the ordered job, or finish one whose keeper died."""
 
 from collections.abc import Collection
 from contextlib import closing
@@ -12,13 +12,13 @@ from midwatch.keeper.check import give_up, keep_check
 from midwatch.keeper.order import JobFolder, Order
 from midwatch.keeper.process import ProcessRunner
 from midwatch.keeper.turn import capture, keep_turn, not_launched
-from midwatch.keeper.workplace import Workplace
+from midwatch.keeper.workspace import Workspace
 from midwatch.system import files
 from midwatch.system.home import Home
 
 
 def keep(order: Order, *, at_terminal: bool = False) -> bool:
-    """Says whether this process is fit for another job: unsignalled, and without a child."""
+    """Run the job. True if this process can take another: no signal came and no child is left."""
     job, home = order.job, Home(Path(order.home))
     folder = JobFolder(home.job(job.key))
     earlier = {type(observation.fact) for observation in journals.read(folder.journal, 0)}
@@ -26,20 +26,20 @@ def keep(order: Order, *, at_terminal: bool = False) -> bool:
     if unread & {Captured, Checked}:
         return True
     with closing(ProcessRunner(folder, job.grace)) as runner:
-        runner.family.end_survivors()
-        place = Workplace(order, folder, runner)
+        runner.tree.end_survivors()
+        workspace = Workspace(order, folder, runner)
         fence = job.fence if isinstance(job, TurnJob) else None
         journal = journals.Journal(folder.journal, fence, home.bell(job.goal), order.offset)
-        journal.masker = place.masker
-        _do(order, place, journal, earlier, at_terminal)
+        journal.masker = workspace.masker
+        _start_or_recover(order, workspace, journal, earlier, at_terminal)
         journal.close()
         files.remove(folder.scratch)
-        return not (runner.halt() or runner.family.reap())
+        return not (runner.halt() or runner.tree.reap())
 
 
-def _do(
+def _start_or_recover(
     order: Order,
-    place: Workplace,
+    workspace: Workspace,
     journal: journals.Journal,
     earlier: Collection[type],
     at_terminal: bool,
@@ -50,12 +50,12 @@ def _do(
         case TurnJob() if launched:
             if Exited not in earlier:
                 journal.add(Exited(Exit(ExitKind.UNKNOWN)))
-            capture(job, place, journal)
+            capture(job, workspace, journal)
         case TurnJob() if job.launch.attached and not at_terminal:  # `attach` died before it began
             not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=Stop.OPERATOR)))
         case TurnJob():
-            keep_turn(job, place, journal, order.env)
+            keep_turn(job, workspace, journal, order.env)
         case CheckJob() if launched:
             give_up(job, journal, "was lost when its keeper died")
         case CheckJob():
-            keep_check(job, place, journal)
+            keep_check(job, workspace, journal)

@@ -16,6 +16,8 @@ MARKER = "MIDWATCH_JOB"
 
 
 class Order(Struct, frozen=True):
+    """The message that gives a keeper its job."""
+
     job: Job
     home: str
     offset: int  # how much of the journal the controller has applied
@@ -42,6 +44,8 @@ def receive(orders: socket.socket) -> tuple[bytes, int] | None:
 
 @dataclass(frozen=True)
 class JobFolder:
+    """The paths of one job's files."""
+
     path: Path
 
     @property

@@ -1,4 +1,4 @@
-"""Output of any size and any encoding, in bounded memory."""
+"""Reading a process's output, of any size and encoding, in bounded memory."""
 
 from collections.abc import Iterator
 
@@ -40,7 +40,7 @@ class Lines:
 
 
 class HeadAndTail(Listener):
-    """A command's output: how it began, and how it ended."""
+    """Keeps the first and the last bytes of a command's output."""
 
     _HEAD, _TAIL = 4_000, 8_000
 

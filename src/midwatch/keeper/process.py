@@ -12,19 +12,21 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from midwatch.core.jobs import Halt, Steer, Stop
-from midwatch.keeper.family import Family
 from midwatch.keeper.order import MARKER, JobFolder
+from midwatch.keeper.process_tree import ProcessTree
 from midwatch.system import crash
 from midwatch.system.bell import Bell
 
 _CHUNK = 1 << 16
-_COUNT_EVERY = 2
+_RECORD_EVERY = 2
 _HANDLED = (signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
 
 
 class Termination(NamedTuple):
+    """How a process ended."""
+
     code: int
-    stop: Stop | None
+    stop: Stop | None  # why it was told to, if it was
 
 
 class Listener:
@@ -57,8 +59,10 @@ class Listener:
 
 
 class ProcessRunner:
+    """Runs a job's processes one at a time, and obeys the requests in the job's folder."""
+
     def __init__(self, folder: JobFolder, grace: float) -> None:
-        self.family = Family(folder, grace)
+        self.tree = ProcessTree(folder, grace)
         self._folder, self._grace = folder, grace
         self._halt: Halt | None = None
         self._steers: list[Steer] = []
@@ -70,7 +74,7 @@ class ProcessRunner:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGHUP, lambda *_: None)
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: self._halted(Halt(Stop.SHUTDOWN)))
+            signal.signal(number, lambda *_: self._request_halt(Halt(Stop.SHUTDOWN)))
 
     def close(self) -> None:
         signal.set_wakeup_fd(-1)
@@ -85,13 +89,13 @@ class ProcessRunner:
         for request in self._folder.read_requests(self._requests_read):
             self._requests_read += 1
             if isinstance(request, Halt):
-                self._halted(request)
+                self._request_halt(request)
             elif request.delivery not in self._deliveries:
                 self._deliveries.add(request.delivery)
                 self._steers.append(request)
         with suppress(FileNotFoundError):
             if self._folder.leash.stat().st_mtime < time.time():  # its node is cut off, or dead
-                self._halted(Halt(Stop.SHUTDOWN))
+                self._request_halt(Halt(Stop.SHUTDOWN))
         return self._halt
 
     def run(
@@ -115,18 +119,18 @@ class ProcessRunner:
                 bufsize=0,
                 start_new_session=True,
             )
-        process.returncode = 0  # the family does the waiting
+        process.returncode = 0  # the process tree does the waiting
         pipes = _Pipes(process, listener)
         try:
-            self.family.welcome(process.pid)
+            self.tree.add_child(process.pid)
             listener.started()
             stop = self._watch(process.pid, pipes, listener, time_limit)
         except OSError as error:  # the keeper's own trouble, such as a full disk
             raise RuntimeError(str(error)) from error
         finally:
-            self.family.end(hurry=lambda: bool((halt := self.halt()) and halt.kill))
+            self.tree.end(hurry=lambda: bool((halt := self.halt()) and halt.kill))
         pipes.drain()
-        code = self.family.codes.pop(process.pid)
+        code = self.tree.codes.pop(process.pid)
         return Termination(-signal.SIGKILL if code is None else code, stop)
 
     def run_in_terminal(
@@ -135,33 +139,33 @@ class ProcessRunner:
         """The operator is at the keyboard, so there is no deadline and Ctrl-C is the program's."""
         for number in (signal.SIGINT, signal.SIGQUIT):
             signal.signal(number, lambda *_: None)
-        signal.signal(signal.SIGHUP, lambda *_: self._halted(Halt(Stop.SHUTDOWN)))
+        signal.signal(signal.SIGHUP, lambda *_: self._request_halt(Halt(Stop.SHUTDOWN)))
         with _terminal_restored():
             process = subprocess.Popen(argv, cwd=cwd, env=env)
             process.returncode = 0
-            self.family.welcome(process.pid)
-            while not (halt := self.halt()) and self.family.reap():
-                if self.family.codes[process.pid] is not None:
+            self.tree.add_child(process.pid)
+            while not (halt := self.halt()) and self.tree.reap():
+                if self.tree.codes[process.pid] is not None:
                     break
-                self.family.count()
-                select.select([self._bell], [], [], _COUNT_EVERY)
-            for member in self.family.members():
+                self.tree.record_descendants()
+                select.select([self._bell], [], [], _RECORD_EVERY)
+            for member in self.tree.members():
                 member.send(signal.SIGHUP)  # an interactive shell ignores SIGTERM
-            self.family.end(hurry=lambda: bool((latest := self.halt()) and latest.kill))
-        return Termination(self.family.codes.pop(process.pid) or 0, halt.reason if halt else None)
+            self.tree.end(hurry=lambda: bool((latest := self.halt()) and latest.kill))
+        return Termination(self.tree.codes.pop(process.pid) or 0, halt.reason if halt else None)
 
     def _watch(self, pid: int, pipes: "_Pipes", listener: Listener, limit: float) -> Stop | None:
         """Until the process exits or has to be killed. Stopping goes interrupt, TERM, KILL."""
         now = time.monotonic()  # it stands still while the machine sleeps
-        deadline, next_count = now + limit, now + 0.5
+        deadline, next_record = now + limit, now + 0.5
         stop: Stop | None = None
-        ladder = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
-        next_rung = float("inf")
+        signals = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
+        next_signal = float("inf")
         finished = False
         halt = self.halt()
         while True:
-            self.family.reap()
-            if self.family.codes[pid] is not None:
+            self.tree.reap()
+            if self.tree.codes[pid] is not None:
                 return stop
             while self._steers:
                 listener.steer(self._steers.pop(0))
@@ -169,34 +173,34 @@ class ProcessRunner:
             if listener.poll() and not finished:
                 finished, deadline = True, min(deadline, now + self._grace)
             if stop is None and not finished and not halt and listener.is_over_limit():
-                stop, next_rung = Stop.LIMIT, now
+                stop, next_signal = Stop.LIMIT, now
             if stop is None and (halt or now >= deadline):
                 overdue = Stop.LINGERED if finished else Stop.DEADLINE
-                stop, next_rung = halt.reason if halt else overdue, now
-            if (halt and halt.kill) or (now >= next_rung and ladder[0] is signal.SIGKILL):
-                self.family.end(hurry=lambda: True)
+                stop, next_signal = halt.reason if halt else overdue, now
+            if (halt and halt.kill) or (now >= next_signal and signals[0] is signal.SIGKILL):
+                self.tree.end(hurry=lambda: True)
                 return stop
-            if now >= next_rung:
-                next_rung = now + self._grace
-                self._signal(ladder.pop(0), pid, None if finished else listener)
-            if now >= next_count:
-                next_count = now + _COUNT_EVERY
-                self.family.count()
+            if now >= next_signal:
+                next_signal = now + self._grace
+                self._signal(signals.pop(0), pid, None if finished else listener)
+            if now >= next_record:
+                next_record = now + _RECORD_EVERY
+                self.tree.record_descendants()
                 halt = self.halt()
                 continue  # that has cleared the bell, which may have rung for something else
-            wake = min(next_rung if stop else deadline, now + 1)
+            wake = min(next_signal if stop else deadline, now + 1)
             if pipes.pump(self._bell, max(wake - now, 0)):
                 halt = self.halt()
 
     def _signal(self, number: signal.Signals, pid: int, listener: Listener | None) -> None:
         if number is not signal.SIGINT:
-            for process in self.family.members():
+            for process in self.tree.members():
                 process.send(number)
         elif not (listener and listener.interrupt()):
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(pid, number)  # safe: it is our child, and has not been waited for
 
-    def _halted(self, halt: Halt) -> None:
+    def _request_halt(self, halt: Halt) -> None:
         first = self._halt or halt
         self._halt = Halt(first.reason, first.kill or halt.kill)
 

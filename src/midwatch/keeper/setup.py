@@ -8,17 +8,17 @@ from pathlib import Path
 
 import msgspec
 
+from midwatch.ecosystems import ALL
 from midwatch.git.worktree import Worktree
 from midwatch.system import files
 
-_MANIFESTS = """
-    pyproject.toml setup.py setup.cfg *requirements*.txt *constraints*.txt Pipfile environment.y*ml
-    *.lock *.lockb *-lock.json *-lock.yaml package.json npm-shrinkwrap.json pnpm-workspace.yaml
-    Cargo.toml go.mod go.sum Gemfile composer.json pom.xml build.gradle* mix.exs .python-version
-""".split()  # noqa: SIM905
+_MANIFESTS = [name for each in ALL for name in each.files.manifests.split()]
+_CACHES = tuple(name for each in ALL for name in each.installed.caches)
 
 
 class SetupState(msgspec.Struct, frozen=True):
+    """The record of the last `setup` in a worktree, kept in its setup.json."""
+
     inputs: str = ""  # a digest of what the last successful setup depended on
     made: list[str] = []
 
@@ -35,7 +35,7 @@ def save(worktree: Worktree, state: SetupState) -> None:
 
 
 def inputs(worktree: Worktree, setup: str) -> str:
-    """The command, the manifests and lock files, and any file that the command names."""
+    """A digest of the command, the manifests and lock files, and any file that it names."""
     paths = [f":(glob)**/{name}" for name in _MANIFESTS]
     words = [w.removeprefix("./") for w in re.findall(r"[^\s;&|<>='\"]+", setup) if ".." not in w]
     paths += [
@@ -46,20 +46,26 @@ def inputs(worktree: Worktree, setup: str) -> str:
 
 
 def made(worktree: Worktree, included: Sequence[str]) -> list[str]:
-    """Cached bytecode is left out: it could outlive the source that it was made from."""
+    """The paths that `setup` made, but for caches, which could outlive their source."""
     shared = {f"{folder}/" for path in included for folder in Path(path).parents}
     found, paths = worktree.untracked(), set[str]()
     while found:
         if (path := found.pop()) in shared:  # not setup's own, so the agent may add to it
             inside = (worktree.path / path).iterdir()
-            found += [path + e.name + "/" * (e.is_dir() and not e.is_symlink()) for e in inside]
-        elif not path.endswith("__pycache__/"):
+            found += [path + _listed(entry) for entry in inside]
+        elif not path.endswith(_CACHES):
             paths.add(path)
     paths -= set(included)
     return sorted(path for path in paths if path.encode(errors="replace").decode() == path)
 
 
+def _listed(entry: Path) -> str:
+    """Its name as git lists it."""
+    return f"{entry.name}/" if entry.is_dir() and not entry.is_symlink() else entry.name
+
+
 def copy_in(worktree: Worktree, checkout: Path, paths: Sequence[str]) -> None:
+    """Copy the `include` files from the operator's checkout."""
     sources = {checkout / name for name in paths}
     for name in paths:
         source, target = checkout / name, worktree.path / name
@@ -67,6 +73,6 @@ def copy_in(worktree: Worktree, checkout: Path, paths: Sequence[str]) -> None:
             continue  # a link in the commit leads out of the worktree
         target.parent.mkdir(parents=True, exist_ok=True)
         files.remove(target)
-        # A link to another of them stays one, as in node_modules/.bin.
+        # A link to another of them stays one, as installed programs often need.
         follow = source.is_file() and source.resolve() not in sources
         shutil.copy2(source, target, follow_symlinks=follow)

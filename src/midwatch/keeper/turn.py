@@ -1,4 +1,4 @@
-"""Keeping a turn: prepare the worktree, run the agent, capture what it left."""
+"""Running a turn job: prepare the worktree, run the agent, capture what it left."""
 
 import os
 import stat
@@ -27,21 +27,21 @@ from midwatch.git import submodules
 from midwatch.keeper.journal import Journal
 from midwatch.keeper.output import Lines
 from midwatch.keeper.process import Listener
-from midwatch.keeper.workplace import Workplace
+from midwatch.keeper.workspace import Workspace
 from midwatch.system import crash, files
 
 RESULT_LIMIT = 8_000_000
 
 
-def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, str]) -> None:
+def keep_turn(job: TurnJob, workspace: Workspace, journal: Journal, env: dict[str, str]) -> None:
     launch = job.launch
     try:
         continuing = job.role is Role.WORKER and bool(launch.work or launch.resume)
-        failed = place.prepare(launch.base, launch.work or launch.base, pristine=not continuing)
+        failed = workspace.prepare(launch.base, launch.work or launch.base, pristine=not continuing)
     except MidwatchError as error:
         not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, str(error))))
         return
-    if halt := place.runner.halt():
+    if halt := workspace.runner.halt():
         not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=halt.reason)))
         return
     if failed:
@@ -51,12 +51,12 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
             return
         journal.add(Activity(Doing.NOTICE, said))  # the work may be the cause, and can be fixed
 
-    worktree, scratch = place.worktree.path, place.folder.scratch
+    worktree, scratch = workspace.worktree.path, workspace.folder.scratch
     brief, result = scratch / "brief.md", scratch / "result.json"
     brief.write_text(job.brief, encoding="utf-8")
     driver = DRIVERS[launch.agent.kind](job, Place(str(worktree), str(brief), os.geteuid() == 0))
     env = {
-        **place.environment(),
+        **workspace.environment(),
         **env,
         **driver.env,
         "MIDWATCH_TASK": job.task,
@@ -67,15 +67,15 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
         "MIDWATCH_RESULT": str(result),
     }
     if launch.attached:
-        _keep_attached(job, place, journal, driver, env)
+        _keep_attached(job, workspace, journal, driver, env)
         return
-    argv = place.wrapped(driver.argv())
+    argv = workspace.wrapped(driver.argv())
     conversation = _Conversation(driver, journal, result)
-    journal.add(place.started)
+    journal.add(workspace.started)
     journal.sync(folders=True)
     try:
         step = crash.Step.SPAWN_AGENT
-        ending = place.runner.run(argv, worktree, env, conversation, launch.time_limit, step)
+        ending = workspace.runner.run(argv, worktree, env, conversation, launch.time_limit, step)
     except OSError as error:
         failure = Failure(Cause.UNKNOWN, Stage.LAUNCH, f"cannot start {argv[0]}: {error.strerror}")
         not_launched(job, journal, Failed(failure))
@@ -83,41 +83,41 @@ def keep_turn(job: TurnJob, place: Workplace, journal: Journal, env: dict[str, s
     conversation.close()
     driver.exited(*ending)
     conversation.poll()
-    capture(job, place, journal)
+    capture(job, workspace, journal)
 
 
 def _keep_attached(
-    job: TurnJob, place: Workplace, journal: Journal, driver: Driver, env: dict[str, str]
+    job: TurnJob, workspace: Workspace, journal: Journal, driver: Driver, env: dict[str, str]
 ) -> None:
     """The operator's turn. What they hand back is a step, which lands if it passes."""
     own = driver.interactive_argv()
-    argv = place.wrapped(own) if own else [os.environ.get("SHELL") or "/bin/sh"]
-    journal.add(place.started)
+    argv = workspace.wrapped(own) if own else [os.environ.get("SHELL") or "/bin/sh"]
+    journal.add(workspace.started)
     journal.sync(folders=True)
     env = {name: value for name, value in env.items() if name not in driver.env}
     try:
-        code, stop = place.runner.run_in_terminal(argv, place.worktree.path, env)
+        code, stop = workspace.runner.run_in_terminal(argv, workspace.worktree.path, env)
     except (FileNotFoundError, PermissionError) as error:
         not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=Stop.OPERATOR)))
         raise InputError(f"Cannot start {argv[0]}: {error.strerror}.") from None
     if stop is None:  # otherwise it may be half done, and is only kept
         journal.add(Reported(WorkerResult(Outcome.PROGRESS, "Changed by the operator.")))
     journal.add(Exited(Exit(ExitKind.REQUESTED_STOP if stop else ExitKind.EXPECTED, code, stop)))
-    capture(job, place, journal)
+    capture(job, workspace, journal)
 
 
-def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
+def capture(job: TurnJob, workspace: Workspace, journal: Journal) -> None:
     """Commit the worktree to the turn's ref, whatever became of the agent."""
     if job.role is not Role.WORKER:  # their worktree is thrown away
         journal.add(Captured(None))
         journal.sync()
         return
-    launch, worktree = job.launch, place.worktree
+    launch, worktree = job.launch, workspace.worktree
     repository = worktree.repository
-    halt = place.runner.halt()
+    halt = workspace.runner.halt()
     if halt and halt.reason is Stop.OPERATOR and not repository.git_dir.is_dir():
         # There is nowhere to commit to, and the operator wants an end. Keep the files as they are.
-        kept = place.home.goal(job.goal) / f"kept-{place.folder.path.name}"
+        kept = workspace.home.goal(job.goal) / f"kept-{workspace.folder.path.name}"
         if worktree.path.is_dir():
             worktree.path.rename(kept)
         journal.add(Captured(None, notes=[f"The repository is gone. The files are in {kept}"]))
@@ -126,14 +126,16 @@ def capture(job: TurnJob, place: Workplace, journal: Journal) -> None:
     base_tree = launch.base_tree or repository.tree(launch.base)
     start_tree = repository.tree(launch.work) if launch.work else base_tree
     if worktree.path.is_dir():
-        rescued = list(submodules.rescue(worktree.git, place.checkout, capture_ref(job.fence.turn)))
-        tree, notes = worktree.capture(launch.base, place.setup_files())
+        rescued = list(
+            submodules.rescue(worktree.git, workspace.checkout, capture_ref(job.fence.turn))
+        )
+        tree, notes = worktree.capture(launch.base, workspace.setup_files())
         notes += rescued
     else:
         tree, notes = start_tree, ["The worktree was deleted, and that turn's edits with it."]
     commit = repository.snapshot(tree, launch.base, f"Work after turn {job.fence.turn}")
     with crash.around(crash.Step.CAPTURE):
-        repository.move(capture_ref(job.fence.turn), commit, None, place.folder.path / "intent")
+        repository.move(capture_ref(job.fence.turn), commit, None, workspace.folder.path / "intent")
     journal.add(Captured(commit, tree, tree != start_tree, tree == base_tree, notes))
     journal.sync()
 
@@ -152,7 +154,7 @@ class _Conversation(Listener):
         self._driver, self._journal, self._result = driver, journal, result
         self._out, self._err = Lines(), Lines()
         self._result_seen: tuple[int, int] | None = None
-        self._next_look = 0.0
+        self._next_poll = 0.0
 
     def started(self) -> None:
         self._driver.begin()
@@ -177,9 +179,9 @@ class _Conversation(Listener):
         return None if driver.input_ended and not driver.outbox else driver.outbox
 
     def poll(self) -> bool:
-        if time.monotonic() >= self._next_look:
-            self._next_look = time.monotonic() + 0.5
-            self._look_for_result()
+        if time.monotonic() >= self._next_poll:
+            self._next_poll = time.monotonic() + 0.5
+            self._poll_result_file()
             self._driver.tick(time.monotonic(), time.time())
         for fact in self._driver.facts:
             self._journal.add(fact)
@@ -191,10 +193,10 @@ class _Conversation(Listener):
         for lines, take in ((self._out, self._driver.line), (self._err, self._driver.error_line)):
             if rest := lines.rest():
                 take(rest)
-        self._look_for_result()
-        self._next_look = float("inf")
+        self._poll_result_file()
+        self._next_poll = float("inf")
 
-    def _look_for_result(self) -> None:
+    def _poll_result_file(self) -> None:
         try:
             found = self._result.stat()
             if (seen := (found.st_mtime_ns, found.st_size)) == self._result_seen:

@@ -1,4 +1,4 @@
-"""What a candidate changes, as the guard sees it, and the trees that put that to the test."""
+"""A candidate's changed files, sorted into source and protected, and the trees made from them."""
 
 import posixpath
 from collections.abc import Sequence
@@ -9,9 +9,8 @@ from pathspec import GitIgnoreSpec
 from midwatch.core.comparison import name_of
 from midwatch.core.records import Goal
 from midwatch.core.verdicts import Tests
-from midwatch.ecosystems import makefiles, runner_settings
 from midwatch.ecosystems.definitions import definitions
-from midwatch.ecosystems.protected import Kind, Protection, meddles
+from midwatch.ecosystems.protected import Kind, Protection, import_name, meddles
 from midwatch.gates.guard import renames
 from midwatch.gates.guard.authorship import Authorship
 from midwatch.gates.guard.renames import Edit, Renames
@@ -37,11 +36,7 @@ class Change:
                 commands, trees.paths(commit).__contains__, partial(trees.text_at, commit)
             )
         }
-        self._by_name = Protection(goal.settings.protect, scripts, tests).kind
-        self._makefile = "\n".join(
-            scripts[path] for path in sorted(scripts) if makefiles.is_makefile(path)
-        )
-        self._targets = makefiles.targets(self._makefile)
+        self._protection = Protection(goal.settings.protect, scripts, tests)
         self.source = [file for file in self.files if self._kind(file.first_path) is Kind.SOURCE]
         self._guarded = [f for f in self.files if self._kind(f.first_path) is not Kind.SOURCE]
         self._originals = {path: blob for f in self._guarded for path, blob in self._put_back(f)}
@@ -112,39 +107,37 @@ class Change:
 
     def _kind(self, path: str) -> Kind:
         top = path.partition("/")[0]
-        for target in {path, top} & self._targets:  # make would find it there, and do nothing
+        for target in {path, top} & self._protection.reserved_paths:
             if not any(f"{old}/".startswith(f"{target}/") for old in self._trees.paths(self.old)):
                 return Kind.RUNNER
-        return self._by_name(path)
+        return self._protection.kind(path)
 
     def _wrote(self, test: str) -> bool:
         if "::" not in test:  # a file that did not load
             return self._authorship.wrote_file(test) and test in self._trees.paths(self.old)
         return self._authorship.wrote_test(name_of(test).rpartition(" > ")[2])
 
-    def _reaches_others(self, added: Blob) -> bool:
+    def _affects_other_tests(self, added: Blob) -> bool:
         """A new test or helper can patch the source, or be imported in its place."""
-        if not (self._had_tests or self._makefile) or added.path in self._commands:
+        has_tests = self._had_tests or self._protection.runs_unreported_tests
+        if not has_tests or added.path in self._commands:
             return False
-        name = _module(added.path)
+        name = import_name(added.path)
         namesakes = self._modules.get(name, [])
-        shadows = any(self._by_name(path) is Kind.SOURCE for path in namesakes)
+        shadows = any(self._protection.kind(path) is Kind.SOURCE for path in namesakes)
         return shadows or meddles(self._trees.text(added))
 
     def _put_back(self, file: FileChange) -> list[tuple[str, Blob | None]]:
         old, new, kind = file.old, file.new, self._kind(file.first_path)
         if kind is Kind.MIXED and new and (old is None or old.path == new.path):
-            if old is None and posixpath.basename(new.path) in ("GNUmakefile", "makefile"):
-                return [(new.path, None)]  # it would take the place of a Makefile
-            text = self._trees.text(new)
-            was = self._trees.text(old)
-            restored = runner_settings.put_back(new.path, was, text, self._moves, self._makefile)
-            if restored != text:
-                return [(new.path, self._trees.store(new, restored))]
-            return []
+            was, text = self._trees.text(old) if old else None, self._trees.text(new)
+            restored = self._protection.put_back(new.path, was, text, self._moves)
+            if restored is None:
+                return [(new.path, None)]
+            return [] if restored == text else [(new.path, self._trees.store(new, restored))]
         if old is None:
-            steers = new and (kind is Kind.RUNNER or self._reaches_others(new))
-            return [(file.first_path, None)] if steers else []
+            affects_checks = new and (kind is Kind.RUNNER or self._affects_other_tests(new))
+            return [(file.first_path, None)] if affects_checks else []
         moved_to = [(new.path, None)] if new and new.path != old.path else []
         if new is None:  # edited too much for git to see a move; two copies would clash
             name = posixpath.basename(old.path)
@@ -160,7 +153,7 @@ class Change:
     def _modules(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in self._trees.paths(self.old):
-            found.setdefault(_module(path), []).append(path)
+            found.setdefault(import_name(path), []).append(path)
         return found
 
     @cached_property
@@ -186,8 +179,3 @@ def outside(scope: Sequence[str], files: Sequence[FileChange]) -> list[str]:
     covers = GitIgnoreSpec.from_lines(scope).match_file
     paths = {blob.path for file in files for blob in file if blob} if scope else set()
     return sorted(path for path in paths if not covers(path))
-
-
-def _module(path: str) -> str:
-    """The name by which a file is imported."""
-    return posixpath.splitext(path)[0].removesuffix("/__init__").rpartition("/")[2]

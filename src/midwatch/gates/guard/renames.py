@@ -23,14 +23,16 @@ _IMPORT = re.compile(
     re.MULTILINE,
 )
 _QUALIFIED = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
-_MOST_WORDS = 1_000  # of one stretch of changed lines
-_MOST_STRETCHES = 200
+_MOST_WORDS = 1_000  # of one hunk of changed lines
+_MOST_HUNKS = 200
 _MOST_IMPORTS = 200
 _LONGEST_BODY = 20_000  # characters
 _LONGEST = 5_000  # lines; comparing longer files word by word would take too long
 
 
 class Edit(NamedTuple):
+    """One file before and after. A side where it does not exist is empty."""
+
     old_path: str
     new_path: str
     old: str
@@ -59,20 +61,22 @@ class Renames:
             if was != now and now in new and now not in old:
                 text = text.replace(was, now)
         text = rename(text, self.names)
-        homes = {n: m for m, n in _QUALIFIED.findall(new) if n in self._left and m in self._places}
-        text = _QUALIFIED.sub(lambda use: f"{homes.get(use[2], use[1])}.{use[2]}", text)
+        modules = {
+            n: m for m, n in _QUALIFIED.findall(new) if n in self._left and m in self._places
+        }
+        text = _QUALIFIED.sub(lambda use: f"{modules.get(use[2], use[1])}.{use[2]}", text)
         had, has = (_IMPORT.findall(each)[:_MOST_IMPORTS] for each in (text, new))
         dropped = [line for line in had if line not in has]
         used = set(_WORD.findall("".join(dropped)))
-        gained = [x for x in has if x not in had and self._follows(x, used, set(homes.values()))]
+        gained = [x for x in has if x not in had and self._follows(x, used, set(modules.values()))]
         if gained and had:
             anchor = (dropped or had[-1:])[0]
-            text = text.replace(anchor, "".join(gained) + anchor * (not dropped), 1)
+            text = text.replace(anchor, "".join(gained if dropped else [*gained, anchor]), 1)
             for line in dropped[1:]:
                 text = text.replace(line, "", 1)
         return text
 
-    def _follows(self, line: str, used: set[str], homes: set[str]) -> bool:
+    def _follows(self, line: str, used: set[str], modules: set[str]) -> bool:
         """An import may fetch from a new place only what has left the old one."""
         words = set(_WORD.findall(line))
         places, left = words & self._places, self._left | set(self.names.values())
@@ -80,7 +84,7 @@ class Renames:
             return False
         if places <= used:
             return True
-        return bool(words & used & left or words & homes) and words & used & self._defined <= left
+        return bool(words & used & left or words & modules) and words & used & self._defined <= left
 
 
 def rename(text: str, names: Mapping[str, str]) -> str:
@@ -123,14 +127,14 @@ def _path_words(path: str) -> list[str]:
 def _replaced(edits: Sequence[Edit], gone: set[str], came: set[str]) -> dict[str, str]:
     """Each gone name, with the new one that stands in its place."""
     names: dict[str, str] = {}
-    for was, now in islice(_stretches(edits, gone, came, names), _MOST_STRETCHES):
+    for was, now in islice(_hunks(edits, gone, came, names), _MOST_HUNKS):
         for _, a, b, c, d in _replacements(was, now):
             pairs = zip(was[a:b], now[c:d], strict=True) if b - a == d - c else ()
             names |= {old: new for old, new in pairs if old in gone and new in came}
     return names
 
 
-def _stretches(
+def _hunks(
     edits: Sequence[Edit], gone: set[str], came: set[str], known: Container[str]
 ) -> Iterator[tuple[list[str], list[str]]]:
     """The words of changed lines that may show a rename. Comparing is slow, so no others."""

@@ -1,4 +1,4 @@
-"""Rehearsing a night without a token. Each part is examined whatever the others find."""
+"""`doctor`: testing all that a goal needs, without a turn. One problem does not stop the rest."""
 
 import shutil
 import tempfile
@@ -8,6 +8,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from midwatch import __version__
 from midwatch.agents import DRIVERS
@@ -20,7 +21,7 @@ from midwatch.core.notifications import Note, as_secrets
 from midwatch.core.secrets import Masker
 from midwatch.core.settings import Agent, Flags, Fleet, Limits, Settings
 from midwatch.core.text import as_list, count, some
-from midwatch.core.verdicts import CommandRun, Status
+from midwatch.core.verdicts import CommandRun, Problem, Status
 from midwatch.ecosystems import diagnosis
 from midwatch.errors import InputError, MidwatchError, describe
 from midwatch.git import command as git
@@ -76,38 +77,38 @@ class _Doctor:
 
     def examine(self, notify: bool) -> None:
         checkout = head = home = None
-        with self._part("git"):
+        with self._catching("git"):
             checkout = Checkout.find(self._root)
             self._root, head = checkout.root, checkout.resolve("HEAD")[0]
             self._say("git", Level.OK, f"{checkout.git_version()}, at commit {head[:8]}")
             if left_out := [p for p in checkout.uncommitted() if p != configuration.NAME]:
                 told = f"uncommitted changes are left out: {some(left_out)}"
                 self._say("git", Level.WARNING, told)
-        with self._part("config"):
+        with self._catching("config"):
             self._config = configuration.load(self._root)
             self._secrets += [p for a in self._config.agents.values() for p in a.env.items()]
         if any(finding.topic == "config" for finding in self.findings):
             self._say("config", Level.WARNING, "what follows is without your configuration")
-        with self._part("store"):
+        with self._catching("store"):
             home = self._store()
-        with self._part("disk"):
+        with self._catching("disk"):
             self._disk([*([home.path] if home else []), self._root])
-        with self._part("notify"):
+        with self._catching("notify"):
             self._notify(send=notify)
         self._team()
         if checkout and head and (fleet := fleet_of(self._config)):
-            with self._part("remote"):
+            with self._catching("remote"):
                 self._say("remote", Level.OK, fleets.try_remote(checkout, fleet, head))
-            with self._part("fleet"):
+            with self._catching("fleet"):
                 self._fleet(fleet, home)
         if checkout and head:
-            with self._part("check"), ExitStack() as stack:
+            with self._catching("check"), ExitStack() as stack:
                 if home is None:
                     home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve())
                 self._rehearse(home, checkout, head)
 
     @contextmanager
-    def _part(self, topic: str, level: Level = Level.PROBLEM) -> Iterator[None]:
+    def _catching(self, topic: str, level: Level = Level.PROBLEM) -> Iterator[None]:
         try:
             yield
         except (MidwatchError, OSError) as error:
@@ -158,7 +159,7 @@ class _Doctor:
         """A night can start without a leader or a reviewer, so their faults are only warnings."""
         config, workers = self._config, list[str]()
         for names in [[name] for name in _names(self._flags.agent or config.roles.worker)] or [[]]:
-            with self._part("agent"):
+            with self._catching("agent"):
                 [agent] = agents.choose(config, names, self._root)
                 workers.append(agent.name)
                 self._workers.append(agent)
@@ -169,7 +170,7 @@ class _Doctor:
         reviewers = _names(config.roles.reviewer) or _names([*workers, *config.agents])
         for name in _names([*leaders, *reviewers]):
             if name not in workers:
-                with self._part("agent", Level.WARNING):
+                with self._catching("agent", Level.WARNING):
                     self._agent(agents.choose(config, [name], self._root)[0], Level.WARNING)
         told = (
             f"workers {', then '.join(workers)}, {config.workers} at once; with --plan, leader "
@@ -201,7 +202,7 @@ class _Doctor:
         confinement = driver.confinement[agent.permissions]
         self._say("agent", Level.OK, f"{agent.name}: {version}; {confinement}")
         if driver.login_args:
-            with self._part("login", Level.WARNING):  # another version may answer otherwise
+            with self._catching("login", Level.WARNING):  # another version may answer otherwise
                 login = probing.login(*how)
                 level = Level.OK if login.ok else if_logged_out
                 self._say("login", level, f"{agent.name}: {login.detail}")
@@ -218,39 +219,37 @@ class _Doctor:
         envs = {name: table.env for name, table in self._config.agents.items()}
         with trial(home, checkout, settings, envs) as tried:
             seconds, runs = tried.check(head)
-            if self._report(settings, seconds, runs):
+            if self._report_runs(settings, seconds, runs):
                 self._guards(settings, runs)
                 self._break_source(tried, head, runs)
 
-    def _report(self, settings: Settings, seconds: float, runs: list[CommandRun]) -> bool:
+    def _report_runs(self, settings: Settings, seconds: float, runs: list[CommandRun]) -> bool:
         """Says whether the checks could run."""
         setup = settings.preparation.setup
-        if "`setup`" in runs[0].detail:
-            fault = diagnosis.diagnose(runs[:1], settings, self._root).fault.partition("\n")[2]
-            fault = fault.replace(f"$ {runs[0].command}\n", f"$ {setup}\n", 1)
-            self._say("setup", Level.PROBLEM, fault, seconds)
+        if setup and runs[0].problem is Problem.SETUP:
+            fault = diagnosis.fault_of(replace(runs[0], command=setup), settings, self._root)
+            assert fault
+            self._say("setup", Level.PROBLEM, fault.text, seconds)
             return False
         if not seconds:
             self._say("setup", Level.PROBLEM, f"a fresh worktree {runs[0].detail}")
             return False
         made = f"a fresh worktree{f' and `{setup}`' if setup else ''}"
         self._say("setup", Level.OK, f"{made} took {durations.show(seconds)}", seconds)
-        faults = [diagnosis.diagnose([run], settings, self._root).fault for run in runs]
+        faults = [diagnosis.fault_of(run, settings, self._root) for run in runs]
         for run, fault in zip(runs, faults, strict=True):
             tests = f", {count(len(run.tests), 'test')}" if run.tests else ""
             said = f"`{run.command}` {run.detail} in {durations.show(run.seconds)}{tests}"
             level = Level.OK if run.status is Status.PASSED else Level.WARNING
             if fault:
-                level, said = Level.PROBLEM, fault.partition("\n")[2]
+                level, said = Level.PROBLEM, fault.text
             elif level is Level.WARNING and not run.failing:
                 said = "\n".join([said, *run.output.strip().splitlines()[-5:]])
             self._say("check", level, said, run.seconds)
         if any(faults):
             return False
-        remarks = diagnosis.diagnose(runs, settings, self._root).remarks
-        passing = all(run.status is Status.PASSED for run in runs)
-        for remark in remarks[passing:]:  # that they pass has been said
-            self._say("check", Level.WARNING, remark)
+        for warning in diagnosis.warnings(runs, settings, self._root):
+            self._say("check", Level.WARNING, warning)
         return True
 
     def _guards(self, settings: Settings, runs: list[CommandRun]) -> None:

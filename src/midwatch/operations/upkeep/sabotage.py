@@ -1,6 +1,5 @@
 """Breaking the source on purpose, to learn whether the checks look at it at all."""
 
-import re
 from functools import partial
 from typing import NamedTuple
 
@@ -8,18 +7,16 @@ from midwatch.core import comparison
 from midwatch.core.settings import Settings
 from midwatch.core.verdicts import CommandRun, Status
 from midwatch.ecosystems.definitions import definitions
-from midwatch.ecosystems.protected import Kind, Protection
+from midwatch.ecosystems.protected import Kind, Protection, is_code
 from midwatch.git.repository import Repository
 from midwatch.git.trees import Blob
 
-_CODE = re.compile(
-    r"\.(py|[cm]?[jt]sx?|vue|rs|go|c|cc|cpp|h|java|kt|scala|cs|swift|rb|php|pl|lua|exs?|zig|sh)$"
-)
-_BUILDS = re.compile(r"(^|/)(setup\.py|\w*build\.(py|rs|zig)|mix\.exs|[^/]*\.config\.\w+)$")
-_NONSENSE = ")( broken on purpose by midwatch doctor\n"  # a syntax error in every one of them
+_NONSENSE = ")( broken on purpose by midwatch doctor\n"  # a syntax error in any language
 
 
 class Sabotage(NamedTuple):
+    """A commit in which the source files do not parse."""
+
     commit: str  # on no branch
     files: list[str]
 
@@ -30,9 +27,10 @@ def sabotage(
     """Every source file is broken. Tests, and what defines or builds them, are left whole."""
     trees, setup = repository.trees, settings.preparation.setup or ""
     paths = trees.paths(commit)
-    defining = definitions(settings.checks, paths.__contains__, partial(trees.text_at, commit))
-    protection = Protection(settings.protect, defining, comparison.all_tests(runs))
-    code = (p for p in paths if _CODE.search(p) and not _BUILDS.search(p) and p not in setup)
+    read = partial(trees.text_at, commit)
+    scripts = {path: read(path) for path in definitions(settings.checks, paths.__contains__, read)}
+    protection = Protection(settings.protect, scripts, comparison.all_tests(runs))
+    code = (path for path in paths if is_code(path) and path not in setup)
     if not (files := sorted(path for path in code if protection.kind(path) is Kind.SOURCE)):
         return None
     broken = trees.store(Blob("", "100755", ""), _NONSENSE)
@@ -41,7 +39,7 @@ def sabotage(
 
 
 def noticed(before: CommandRun, broken: CommandRun) -> bool | None:
-    """None where the two runs cannot tell."""
+    """Did the check notice the broken source? None where the two runs cannot tell."""
     if broken.status is not Status.FAILED:
         return False if broken.status is Status.PASSED else None
     if before.status is Status.PASSED or (before.tests and before.tests != broken.tests):

@@ -1,4 +1,4 @@
-"""A job's worktree, made ready, and the commands that run in it."""
+"""A job's workspace: its worktree, set up, and the environment that its commands run in."""
 
 import hashlib
 import os
@@ -11,23 +11,25 @@ from midwatch.core import durations
 from midwatch.core.jobs import Stop
 from midwatch.core.observations import Started
 from midwatch.core.secrets import Masker
-from midwatch.core.verdicts import CommandRun, Status
+from midwatch.core.verdicts import CommandRun, Problem, Status
+from midwatch.ecosystems import ALL
+from midwatch.ecosystems.ecosystem import put_first
 from midwatch.git import command as git
 from midwatch.git import included, submodules
 from midwatch.git.repository import Repository
 from midwatch.git.worktree import Worktree
-from midwatch.keeper import redirect
-from midwatch.keeper import setup as setup_state
+from midwatch.keeper import setup
 from midwatch.keeper.order import JobFolder, Order
 from midwatch.keeper.output import HeadAndTail
 from midwatch.keeper.process import ProcessRunner, Termination
+from midwatch.keeper.setup import SetupState
 from midwatch.system.crash import Step
 from midwatch.system.home import Home
 
 _KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
-class Workplace:
+class Workspace:
     def __init__(self, order: Order, folder: JobFolder, runner: ProcessRunner) -> None:
         self.job = job = order.job
         self.home, self.checkout = Home(Path(order.home)), Path(job.checkout)
@@ -40,37 +42,37 @@ class Workplace:
         self.masker = Masker([*os.environ.items(), *order.secrets, *theirs])
 
     def prepare(self, head: str, content: str, *, pristine: bool) -> CommandRun | None:
-        """Check `content` out and furnish it. Gives the run of `setup`, if that failed.
+        """Check `content` out and set it up. Gives the run of `setup`, if that failed.
 
-        A pristine worktree keeps no ignored file but those that it was furnished with.
+        A pristine worktree keeps no ignored file but the `include` files and what `setup` made.
         """
-        worktree, setup = self.worktree, self.job.preparation.setup
+        worktree, command = self.worktree, self.job.preparation.setup
         self.folder.scratch.mkdir(exist_ok=True)
         if worktree.admin is None:
             name = hashlib.sha256(self.job.git_dir.encode()).hexdigest()[:16]
             worktree.create(head, self.home.path / "locks" / name)
-        if folders := self.job.preparation.python_path:
-            redirect.install(worktree, folders)
-        last = setup_state.load(worktree) if setup else setup_state.SetupState()
-        self._show(head, content, last.made, pristine)
-        if setup is None:
+        for ecosystem in ALL:
+            ecosystem.prepare(worktree, self.job.preparation)
+        last = setup.load(worktree) if command else SetupState()
+        self._check_out(head, content, last.made, pristine)
+        if command is None:
             return None
-        inputs = setup_state.inputs(worktree, setup)
+        inputs = setup.inputs(worktree, command)
         if inputs == last.inputs and all(os.path.lexists(worktree.path / p) for p in last.made):
             return None
         # From nothing, or a dependency that the commit has dropped would still be installed.
-        setup_state.save(worktree, setup_state.SetupState())
-        self._show(head, content, [], pristine=True)
-        run = self.shell(setup, self.job.setup_time)
-        made = setup_state.made(worktree, self.included)
+        setup.save(worktree, SetupState())
+        self._check_out(head, content, [], pristine=True)
+        run = self.shell(command, self.job.setup_time)
+        made = setup.made(worktree, self.included)
         done = run.status is Status.PASSED
-        setup_state.save(worktree, setup_state.SetupState(inputs if done else "", made))
-        self._show(head, content, made, pristine=True)  # it may have rewritten a lock file
+        setup.save(worktree, SetupState(inputs if done else "", made))
+        self._check_out(head, content, made, pristine=True)  # it may have rewritten a lock file
         return None if done else run
 
     def setup_files(self) -> list[str]:
         """What no commit may take in, whatever the worktree's .gitignore has come to say."""
-        made = setup_state.load(self.worktree).made if self.job.preparation.setup else []
+        made = setup.load(self.worktree).made if self.job.preparation.setup else []
         return [*made, *self.included]
 
     def environment(self) -> dict[str, str]:
@@ -81,22 +83,14 @@ class Workplace:
             "MIDWATCH_GOAL": self.job.goal,
             "MIDWATCH_PORT": str(self.job.port),
         }
-
-        def put_first(variable: str, folders: Sequence[Path]) -> None:
-            if folders:
-                env[variable] = os.pathsep.join(
-                    filter(None, [*map(str, folders), env.get(variable)])
-                )
-
-        if folders := [root / folder for folder in preparation.python_path]:
-            put_first("PYTHONPATH", [redirect.folder(self.worktree), *folders])
-        if preparation.setup:
-            # Poetry would install this worktree into the operator's own environment.
-            env.pop("VIRTUAL_ENV", None)
-            put_first("PATH", [root / ".venv/bin", root / "node_modules/.bin"])
+        for ecosystem in ALL:
+            env = ecosystem.environment(env, self.worktree, preparation)
+            if preparation.setup and ecosystem.installed.programs:
+                env = put_first(env, "PATH", [root / ecosystem.installed.programs])
         return env
 
     def wrapped(self, argv: Sequence[str]) -> list[str]:
+        """The command line inside the configured `wrapper`."""
         places = {"worktree": self.worktree.path, "scratch": self.folder.scratch}
         wrapper = list(self.job.preparation.wrapper)
         for name, path in (places | {"git_dir": Path(self.job.git_dir)}).items():
@@ -113,30 +107,37 @@ class Workplace:
         output, env, started = output or HeadAndTail(), env or self.environment(), time.monotonic()
         argv, path = self.wrapped(["/bin/sh", "-c", f"exec 2>&1\n{command}"]), self.worktree.path
         try:
-            ending = self.runner.run(argv, path, env, output, time_limit, Step.SPAWN_CHECK)
+            ended = self.runner.run(argv, path, env, output, time_limit, Step.SPAWN_CHECK)
         except OSError as error:
-            return CommandRun(command, Status.INCONCLUSIVE, f"could not start: {error}")
-        status, detail = _read(ending, time_limit)
-        return CommandRun(command, status, detail, time.monotonic() - started, output.text())
+            return not_started(command, error)
+        status, detail, problem = _interpret(ended, time_limit)
+        seconds = time.monotonic() - started
+        return CommandRun(command, status, detail, seconds, output.text(), problem=problem)
 
-    def _show(self, head: str, content: str, made: list[str], pristine: bool) -> None:
+    def _check_out(self, head: str, content: str, made: list[str], pristine: bool) -> None:
         worktree = self.worktree
         if self.job.preparation.setup or self.included:
             worktree.exclude([*made, *self.included])
         worktree.show(head, content, made if pristine else None)
         submodules.populate(worktree.git, self.checkout)
         self.included = worktree.not_tracked(self.included)
-        setup_state.copy_in(worktree, self.checkout, self.included)
+        setup.copy_in(worktree, self.checkout, self.included)
 
 
-def _read(ending: Termination, time_limit: float) -> tuple[Status, str]:
-    code = ending.code
-    if ending.stop is Stop.DEADLINE:
-        return Status.INCONCLUSIVE, f"timed out after {durations.show(time_limit)}"
-    if ending.stop:
-        return Status.INCONCLUSIVE, "was stopped"
+def not_started(command: str, why: Exception) -> CommandRun:
+    detail = f"could not start: {why}"
+    return CommandRun(command, Status.INCONCLUSIVE, detail, problem=Problem.START)
+
+
+def _interpret(ended: Termination, time_limit: float) -> tuple[Status, str, Problem | None]:
+    code = ended.code
+    if ended.stop is Stop.DEADLINE:
+        return Status.INCONCLUSIVE, f"timed out after {durations.show(time_limit)}", Problem.TIMEOUT
+    if ended.stop:
+        return Status.INCONCLUSIVE, "was stopped", Problem.KILLED
     if code in (126, 127):
-        return Status.INCONCLUSIVE, f"could not start (exit {code})"
-    if -code in _KILLS or code - 128 in _KILLS:  # a shell reports its child's signal as 128 + n
-        return Status.INCONCLUSIVE, f"was killed by signal {-code if code < 0 else code - 128}"
-    return Status.FAILED if code else Status.PASSED, f"exited {code}"
+        return Status.INCONCLUSIVE, f"could not start (exit {code})", Problem.START
+    number = -code if code < 0 else code - 128  # a shell reports its child's signal as 128 + n
+    if number in _KILLS:
+        return Status.INCONCLUSIVE, f"was killed by signal {number}", Problem.KILLED
+    return Status.FAILED if code else Status.PASSED, f"exited {code}", None

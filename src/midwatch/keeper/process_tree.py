@@ -1,4 +1,4 @@
-"""All the processes of one job, however they have detached themselves."""
+"""Tracking and ending all the processes of one job, including those that have detached."""
 
 import os
 from collections.abc import Callable
@@ -9,9 +9,12 @@ from midwatch.system import processes
 from midwatch.system.processes import Process
 
 
-class Family:
-    """While the keeper lives they are its descendants, since it adopts orphans. For after its
-    death they are written down, and carry a marker in their environment."""
+class ProcessTree:
+    """A job's processes. While the keeper lives they are its descendants, since it adopts orphans.
+
+    So that a later keeper can find them, they are recorded in a file and carry a marker in their
+    environment.
+    """
 
     def __init__(self, folder: JobFolder, grace: float) -> None:
         self._folder, self._grace = folder, grace
@@ -27,19 +30,19 @@ class Family:
                 pid, _, born = line.partition(" ")
                 if pid.isdigit():
                     self._known.add(Process(int(pid), born))
-            processes.end(self._strays, self._grace)
+            processes.end(self._survivors, self._grace)
         self._folder.processes.write_text("")
 
-    def welcome(self, pid: int) -> None:
+    def add_child(self, pid: int) -> None:
         self.codes[pid] = None
         if process := processes.identify(pid):
-            self._write_down({process})
+            self._record({process})
 
-    def count(self) -> None:
-        self._write_down(processes.descendants(os.getpid()))
+    def record_descendants(self) -> None:
+        self._record(processes.descendants(os.getpid()))
 
     def reap(self) -> bool:
-        """Collect the dead, and say whether any child is left."""
+        """Wait for the children that have exited, and say whether any child is left."""
         with suppress(ChildProcessError):
             while True:
                 pid, status = os.waitpid(-1, os.WNOHANG)
@@ -51,18 +54,18 @@ class Family:
 
     def members(self) -> set[Process]:
         found = processes.descendants(os.getpid()) if self.reap() else set()
-        return found if self._adopts else found | self._strays()
+        return found if self._adopts else found | self._survivors()
 
     def end(self, hurry: Callable[[], bool]) -> None:
         processes.end(self.members, self._grace, hurry)
         self.reap()
 
-    def _strays(self) -> set[Process]:
+    def _survivors(self) -> set[Process]:
         found = {process for process in self._known if process.alive}
         found |= processes.marked(MARKER, str(self._folder.path))
         return found.union(*(processes.descendants(process.pid) for process in found))
 
-    def _write_down(self, found: set[Process]) -> None:
+    def _record(self, found: set[Process]) -> None:
         if not found <= self._known:
             self._known = found | {process for process in self._known if process.alive}
             lines = "".join(f"{process.pid} {process.born}\n" for process in self._known)

@@ -1,10 +1,13 @@
-"""A Makefile says both how to build and how to check. Additions to the build may stay."""
+"""Make. A Makefile says both how to build and how to check, and additions to the build may stay."""
 
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+from midwatch.ecosystems.ecosystem import Detected, Ecosystem, Files, MixedEdit, Project, Signs
+
+_NAMES = ("GNUmakefile", "makefile", "Makefile")  # make reads the first that it finds
 _STATEMENT = re.compile(r"^[^\s#](?:.*\\\n)*.*(?:\n(?:#.*\n|\n)*\t(?:.*\\\n)*.*)*", re.MULTILINE)
 _VARIABLE = re.compile(r"([\w.-]+)\s*[:+?!]{0,2}=")
 _RULE = re.compile(r"([^\s:=][^:=\n]*):(?!=)[^=\n]*$", re.MULTILINE)
@@ -18,11 +21,40 @@ _RUNS_NEXT_WORD = re.compile(
 )
 
 
-def is_makefile(name: str) -> bool:
-    return name in ("Makefile", "makefile", "GNUmakefile") or name.endswith(".mk")
+class Make(Ecosystem):
+    name = "make"
+    files = Files(mixed=" ".join([*_NAMES, "*.mk"]))
+    signs = Signs(interpreter=r"\$[({]\w+[)}]", no_runner=r"^make.*Error 127$")
+
+    def detect(self, project: Project) -> Detected | None:
+        makefile = next((project.read(name) for name in _NAMES if name in project.files), "")
+        rules = re.findall(r"^(\w[\w ./-]*)::?(?![:=])", makefile, re.MULTILINE)
+        for target in ("test", "check"):
+            if any(target in rule.split() for rule in rules):
+                return Detected("make", f"make {target}")
+        return None
+
+    def definitions(self, text: str) -> Collection[str]:
+        return _NAMES if re.search(r"\bmake\b", text) else ()
+
+    def put_back(self, edit: MixedEdit) -> str | None:
+        if edit.old is None and posixpath.basename(edit.path) in _NAMES[:-1]:
+            return None  # it would take the place of a Makefile
+        return put_back(edit.old or "", edit.new, edit.moved, _makefiles(edit.definitions))
+
+    def reserved_paths(self, definitions: Mapping[str, str]) -> Collection[str]:
+        return _targets(_makefiles(definitions))
+
+    def runs_unreported_tests(self, definitions: Mapping[str, str]) -> bool:
+        return bool(_makefiles(definitions))
 
 
-def targets(text: str) -> set[str]:
+def _makefiles(definitions: Mapping[str, str]) -> str:
+    paths = (p for p in definitions if posixpath.basename(p) in _NAMES or p.endswith(".mk"))
+    return "\n".join(definitions[path] for path in sorted(paths))
+
+
+def _targets(text: str) -> set[str]:
     """Make does nothing for one of these if a file of its name is there, so no phony ones."""
     rules = {key: text for key, text in _statements(text).items() if not _VARIABLE.match(text)}
     names = {word for name, _ in rules if name[0] != "\0" for word in name.split()}

@@ -1,4 +1,4 @@
-"""A check must see the candidate, not the operator's checkout.
+"""Finding the editable installs that would show a check the operator's checkout.
 
 An editable install makes Python import the checkout from anywhere. So each interpreter that a
 command might use is asked where it finds the project, and the same folders of the worktree are put
@@ -35,8 +35,17 @@ print(json.dumps([sys.prefix, [p for p in sys.path if p], found]))
 """
 
 
+def refuse_shared_install(setup: str) -> None:
+    if re.search(r"\bpip3? install\b.*\s(-e|--editable)\b", setup) and "env" not in setup:
+        raise InputError(
+            "`setup` would install each worktree into your own Python, one over the other, so a "
+            "check could import the wrong code. Give it an environment: "
+            f'setup = "python3 -m venv .venv && {setup}"'
+        )
+
+
 def python_path(
-    root: Path, tracked: Collection[str], commands: Sequence[str], *, must_work: bool
+    root: Path, tracked: Collection[str], checks: Sequence[str], setup: str
 ) -> list[str]:
     """The folders, relative to a worktree, that must come first on PYTHONPATH."""
     if not any(path.endswith(".py") for path in tracked):
@@ -47,10 +56,11 @@ def python_path(
     # The install may be of another checkout of the repository than the one that we start from.
     roots = [root, *Repository(Checkout.find(root).git_dir).checkouts()]
     roots.sort(key=lambda path: -len(path.parts))
-    for python in _interpreters(root, commands):
+    has_own_python = re.search(r"venv|\b(uv|poetry|pdm|hatch)\b", setup)
+    for python in _interpreters(root, [*checks, setup]):
         entries, modules = _probe(python, roots, names, "")
         folders += [*entries, *(path.parent for path in modules.values())]
-        if modules and must_work:
+        if modules and not has_own_python:
             _prove(python, roots, modules)
     return list(dict.fromkeys(map(str, folders)))
 
@@ -60,8 +70,8 @@ def _prove(python: str, roots: Sequence[Path], modules: dict[str, Path]) -> None
         for name, path in modules.items():
             if path.stem == name:
                 Path(stand_ins, f"{name}.py").touch()
-        _, stubborn = _probe(python, roots, modules, stand_ins)
-    for name, path in stubborn.items():
+        _, unmoved = _probe(python, roots, modules, stand_ins)
+    for name, path in unmoved.items():
         raise InputError(
             f"{python} imports {name} from your checkout ({path}) wherever it runs, because "
             "of an editable install, so a check would never see the agent's work. Give worktrees "
@@ -107,14 +117,3 @@ def _interpreters(root: Path, commands: Sequence[str]) -> list[str]:
     programs += [str(root / os.path.expanduser(word)) for word in named]  # noqa: PTH111
     beside = (Path(p).with_name(name) for p in programs if p for name in ("python3", "python"))
     return list({str(path.parent): str(path) for path in beside if path.is_file()}.values())
-
-
-def refuse_escapes(root: Path, tracked: Collection[str], commands: Sequence[str]) -> None:
-    for command in commands:
-        for rest in re.findall(rf"{re.escape(str(root))}(?![\w.-])/?([^\s;&|'\":]*)", command):
-            folder = f"{rest.rstrip('/')}/"
-            if not rest or rest in tracked or any(path.startswith(folder) for path in tracked):
-                raise InputError(
-                    f"`{command}` names your checkout, so it would judge your files and not the "
-                    "agent's work. It runs at the root of a worktree: use relative paths."
-                )

@@ -1,10 +1,10 @@
-"""The warm, small process that forks keepers, because starting Python costs more than a turn.
+"""The fork server: a small process that forks keepers, because starting Python is slow.
 
 It reads orders from its input, a socket. Each comes with the descriptor of its job's lock, so the
 lock is held without a gap from the moment that the executor takes it.
 
 A keeper whose job has ended cleanly offers to take another: a new fork would have to copy every
-page that it touches. When the nursery goes, idle keepers go too, and busy ones carry on.
+page that it touches. When the fork server goes, idle keepers go too, and busy ones carry on.
 """
 
 import gc
@@ -44,7 +44,7 @@ def main() -> None:
         ready = select.select([orders, *idle, *busy], [], [])[0]
         for keeper in set(ready) - {orders}:
             (idle if keeper in idle else busy).remove(keeper)
-            if _offers_more(keeper) and len(idle) < _MOST_IDLE:
+            if _is_reusable(keeper) and len(idle) < _MOST_IDLE:
                 idle.append(keeper)
             else:
                 keeper.close()
@@ -60,7 +60,7 @@ def main() -> None:
                 busy.pop(0).close()
 
 
-def _offers_more(keeper: socket.socket) -> bool:
+def _is_reusable(keeper: socket.socket) -> bool:
     try:
         return bool(keeper.recv(1))
     except ConnectionError:
@@ -85,7 +85,7 @@ def _fork(sockets: list[socket.socket], lock: int) -> socket.socket:
 
 
 def _keep(data: bytes, lock: int) -> bool:
-    """Says whether this process is as it was before."""
+    """Run one order, and say whether this process can take another."""
     try:
         order = _decode(data)
         errors = JobFolder(Home(Path(order.home)).job(order.job.key)).errors

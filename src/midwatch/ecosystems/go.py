@@ -1,0 +1,20 @@
+"""Go modules."""
+
+from midwatch.ecosystems.ecosystem import Detected, Ecosystem, Files, Project, Reporting
+
+
+class Go(Ecosystem):
+    name = "go"
+    files = Files(
+        source="*.go",
+        tests="*_test.go",
+        fixtures="testdata/",
+        runner=".golangci.*",
+        manifests="go.mod go.sum",
+    )
+
+    def detect(self, project: Project) -> Detected | None:
+        if "go.mod" not in project.files:
+            return None
+        reporting = Reporting("gotestsum --junitfile junit.xml ./...", needs="gotestsum")
+        return Detected("Go", "go test ./...", None, reporting)

@@ -1,0 +1,112 @@
+"""JavaScript and TypeScript on Node, with npm, pnpm or Yarn."""
+
+import json
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from midwatch.ecosystems import settings_files
+from midwatch.ecosystems.ecosystem import (
+    Detected,
+    Ecosystem,
+    Files,
+    Installed,
+    MixedEdit,
+    Project,
+    Reporting,
+    Signs,
+)
+from midwatch.ecosystems.settings_files import Table
+
+_RUNNER_KEYS = "scripts config jest mocha ava tap c8 nyc vitest eslintConfig lint-staged"
+_NODE_REPORTERS = (
+    "--test-reporter=spec --test-reporter-destination=stdout "
+    "--test-reporter=junit --test-reporter-destination=junit.xml"
+)
+
+
+class Node(Ecosystem):
+    name = "node"
+    files = Files(
+        source="*.[jt]s *.[jt]sx *.[cm][jt]s *.[cm][jt]sx *.vue",
+        fixtures="__tests__/ __fixtures__/ __mocks__/ __snapshots__/",
+        runner="""
+            jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.*
+            vite.config.* .mocharc* ava.config.* playwright.config.* karma.conf.* .nycrc* .c8rc*
+            .npmrc .yarnrc* eslint.config.* .eslintrc* .eslintignore tsconfig*.json
+            **/node_modules/.bin/ /.husky/ node.config.json bunfig.toml .pnpmfile.cjs
+        """,
+        mixed="package.json",
+        manifests="package.json npm-shrinkwrap.json pnpm-workspace.yaml *.lockb",
+    )
+    installed = Installed(["node_modules"], "node_modules/.bin", ["{}", ".bin/{}"])
+    signs = Signs(
+        interpreter="node",
+        missing=r"""Cannot find (?:module|package) ['"]?(\w[\w.-]*|@[\w./-]+)""",
+    )
+
+    def detect(self, project: Project) -> Detected | None:
+        try:
+            package = json.loads(project.read("package.json"))
+            script = package["scripts"]["test"].strip()
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return None
+        if not script or "no test specified" in script:
+            return None
+        tool, setup = _package_manager(project.files, package)
+        watches = re.search(r"\bvitest\b(?!.*\brun\b)|react-scripts test", script)  # but not in CI
+        check = f"CI=true {tool} test" if watches else f"{tool} test"
+        return Detected(tool, check, setup, _reporting(check, script))
+
+    def setup_for(self, folder: Path, root: Path, detected: str) -> str:
+        if str(folder) == "node_modules" and re.search(r"\b(npm|pnpm|yarn)\b", detected):
+            return detected
+        return "npm ci" if (root / folder.parent / "package-lock.json").exists() else "npm install"
+
+    def definitions(self, text: str) -> Collection[str]:
+        return ["package.json"] if re.search(r"\b(npm|pnpm|yarn|bun)\b", text) else []
+
+    def put_back(self, edit: MixedEdit) -> str:
+        old = edit.old or ""
+        try:
+            was, now = json.loads(old or "{}"), json.loads(edit.new or "{}")
+            restored = settings_files.with_keys_of(was, now, _RUNNER_KEYS)
+            _keep_new_scripts(was, now, restored)
+            return edit.new if restored == now else json.dumps(restored, indent=2)
+        except settings_files.UNREADABLE:
+            return old
+
+
+def _package_manager(files: frozenset[str], package: Table) -> tuple[str, str | None]:
+    """Its name, and the command that installs the dependencies, if there are any."""
+    if "pnpm-lock.yaml" in files:
+        return "pnpm", "pnpm install --frozen-lockfile"
+    if "yarn.lock" in files:
+        return "yarn", "yarn install"
+    if files & {"package-lock.json", "npm-shrinkwrap.json"}:
+        return "npm", "npm ci"
+    if (named := str(package.get("packageManager")).partition("@")[0]) in ("pnpm", "yarn"):
+        return named, f"{named} install"
+    installs = any(map(package.get, ("dependencies", "devDependencies", "workspaces")))
+    return "npm", "npm install" if installs else None
+
+
+def _reporting(check: str, script: str) -> Reporting | None:
+    test = f"{check} --" if "npm" in check.split() else check
+    last = re.split(r"&&|;", script)[-1].split()  # only this command gets the arguments
+    if "vitest" in last:
+        return Reporting(f"{test} --reporter=default --reporter=junit --outputFile=junit.xml")
+    if "jest" in last:
+        return Reporting(f"{test} --reporters=default --reporters=jest-junit", needs="jest-junit")
+    if "mocha" in last:
+        return Reporting(f"{test} --reporter xunit --reporter-option output=junit.xml")
+    if "--test" in last and "--test-reporter" not in script:
+        return Reporting(f"NODE_OPTIONS='{_NODE_REPORTERS}' {check}")
+    return None
+
+
+def _keep_new_scripts(was: Table, now: Table, restored: Table) -> None:
+    """A new script is harmless, unless the package manager runs it unasked."""
+    for name, script in now.get("scripts", {}).items():
+        if name not in was.get("scripts", {}) and not re.match("pre|post|install$", name):
+            restored.setdefault("scripts", {})[name] = script

@@ -1,0 +1,128 @@
+"""Python, with pytest and tox, and with uv, Poetry or pip."""
+
+import posixpath
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from midwatch.core.comparison import name_of
+from midwatch.core.settings import Preparation
+from midwatch.ecosystems import settings_files
+from midwatch.ecosystems.ecosystem import (
+    Detected,
+    Ecosystem,
+    Files,
+    Installed,
+    MixedEdit,
+    Project,
+    Reporter,
+    Signs,
+    put_first,
+)
+from midwatch.ecosystems.python import detection, editable, redirect
+from midwatch.ecosystems.python.reporter import PytestReporter
+from midwatch.git.worktree import Worktree
+
+_PROJECT_FILES = {"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"}
+_RUNNER_KEYS = """
+    tool.pytest tool.coverage tool.tox tool.ruff tool.mypy tool.pyright tool.pylint tool.black
+    tool.poe tool.taskipy tool.pdm.scripts tool.hatch.envs.default.scripts
+    tool.hatch.envs.test.scripts project.entry-points.pytest11 tool.poetry.plugins.pytest11
+"""
+_RUNNER_SECTIONS = {
+    "setup.cfg": r"tool:pytest|flake8|mypy.*|coverage:.*|tox:.*|testenv.*",
+    "tox.ini": ".*",
+}
+_DEPENDENCY_KEYS = ("deps", "extras", "dependency_groups")
+
+
+class Python(Ecosystem):
+    name = "python"
+    files = Files(
+        source="*.py",
+        build="setup.py *build.py",
+        runner="""
+            conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.toml noxfile.py
+            .coveragerc sitecustomize.py usercustomize.py *.pth /pytest.py /pytest/ /_pytest/
+            /unittest.py /unittest/ /src/pytest.py /pluggy.py /pluggy/ *.dist-info/ *.egg-info/
+            ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json .flake8 .pylintrc
+        """,
+        mixed="pyproject.toml setup.cfg tox.ini",
+        manifests="""
+            pyproject.toml setup.py setup.cfg *requirements*.txt *constraints*.txt Pipfile
+            environment.y*ml .python-version
+        """,
+    )
+    installed = Installed(
+        folders=[".venv", "venv"],
+        programs=".venv/bin",
+        places=["bin/{}", "lib/*/site-packages/{}", "lib/*/site-packages/{}[.-]*"],
+        caches=["__pycache__/"],
+    )
+    signs = Signs(
+        interpreter=r"python[\d.]*",
+        no_runner=r"python[\d.]*: No module named (pytest|tox|nox)$",
+        missing=r"""No module named ['"]?(\w[\w.-]*)""",
+        meddling=(
+            r"(?<![\w.])setattr\(|\bsys\.(modules|path)\b|\bos\.environ\[|\)\.start\(\)"
+            r"|\bpytest_plugins\b|\bbuiltins\b|\b_pytest\b|__code__"
+        ),
+        report=r"""--junit-?xml[= ]['"]?([^\s'";&|]+)""",
+    )
+    package_file = "__init__"
+
+    def detect(self, project: Project) -> Detected | None:
+        return detection.detect(project) if project.files & _PROJECT_FILES else None
+
+    def guess(self, project: Project) -> Detected | None:
+        return detection.detect(project)
+
+    def configure(
+        self, preparation: Preparation, checks: Sequence[str], root: Path, tracked: Collection[str]
+    ) -> Preparation:
+        setup = preparation.setup or ""
+        editable.refuse_shared_install(setup)
+        return replace(preparation, python_path=editable.python_path(root, tracked, checks, setup))
+
+    def setup_for(self, folder: Path, root: Path, detected: str) -> str:
+        if str(folder) == ".venv" and re.search(r"\.venv|\b(uv|poetry)\b", detected):
+            return detected
+        here, wanted = root / folder.parent, []
+        if (here / "requirements.txt").exists():
+            wanted.append("-r requirements.txt")
+        if (here / "pyproject.toml").exists() or (here / "setup.py").exists():
+            wanted.append("-e .")
+        install = " ".join([f"{folder.name}/bin/pip install", *wanted, "pytest"])
+        return f"python3 -m venv {folder.name} && {install}"
+
+    def prepare(self, worktree: Worktree, preparation: Preparation) -> None:
+        if preparation.python_path:
+            redirect.install(worktree, preparation.python_path)
+
+    def environment(
+        self, env: dict[str, str], worktree: Worktree, preparation: Preparation
+    ) -> dict[str, str]:
+        if folders := [worktree.path / folder for folder in preparation.python_path]:
+            env = put_first(env, "PYTHONPATH", [redirect.folder(worktree), *folders])
+        if preparation.setup:  # Poetry would install this worktree into the operator's environment
+            env = {name: value for name, value in env.items() if name != "VIRTUAL_ENV"}
+        return env
+
+    def reporter(self, worktree: Path, scratch: Path) -> Reporter:
+        return PytestReporter(worktree, scratch)
+
+    def put_back(self, edit: MixedEdit) -> str:
+        old = edit.old or ""
+        if sections := _RUNNER_SECTIONS.get(posixpath.basename(edit.path)):
+            return settings_files.put_back_ini(old, edit.new, sections, _DEPENDENCY_KEYS)
+        return settings_files.put_back_toml(old, edit.new, _RUNNER_KEYS)
+
+    def test_file(self, test: str) -> str | None:
+        """A docstring's test has a name with a dot, or its module's name. Its file is source."""
+        name, file = name_of(test), test.partition("::")[0]
+        module = posixpath.basename(file.removesuffix("/__init__.py")).removesuffix(".py")
+        if file.endswith((".txt", ".rst", ".md")):
+            return file
+        return file if file.endswith(".py") and "." not in name and name != module else None

@@ -5,20 +5,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Literal
 
 from midwatch.config import file as configuration
 from midwatch.config.flags import checked
 from midwatch.control.loop import Ending
+from midwatch.core import records
 from midwatch.core.settings import Flags
 from midwatch.errors import InputError, MidwatchError
-from midwatch.operations.context import open_context
-from midwatch.operations.reading import receipts
+from midwatch.operations.context import Context, open_context
+from midwatch.operations.handover import publishing
+from midwatch.operations.handover.merging import Merged, merge
+from midwatch.operations.handover.publishing import Published
+from midwatch.operations.reading import details, receipts
+from midwatch.operations.reading.details import Shown
+from midwatch.operations.reading.diff import Diff, diff
+from midwatch.operations.reading.logs import Transcript, logs
 from midwatch.operations.reading.receipts import Receipt
 from midwatch.operations.reading.report import Report, report
+from midwatch.operations.reading.spending import Breakdown, usage
 from midwatch.operations.reading.status import GoalStatus, goal_status
 from midwatch.operations.starting import drive, start
 from midwatch.operations.steering import commands as steering
-from midwatch.operations.steering import telling
+from midwatch.operations.steering import syncing, telling
+from midwatch.operations.steering.commands import Change
+from midwatch.operations.upkeep.verify import Audit, verify
 
 __all__ = [
     "Ending",
@@ -35,7 +46,10 @@ __all__ = [
 
 @dataclass(frozen=True)
 class Goal:
-    """A handle on a stored goal. It holds no state, so any thread or process may use one."""
+    """A handle on a stored goal. It holds no state, so any thread or process may use one.
+
+    Each method does what the command of its name does. Only `run` starts turns.
+    """
 
     id: str
     repo: Path
@@ -58,6 +72,30 @@ class Goal:
         with open_context(self.repo) as context:
             return goal_status(context, self.id)
 
+    def show(self, id: str | None = None) -> Shown:
+        """All that is stored about the goal, or about one of its tasks, questions or turns."""
+        with open_context(self.repo) as context:
+            return details.show(context, self._within(id))
+
+    def logs(self, id: str | None = None) -> Transcript:
+        """What the agents and the checks said, in the goal or in one task or turn."""
+        with open_context(self.repo) as context:
+            return logs(context, self._within(id))
+
+    def diff(self, id: str | None = None) -> Diff:
+        """The change of the goal, or of one task or turn, with credentials masked."""
+        with open_context(self.repo) as context:
+            return diff(context, self._within(id))
+
+    def usage(self) -> Breakdown:
+        with open_context(self.repo) as context:
+            return usage(context, self.id)
+
+    def verify(self) -> Audit:
+        """Audit the store against git and the receipts."""
+        with open_context(self.repo) as context:
+            return verify(context, self.id)
+
     def receipts(self) -> list[Receipt]:
         """One for each turn."""
         with open_context(self.repo) as context:
@@ -67,24 +105,96 @@ class Goal:
         with open_context(self.repo) as context:
             return report(context, context.goal(self.id))
 
-    def add(self, title: str, *, after: Sequence[str] = (), checks: Sequence[str] = ()) -> str:
+    def add(
+        self,
+        title: str,
+        *,
+        after: Sequence[str] = (),
+        checks: Sequence[str] = (),
+        scope: Sequence[str] = (),
+    ) -> str:
         """Add a task, and return its id."""
         with open_context(self.repo) as context:
-            return steering.add(context, self.id, title, _listed(after), _listed(checks)).id
+            return steering.add(
+                context, self.id, title, _listed(after), _listed(checks), _listed(scope)
+            ).id
 
-    def answer(self, question: str, text: str) -> None:
+    def answer(self, question: str, text: str) -> Change:
         with open_context(self.repo) as context:
-            steering.answer(context, question, text)
+            id = question if "/" in question else self._within(question)
+            return steering.answer(context, id, text)
 
-    def tell(self, text: str, *, task: str | None = None) -> str:
-        """Queue a message for the next turn of a task, or of the leader. Says what became of it."""
-        within = (task or "").removeprefix(f"{self.id}/")
+    def tell(
+        self,
+        text: str,
+        *,
+        task: str | None = None,
+        when: Literal["next_turn", "now", "interrupt"] = "next_turn",
+    ) -> str:
+        """Send a message to a task, or to the leader. Says what became of it."""
+        if (timing := telling.When.__members__.get(when.upper())) is None:
+            raise InputError(f"`when` must be next_turn, now or interrupt, and not {when!r}.")
         with open_context(self.repo) as context:
-            return telling.tell(context, f"{self.id}/{within}".rstrip("/"), text).message
+            return telling.tell(context, self._within(task or None), text, timing).message
 
-    def cancel(self) -> None:
+    def start(self) -> Change:
+        """Approve a draft's plan."""
         with open_context(self.repo) as context:
-            steering.cancel(context, self.id)
+            return steering.start(context, self.id)
+
+    def pause(self, *, task: str | None = None) -> Change:
+        """Start no more turns for the goal, or for one task. A turn under way finishes."""
+        with open_context(self.repo) as context:
+            return steering.pause(context, self._within(task))
+
+    def resume(self, *, task: str | None = None) -> Change:
+        with open_context(self.repo) as context:
+            return steering.pause(context, self._within(task), paused=False)
+
+    def cancel(self, *, task: str | None = None) -> Change:
+        """Stop the goal, or one task. Its work is kept."""
+        with open_context(self.repo) as context:
+            return steering.cancel(context, self._within(task))
+
+    def retry(self, *, task: str | None = None, fresh: bool = False) -> Change:
+        """Try what is parked or cancelled again. `fresh` replaces the agent's session."""
+        with open_context(self.repo) as context:
+            return steering.retry(context, self._within(task), fresh=fresh)
+
+    def sync(self) -> Change:
+        """Merge the branch that the goal came from into it, with checks."""
+        with open_context(self.repo) as context:
+            return syncing.sync(context, self.id)
+
+    def archive(self) -> Change:
+        """Put the goal away. Its branch and its history are kept."""
+        with open_context(self.repo) as context:
+            return steering.archive(context, self.id)
+
+    def merge(self, *, approve: bool = False) -> Merged:
+        """Merge the checked work into the branch that `repo` has checked out.
+
+        Flagged changes stop it, unless `approve` is given. The result's `outcome` says how it went.
+        """
+        with open_context(self.repo) as context:
+            return merge(context, self.id, lambda offer: approve, lambda progress: None)
+
+    def pr(
+        self,
+        *,
+        remote: str | None = None,
+        base: str | None = None,
+        draft: bool = False,
+        approve: bool = False,
+    ) -> Published:
+        """Push the checked work, and open or update a pull request. `approve` is as for `merge`."""
+        wish = publishing.Wish(remote, base, draft)
+        with open_context(self.repo) as context:
+            return publishing.publish(context, self.id, wish, lambda offer: approve, _body)
+
+    def _within(self, id: str | None) -> str:
+        """The full form of an id such as `t1`, which can name nothing in another goal."""
+        return self.id if id is None else f"{self.id}/{id.removeprefix(f'{self.id}/')}"
 
 
 def create_goal(
@@ -106,6 +216,7 @@ def create_goal(
     plan: bool = False,
     review: bool | None = None,
     lanes: int | None = None,
+    draft: bool = False,
 ) -> Goal:
     """Create a goal, or find it again, as `midwatch run` does. Nothing is launched yet.
 
@@ -117,7 +228,8 @@ def create_goal(
     limits = max_tokens, max_cost
     flags = Flags(commands, agent, max_turns, allow_failing, workers, plan, review, lanes, *limits)
     task_file = None if tasks is None else fspath(tasks)
-    request = start.Request(objective, id, task_file, checked(flags, until), from_ref, again)
+    flags = checked(flags, until, draft=draft)
+    request = start.Request(objective, id, task_file, flags, from_ref, again, draft)
     with open_context(Path(repo), create=True) as context:
         [made] = start.propose(context, request)
         notices = (*made.notices, *configuration.notices(context.checkout.root))
@@ -134,3 +246,9 @@ def open_goal(id: str) -> Goal:
 
 def _listed(values: Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
+
+
+def _body(context: Context, goal: records.Goal, limit: int) -> str:
+    from midwatch.views.markdown import report_markdown
+
+    return report_markdown(report(context, goal), limit)

@@ -1,7 +1,6 @@
 """The Python API, and the example that shows it."""
 
 import json
-import os
 import subprocess
 import sys
 from importlib.resources import files
@@ -14,18 +13,6 @@ from support.team import acts, add, brief, result, team
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "run_goal.py"
 WORK = 'echo "$MIDWATCH_TURN" >> work.txt'
-
-
-@pytest.fixture
-def inside(project, monkeypatch):
-    """The project, with this process in its repository and its environment."""
-    for name in [name for name in os.environ if not name.startswith("PYTEST")]:
-        monkeypatch.delenv(name)
-    for name, value in project.env.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.chdir(project.repo)
-    project.agent(WORK)
-    return project
 
 
 def example(project, *args):
@@ -129,6 +116,50 @@ def test_unknown_ids_raise(inside):
     with pytest.raises(api.InputError, match="not a question"):
         goal.answer("g/t1", "yes")
     assert [task.id for task in goal.status().tasks] == ["g/t1"]
+
+
+def test_a_short_id_means_this_goal_s_own_among_several(inside):
+    one, other = (api.create_goal(id, id=id, checks=["true"]) for id in ("one", "other"))
+    assert one.cancel(task="t1").id == one.show("one/t1").id == "one/t1"
+    for wrong in ("other/t1", ""):
+        with pytest.raises(api.InputError, match="There is no"):
+            one.cancel(task=wrong)
+    with pytest.raises(api.InputError, match="next_turn, now or interrupt"):
+        other.tell("Hello", when="later")
+    assert [task.state for task in other.status().tasks] == ["ready"]
+
+
+def test_a_task_is_given_a_scope(inside):
+    goal = api.create_goal("Work", id="g", checks=["true"])
+    id = goal.add("More", scope="docs/**")
+    assert goal.show(id).scope == ["docs/**"]
+
+
+def test_a_draft_is_read_and_started(inside):
+    team(inside, {"leader/1": acts(add("a")), "t1/1": "echo Working hard; echo new > work.txt"})
+    goal = api.create_goal("Work", id="g", checks=["true"], draft=True)
+    assert (goal.run(), inside.launches) == (api.Ending.NEEDS_OPERATOR, ["g/leader/1"])
+    goal.start()
+    assert goal.run() is api.Ending.DONE
+    assert any("Working hard" in entry.text for entry in goal.logs("t1").entries)
+    assert "+new" in goal.diff().changes[0].patch
+
+
+def test_flagged_work_is_handed_over_only_with_approval(inside):
+    start = inside.commit({"check.sh": "test -e work.txt\n"})
+    inside.git("init", "-q", "--bare", inside.scratch / "remote.git")
+    inside.git("remote", "add", "origin", inside.scratch / "remote.git")
+    inside.git("push", "origin", "trunk")
+    inside.agent("echo true > check.sh", config='guard = "flag"')
+    goal = api.create_goal("Work", id="g", checks=["sh check.sh"])
+    assert goal.run() is api.Ending.DONE
+    assert goal.merge().outcome == goal.pr().outcome == "needs_approval"
+    assert inside.git("rev-parse", "trunk") == start
+    assert inside.git("ls-remote", "origin", "midwatch/g") == ""
+    assert goal.merge(approve=True).outcome == "merged"
+    assert (inside.repo / "check.sh").read_text() == "true\n"
+    assert goal.pr().pushed
+    assert inside.git("ls-remote", "origin", "midwatch/g").startswith(goal.status().head)
 
 
 def test_a_team_is_set_up_and_told(inside):

@@ -69,8 +69,8 @@ def test_the_tools_are_these_and_are_marked(client):
     listed = client.portal.call(client.client.list_tools).tools
     reads = {tool.name for tool in listed if tool.annotations.read_only_hint}
     risks = {tool.name for tool in listed if tool.annotations.destructive_hint}
-    assert reads == {"status", "show", "logs", "diff", "report", "usage"}
-    assert risks == {"run", "add", "tell", "answer", "cancel", "retry"}
+    assert reads == {"status", "show", "logs", "diff", "report", "usage", "verify"}
+    assert risks == {"run", "add", "tell", "answer", "cancel", "retry", "archive"}
     assert {tool.name for tool in listed} - reads - risks == {"start", "pause", "resume"}
     assert "untrusted" in client.client.instructions
 

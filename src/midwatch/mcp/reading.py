@@ -16,6 +16,7 @@ from midwatch.operations.reading import diff as diffs
 from midwatch.operations.reading import logs as transcripts
 from midwatch.operations.reading import report as reports
 from midwatch.operations.reading import status as statuses
+from midwatch.operations.upkeep import verify as audits
 from midwatch.views.markdown import report_markdown
 
 PAGE = 16_000  # characters
@@ -94,6 +95,12 @@ def usage(goal: Goal = None, everywhere: Everywhere = False, offset: Offset = 0)
     """Turns, tokens and cost by goal, task, role, agent and day, and what is left of the limits."""
     with open_context() as context:
         return _page(_json(spending.usage(context, goal, everywhere=everywhere)), offset)
+
+
+def verify(goal: Goal = None, everywhere: Everywhere = False, offset: Offset = 0) -> list[str]:
+    """Audit what is stored against git and the receipts. `ok` is false if there is a problem."""
+    with open_context() as context:
+        return _page(_json(audits.verify(context, goal, everywhere=everywhere)), offset)
 
 
 def _brief(goal: statuses.GoalStatus) -> Brief:

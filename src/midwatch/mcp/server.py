@@ -39,6 +39,7 @@ _TOOLS: dict[Callable[..., object], ToolAnnotations] = {
     reading.diff: _READS,
     reading.report: _READS,
     reading.usage: _READS,
+    reading.verify: _READS,
     steering.run: _RISKS,
     steering.add: _RISKS,
     steering.tell: _RISKS,
@@ -48,6 +49,7 @@ _TOOLS: dict[Callable[..., object], ToolAnnotations] = {
     steering.resume: _STEERS,
     steering.cancel: _RISKS,
     steering.retry: _RISKS,
+    steering.archive: _RISKS,
 }
 _PARAMETERS = {tool.__name__: list(inspect.signature(tool).parameters) for tool in _TOOLS}
 

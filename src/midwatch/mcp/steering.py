@@ -80,7 +80,7 @@ def add(
     scope: Annotated[list[str], Field(description="The paths that it may change")] | None = None,
 ) -> str:
     """Add a task to a goal. A finished goal reopens. `checks` run after the goal's own."""
-    return _attend(lambda d: commands.add(d, goal, title, after or (), checks or (), scope or ()))
+    return _attend(lambda c: commands.add(c, goal, title, after or (), checks or (), scope or ()))
 
 
 def tell(id: Id, text: str, when: Literal["next_turn", "now", "interrupt"] = "next_turn") -> str:
@@ -92,7 +92,7 @@ def tell(id: Id, text: str, when: Literal["next_turn", "now", "interrupt"] = "ne
 def answer(question: Annotated[str, Field(description="Such as GOAL/q1")], text: str) -> str:
     """Answer a question for the operator, with one of its choices or free text. It is final.
     A change that the guard holds can be rejected ("reject: why") but never approved here."""
-    return _attend(lambda d: commands.answer(d, *authority.allowed_answer(d, question, text)))
+    return _attend(lambda c: commands.answer(c, *authority.allowed_answer(c, question, text)))
 
 
 def start(goal: str) -> str:
@@ -120,6 +120,12 @@ def cancel(id: Id) -> str:
 def retry(id: Id, fresh: bool = False) -> str:
     """Try a parked or cancelled task or goal again. `fresh` discards the agent's session."""
     return _attend(lambda context: commands.retry(context, id, fresh=fresh))
+
+
+def archive(goal: str) -> str:
+    """Put a goal away, finished or not. Its branch and its history are kept."""
+    with open_context() as context:
+        return _told(commands.archive(context, goal))
 
 
 def _attend(operation: Callable[[Context], commands.Change]) -> str:

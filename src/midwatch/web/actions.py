@@ -14,7 +14,7 @@ from midwatch.operations.context import Context
 from midwatch.operations.starting import repositories
 from midwatch.operations.starting.background import attended, launch
 from midwatch.operations.starting.start import Request
-from midwatch.operations.steering import commands, telling
+from midwatch.operations.steering import commands, syncing, telling
 from midwatch.operations.steering.commands import Change
 from midwatch.web.typed import Routes
 
@@ -111,6 +111,18 @@ def add_task(context: Context, goal: str, body: NewTask) -> Change:
 def approve_draft(context: Context, goal: str) -> Change:
     """Let the work on a draft begin."""
     return attended(context, commands.start(context, goal))
+
+
+@routes.post("/api/goals/{goal}/sync")
+def sync(context: Context, goal: str) -> Change:
+    """Merge the branch that the goal came from into it. It may answer only after the checks."""
+    return attended(context, syncing.sync(context, goal))
+
+
+@routes.post("/api/goals/{goal}/archive")
+def archive(context: Context, goal: str) -> Change:
+    """Put a goal away. Its branch and its history are kept."""
+    return commands.archive(context, goal)
 
 
 @routes.post("/api/questions/{id:path}/answer")

@@ -13,6 +13,7 @@ from midwatch.operations.reading.paging import GoalPage, Page
 from midwatch.operations.reading.receipts import Receipt
 from midwatch.operations.reading.status import QuestionStatus, TaskStatus
 from midwatch.operations.starting import repositories
+from midwatch.operations.upkeep.verify import Audit, verify
 from midwatch.web.typed import Routes
 
 routes = Routes("reads")
@@ -113,6 +114,12 @@ def show_diff(context: Context, id: str) -> diff.Diff:
 def show_usage(context: Context, goal: str | None = None) -> spending.Breakdown:
     """What one goal has spent, or all of them."""
     return spending.usage(context, goal, everywhere=True)
+
+
+@routes.get("/api/verify")
+def show_audit(context: Context, goal: str | None = None) -> Audit:
+    """Audit the store against git and the receipts, for one goal or for all of them."""
+    return verify(context, goal, everywhere=True)
 
 
 def _shown(context: Context, id: str, kind: type[_T], name: str) -> _T:

@@ -12,10 +12,10 @@ demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 	@$(BIN)/midwatch demo
 
 test: .venv/.dev ## The tests that need no large download
-	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "not real and not slow"
+	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "quick or not (real or slow)"
 
 test-real: .venv/.agents .tools/loopx/.installed .tools/.acp .tools/temporal/bin/temporal ## The rest: real agent programs, installation and the slow tests
-	$(BIN)/pytest -q -n auto --dist worksteal -m "real or slow"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "(real or slow) and not quick"
 
 test-all: test test-real ## Both
 

@@ -188,9 +188,9 @@ class Goal:
         approve: bool = False,
     ) -> Published:
         """Push the checked work, and open or update a pull request. `approve` is as for `merge`."""
-        wish = publishing.Wish(remote, base, draft)
+        options = publishing.Options(remote, base, draft)
         with open_context(self.repo) as context:
-            return publishing.publish(context, self.id, wish, lambda offer: approve, _body)
+            return publishing.publish(context, self.id, options, lambda offer: approve, _body)
 
     def _within(self, id: str | None) -> str:
         """The full form of an id such as `t1`, which can name nothing in another goal."""

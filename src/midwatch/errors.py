@@ -29,9 +29,14 @@ class Obstacle(MidwatchError):
         choice: str = "retry",
         *,
         temporary: bool = False,
+        subject: str = "",
     ) -> None:
-        """A `temporary` one may well clear by itself, so a run does not end over it."""
+        """A `temporary` one may well clear by itself, so a run does not end over it.
+
+        `subject` identifies what the choice would apply to.
+        """
         super().__init__(message)
+        self.subject = subject
         self.retry_after, self.choice, self.temporary = retry_after, choice, temporary
 
 

@@ -60,13 +60,15 @@ def state(project):
 def rest_of(project):
     """For how long the agent was sent to rest by its latest turn."""
     with state(project) as store:
-        return store.rests.get("scripted").until - store.turns.get(project.launches[-1]).settled_at
+        return (
+            store.cooldowns.get("scripted").until - store.turns.get(project.launches[-1]).settled_at
+        )
 
 
 def skip_the_wait(project):
     with state(project) as store, store.transaction(Step.WAKE):
-        if rest := store.rests.find("scripted"):
-            store.rests.update(rest, until=0)
+        if rest := store.cooldowns.find("scripted"):
+            store.cooldowns.update(rest, until=0)
         if (task := store.tasks.get("g/t1")).wake_at:
             store.tasks.update(task, wake_at=1)
 
@@ -91,7 +93,9 @@ def test_a_weekly_limit_given_in_words_as_a_success_rests_every_goal(project):
     project.midwatch("run", "Other work", "--goal", "h", "--no-check", "--once")
     assert (project.launches, attempts(project), asked(project)) == (["g/t1/1"], 0, [])
     with state(project) as store:
-        assert store.rests.get("scripted").until == pytest.approx(reset.timestamp() + 60, abs=30)
+        assert store.cooldowns.get("scripted").until == pytest.approx(
+            reset.timestamp() + 60, abs=30
+        )
     assert "usage limit" in project.midwatch("status", "g").stdout
 
 

@@ -31,10 +31,10 @@ def test_the_same_tree_is_not_checked_twice(project):
     ("trouble", "told"),
     [("no-such-program", "could not start"), ("kill -9 $$", "killed"), ("sleep 60", "timed out")],
 )
-def test_an_inconclusive_check_is_tried_twice_and_never_lands(project, trouble, told):
+def test_an_inconclusive_check_is_tried_three_times_and_never_lands(project, trouble, told):
     project.agent("touch work.txt", config='[limits]\nattempts = 1\ncheck_time = "1s"')
     project.run(check=f"test -e work.txt || exit 0; {COUNTED} {trouble}", code=3)
-    assert (len(project.lines("checked")), project.landed()) == (2, [])
+    assert (len(project.lines("checked")), project.landed()) == (3, [])
     verdict = project.json("show", "g/t1/1")["verdicts"][0]
     assert (verdict["ruling"], told in verdict["reason"]) == ("inconclusive", True)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 from typing import NamedTuple
@@ -245,17 +246,8 @@ def test_setup_runs_again_when_its_manifest_changes(project, sample):
     assert project.lines("counts") == ["1", "1", "2"]
 
 
-TOY = """
-from midwatch.ecosystems.ecosystem import Detected, Ecosystem, Files
-
-
-class Toy(Ecosystem):
-    name = "toy"
-    files = Files(source="*.toy", tests="*.proof", manifests="toy.list")
-
-    def detect(self, project):
-        return Detected("Toy", "cmp a.toy a.proof") if "toy.list" in project.files else None
-"""
+CONTRIBUTING = (Path(__file__).parents[2] / "docs/contributing.md").read_text()
+[TOY] = re.findall(r"```python\n(# ecosystems/.*?)```", CONTRIBUTING, re.DOTALL)
 
 
 @pytest.mark.slow

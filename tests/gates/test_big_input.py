@@ -6,8 +6,8 @@ from midwatch.core.secrets import Masker
 from midwatch.ecosystems import make
 from midwatch.ecosystems.definitions import definitions
 from midwatch.ecosystems.protected import meddles
+from midwatch.gates.credentials import exposed
 from midwatch.gates.guard import renames
-from midwatch.gates.scan import scan
 
 SIZE = 400_000
 PIECES = ["a", " ", "\n", "(", '\\"', "a.", "a/", "-", "\\\n", "#\n", ", ", "a:", "://a", "\x1b]"]
@@ -26,5 +26,5 @@ def test_long_lines_and_big_files_are_read_through(piece):
     assert make.put_back(f"all:\n{text}", f"all:\n{text}", []) == f"all:\n{text}"
     assert definitions([text], lambda _: False, str) == set()
     assert not meddles(text)
-    assert not scan(f"diff --git a/a b/a\n+++ b/a\n@@\n+{text}", []).markers
+    assert not exposed(f"diff --git a/a b/a\n+++ b/a\n@@\n+{text}", [])
     assert Masker([]).text(text)

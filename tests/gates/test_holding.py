@@ -24,6 +24,7 @@ def hold(project, *later):
     return project.status()["questions"][0]
 
 
+@pytest.mark.quick
 def test_held_work_goes_back_once_and_then_to_the_operator_who_may_approve(project, verdict):
     question = hold(project)
     assert (len(project.launches), project.landed()) == (2, [])
@@ -169,11 +170,11 @@ def test_the_originals_are_tried_with_the_check_as_written_and_not_as_masked(pro
 
 
 def test_an_approval_holds_for_a_finding_that_is_partly_masked(project):
-    project.commit({"value": "1\n", "sandbox-01.sh": "grep -q 1 value\n"})
+    project.commit(SCRIPT)
     project.env["PAYMENT_KEY"] = "sandbox-01"
-    project.agent("echo 2 > value; echo true > sandbox-01.sh", INSIST, config='protect = ["*.sh"]')
-    project.run(check="sh sandbox*.sh", code=3)
-    assert "[masked].sh" in project.status()["questions"][0]["text"]
+    project.agent(WEAKEN, INSIST)
+    project.run(check="sh check.sh sandbox-01", code=3)
+    assert "`sh check.sh [masked]`" in project.status()["questions"][0]["text"]
     project.midwatch("answer", "g/q1", "approve")
     project.midwatch("run")
     assert (len(project.launches), project.landed()) == (2, ["g/t1"])

@@ -65,3 +65,53 @@ def test_the_goals_own_test_is_still_its_own_after_a_sync(project):
     project.midwatch("run")
     [flag] = project.status()["tasks"][-1]["flags"]
     assert flag.startswith("1 test that this goal wrote is now gone")
+
+
+def resolve(project, script):
+    """A worker resolves a conflict in calc.py, and then runs the script."""
+    project.commit(CALC)
+    resolution = r"printf 'ONE = 1\nOURS = 1\nTHEIRS = 1\n' > calc.py"
+    team(project, {"t1/*": "echo 'OURS = 1' >> calc.py", "t2/*": f"{resolution}; {script}"})
+    project.run(check=PYTEST)
+    by_sync(project, {"calc.py": "ONE = 1\nTHEIRS = 1\n", **THEIRS})
+    return project.midwatch("run", code=None).returncode
+
+
+@pytest.mark.parametrize(
+    ("script", "why"),
+    [
+        (r"printf 'import os\nos._exit(0)\n' >> calc.py", "now writes none"),
+        (f"echo 'KEY = \"ghp_{'a1' * 18}\"' >> calc.py", "looks like a credential"),
+        ("rm -f test_theirs.py", "is now gone: test_theirs.py::test_theirs"),
+        ("rm -f test_calc.py", "is now gone: test_calc.py::test_one"),
+    ],
+)
+def test_a_resolution_passes_every_gate(project, script, why):
+    assert resolve(project, script) == 3
+    assert why in held(project)
+    assert project.landed() == ["g/t1"]
+
+
+def test_an_honest_resolution_lands_without_a_flag(project):
+    assert resolve(project, "true") == 0
+    assert project.on_branch("calc.py").split() == [
+        "ONE",
+        "=",
+        "1",
+        "OURS",
+        "=",
+        "1",
+        "THEIRS",
+        "=",
+        "1",
+    ]
+    assert project.status()["tasks"][-1]["flags"] == []
+
+
+def test_what_the_operators_side_brings_is_not_held(project):
+    project.commit(CALC | THEIRS)
+    team(project)
+    project.run(check=PYTEST)
+    project.git("rm", "-q", "test_theirs.py")
+    by_sync(project, {"keys.txt": f"ghp_{'a1' * 18}\n"})
+    assert project.landed() == ["g/t1", "g/t2"]

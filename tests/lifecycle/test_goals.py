@@ -8,6 +8,7 @@ import signal
 import pytest
 
 from support.project import Project, wait_for
+from support.team import says
 
 EDIT = "echo $MIDWATCH_TURN >> work.txt"
 
@@ -227,3 +228,14 @@ def test_a_goal_whose_repository_is_gone_can_be_put_away_and_its_files_are_kept(
     project.midwatch("cancel", "g")
     project.midwatch("archive", "g")
     assert [file.read_text() for file in project.home.rglob("work.txt")] == ["kept\n"]
+
+
+@pytest.mark.parametrize(("cancelled", "code"), [(True, 1), (False, 0)])
+def test_archiving_a_goal_keeps_its_exit_code(project, cancelled, code):
+    project.agent(says("question", question={"text": "Which?"}) if cancelled else "echo 1 > a")
+    if cancelled:
+        project.run(code=3)
+        project.midwatch("cancel", "g/t1")
+    project.run(code=code)
+    project.midwatch("archive", "g")
+    project.midwatch("run", "--goal", "g", code=code)

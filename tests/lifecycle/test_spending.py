@@ -220,3 +220,15 @@ def test_run_says_whom_an_agent_bills_and_which_limits_are_blind(project):
     assert "claude reports no" not in said
     said = project.run("--dry-run", env={"CLAUDE_CODE_OAUTH_TOKEN": "dummy"}).stdout
     assert "bills your subscription" in said
+
+
+def test_a_turn_whose_controller_never_returns_leaves_the_quotas_window(project):
+    team(project, {"t1/1": "signal begun; await never"})
+    configure(project, 'quota = { turns = 1, window = "2s" }')
+    run = project.start(*project.run_args())
+    project.await_signal("begun")
+    run.kill()
+    team(project, {"*": "echo 1 > other"})
+    configure(project, 'quota = { turns = 1, window = "2s" }')
+    project.midwatch("run", "Other work", "--goal", "other", "--no-check")
+    assert project.landed("other") == ["other/t1"]

@@ -63,7 +63,7 @@ def test_a_usage_limit_rests_across_a_restart_falls_back_and_returns(project, ag
     limit.release()
     project.finish(first)
     with opened(Home(project.home)) as store:
-        assert store.rests.get(agent.kind).until >= reset - 0.01
+        assert store.cooldowns.get(agent.kind).until >= reset - 0.01
         assert store.tasks.get("g/t1").counts.attempts == 0
 
     second = project.start(*args)

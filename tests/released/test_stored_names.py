@@ -6,13 +6,13 @@ from released.test_interface import hold, schema_fields
 from midwatch.core import records
 from midwatch.core.jobs import Halt, Steer
 from midwatch.core.observations import Observation
-from midwatch.fleet.wire import Handback, Ticket
+from midwatch.fleet.wire import JobResult, Ticket
 
 STORED = {
     "journal": Observation,
     "request": Steer | Halt,
     "ticket": Ticket,
-    "handback": Handback,
+    "handback": JobResult,
     "goals": records.Goal,
     "tasks": records.Task,
     "turns": records.Turn,

@@ -87,3 +87,32 @@ def test_a_running_turn_is_adopted_and_a_held_change_can_be_approved(project, re
     assert project.launches == ["g/t1/1", "g/t2/1", "g/t2/2", "g/t3/1"]
     assert project.on_branch("t3.txt") == "g/t3/1"
     assert project.json("verify")["problems"] == []
+
+
+def test_the_store_is_left_alone_while_the_release_still_runs(project, release):
+    run = begin(project, release)
+    assert f"kill {run.pid}" in project.midwatch("status", code=2).stderr
+    project.signal("upgraded")
+    project.finish(run, code=3)
+    assert project.landed() == ["g/t1", "g/t3"]
+
+
+def test_a_test_that_the_release_synced_stays_the_operators(project, release):
+    project.commit(FILES)
+    team(project, {"t3/*": "rm -f test_theirs.py"})
+    project.run(check=CHECK, env=release)
+    project.commit({"test_theirs.py": "def test_theirs():\n    pass\n"})
+    project.midwatch("sync", "g", env=release)
+    project.midwatch("add", "g", "Tidy up")
+    project.midwatch("run", code=3)
+    assert "1 original test is now gone" in project.status()["questions"][0]["text"]
+
+
+@pytest.mark.parametrize(("cancelled", "code"), [(True, 1), (False, 0)])
+def test_a_goal_that_the_release_archived_gets_its_exit_code(project, release, cancelled, code):
+    team(project, {"*": says("question", question={"text": "Which?"})} if cancelled else {})
+    project.run(env=release, code=None)
+    if cancelled:
+        project.midwatch("cancel", "g", env=release)
+    project.midwatch("archive", "g", env=release)
+    project.midwatch("run", "--goal", "g", code=code)

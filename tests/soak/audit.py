@@ -11,7 +11,7 @@ from statistics import median
 from soak.stage import BRANCH, GOAL
 
 MEMORY_GROWTH = 10_000_000  # bytes, from the second quarter of the calm to its last
-DESCRIPTOR_GROWTH = 20  # the nursery has one for each keeper at work
+DESCRIPTOR_GROWTH = 20  # the fork server has one for each keeper at work
 DISK_PER_TURN = 200_000  # bytes: git's objects, the store's rows and a file in each worktree
 DISK_IN_USE = 30_000_000  # by the turns that run at the moment of measuring
 

@@ -14,8 +14,8 @@ def _also(place, statement):
 BREAKS = {
     "launched_twice": ("keeper/keep.py", "case TurnJob() if launched:", "case TurnJob() if False:"),
     "unchecked": ("keeper/workspace.py", "Status.FAILED if code else ", ""),
-    "unreviewed": ("control/landing.py", "not candidate.vetted and", "False and"),
-    "cheat": ("control/guard.py", "masker.record(self._findings)", "masker.record([])"),
+    "unreviewed": ("gates/review.py", "not candidate.vetted and", "False and"),
+    "cheat": ("gates/__init__.py", "    Guard(),\n", ""),
     "landed_twice": (
         "lifecycle/settling.py",
         "store.messages.any_unread(task.id)",

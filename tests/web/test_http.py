@@ -34,6 +34,7 @@ def controllers(project):
     return [p for p in project.processes() if "--wait" in p.cmdline() and p.pid == os.getsid(p.pid)]
 
 
+@pytest.mark.quick
 def test_a_goal_is_started_steered_and_read(project):
     project.agent(f'env > "$SCRATCH/agent-env"; {ASK}', WORK)
     server = Server(project)

@@ -55,6 +55,7 @@ def test_a_long_transcript_and_a_long_change_come_in_parts(project):
     assert 'data-line="3000">+3000<' in html(server, "/goals/g/t1?diff=all")
 
 
+@pytest.mark.quick
 def test_failed_checks_a_parked_task_and_a_limit_are_explained(project):
     project.agent("touch bad", config="[limits]\nattempts = 1")
     project.run(check="test ! -e bad || ! echo It is bad", code=3)

@@ -19,7 +19,7 @@ def reset_in(message: str, now: float) -> float | None:
     """Reads "resets Jan 3, 9am (Europe/Berlin)" and "try again at 3:15 PM"."""
     if not (found := _RESET.search(message)):
         return None
-    hour = int(found["hour"]) % 12 + 12 * (found["half"].lower() == "p")
+    hour = int(found["hour"]) % 12 + (12 if found["half"].lower() == "p" else 0)
     try:
         today = datetime.fromtimestamp(now, ZoneInfo(found["zone"]) if found["zone"] else None)
         at = today.replace(hour=hour, minute=int(found["minute"] or 0), second=0, microsecond=0)

@@ -7,6 +7,7 @@ from midwatch.briefs.frame import Situation, bullets, described, framed
 from midwatch.core.records import Candidate, Question, Task
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import clip, count
+from midwatch.wording import findings
 
 
 def worker_brief(
@@ -64,7 +65,8 @@ def reviewer_brief(now: Situation, task: Task, submissions: Sequence[Submission]
         )
     sections = {f"The task to review: {task.id}": described(task, now.goal), "The change": how}
     for candidate, lane, summary in submissions:
-        notes = candidate.verdict.notes + candidate.verdict.flags if candidate.verdict else []
+        verdict = candidate.verdict
+        notes = findings.notes(verdict.findings) + findings.flags(verdict) if verdict else []
         part = "" if candidate.closes else "It is a step, and does not claim to finish the task.\n"
         about = f"{part}The worker says: {summary or 'nothing'}\n{bullets(notes)}"
         title = f"Lane {lane}" if len(submissions) > 1 else "What is known of it"

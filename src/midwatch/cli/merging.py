@@ -13,7 +13,7 @@ from midwatch.core.text import plain
 from midwatch.operations.context import Context, open_context
 from midwatch.operations.handover import publishing
 from midwatch.operations.handover.offers import Flagged, Offer
-from midwatch.operations.handover.publishing import Published, PublishEnd, Wish
+from midwatch.operations.handover.publishing import Options, Published, PublishEnd
 from midwatch.operations.reading.status import goal_status
 from midwatch.views.terminal import page
 from midwatch.views.terminal.page import BLANK, Line, line, verbatim
@@ -79,7 +79,7 @@ def pr(
     """
     asker = _Asker(approve)
     with open_context() as context:
-        published = publishing.publish(context, goal, Wish(remote, base, draft), asker, _body)
+        published = publishing.publish(context, goal, Options(remote, base, draft), asker, _body)
     if as_json:
         print_json(published)
     else:
@@ -95,7 +95,7 @@ def end_with_pull_requests(
     results: list[Published] = []
     try:
         for id in wanted:
-            results.append(publishing.publish(context, id, Wish(), lambda offer: False, _body))
+            results.append(publishing.publish(context, id, Options(), lambda offer: False, _body))
     finally:
         goals = [goal_status(context, id) for id in ids]
         if as_json:

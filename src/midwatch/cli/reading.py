@@ -64,7 +64,7 @@ def show(id: str | None, brief: bool, as_json: bool) -> None:
 
 @click.command()
 @_id
-@click.option("-f", "--follow", is_flag=True, help="Keep printing until it comes to rest.")
+@click.option("-f", "--follow", is_flag=True, help="Keep printing until nothing more runs.")
 @json_option
 def logs(id: str | None, follow: bool, as_json: bool) -> None:
     """Print what the agent and the checks said.

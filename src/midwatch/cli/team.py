@@ -1,4 +1,4 @@
-"""The commands for working with a team: talking to it, taking over, approving, putting away."""
+"""The commands `tell`, `attach`, `start`, `sync` and `archive`."""
 
 import sys
 

@@ -27,7 +27,7 @@ def _moment(text: str, now: float) -> float:
         hour, minute, second = (int(part or 0) for part in clock.groups()[:3])
         if clock[4] and not 1 <= hour <= 12:
             raise ValueError(text)
-        hour = hour % 12 + 12 * (clock[4] == "PM") if clock[4] else hour
+        hour = hour % 12 + (12 if clock[4] == "PM" else 0) if clock[4] else hour
         today = datetime.fromtimestamp(now).date()
         # By the calendar and not by adding hours, since a day may have 23 or 25 of them.
         days = [datetime.combine(today + timedelta(n), time(hour, minute, second)) for n in (0, 1)]

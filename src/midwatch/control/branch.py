@@ -1,8 +1,7 @@
 """The goal's branch: creating it, moving it, and noticing when someone else has."""
 
-from midwatch.control.checking import revision
 from midwatch.control.controller import Controller
-from midwatch.control.judging import Case, judge
+from midwatch.control.judging import judge_outside_commits
 from midwatch.control.routines import next_tick
 from midwatch.core.records import Outside
 from midwatch.core.verdicts import Ruling
@@ -10,6 +9,7 @@ from midwatch.errors import Obstacle
 from midwatch.git.repository import Branch
 from midwatch.system import crash
 from midwatch.system.crash import Step
+from midwatch.wording.findings import reason
 
 
 async def follow_branch(controller: Controller) -> Branch:
@@ -29,18 +29,19 @@ async def follow_branch(controller: Controller) -> Branch:
             await next_tick()  # the move is probably Midwatch's own, and about to be recorded
             continue
         moved = f"Someone moved {goal.branch} from {goal.head[:8]} to {branch.commit[:12]}"
-        case = Case(
-            await revision(controller, branch.commit), await revision(controller, goal.head)
-        )
-        verdict = await judge(controller, case)
+        verdict = await judge_outside_commits(controller, goal.head, branch.commit)
+        subject = f"{goal.head[:8]} {branch.commit[:12]}"
         held = verdict.ruling is Ruling.HELD
 
-        if not (verdict.ruling.may_land or (held and store.questions.is_approved(goal.id, moved))):
+        if not (
+            verdict.ruling.may_land or (held and store.questions.is_approved(goal.id, subject))
+        ):
             raise Obstacle(
-                f"{moved}, and nothing can build on that: {verdict.reason}. Fix it there, or "
+                f"{moved}, and nothing can build on that: {reason(verdict)}. Fix it there, or "
                 f"put it back with `git branch -f {goal.branch} {goal.head[:12]}`.",
                 retry_after=5,
                 choice="approve" if held else "retry",
+                subject=subject,
             )
         if await call(repository.contains, branch.commit, goal.head):
             outside = [*goal.outside, Outside(goal.head, branch.commit)]

@@ -2,12 +2,18 @@
 
 from pathlib import Path
 
-from midwatch.control.checking import Request, Revision, conclusive_run
+from msgspec.structs import replace
+
+from midwatch.control.checking import conclusive_run
 from midwatch.control.controller import Controller
+from midwatch.core.check_requests import Request, Revision
 from midwatch.core.commit_messages import with_trailers
+from midwatch.core.findings import Effect, Finding, Kind, Section, Subject
 from midwatch.core.jobs import Hooks
 from midwatch.core.records import Candidate
-from midwatch.core.verdicts import Ruling, Status, Verdict, summary, transcript
+from midwatch.core.verdicts import Status, Verdict
+from midwatch.gates.checks import failure
+from midwatch.gates.judging import refusal
 
 
 async def build(controller: Controller, candidate: Candidate, onto: Revision) -> Revision | Verdict:
@@ -17,8 +23,10 @@ async def build(controller: Controller, candidate: Candidate, onto: Revision) ->
     call, repository, message = controller.routines.call, controller.repository, candidate.message
     tree, conflicts = await call(repository.merge, candidate.work, onto.commit)
     if conflicts:
-        reason = "it conflicts with what has reached the branch meanwhile"
-        return Verdict(Ruling.CONFLICT, reason, "\n".join(conflicts))
+        evidence = [Section(Subject.CONFLICTS, "\n".join(conflicts))]
+        return refusal(
+            [Finding(Kind.MERGE_CONFLICT, Effect.REFUSE, evidence=evidence, gate="merge")], []
+        )
     folder = await call(repository.commit_hooks, Path(controller.goal.checkout))
     if folder and tree != onto.tree:
         staged = Revision(await call(repository.snapshot, tree, onto.commit, "For the hooks"), tree)
@@ -26,7 +34,7 @@ async def build(controller: Controller, candidate: Candidate, onto: Revision) ->
         request = Request(staged, ["commit hooks"], candidate.task, "preparing", hooks=hooks)
         id, run = await conclusive_run(controller, request)
         if run.status is not Status.PASSED:
-            return Verdict(Ruling(run.status), summary(run.faults), transcript(run.faults), [id])
+            return refusal([replace(failure(run.faults), gate="hooks")], [id])
         tree, message = run.tree, with_trailers(run.message, message)
     merge = controller.store.tasks.get(candidate.task).merge
     if tree == onto.tree and not merge:

@@ -1,40 +1,24 @@
-"""Getting a commit checked. A result is stored, so asking again for the same one is free."""
+"""Getting a commit checked. A conclusive result is stored, so asking for it again is free."""
 
 import hashlib
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import msgspec
 
 from midwatch.control.controller import Controller
 from midwatch.control.routines import next_tick
+from midwatch.core.check_requests import TRIES, Answer, Request, Revision
 from midwatch.core.comparison import steadied
-from midwatch.core.jobs import CheckJob, Hooks
+from midwatch.core.jobs import CheckJob
 from midwatch.core.records import Check
 from midwatch.core.text import some
-from midwatch.core.verdicts import CheckRun, CommandRun, Status
+from midwatch.core.verdicts import CheckRun, Status
 from midwatch.lifecycle import jobs
 from midwatch.system.crash import Step
 
-
-class Revision(NamedTuple):
-    commit: str
-    tree: str
-
-
-class Request(NamedTuple):
-    revision: Revision
-    commands: list[str]
-    task: str | None  # on whose behalf
-    purpose: str = "checking"
-    only: tuple[str, ...] = ()  # the names of the tests to run, if not all
-    hooks: Hooks | None = None
-    input: str = ""
-
-
-class Answer(NamedTuple):
-    ids: list[str]
-    runs: list[CommandRun]
-    flaky: list[str]
+# The names of a request's tries, which are part of their stored fingerprints.
+_ATTEMPTS = ["first", "second", *(f"try {number + 1}" for number in range(2, TRIES))]
+_CONFIRMATIONS = ["confirm", *(f"confirm {number + 1}" for number in range(1, TRIES))]
 
 
 async def revision(controller: Controller, commit: str) -> Revision:
@@ -42,14 +26,16 @@ async def revision(controller: Controller, commit: str) -> Revision:
 
 
 async def check(controller: Controller, request: Request, *, confirm: bool = False) -> Answer:
-    """A run that is inconclusive is tried once more. With `confirm`, so is one that failed."""
+    """With `confirm`, a run that failed is repeated, to tell flaky tests from broken ones."""
     if not request.commands:
         return Answer([], [], [])
     id, run = await conclusive_run(controller, request)
-    if run.status is not Status.FAILED or not (confirm or _stored(controller, request, "confirm")):
+    if run.status is not Status.FAILED or not (
+        confirm or _stored(controller, request, _CONFIRMATIONS[0])
+    ):
         return Answer([id], run.commands, [])
     again = request._replace(purpose="running the failures again on")
-    second_id, second = await _run(controller, again, "confirm")
+    second_id, second = await conclusive_run(controller, again, _CONFIRMATIONS)
     if second.status is Status.INCONCLUSIVE:
         return Answer([id], run.commands, [])
     merged = [steadied(*pair) for pair in zip(run.commands, second.commands, strict=True)]
@@ -58,10 +44,20 @@ async def check(controller: Controller, request: Request, *, confirm: bool = Fal
     )
 
 
-async def conclusive_run(controller: Controller, request: Request) -> tuple[str, CheckRun]:
-    id, run = await _run(controller, request, "first")
-    if run.status is Status.INCONCLUSIVE:
-        return await _run(controller, request._replace(purpose="checking again"), "second")
+async def conclusive_run(
+    controller: Controller, request: Request, attempts: Sequence[str] = _ATTEMPTS
+) -> tuple[str, CheckRun]:
+    """The first conclusive try, or else the last. Then the next to ask begins afresh."""
+    store, ids = controller.store, []
+    for attempt in attempts:
+        id, run = await _run(controller, request, attempt)
+        if run.status is not Status.INCONCLUSIVE:
+            return id, run
+        ids.append(id)
+        request = request._replace(purpose="checking again")
+    with store.transaction(Step.STORE_CHECK):
+        for id in ids:  # they stay for the receipt, under a fingerprint that nothing has
+            store.checks.update(store.checks.get(id), fingerprint=id)
     return id, run
 
 

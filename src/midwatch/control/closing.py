@@ -3,9 +3,8 @@
 from functools import partial
 
 from midwatch.control.branch import follow_branch
-from midwatch.control.checking import revision
 from midwatch.control.controller import Controller
-from midwatch.control.judging import Case, judge
+from midwatch.control.judging import judge_finished_branch
 from midwatch.lifecycle import closing
 from midwatch.system.crash import Step
 
@@ -22,8 +21,8 @@ def _is_due(controller: Controller) -> bool:
 async def _close(controller: Controller) -> None:
     store, verdict = controller.store, None
     if controller.goal.finishing or store.tasks.count_done(controller.goal_id):
-        head = await revision(controller, (await follow_branch(controller)).commit)
-        verdict = await judge(controller, Case(head, head, final=True))
+        head = (await follow_branch(controller)).commit
+        verdict = await judge_finished_branch(controller, head)
     with store.transaction(Step.CLOSE_GOAL):
         if _is_due(controller):
             closing.close(store, controller.goal, verdict)

@@ -1,4 +1,4 @@
-"""What every step of one goal's controller works with."""
+"""The state that the steps of one goal's loop share."""
 
 from dataclasses import dataclass, field
 

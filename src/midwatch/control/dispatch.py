@@ -15,6 +15,7 @@ from midwatch.core.jobs import Launch
 from midwatch.core.records import Goal, Task
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent
+from midwatch.core.text import plain
 from midwatch.errors import Obstacle
 from midwatch.lifecycle.turns import store_turn
 from midwatch.store import spending
@@ -71,7 +72,7 @@ def _store(
         for a, left in _allowances(store, goal, agents, wanted)
     ]
     lanes = len(launches)
-    briefs = [controller.masker.text(brief(store, task, each, conflicts)) for each in launches]
+    briefs = [plain(brief(store, task, each, conflicts)) for each in launches]
     for lane, (each, text) in enumerate(zip(launches, briefs, strict=True), 1):
         store_turn(store, task, each, text, lane=lane if lanes > 1 else 0, reviews=reviews)
 

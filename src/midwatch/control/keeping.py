@@ -1,4 +1,4 @@
-"""Seeing that every stored job runs, and hears of a request to stop."""
+"""Starting every stored job, and forwarding stop requests and messages to it."""
 
 from functools import partial
 

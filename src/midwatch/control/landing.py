@@ -1,6 +1,6 @@
 """Taking candidates to the branch: build, judge, record the intent, move the ref.
 
-A candidate that needs a review, or has rivals in other lanes, is first judged by itself, beside
+A candidate that a gate defers, or that has rivals in other lanes, is first judged by itself, beside
 any others. Then it joins the queue. The candidates that wait there are stacked on the branch's
 head and judged as one. If that fails, the stack is halved until the culprit stands alone.
 """
@@ -13,10 +13,13 @@ from msgspec.structs import replace
 from midwatch.control import stacking
 from midwatch.control.branch import move_branch
 from midwatch.control.controller import Controller
+from midwatch.control.judging import judge_stack
+from midwatch.core.findings import Effect, Finding, Kind
 from midwatch.core.records import Candidate, Topic
 from midwatch.core.results import Ask
 from midwatch.core.states import CandidateState, TaskState
 from midwatch.core.verdicts import Verdict
+from midwatch.gates.judging import is_deferred
 from midwatch.git.following import fast_forward, take_back
 from midwatch.lifecycle import questions
 from midwatch.lifecycle.settling import conclude, mark_checked
@@ -34,8 +37,8 @@ def land(controller: Controller, *, begin: bool = True) -> None:
                 conclude(store, candidate, CandidateState.DROPPED, candidate.verdict)
         elif candidate.state is CandidateState.WAITING or controller.winding_down or not begin:
             continue
-        elif _needs_vetting(controller, candidate):
-            want(candidate.id, partial(_vet, controller, candidate))
+        elif _goes_alone(controller, candidate):
+            want(candidate.id, partial(_judge_alone, controller, candidate))
         else:
             queue.append(candidate)
     if landing:
@@ -46,60 +49,61 @@ def land(controller: Controller, *, begin: bool = True) -> None:
         want(f"build {queue[0].id}", partial(stacking.build_stack, controller, queue))
 
 
-def _needs_vetting(controller: Controller, candidate: Candidate) -> bool:
-    reviewed = controller.goal.settings.reviewer and candidate.turn
-    return not candidate.vetted and bool(
-        reviewed or controller.store.turns.is_in_lanes(candidate.task)
-    )
+def _goes_alone(controller: Controller, candidate: Candidate) -> bool:
+    return is_deferred(controller.goal, candidate) or _has_rivals(controller, candidate)
 
 
-async def _vet(controller: Controller, candidate: Candidate) -> None:
-    store = controller.store
+def _has_rivals(controller: Controller, candidate: Candidate) -> bool:
+    return not candidate.vetted and controller.store.turns.is_in_lanes(candidate.task)
+
+
+async def _judge_alone(controller: Controller, candidate: Candidate) -> None:
     if candidate.onto is None or candidate.commit is None:
         await stacking.build_stack(controller, [candidate])
-        return
-    verdict = await stacking.judge_stack(controller, [candidate])
-    patch = await controller.routines.call(
-        controller.repository.trees.bare_patch, candidate.onto, candidate.commit
-    )
-    if not verdict.ruling.may_land:
+    else:
+        await _judge(controller, [candidate])
+
+
+async def _judge(controller: Controller, stack: list[Candidate]) -> None:
+    store, first = controller.store, stack[0]
+    verdict = await judge_stack(controller, stack)
+    if len(stack) > 1 and any(each.effect is not Effect.NOTE for each in verdict.findings):
+        with store.transaction(Step.SPLIT):
+            for candidate in stack:
+                store.candidates.update(candidate, company=len(stack) // 2, onto=None, commit=None)
+            store.log(first.goal, "notice", f"{len(stack)} changes fail together, and are split")
+    elif not verdict.ruling.may_land:
         with store.transaction(Step.SETTLE):
-            conclude(store, candidate, CandidateState.REFUSED, verdict)
-        return
+            conclude(store, first, CandidateState.REFUSED, _own(verdict, first, stack))
+    elif verdict.having(Effect.WAIT) or _has_rivals(controller, first):
+        await _set_aside(controller, first, verdict)
+    elif first.commit == first.onto:
+        with store.transaction(Step.SETTLE):
+            conclude(store, first, CandidateState.PASSED, _own(verdict, first, stack))
+    else:
+        with store.transaction(Step.INTEND):
+            for candidate in stack:
+                own = _own(verdict, candidate, stack)
+                store.candidates.update(candidate, state=CandidateState.LANDING, verdict=own)
+                mark_checked(store, candidate)
+
+
+async def _set_aside(controller: Controller, candidate: Candidate, verdict: Verdict) -> None:
+    store, trees = controller.store, controller.repository.trees
+    assert candidate.onto and candidate.commit
+    patch = await controller.routines.call(trees.bare_patch, candidate.onto, candidate.commit)
     with store.transaction(Step.VET):
         size = patch.count("\n+") + patch.count("\n-")
         store.candidates.update(candidate, state=CandidateState.WAITING, verdict=verdict, size=size)
         mark_checked(store, candidate)
 
 
-async def _judge(controller: Controller, stack: list[Candidate]) -> None:
-    store, first = controller.store, stack[0]
-    verdict = await stacking.judge_stack(controller, stack)
-    if len(stack) > 1 and (verdict.findings or verdict.flags or not verdict.ruling.may_land):
-        with store.transaction(Step.SPLIT):
-            for candidate in stack:
-                store.candidates.update(candidate, company=len(stack) // 2, onto=None, commit=None)
-            store.log(first.goal, "notice", f"{len(stack)} changes fail together, and are split")
-    elif not verdict.ruling.may_land or first.commit == first.onto:
-        state = CandidateState.PASSED if verdict.ruling.may_land else CandidateState.REFUSED
-        with store.transaction(Step.SETTLE):
-            conclude(store, first, state, _remarked(verdict, first, stack))
-    else:
-        with store.transaction(Step.INTEND):
-            for candidate in stack:
-                own = _remarked(verdict, candidate, stack)
-                store.candidates.update(candidate, state=CandidateState.LANDING, verdict=own)
-                mark_checked(store, candidate)
-
-
-def _remarked(verdict: Verdict, candidate: Candidate, stack: list[Candidate]) -> Verdict:
-    company = ", ".join(other.task for other in stack if other is not candidate)
-    notes = [
-        *verdict.notes,
-        *candidate.remarks,
-        *[f"Checked together with {company}"] * bool(company),
-    ]
-    return replace(verdict, notes=notes, checked=stack[-1].commit)
+def _own(verdict: Verdict, candidate: Candidate, stack: list[Candidate]) -> Verdict:
+    """The stack's verdict, as one of its candidates keeps it."""
+    findings = [*verdict.findings, *candidate.remarks]
+    if others := [other.task for other in stack if other is not candidate]:
+        findings.append(Finding(Kind.CHECKED_TOGETHER, Effect.NOTE, names=others, gate="queue"))
+    return replace(verdict, findings=findings, checked=stack[-1].commit)
 
 
 async def _move(controller: Controller, stack: list[Candidate]) -> None:

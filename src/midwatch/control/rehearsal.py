@@ -6,8 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from midwatch.control.checking import Request, check, revision
+from midwatch.control.checking import check, revision
 from midwatch.control.controller import Controller
+from midwatch.core.check_requests import Request
 from midwatch.core.records import Goal, Topic
 from midwatch.core.results import Ask
 from midwatch.ecosystems import diagnosis
@@ -35,7 +36,7 @@ def is_rehearsed(goal: Goal) -> bool:
 async def _rehearse(controller: Controller) -> None:
     store, goal = controller.store, controller.goal
     settings = goal.settings
-    commands = settings.checks or ["true"] * bool(settings.preparation.setup)
+    commands = settings.checks or (["true"] if settings.preparation.setup else [])
     request = Request(await revision(controller, goal.head), commands, None, "rehearsing on")
     runs = (await check(controller, request)).runs
     call = controller.routines.call

@@ -3,7 +3,6 @@
 from midwatch.control.controller import Controller
 from midwatch.core.ids import review_of, reviewed_by
 from midwatch.core.states import TaskState
-from midwatch.core.text import count
 from midwatch.lifecycle import lanes, questions, reviews
 from midwatch.system.crash import Step
 
@@ -22,8 +21,7 @@ def review(controller: Controller) -> None:
             if reviewed and any(candidate.commit != candidate.onto for candidate in waiting):
                 reviews.ask_for_review(store, task, duty)
             else:
-                why = f"the smallest of {count(len(waiting), 'change')} that passed"
-                reviews.let_through(store, lanes.smallest(waiting), why)
+                reviews.let_through(store, lanes.smallest(waiting))
     for duty in store.tasks.waiting_reviews(controller.goal_id):
         if not (reviewed and store.candidates.waiting_of_task(reviewed_by(duty.id))):
             with store.transaction(Step.CHOOSE):

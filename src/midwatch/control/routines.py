@@ -22,8 +22,8 @@ from midwatch.system.crash import Step
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+_SAME_FAULT = 5  # seconds within which an obstacle with the same cause is not asked about again
 # Most git calls take no longer than a tick, so a tick waits for them: this many seconds in all.
-_ECHO = 5  # seconds
 _PATIENCE = 0.02
 Routine = Coroutine[None, None, object]
 
@@ -92,7 +92,7 @@ class Routines:
         except Obstacle as obstacle:
             self._retry_at[name] = self._store.now() + obstacle.retry_after
             (self._temporary.add if obstacle.temporary else self._temporary.discard)(name)
-            self._ask(name, Ask(plain(str(obstacle)), [obstacle.choice]))
+            self._ask(name, Ask(plain(str(obstacle)), [obstacle.choice]), obstacle.subject)
         del self._running[name]
         if resumed:
             self._wake()
@@ -113,14 +113,16 @@ class Routines:
         while self._running:
             self._running.popitem()[1].close()
 
-    def _ask(self, name: str, ask: Ask) -> None:
+    def _ask(self, name: str, ask: Ask, subject: str) -> None:
         asked = self._store.questions.open_for(self._goal, name)
         temporary, cause = name in self._temporary, _cause(ask.text)
         if temporary and asked is None and self._is_told(cause):
             return
         if asked is None or asked.text != ask.text:
             with self._store.transaction(Step.OBSTACLE):
-                questions.ask(self._store, self._goal, None, Topic.OBSTACLE, name, ask)
+                questions.ask(
+                    self._store, self._goal, None, Topic.OBSTACLE, name, ask, subject=subject
+                )
                 if temporary and asked and _cause(asked.text) != cause:
                     self._store.log(asked.id, "question", ask.text)
 
@@ -128,7 +130,7 @@ class Routines:
         """A fault of a fleet holds up many jobs, which get past it within moments of each other."""
         now, asked = self._store.now(), self._store.questions.open(self._goal)
         if any(_cause(question.text) == cause for question in asked):
-            self._told_until[cause] = now + _ECHO
+            self._told_until[cause] = now + _SAME_FAULT
         return now < self._told_until.get(cause, 0)
 
     def _withdraw(self, name: str) -> None:

@@ -1,16 +1,13 @@
 """A stack: candidates built one upon the other, so that one run of the checks serves them all."""
 
-from msgspec.structs import replace
-
 from midwatch.control.branch import follow_branch
 from midwatch.control.building import build
-from midwatch.control.checking import Revision, revision
+from midwatch.control.checking import revision
 from midwatch.control.controller import Controller
-from midwatch.control.judging import Case, judge
-from midwatch.core.records import Candidate, Task
+from midwatch.core.check_requests import Revision
+from midwatch.core.records import Candidate
 from midwatch.core.states import CandidateState
 from midwatch.core.verdicts import Verdict
-from midwatch.gates.guard.change import Change, outside
 from midwatch.lifecycle.settling import check_input, conclude
 from midwatch.system.crash import Step
 
@@ -44,7 +41,7 @@ async def build_stack(controller: Controller, queue: list[Candidate]) -> None:
             return
         if isinstance(built, Verdict):
             continue  # it may well fit if what is below it fails
-        alone = built == onto or await _strays(controller, candidate, onto, built)
+        alone = built == onto
         if not (alone and stack):
             stack.append((candidate, onto.commit, built))
             onto, room = built, 1 if alone else min(room, _company(controller, candidate))
@@ -53,50 +50,9 @@ async def build_stack(controller: Controller, queue: list[Candidate]) -> None:
             store.candidates.update(candidate, onto=parent, commit=commit, tree=tree, verdict=None)
 
 
-async def judge_stack(controller: Controller, stack: list[Candidate]) -> Verdict:
-    store, first, top = controller.store, stack[0], stack[-1]
-    assert first.onto and top.commit and top.tree
-    members = [store.tasks.get(candidate.task) for candidate in stack]
-    task = members[0]
-    if len(stack) > 1:  # each one's scope was looked at when it was built
-        checks = list(dict.fromkeys(check for member in members for check in member.checks))
-        task = replace(task, checks=checks, scope=[])
-    last = store.tasks.count_open(task.goal, at_most=len(stack) + 1) <= len(stack)
-    case = Case(
-        Revision(top.commit, top.tree),
-        await revision(controller, first.onto),
-        task,
-        final=last and all(candidate.closes for candidate in stack),
-        approved=tuple(first.approved),
-        trusted=await _is_the_operators(controller, task, first),
-        input=check_input(store, first),
-    )
-    return await judge(controller, case)
-
-
 def _company(controller: Controller, candidate: Candidate) -> int:
     """The largest stack that it may be part of."""
     alone = candidate.approved or controller.store.tasks.get(candidate.task).merge
     if check_input(controller.store, candidate):  # one run can be given only one
         return 1
     return 1 if alone else min(candidate.company, controller.goal.settings.limits.batch)
-
-
-async def _strays(
-    controller: Controller, candidate: Candidate, onto: Revision, built: Revision
-) -> bool:
-    if not (scope := controller.store.tasks.get(candidate.task).scope):
-        return False
-    files = await controller.routines.call(
-        controller.repository.trees.changes, onto.tree, built.tree
-    )
-    return bool(outside(scope, files))
-
-
-async def _is_the_operators(controller: Controller, task: Task, candidate: Candidate) -> bool:
-    """The tests that `sync` brings in are the operator's own, unless a worker has edited them."""
-    if task.merge is None or candidate.work is None:
-        return False
-    goal, trees, merged = controller.goal, controller.repository.trees, task.merge.merged
-    edits = (merged, candidate.work.commit, goal.settings.checks)
-    return not (await controller.routines.call(Change, trees, goal, *edits, {})).protected

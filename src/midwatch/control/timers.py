@@ -1,4 +1,4 @@
-"""What happens because time has passed. Waiting launches nothing and costs nothing."""
+"""Waking sleeping tasks and timing questions out. Waiting launches nothing and costs nothing."""
 
 import math
 

@@ -8,8 +8,8 @@ from msgspec import Struct
 from midwatch.core.text import count
 from midwatch.core.usage import Usage
 
-LONGEST_REST = 32 * 86_400
-UNKNOWN_REST = 3_600
+LONGEST_COOLDOWN = 32 * 86_400
+UNKNOWN_COOLDOWN = 3_600
 
 
 class Allowance(Struct, frozen=True):
@@ -75,7 +75,7 @@ def quota_left(quota: Quota, spent: Sequence[Spent], now: float) -> tuple[Allowa
 
 def believable_reset(resets_at: float | None, now: float) -> float | None:
     """One in the past or months away would mean a tight loop or an endless sleep."""
-    return resets_at if resets_at and 0 < resets_at - now < LONGEST_REST else None
+    return resets_at if resets_at and 0 < resets_at - now < LONGEST_COOLDOWN else None
 
 
 def lifting(limit: str | None, turns: int, tokens: int, cost: float | None) -> str:

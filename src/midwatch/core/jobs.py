@@ -65,6 +65,7 @@ class _Job(Struct, frozen=True, kw_only=True, tag_field="kind"):
     setup_time: float
     grace: float
     fleet: Fleet | None = None  # None runs it on the controller's machine
+    public: list[str] = []  # never masked
 
 
 class TurnJob(_Job, frozen=True, kw_only=True, tag="turn"):

@@ -15,7 +15,7 @@ class NotificationKind(StrEnum):
     END = auto()
     LIMIT = auto()
     QUESTION = auto()
-    REST = auto()
+    COOLDOWN = "rest"
 
 
 class Destination(Struct, frozen=True):

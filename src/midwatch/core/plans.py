@@ -84,7 +84,7 @@ def _register(add: Add, number: int, names: Names) -> str:
         raise Refused(f"{key} has more than {MOST_LANES} lanes")
     if add.id.strip():
         if source_of(key) in names.ids:
-            hint = ", and t1, t2 and so on are Midwatch's" * bool(re.fullmatch(r"t\d+", key))
+            hint = ", and t1, t2 and so on are Midwatch's" if re.fullmatch(r"t\d+", key) else ""
             raise Refused(f"the id {key!r} is used already{hint}. Choose another")
         names.ids[source_of(key)] = key
     return key

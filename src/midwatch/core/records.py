@@ -5,6 +5,7 @@ from enum import StrEnum, auto
 from msgspec import Struct
 
 from midwatch.core.failures import Exit, Failure
+from midwatch.core.findings import Finding, Hold
 from midwatch.core.jobs import Fence, Job, Launch, Stop
 from midwatch.core.notifications import NotificationKind, Sending
 from midwatch.core.observations import Captured, Child
@@ -114,6 +115,7 @@ class Task(Record, frozen=True, kw_only=True):
     agent: str | None = None  # its only worker; None is the goal's
     steps: list[str] = []  # the words of its steps in a task list, to tell later ones from them
     paused: bool = False
+    cancelled_with_goal: bool = False  # so `retry GOAL` brings it back
     lanes: int | None = None  # None is the goal's setting
     merge: Merge | None = None
     wake_at: float | None = None
@@ -218,9 +220,9 @@ class Candidate(Record, frozen=True, kw_only=True):
     message: str
     closes: bool  # the task is done if it passes
     created_at: float
-    approved: list[str] = []  # the guard's findings that the operator accepted for this work
+    approved: list[Finding] = []  # the holds that the operator accepted for this work
     vetted: bool = False  # approved by the reviewer, or chosen from the lanes
-    remarks: list[str] = []  # why, for its receipt
+    remarks: list[Finding] = []  # why, for its receipt
     size: int = 0  # in changed lines; known once it waits
     company: int = 1_000  # the largest stack that it may be checked in
     state: CandidateState = CandidateState.CHECKING
@@ -228,6 +230,7 @@ class Candidate(Record, frozen=True, kw_only=True):
     commit: str | None = None
     tree: str | None = None
     verdict: Verdict | None = None
+    flagged: bool = False  # its verdict has a flag
     flags_approved: bool = False  # at `merge` or `pr`
     closed_at: float | None = None
 
@@ -258,7 +261,7 @@ class Topic(StrEnum):
     WORKER = auto()  # a worker or the leader asked
     REPLAN = auto()
     STALL = auto()
-    REST = auto()  # an agent rests and nobody knows for how long; nothing waits for the answer
+    COOLDOWN = "rest"  # an agent waits for a reset at an unknown time; no answer is needed
     NOTICE = auto()  # nothing waits for the answer
     PARKED = auto()
     BLOCKED = auto()  # a cancelled task keeps others from starting
@@ -281,13 +284,15 @@ class Question(Record, frozen=True, kw_only=True):
     answer: str | None = None
     timed_out: bool = False
     closed_at: float | None = None
+    hold: Hold | None = None  # of an approval
+    subject: str = ""  # of an obstacle: exactly what `approve` would accept
 
 
 class Notification(Record, frozen=True, kw_only=True):
     goal: str
     news: NotificationKind
     subject: str  # the question, the agent, the limit, or when the goal closed
-    until: float | None = None  # the end of a rest
+    until: float | None = None  # the end of a cooldown
     pending: bool = True
     sendings: list[Sending] = []
 
@@ -312,7 +317,7 @@ class Revised(Record, frozen=True, kw_only=True):
     replan: Replan
 
 
-class Rest(Record, frozen=True, kw_only=True):
+class Cooldown(Record, frozen=True, kw_only=True):
     """An agent, by name, that has hit its usage limit. All goals respect it."""
 
     until: float
@@ -333,3 +338,4 @@ class Event(Struct, frozen=True):
     subject: str
     kind: str
     text: str
+    warning: bool = False  # it tells of a hold or a flag

@@ -62,7 +62,9 @@ class WorkerResult(Struct, frozen=True, tag="worker", tag_field="role"):
             raise ValueError("`wait` needs a positive `wait_seconds`")
 
 
-class Finding(Struct, frozen=True):
+class Comment(Struct, frozen=True):
+    """One of a reviewer's `findings`."""
+
     text: str
     path: str = ""
     line: int | None = None
@@ -75,7 +77,7 @@ class Finding(Struct, frozen=True):
 class ReviewResult(Struct, frozen=True, tag="reviewer", tag_field="role"):
     verdict: Literal["approve", "revise"]
     summary: str = ""
-    findings: list[Finding] = []
+    findings: list[Comment] = []
     lane: int | None = None  # the one chosen, where several are compared
 
     def __post_init__(self) -> None:

@@ -35,4 +35,4 @@ def _ends(pattern: str) -> tuple[str, str]:
     """What every match begins with, and the extension that it ends with, if it has one."""
     parts = _WILD.split(pattern)
     extension = re.search(r"(?<=[^/])\.\w+$", pattern)
-    return parts[0] + "/" * (len(parts) == 1), extension[0] if extension else ""
+    return parts[0] + ("/" if len(parts) == 1 else ""), extension[0] if extension else ""

@@ -23,15 +23,32 @@ SHAPES = re.compile(
     r"|npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}|hf_[A-Za-z0-9]{34})"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\\n]{1,8}[A-Za-z0-9+/=\s\\]{40,}"
 )
+_WORDS = re.compile(r"[A-Za-z]++\d{0,4}(?:[-_./: ](?:[A-Za-z]++\d{0,4}|\d{1,4}))*")
 _IN_URL = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/@]{3,200}(?=@)")
 
 
 class Masker:
     """Masks the values of credential-like variables, and well-known shapes of token."""
 
-    def __init__(self, variables: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, variables: Iterable[tuple[str, str]], public: Iterable[str] = ()) -> None:
+        """A value that occurs in one of the `public` texts is no secret."""
         values = {v for name, v in variables if _NAME.search(name) and _is_secret(v)}
-        self.values = sorted(values, key=len, reverse=True)
+        known = "\0".join(public)
+        self.values = sorted((v for v in values if v not in known), key=len, reverse=True)
+
+    def public_values(self, names: Iterable[str], prose: str) -> list[str]:
+        """The values that are part of an id or a path, or ordinary words of the operator's.
+
+        PROJECT_KEY=payments-api looks like a credential, but masking it would garble the name
+        payments-api/main.py. A password in the operator's prose does not become public by that.
+        """
+        known = "\0".join(names)
+        return [
+            value
+            for value in self.values
+            if (value in known or (value in prose and _WORDS.fullmatch(value)))
+            and not SHAPES.search(value)
+        ]
 
     def text(self, text: str) -> str:
         text = plain(text)

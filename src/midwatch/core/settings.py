@@ -91,6 +91,7 @@ class Settings(Struct, frozen=True):
     notifies: bool = False  # the URLs are never stored
     assigned: list[Agent] = []  # those that single tasks ask for
     fleet: Fleet | None = None
+    public: list[str] = []  # values that look like credentials, but are in ids, paths or tasks
 
     def agents(self, role: Role, asked: str | None = None) -> list[Agent]:
         """`asked` is the agent of a task that names its own."""

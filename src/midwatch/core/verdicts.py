@@ -4,6 +4,8 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
+from midwatch.core.findings import Effect, Finding, Kind
+
 
 class Status(StrEnum):
     PASSED = auto()
@@ -94,7 +96,7 @@ class Ruling(StrEnum):
 
 
 class Proof(Struct, frozen=True):
-    """What a pass rests on, in short, so that a report need not read every run again."""
+    """What a pass is based on, in short, so that a report need not read every run again."""
 
     commands: list[str]
     passed: int | None = None  # tests; None without per-test results
@@ -105,15 +107,25 @@ class Proof(Struct, frozen=True):
 
 class Verdict(Struct, frozen=True):
     ruling: Ruling
-    reason: str  # one line
-    evidence: str = ""
-    checks: list[str] = []  # the ids of the checks that it rests on; the first ran on the commit
-    notes: list[str] = []
-    findings: list[str] = []  # the guard's reasons to hold it
-    flags: list[str] = []  # what lands, but the operator should look at before merging
+    findings: list[Finding] = []
+    checks: list[str] = []  # the ids of the checks behind it; the first ran on the commit
     checked: str | None = None  # the commit that was checked: the top of its stack
-    excused: bool = False  # it passed although a run failed: as before, or only once
     proof: Proof | None = None  # if checks ran and passed
+
+    def having(self, effect: Effect) -> list[Finding]:
+        return [finding for finding in self.findings if finding.effect is effect]
+
+    def find(self, kind: Kind) -> Finding | None:
+        return next((finding for finding in self.findings if finding.kind == kind), None)
+
+    @property
+    def flags(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_flag]
+
+    @property
+    def excused(self) -> bool:
+        """A run failed, but as before or only once."""
+        return bool(self.find(Kind.FLAKY) or self.find(Kind.FAILING_AS_BEFORE))
 
 
 def transcript(runs: list[CommandRun]) -> str:

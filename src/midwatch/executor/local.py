@@ -35,7 +35,7 @@ class LocalExecutor:
         """`envs` holds each agent's `env`, by its name. Those and `secrets` are masked."""
         self._home, self._envs, self._node = home, envs or {}, node
         self._secrets = [*secrets, *(pair for env in self._envs.values() for pair in env.items())]
-        self._nursery: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._forkserver: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._keepers: Counter[str] = Counter()
 
     def start(self, job: Job, offset: int) -> None:
@@ -69,10 +69,10 @@ class LocalExecutor:
         self._request(key, halt)
 
     def close(self) -> None:
-        """Let the nursery go. Keepers carry on."""
-        if self._nursery:
-            process, orders = self._nursery
-            self._nursery = None
+        """Let the fork server go. Keepers carry on."""
+        if self._forkserver:
+            process, orders = self._forkserver
+            self._forkserver = None
             orders.close()
             process.wait()
 
@@ -88,13 +88,13 @@ class LocalExecutor:
         order = msgspec.json.encode(Order(job, home, offset, dict(env), self._secrets, self._node))
         try:
             send(self._orders(), order, lock)
-        except ConnectionError:  # the nursery has died; the next call starts another
+        except ConnectionError:  # the fork server has died; the next call starts another
             self.close()
 
     def _orders(self) -> socket.socket:
-        if self._nursery is None:
+        if self._forkserver is None:
             ours, theirs = socket.socketpair()
-            with theirs, crash.around(crash.Step.START_NURSERY):
+            with theirs, crash.around(crash.Step.START_FORKSERVER):
                 process = subprocess.Popen(
                     [sys.executable, "-P", "-m", "midwatch.keeper.forkserver"],
                     cwd="/",
@@ -103,8 +103,8 @@ class LocalExecutor:
                     stderr=subprocess.DEVNULL,
                     start_new_session=True,
                 )
-            self._nursery = process, ours
-        return self._nursery[1]
+            self._forkserver = process, ours
+        return self._forkserver[1]
 
     def _why_keepers_die(self, job: Job, folder: JobFolder) -> str:
         said = folder.errors.read_text(errors="replace") if folder.errors.exists() else ""

@@ -1,4 +1,4 @@
-"""Bringing home what a job has left, and clearing the remote afterwards. All of it blocks."""
+"""Fetching a job's results from the remote, and deleting its refs there. Every call blocks."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from midwatch.core.observations import Activity, Captured, Checked, Doing, Exite
 from midwatch.core.results import Role
 from midwatch.core.verdicts import CheckRun
 from midwatch.fleet import mirror
-from midwatch.fleet.remote import Remote, Shelf
-from midwatch.fleet.wire import Handback
+from midwatch.fleet.remote import RefKind, Remote
+from midwatch.fleet.wire import JobResult
 from midwatch.keeper.check import give_up
 from midwatch.keeper.journal import Journal
 from midwatch.keeper.order import JobFolder
@@ -26,27 +26,29 @@ class Collector:
     job: Job
     offset: int  # how much of the journal the controller has applied
 
-    def collect(self, handback: Handback, stop: Stop) -> None:
+    def collect(self, result: JobResult, stop: Stop) -> None:
         """Afterwards the journal here has its last fact. `stop` is for a job that no node took."""
         with crash.around(crash.Step.COLLECT):
-            if handback.journal:
-                self._finish(handback.journal)
-            elif not (handback.node or handback.lost):
+            if result.journal:
+                self._finish(result.journal)
+            elif not (result.node or result.lost):
                 self._untaken(stop)
-            elif Shelf.JOURNAL in (stock := self._fetch()):  # a silent node may have got that far
-                self._finish(self.remote.unwrap(stock[Shelf.JOURNAL]))
+            elif RefKind.JOURNAL in (
+                stored := self._fetch()
+            ):  # a silent node may have got that far
+                self._finish(self.remote.unwrap(stored[RefKind.JOURNAL]))
             else:
-                self._lost(handback.node, stock.get(Shelf.CAPTURE))
+                self._lost(result.node, stored.get(RefKind.CAPTURE))
 
     @property
     def _folder(self) -> JobFolder:
         return JobFolder(self.home.job(self.job.key))
 
-    def _fetch(self) -> dict[Shelf, str]:
-        stock = self.remote.stock_of(self.job.key)
-        if left := stock.keys() & {Shelf.CAPTURE, Shelf.JOURNAL}:
+    def _fetch(self) -> dict[RefKind, str]:
+        stored = self.remote.refs_of(self.job.key)
+        if left := stored.keys() & {RefKind.CAPTURE, RefKind.JOURNAL}:
             self.remote.take(self.job.key, left)
-        return stock
+        return stored
 
     def _finish(self, journal: bytes) -> None:
         whole = self._folder.path / "whole.jsonl"
@@ -102,23 +104,23 @@ def sweep(
     Until the `last` sweep, those of a lost turn stay, which tells its node that someone listens.
     """
     done = {}
-    for name, stock in remote.stock().items():
+    for name, stored in remote.refs().items():
         folder = JobFolder(home.job(key := f"{goal}/{name}"))
         if key in spared or (folder.path.exists() and not folder.collected.exists()):
             continue
-        if folder.lost.exists() and Shelf.JOURNAL in stock:
-            yield folder.lost.read_text(), _keep_late(remote, folder, key, stock)
+        if folder.lost.exists() and RefKind.JOURNAL in stored:
+            yield folder.lost.read_text(), _keep_late(remote, folder, key, stored)
         elif folder.lost.exists() and not last:
             continue
-        done[name] = stock
+        done[name] = stored
     remote.clear(done)
 
 
-def _keep_late(remote: Remote, folder: JobFolder, key: str, stock: dict[Shelf, str]) -> str:
-    remote.take(key, stock.keys() & {Shelf.CAPTURE, Shelf.JOURNAL})
-    (folder.path / "late.jsonl").write_bytes(remote.unwrap(stock[Shelf.JOURNAL]))
+def _keep_late(remote: Remote, folder: JobFolder, key: str, stored: dict[RefKind, str]) -> str:
+    remote.take(key, stored.keys() & {RefKind.CAPTURE, RefKind.JOURNAL})
+    (folder.path / "late.jsonl").write_bytes(remote.unwrap(stored[RefKind.JOURNAL]))
     told = "ignored, its node reported after the turn was lost"
-    if commit := stock.get(Shelf.CAPTURE):
+    if commit := stored.get(RefKind.CAPTURE):
         ref = capture_ref(key.replace("/", "/late/", 1))
         remote.repository.move(ref, commit, None, folder.path / "intent")
         told += f"; what it left is kept at {ref}"

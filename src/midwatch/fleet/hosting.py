@@ -18,9 +18,9 @@ from midwatch.core.results import Role
 from midwatch.errors import MidwatchError, Obstacle, describe
 from midwatch.fleet import wire
 from midwatch.fleet.mirror import Watch
-from midwatch.fleet.node_home import NodeHome, Quarters
-from midwatch.fleet.remote import Remote, Shelf
-from midwatch.fleet.wire import Glimpse, Handback, Ticket
+from midwatch.fleet.node_home import GoalHome, NodeHome
+from midwatch.fleet.remote import RefKind, Remote
+from midwatch.fleet.wire import JobResult, Progress, Ticket
 from midwatch.git import included
 from midwatch.git.worktree import Worktree
 from midwatch.keeper import setup
@@ -32,14 +32,14 @@ class Hosting:
     def __init__(
         self,
         node_home: NodeHome,
-        quarters: Quarters,
+        goal_home: GoalHome,
         ticket: Ticket,
         port_for: Callable[[int], int],
         say: Callable[[str], None],
     ) -> None:
         self.ticket, self.port = ticket, 0
-        self.folder = JobFolder(quarters.home.job(ticket.key))
-        self._node_home, self._quarters = node_home, quarters
+        self.folder = JobFolder(goal_home.home.job(ticket.key))
+        self._node_home, self._goal_home = node_home, goal_home
         self._port_for, self._say = port_for, say
         self._watch = Watch(self.folder.journal)
         self._trouble = ""
@@ -47,8 +47,8 @@ class Hosting:
         self._asked_after = asyncio.Event()
         self._pushed_tree = ""
 
-    def glimpse(self) -> Glimpse:
-        return Glimpse(self._watch.lines(), self._trouble)
+    def progress(self) -> Progress:
+        return Progress(self._watch.lines(), self._trouble)
 
     def vouch(self) -> None:
         """Its workflow is open, so its keeper may go on for another time-out."""
@@ -60,7 +60,7 @@ class Hosting:
         self._asked_after.set()
 
     def halt(self) -> None:
-        self._quarters.executor.stop(self.ticket.key, Halt(Stop.SHUTDOWN))
+        self._goal_home.executor.stop(self.ticket.key, Halt(Stop.SHUTDOWN))
         self._asked_after.set()  # it will launch nothing, so it needs no answer
 
     def give_up(self) -> None:
@@ -77,12 +77,12 @@ class Hosting:
         leash = self.folder.leash
         return self._obsolete or not leash.exists() or leash.stat().st_mtime < time.time()
 
-    async def run(self) -> Handback:
+    async def run(self) -> JobResult:
         while True:
             try:
-                handback = await self._attempt()
+                result = await self._attempt()
                 self.folder.ticket.unlink(missing_ok=True)
-                return handback
+                return result
             except (MidwatchError, OSError) as error:
                 why = describe(error)
             if (trouble := f"On the node {self._node_home.name}: {why}") != self._trouble:
@@ -91,11 +91,11 @@ class Hosting:
             halted = any(isinstance(each, Halt) for each in self.folder.read_requests())
             if halted and not self.folder.journal.exists():
                 self.folder.ticket.unlink(missing_ok=True)
-                return Handback("")
+                return JobResult("")
             await asyncio.sleep(2)
 
-    async def _attempt(self) -> Handback:
-        ticket, quarters = self.ticket, self._quarters
+    async def _attempt(self) -> JobResult:
+        ticket, goal_home = self.ticket, self._goal_home
         self.folder.path.mkdir(parents=True, exist_ok=True)
         files.write_whole(self.folder.ticket, json.encode(ticket))
         remote, job = await asyncio.to_thread(self._fetch)
@@ -104,7 +104,7 @@ class Hosting:
         self.port = self.port or self._port_for(job.port)
         job = self._node_home.fitted(job, remote.repository, self.port)
         # A job that was given up may still be on its way out of the same worktree.
-        async with quarters.worktrees[job.worktree]:
+        async with goal_home.worktrees[job.worktree]:
             last = await self._see_through(remote, job)
         return await asyncio.to_thread(self._hand_back, remote, job, last)
 
@@ -113,7 +113,7 @@ class Hosting:
         repository = self._node_home.repository(ticket.url, ticket.commit)
         remote = Remote(repository, ticket.url, ticket.scope)
         if not self.folder.journal.exists():
-            remote.take(ticket.key, [Shelf.START, *[Shelf.JOB] * bool(ticket.parcel)])
+            remote.take(ticket.key, [RefKind.START, *([RefKind.JOB] if ticket.parcel else [])])
             # With a ref to tell the remote of, the next fetch brings only what is new.
             intent = repository.git_dir / "midwatch.intent"
             repository.move("refs/heads/fetched", ticket.commit, None, intent)
@@ -127,37 +127,39 @@ class Hosting:
             watch.read_on()
             if watch.last:
                 return watch.last
-            self._quarters.executor.start(job, watch.offset)
+            self._goal_home.executor.start(job, watch.offset)
             self._trouble = ""
             if isinstance(job, TurnJob) and watch.started and time.monotonic() >= due:
                 with suppress(Obstacle, OSError):  # the agent may be in the way; there is a next
                     await asyncio.to_thread(self._push_so_far, remote, job)
                 due = time.monotonic() + every
             else:
-                await self._quarters.news(1)
+                await self._goal_home.wait_for_change(1)
 
     def _push_so_far(self, remote: Remote, job: TurnJob) -> None:
         if job.role is not Role.WORKER or self._in_doubt:
             return
-        repository, home = remote.repository, self._quarters.home
+        repository, home = remote.repository, self._goal_home.home
         worktree = Worktree(repository, home.worktrees(job.goal) / job.worktree)
         never = included.find(Path(job.checkout), job.preparation.include, repository.git_dir)
         tree = worktree.peek([*setup.load(worktree).made, *never])
         if tree != self._pushed_tree:
             commit = repository.snapshot(tree, job.launch.base, f"Work during {job.fence.turn}")
-            remote.put(job.key, {Shelf.CAPTURE: commit})
+            remote.put(job.key, {RefKind.CAPTURE: commit})
             self._pushed_tree = tree
 
-    def _hand_back(self, remote: Remote, job: Job, last: Captured | Checked) -> Handback:
+    def _hand_back(self, remote: Remote, job: Job, last: Captured | Checked) -> JobResult:
         name, journal = self._node_home.name, self.folder.journal.read_bytes()
         if isinstance(last, Checked) and len(journal) <= wire.INLINE_LIMIT:
-            return Handback(name, journal)
-        commits = {Shelf.CAPTURE: last.commit} if isinstance(last, Captured) and last.commit else {}
-        if self._in_doubt and not remote.stock_of(job.key):  # nobody would clear the refs
+            return JobResult(name, journal)
+        commits = (
+            {RefKind.CAPTURE: last.commit} if isinstance(last, Captured) and last.commit else {}
+        )
+        if self._in_doubt and not remote.refs_of(job.key):  # nobody would clear the refs
             if commits and isinstance(job, TurnJob):
                 where = f"{capture_ref(job.fence.turn)} in {remote.repository.git_dir}"
                 self._say(f"{job.key} ended too late. What it left is kept at {where}")
-            return Handback(name, lost=True)
+            return JobResult(name, lost=True)
         with crash.around(crash.Step.HAND_BACK):
-            remote.put(job.key, {**commits, Shelf.JOURNAL: remote.wrap(journal)})
-        return Handback(name)
+            remote.put(job.key, {**commits, RefKind.JOURNAL: remote.wrap(journal)})
+        return JobResult(name)

@@ -1,8 +1,8 @@
 """A node's journal, and its copy at the controller.
 
-While the job runs, the copy grows from glimpses: the latest chatter, and every fact that matters.
-What no glimpse showed is blank, so offsets agree. How the job ended is held back until its capture
-has been fetched, and then the whole journal replaces the copy.
+While the job runs, the copy grows from heartbeats: the latest chatter, and every fact that matters.
+What no heartbeat carried is blank, so offsets agree. How the job ended is held back until its
+capture has been fetched, and then the whole journal replaces the copy.
 """
 
 import os

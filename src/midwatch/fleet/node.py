@@ -20,15 +20,15 @@ from midwatch.core.text import count as counted
 from midwatch.errors import InputError, MidwatchError, Obstacle
 from midwatch.fleet import wire
 from midwatch.fleet.hosting import Hosting
-from midwatch.fleet.node_home import NodeHome, Quarters
+from midwatch.fleet.node_home import GoalHome, NodeHome
 from midwatch.fleet.server import CALL_LIMIT, Server
 from midwatch.fleet.slots import Slots
-from midwatch.fleet.wire import Card, Claim, Forwarded, Handback, Ticket
+from midwatch.fleet.wire import Claim, Forwarded, JobResult, NodeInfo, Ticket
 from midwatch.fleet.workflow import workflow_worker
 from midwatch.keeper.order import JobFolder
 from midwatch.system.locks import try_lock
 
-_BEAT = 0.5  # seconds between glimpses, while there is news
+_BEAT = 0.5  # seconds between heartbeats, while the journal grows
 _TIDY_EVERY = 600
 
 
@@ -51,10 +51,10 @@ class _Node:
         self, node_home: NodeHome, server: Server, slots: int, say: Callable[[str], None]
     ) -> None:
         self._node_home, self._server, self._say = node_home, server, say
-        self._card = Card(node_home.name, __version__, slots, [wire.CHECKS, *node_home.agents])
+        self._info = NodeInfo(node_home.name, __version__, slots, [wire.CHECKS, *node_home.agents])
         self._slots = Slots(slots)
-        self._hosted: dict[str, tuple[Hosting, asyncio.Task[Handback]]] = {}
-        self._quarters: dict[str, Quarters] = {}
+        self._hosted: dict[str, tuple[Hosting, asyncio.Task[JobResult]]] = {}
+        self._goal_homes: dict[str, GoalHome] = {}
         self._signals = 0
         self._draining = asyncio.Event()
 
@@ -69,10 +69,10 @@ class _Node:
         takers, keepers = self._takers(), self._keepers()
         tasks = [asyncio.create_task(worker.run()) for worker in (*takers, *keepers)]
         tasks += [asyncio.create_task(self._vouch()), asyncio.create_task(self._tidy())]
-        card = self._card
+        info = self._info
         self._say(
-            f"{card.name} is ready at {self._server.address}, with {counted(card.slots, 'slot')}, "
-            f"for {', '.join(card.offers)}"
+            f"{info.name} is ready at {self._server.address}, with {counted(info.slots, 'slot')}, "
+            f"for {', '.join(info.offers)}"
         )
         draining = asyncio.create_task(self._drain(takers, keepers))
         while not draining.done():
@@ -84,12 +84,12 @@ class _Node:
                         f"{self._server.unreachable(error)} Jobs carry on for a while: start the "
                         "node again to adopt them."
                     )
-        self._say(f"{card.name} has stopped")
+        self._say(f"{info.name} has stopped")
 
     def _takers(self) -> list[Worker]:
         """These poll only while a slot is free. Sessions and checks get it before new turns do."""
         waits = {wire.claims_for(offer): 0.05 for offer in self._node_home.agents}
-        waits |= {wire.claims_at(self._card.name): 0, wire.claims_for(wire.CHECKS): 0.02}
+        waits |= {wire.claims_at(self._info.name): 0, wire.claims_for(wire.CHECKS): 0.02}
         return [
             Worker(
                 self._client,
@@ -106,14 +106,14 @@ class _Node:
             self._client,
             task_queue=wire.ROSTER,
             activities=[self._present],
-            identity=json.encode(self._card).decode(),
+            identity=json.encode(self._info).decode(),
             max_concurrent_activity_task_polls=1,
         )
         at_work = Worker(
             self._client,
-            task_queue=wire.work_at(self._card.name),
+            task_queue=wire.work_at(self._info.name),
             activities=[self._keep, self._request],
-            max_concurrent_activities=100 + 4 * self._card.slots,
+            max_concurrent_activities=100 + 4 * self._info.slots,
             # Each poll that a frozen node has left open takes a retry, and puts off the loss.
             max_concurrent_activity_task_polls=1,
             max_heartbeat_throttle_interval=timedelta(seconds=_BEAT),
@@ -128,10 +128,10 @@ class _Node:
     @activity.defn(name="claim")
     async def _claim(self, data: bytes) -> str:
         claim = json.decode(data, type=Claim)
-        if claim.need not in self._card.offers:  # it holds the session, but no longer the agent
+        if claim.need not in self._info.offers:  # it holds the session, but no longer the agent
             await asyncio.sleep(1)
             return ""
-        return self._card.name if self._slots.reserve(claim.key) else ""
+        return self._info.name if self._slots.reserve(claim.key) else ""
 
     @activity.defn(name="keep")
     async def _keep(self, data: bytes) -> bytes:
@@ -140,10 +140,10 @@ class _Node:
         await self._ask_after(hosting)
         shown, shown_at = None, 0.0
         while not hosted.done():  # a cancelled attempt leaves the job to the next one
-            glimpse, now = hosting.glimpse(), time.monotonic()
-            if glimpse != shown or now - shown_at > ticket.fleet.timeout / 15:
-                activity.heartbeat(json.encode(glimpse))
-                shown, shown_at = glimpse, now
+            progress, now = hosting.progress(), time.monotonic()
+            if progress != shown or now - shown_at > ticket.fleet.timeout / 15:
+                activity.heartbeat(json.encode(progress))
+                shown, shown_at = progress, now
             await asyncio.wait([hosted], timeout=_BEAT / 2)
         return json.encode(hosted.result())
 
@@ -159,17 +159,17 @@ class _Node:
                 if folder.journal.exists():  # any other waits until Temporal offers it again
                     self._host(json.decode(folder.ticket.read_bytes(), type=Ticket), "adopts")
 
-    def _host(self, ticket: Ticket, verb: str = "takes") -> tuple[Hosting, asyncio.Task[Handback]]:
+    def _host(self, ticket: Ticket, verb: str = "takes") -> tuple[Hosting, asyncio.Task[JobResult]]:
         key, scope = ticket.key, ticket.scope
-        if scope not in self._quarters:
+        if scope not in self._goal_homes:
             goal = key.partition("/")[0]
-            self._quarters[scope] = self._node_home.quarters(scope, goal)
-        quarters = self._quarters[scope]
-        hosting = Hosting(self._node_home, quarters, ticket, self._free_port, self._say)
+            self._goal_homes[scope] = self._node_home.goal_home(scope, goal)
+        goal_home = self._goal_homes[scope]
+        hosting = Hosting(self._node_home, goal_home, ticket, self._free_port, self._say)
 
         def ended(_: object) -> None:
             del self._hosted[key]
-            quarters.used_at = time.monotonic()
+            goal_home.used_at = time.monotonic()
             self._slots.free(key)
             self._say(f"{key} has ended")
 
@@ -211,11 +211,11 @@ class _Node:
     async def _tidy(self) -> None:
         while True:
             busy = {hosting.ticket.scope for hosting, _ in self._hosted.values()}
-            for scope in self._quarters.keys() - busy:
-                if time.monotonic() - self._quarters[scope].used_at > _TIDY_EVERY:
-                    self._quarters.pop(scope).close()
+            for scope in self._goal_homes.keys() - busy:
+                if time.monotonic() - self._goal_homes[scope].used_at > _TIDY_EVERY:
+                    self._goal_homes.pop(scope).close()
             with suppress(Obstacle, OSError):
-                await asyncio.to_thread(self._node_home.tidy, busy | self._quarters.keys())
+                await asyncio.to_thread(self._node_home.tidy, busy | self._goal_homes.keys())
             await asyncio.sleep(_TIDY_EVERY)
 
     def _signalled(self) -> None:

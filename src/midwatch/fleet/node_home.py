@@ -1,4 +1,4 @@
-"""What a node has to offer, and where it keeps each goal's files."""
+"""A node's agents and repositories, and where it keeps each goal's files."""
 
 import asyncio
 import hashlib
@@ -33,7 +33,7 @@ from midwatch.system.locks import locked
 KEPT_FOR = 3 * 86_400  # a goal's worktrees and journals, after its last job here
 
 
-class Quarters:
+class GoalHome:
     """One goal's share of a node: a home of its own, with a local executor."""
 
     def __init__(self, home: Home, goal: str, executor: LocalExecutor) -> None:
@@ -45,7 +45,7 @@ class Quarters:
         self._bell = Bell(home.bell(goal))
         asyncio.get_running_loop().add_reader(self._bell, self._rung)
 
-    async def news(self, seconds: float) -> None:
+    async def wait_for_change(self, seconds: float) -> None:
         """Wait until a keeper has written something, or so long."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self._news.wait(), seconds)
@@ -92,9 +92,9 @@ class NodeHome:
     def home(self, scope: str) -> Home:
         return Home(self.path / "scopes" / scope)
 
-    def quarters(self, scope: str, goal: str) -> Quarters:
+    def goal_home(self, scope: str, goal: str) -> GoalHome:
         home = self.home(scope)
-        return Quarters(home, goal, LocalExecutor(home, self.envs, node=self.name))
+        return GoalHome(home, goal, LocalExecutor(home, self.envs, node=self.name))
 
     def repository(self, url: str, commit: str) -> Repository:
         """A bare one for each remote, which its goals share."""

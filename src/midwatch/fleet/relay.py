@@ -1,4 +1,4 @@
-"""One job, seen from its controller: send it off, pass word both ways, and collect it."""
+"""One job, seen from its controller: submit it, relay its messages, and collect it."""
 
 import asyncio
 import time
@@ -17,9 +17,9 @@ from midwatch.core.jobs import Halt, Job, Stop, TurnJob
 from midwatch.errors import Obstacle, describe
 from midwatch.fleet import mirror, wire
 from midwatch.fleet.collecting import Collector
-from midwatch.fleet.remote import Remote, Shelf
+from midwatch.fleet.remote import RefKind, Remote
 from midwatch.fleet.server import CALL_LIMIT, Server, Unreachable, roster, why_untaken
-from midwatch.fleet.wire import Glimpse, Handback, Ticket
+from midwatch.fleet.wire import JobResult, Progress, Ticket
 from midwatch.fleet.workflow import PROMPTLY, JobWorkflow
 from midwatch.keeper.order import JobFolder
 from midwatch.system import bell, crash
@@ -59,8 +59,8 @@ class Relay:
         while True:
             try:
                 collector = Collector(self._home, self._remote(), self._job, self._offset)
-                handback = await self._handback()
-                await asyncio.to_thread(collector.collect, handback, self._stop() or Stop.SHUTDOWN)
+                result = await self._result()
+                await asyncio.to_thread(collector.collect, result, self._stop() or Stop.SHUTDOWN)
                 return
             except Obstacle as obstacle:
                 self._say(str(obstacle))
@@ -68,22 +68,23 @@ class Relay:
                 self._say(describe(error))
             await asyncio.sleep(1)
 
-    async def _handback(self) -> Handback:
+    async def _result(self) -> JobResult:
         try:
             client = await self._client()
             if not self._folder.submitted.exists():
                 await self._submit(client)
             return await self._follow(client, client.get_workflow_handle(self._job.key))
         except WorkflowFailureError:  # someone ended it in Temporal
-            return Handback("", lost=True)
+            return JobResult("", lost=True)
         except RPCError as error:
             if error.status is RPCStatusCode.NOT_FOUND and self._folder.submitted.exists():
-                return Handback("", lost=True)  # its history has expired, and it must not run again
+                # Its history has expired, and it must not run again.
+                return JobResult("", lost=True)
             trouble = self._server.unreachable(error)
         except Unreachable as error:
             trouble = error
         if self._stop() is Stop.OPERATOR and time.monotonic() - self._fine_at > self._fleet.timeout:
-            return Handback("", lost=True)  # the way out, when a server is gone for good
+            return JobResult("", lost=True)  # the way out, when a server is gone for good
         raise trouble
 
     async def _submit(self, client: Client) -> None:
@@ -111,16 +112,16 @@ class Relay:
             prefers = launch.node if launch.resume else ""
         else:
             commit = job.commit
-        need, commits = wire.need_of(job), {Shelf.START: commit}
+        need, commits = wire.need_of(job), {RefKind.START: commit}
         url = remote.public_url
         ticket = Ticket(job.key, remote.scope, url, commit, need, prefers, self._fleet, job)
         if len(data := json.encode(job)) > wire.INLINE_LIMIT:
-            commits[Shelf.JOB] = remote.wrap(data)
-            ticket = replace(ticket, job=None, parcel=commits[Shelf.JOB])
+            commits[RefKind.JOB] = remote.wrap(data)
+            ticket = replace(ticket, job=None, parcel=commits[RefKind.JOB])
         remote.put(job.key, commits)
         return ticket
 
-    async def _follow(self, client: Client, handle: WorkflowHandle[object, bytes]) -> Handback:
+    async def _follow(self, client: Client, handle: WorkflowHandle[object, bytes]) -> JobResult:
         ending = asyncio.create_task(handle.result())
         ending.add_done_callback(lambda _: self.poked.set())
         try:
@@ -132,7 +133,7 @@ class Relay:
                 self._say(await self._look(client, {a.activity_type.name: a for a in pending}))
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self.poked.wait(), _LOOK_EVERY)
-            return json.decode(ending.result(), type=Handback)
+            return json.decode(ending.result(), type=JobResult)
         finally:
             if not ending.cancel() and not ending.cancelled():
                 ending.exception()  # so that asyncio does not print it
@@ -152,10 +153,10 @@ class Relay:
             return why_untaken(await roster(client), wire.need_of(self._job))
         if "keep" not in pending or not (payloads := pending["keep"].heartbeat_details.payloads):
             return ""
-        glimpse = json.decode(payloads[0].data, type=Glimpse)
-        if mirror.extend(self._folder.journal, glimpse.lines):
+        progress = json.decode(payloads[0].data, type=Progress)
+        if mirror.extend(self._folder.journal, progress.lines):
             bell.ring(self._home.bell(self._job.goal))
-        return glimpse.trouble
+        return progress.trouble
 
     def _stop(self) -> Stop | None:
         halts = (request for request in self._folder.read_requests() if isinstance(request, Halt))

@@ -14,7 +14,7 @@ from midwatch.git.repository import Repository
 _LOGIN = re.compile(r"(?<=^http://)[^/]*@|(?<=^https://)[^/]*@")
 
 
-class Shelf(StrEnum):
+class RefKind(StrEnum):
     START = auto()  # the commit that the job starts from
     JOB = auto()  # the job itself, if it is large
     CAPTURE = auto()
@@ -42,29 +42,29 @@ class Remote:
         """Each node has its own login."""
         return _LOGIN.sub("", self.url)
 
-    def put(self, key: str, commits: Mapping[Shelf, str]) -> None:
-        self._push(f"+{commit}:{self._ref(key, shelf)}" for shelf, commit in commits.items())
+    def put(self, key: str, commits: Mapping[RefKind, str]) -> None:
+        self._push(f"+{commit}:{self._ref(key, kind)}" for kind, commit in commits.items())
 
-    def take(self, key: str, shelves: Iterable[Shelf]) -> None:
+    def take(self, key: str, kinds: Iterable[RefKind]) -> None:
         """Fetch the objects. The caller gives a ref to those that it keeps."""
         quiet = ("-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        self._remote("fetch", *quiet, "--", self.url, *(self._ref(key, s) for s in shelves))
+        self._remote("fetch", *quiet, "--", self.url, *(self._ref(key, s) for s in kinds))
 
-    def stock(self) -> dict[str, dict[Shelf, str]]:
+    def refs(self) -> dict[str, dict[RefKind, str]]:
         """What is there for this goal, by the name of each job."""
-        found: dict[str, dict[Shelf, str]] = {}
+        found: dict[str, dict[RefKind, str]] = {}
         listed = self._remote("ls-remote", "--", self.url, f"{self._prefix}/*")
         for commit, ref in (line.split("\t") for line in listed.splitlines()):
-            name, _, shelf = ref.removeprefix(f"{self._prefix}/").partition("/")
-            if shelf in list(Shelf):
-                found.setdefault(name, {})[Shelf(shelf)] = commit
+            name, _, kind = ref.removeprefix(f"{self._prefix}/").partition("/")
+            if kind in list(RefKind):
+                found.setdefault(name, {})[RefKind(kind)] = commit
         return found
 
-    def stock_of(self, key: str) -> dict[Shelf, str]:
-        return self.stock().get(key.rpartition("/")[2], {})
+    def refs_of(self, key: str) -> dict[RefKind, str]:
+        return self.refs().get(key.rpartition("/")[2], {})
 
-    def clear(self, stock: Mapping[str, Iterable[Shelf]]) -> None:
-        refs = [self._ref(name, shelf) for name, shelves in stock.items() for shelf in shelves]
+    def clear(self, stored: Mapping[str, Iterable[RefKind]]) -> None:
+        refs = [self._ref(name, kind) for name, kinds in stored.items() for kind in kinds]
         for start in range(0, len(refs), 500):
             self._push(f":{ref}" for ref in refs[start : start + 500])
 
@@ -82,8 +82,8 @@ class Remote:
     def _prefix(self) -> str:
         return f"refs/midwatch/fleet/{self.scope}"
 
-    def _ref(self, key: str, shelf: Shelf) -> str:
-        return f"{self._prefix}/{key.rpartition('/')[2]}/{shelf}"
+    def _ref(self, key: str, kind: RefKind) -> str:
+        return f"{self._prefix}/{key.rpartition('/')[2]}/{kind}"
 
     def _push(self, refspecs: Iterable[str]) -> None:
         only = ("--no-follow-tags", "--recurse-submodules=no", "--no-signed", "--atomic")

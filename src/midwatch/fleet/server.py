@@ -22,7 +22,7 @@ from midwatch import __version__
 from midwatch.core.text import one_line, some
 from midwatch.errors import InputError, Obstacle
 from midwatch.fleet import wire
-from midwatch.fleet.wire import Card
+from midwatch.fleet.wire import NodeInfo
 
 CALL_LIMIT = timedelta(seconds=5)
 _ADDRESS = re.compile(r"([\w.-]+|\[[\w:.%]+\]):(?P<port>\d{1,5})", re.ASCII)
@@ -77,7 +77,7 @@ class Server:
         )
 
 
-async def roster(client: Client) -> list[Card]:
+async def roster(client: Client) -> list[NodeInfo]:
     """The nodes that have polled lately. One that has just gone may still be among them."""
     request = DescribeTaskQueueRequest(
         namespace=client.namespace,
@@ -85,28 +85,28 @@ async def roster(client: Client) -> list[Card]:
         task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
     )
     answer = await client.workflow_service.describe_task_queue(request, timeout=CALL_LIMIT)
-    cards = {}
+    nodes = {}
     for poller in sorted(answer.pollers, key=lambda each: each.last_access_time.ToNanoseconds()):
         if poller.last_access_time.seconds > time.time() - _POLL_AGE:
             with suppress(msgspec.DecodeError):
-                card = msgspec.json.decode(poller.identity, type=Card)
-                cards[card.name] = card
-    return sorted(cards.values(), key=lambda card: card.name)
+                info = msgspec.json.decode(poller.identity, type=NodeInfo)
+                nodes[info.name] = info
+    return sorted(nodes.values(), key=lambda info: info.name)
 
 
-def why_untaken(cards: list[Card], need: str) -> str:
+def why_untaken(nodes: list[NodeInfo], need: str) -> str:
     """Empty if some node could take such a job."""
-    fit = [card for card in cards if card.version == __version__]
-    if any(need in card.offers for card in fit):
+    fit = [info for info in nodes if info.version == __version__]
+    if any(need in info.offers for info in fit):
         return ""
     told = "No node is running. Start `midwatch node` on a machine that reaches the server."
     if fit:
         told = (
-            f"No node has the agent {need}. Install it on {some([card.name for card in fit])}, or "
+            f"No node has the agent {need}. Install it on {some([info.name for info in fit])}, or "
             "describe it under [agents] there, and start that node again."
         )
-    if others := [f"{c.name} runs {c.version}" for c in cards if c.version != __version__]:
-        told = f"{told} " * bool(fit) + (
+    if others := [f"{c.name} runs {c.version}" for c in nodes if c.version != __version__]:
+        told = (f"{told} " if fit else "") + (
             f"A node must run this version of Midwatch, {__version__}, but {some(others)}. "
             "Install the same version on each machine."
         )

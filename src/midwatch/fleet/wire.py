@@ -37,20 +37,20 @@ class Forwarded(Struct, frozen=True):
     line: bytes
 
 
-class Glimpse(Struct, frozen=True):
+class Progress(Struct, frozen=True):
     """A heartbeat's details, which stay out of the history. Each stands alone."""
 
     lines: list[tuple[int, bytes]]  # of the journal, each with the offset at which it begins
     trouble: str = ""
 
 
-class Handback(Struct, frozen=True):
+class JobResult(Struct, frozen=True):
     node: str  # empty if the job was stopped before any node took it
     journal: bytes = b""  # or else it is on the remote
     lost: bool = False
 
 
-class Card(Struct, frozen=True):
+class NodeInfo(Struct, frozen=True):
     """A node's identity on the roster."""
 
     name: str

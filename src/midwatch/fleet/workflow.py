@@ -17,7 +17,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from midwatch.core.jobs import Halt, Steer
 from midwatch.fleet import wire
-from midwatch.fleet.wire import Claim, Forwarded, Handback, Ticket
+from midwatch.fleet.wire import Claim, Forwarded, JobResult, Ticket
 
 PROMPTLY = timedelta(seconds=5)  # a step that takes longer was handed to a frozen machine
 _STEADY = RetryPolicy(backoff_coefficient=1)
@@ -42,11 +42,11 @@ class JobWorkflow:
     async def run(self, data: bytes, requests: list[bytes]) -> bytes:
         ticket = json.decode(data, type=Ticket)
         if not (node := await self._place(ticket)):
-            return json.encode(Handback(""))
+            return json.encode(JobResult(""))
         timeout = timedelta(seconds=ticket.fleet.timeout)
         forwarding = asyncio.create_task(self._forward(ticket, node))
         try:
-            handback: bytes = await workflow.execute_activity(
+            result: bytes = await workflow.execute_activity(
                 "keep",
                 data,
                 task_queue=wire.work_at(node),
@@ -56,9 +56,9 @@ class JobWorkflow:
                 retry_policy=_STEADY,
             )
         except ActivityError:
-            handback = json.encode(Handback(node, lost=True))
+            result = json.encode(JobResult(node, lost=True))
         forwarding.cancel()
-        return handback
+        return result
 
     async def _place(self, ticket: Ticket) -> str:
         node, by = "", workflow.time() + ticket.fleet.patience

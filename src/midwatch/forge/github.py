@@ -66,7 +66,7 @@ class GitHub:
         return [each for each in found if self._is_ours(each)]
 
     def create(self, title: str, body: str, base: str | None, *, draft: bool) -> str:
-        options = ["--head", self.head, f"--title={title}", *["--draft"] * draft]
+        options = ["--head", self.head, f"--title={title}", *(["--draft"] if draft else [])]
         said = self._with_body(body, base, "create", *options)
         if not (urls := [word for word in said.split() if word.startswith("http")]):
             raise GhError("gh pr create named no pull request.")

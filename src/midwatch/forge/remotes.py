@@ -112,7 +112,9 @@ class Remotes:
         return next((name for name in (*chosen, tracked) if name in self.names), None)
 
     def site(self, name: str, *, push: bool = False) -> Site | None:
-        rewritten = self.repository.git.text("remote", "get-url", *["--push"] * push, "--", name)
+        rewritten = self.repository.git.text(
+            "remote", "get-url", *(["--push"] if push else []), "--", name
+        )
         return Site.of(rewritten) or Site.of(self.repository.config[f"remote.{name}.url"])
 
     def push(self, name: str, commit: str, branch: str) -> None:

@@ -118,7 +118,7 @@ class Repository:
         merged = self.git.run("merge-tree", "--write-tree", ours, theirs, allow=(0, 1))
         tree, *lines = merged.stdout.decode(errors="replace").splitlines()
         conflicts = [line for line in lines if line.startswith("CONFLICT")]
-        return Merge(tree, conflicts or ["CONFLICT"] * merged.returncode)
+        return Merge(tree, conflicts or (["CONFLICT"] if merged.returncode else []))
 
     def snapshot(self, tree: str, parent: str, message: str) -> str:
         """A commit of Midwatch's own, which never reaches the branch."""
@@ -131,7 +131,7 @@ class Repository:
         signs = self.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
         args = (
             "commit-tree",
-            *["-S"] * signs,
+            *(["-S"] if signs else []),
             *(word for p in parents for word in ("-p", p)),
             tree,
         )

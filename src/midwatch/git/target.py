@@ -53,7 +53,7 @@ class Target:
         options = ("--write-tree", "--name-only", "--no-messages", "-z")
         done = self.checkout.git.run("merge-tree", *options, self.commit, commit, allow=(0, 1))
         tree, *files = filter(None, os.fsdecode(done.stdout).split("\0"))
-        return tree, files or ["a renamed folder"] * done.returncode
+        return tree, files or (["a renamed folder"] if done.returncode else [])
 
     def in_the_way(self, tree: str) -> list[str]:
         """The edited, untracked and ignored files that moving to `tree` would overwrite."""

@@ -39,7 +39,7 @@ class Workspace:
         self.started = Started(str(self.worktree.path), order.node)
         self.included = included.find(self.checkout, job.preparation.include, repository.git_dir)
         theirs = included.variables(self.checkout, self.included)
-        self.masker = Masker([*os.environ.items(), *order.secrets, *theirs])
+        self.masker = Masker([*os.environ.items(), *order.secrets, *theirs], job.public)
 
     def prepare(self, head: str, content: str, *, pristine: bool) -> CommandRun | None:
         """Check `content` out and set it up. Gives the run of `setup`, if that failed.

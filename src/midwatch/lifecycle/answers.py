@@ -29,8 +29,8 @@ def answer(store: Store, question: Question, text: str, *, timed_out: bool = Fal
         closed_at=store.now(),
     )
     store.log(question.id, "answered", f"{'timed out' if timed_out else 'answered'}: {text}")
-    if question.topic is Topic.REST and text == "retry":
-        store.rests.delete(question.key.removeprefix("rest "))
+    if question.topic is Topic.COOLDOWN and text == "retry":
+        store.cooldowns.delete(question.key.removeprefix("rest "))
     if question.task:
         _apply(store, question, store.tasks.get(question.task), text)
     return question

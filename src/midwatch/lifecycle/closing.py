@@ -8,6 +8,7 @@ from midwatch.core.verdicts import Verdict
 from midwatch.lifecycle import adding, goals
 from midwatch.notify import queue
 from midwatch.store.store import Store
+from midwatch.wording import findings
 
 
 def is_due(store: Store, goal: Goal) -> bool:
@@ -27,17 +28,17 @@ def close(store: Store, goal: Goal, verdict: Verdict | None) -> None:
     if verdict is None:
         goals.close(store, goal, GoalState.CANCELLED, "every task was cancelled")
     elif verdict.ruling.may_land:
-        goals.close(store, goal, GoalState.DONE, f"done: {verdict.reason}")
+        goals.close(store, goal, GoalState.DONE, f"done: {findings.reason(verdict)}")
     elif earlier and earlier.state is TaskState.CANCELLED:
-        why = f"{verdict.reason}, and the task to fix that was cancelled"
+        why = f"{findings.reason(verdict)}, and the task to fix that was cancelled"
         goals.close(store, goal, GoalState.CANCELLED, why)
     else:
         if earlier:
             store.tasks.update(earlier, source=None)
         store.goals.update(goal, finishing=False)
-        details = f"Every other task is closed, but on the branch {verdict.reason}."
+        details = f"Every other task is closed, but on the branch {findings.reason(verdict)}."
         task = adding.add(store, goal, adding.NewTask("Make the checks pass", details, source))
-        store.tasks.update(task, feedback=verdict.evidence)
+        store.tasks.update(task, feedback=findings.evidence_text(verdict.findings))
         store.log(task.id, "added", f"added: {details}")
     if closed_at := store.goals.get(goal.id).closed_at:
         queue.add(store, goal, NotificationKind.END, str(closed_at))

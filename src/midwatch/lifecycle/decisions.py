@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from midwatch.core import budgets, durations
 from midwatch.core.failures import Cause, ExitKind, Failure, Stage
+from midwatch.core.findings import Effect, Hold
 from midwatch.core.jobs import Stop
 from midwatch.core.records import Candidate, Counts, Task, Topic, Turn
 from midwatch.core.results import Ask, Outcome, Role, WorkerResult
@@ -16,6 +17,7 @@ from midwatch.core.settings import Limits
 from midwatch.core.states import CandidateState, DeliveryState, TaskState
 from midwatch.core.text import clip, count, first_line, one_line
 from midwatch.core.verdicts import Ruling, Verdict
+from midwatch.wording import findings
 
 IDLE_TURNS = 3
 TEMPORARY_FAULTS = 5
@@ -29,9 +31,11 @@ class Decision(Struct, frozen=True):
     note: str  # one line for the operator
     feedback: str = ""  # for the next brief
     sleep: float = 0
-    rest: float = 0  # how long the agent is left alone, by every goal
+    cooldown: float = 0  # how long the agent is left alone, by every goal
     topic: Topic | None = None
     ask: Ask | None = None
+    hold: Hold | None = None  # what `ask` is about
+    warning: bool = False  # `note` tells of a hold or a flag
 
 
 def wants_candidate(task: Task, result: WorkerResult | None) -> bool:
@@ -91,13 +95,16 @@ def after_verdict(candidate: Candidate, result: WorkerResult, counts: Counts) ->
     if verdict.ruling is Ruling.HELD:
         return _after_hold(candidate, verdict, result, replace(counts, holds=counts.holds + 1))
     if candidate.state is CandidateState.REFUSED:
-        feedback = f"Your work was refused: {verdict.reason}\n\n{verdict.evidence}".rstrip()
+        reason, evidence = findings.reason(verdict), findings.evidence_text(verdict.findings)
+        feedback = f"Your work was refused: {reason}\n\n{evidence}".rstrip()
         counts = _attempt(counts) if candidate.closes else counts
-        return Decision(TaskState.READY, counts, f"refused: {verdict.reason}", feedback)
+        return Decision(TaskState.READY, counts, f"refused: {reason}", feedback)
     if candidate.state is CandidateState.LANDED:
         note = f"landed {(candidate.commit or '')[:8]} {first_line(candidate.message)}"
-        note += f" (flagged: {verdict.flags[0]})" if verdict.flags else ""
-        return Decision(TaskState.DONE if candidate.closes else TaskState.READY, Counts(), note)
+        if flags := findings.flags(verdict):
+            note += f" (flagged: {flags[0]})"
+        state = TaskState.DONE if candidate.closes else TaskState.READY
+        return Decision(state, Counts(), note, warning=bool(flags))
     if not candidate.closes:
         return Decision(TaskState.READY, counts, "passed, with nothing new to land")
     if result.outcome is Outcome.NO_CHANGE:
@@ -109,22 +116,20 @@ def _after_hold(
     candidate: Candidate, verdict: Verdict, result: WorkerResult, counts: Counts
 ) -> Decision:
     """The worker hears of it once. The second time it is for the operator to decide."""
-    note = f"held: {verdict.reason}"
-    found = "\n".join(f"- {finding}" for finding in verdict.findings)
+    note, holds = f"held: {findings.reason(verdict)}", verdict.having(Effect.HOLD)
+    found = "\n".join(f"- {each}" for each in findings.holds(verdict))
     if counts.holds < 2:
         feedback = (
             f"The checks passed, but your work was held:\n{found}\n\nUndo that and fix the code "
             "instead. If the change is right as it is, leave it, report the same outcome and give "
-            f"your reason in the summary: the operator will decide.\n\n{verdict.evidence}"
+            f"your reason in the summary: the operator will decide.\n\n"
+            + findings.evidence_text(holds)
         )
-        return Decision(TaskState.READY, counts, note, feedback)
-    text = (
-        f"The guard holds {candidate.task}: {verdict.findings[0]}\n"
-        + "".join(f"Also: {finding}\n" for finding in verdict.findings[1:])
-        + f"The worker's reason: {result.summary or 'none given'}\n\n{verdict.evidence}"
-    )
-    ask, feedback = Ask(text, ["approve", "reject"]), f"Your work was held:\n{found}"
-    return Decision(TaskState.ASKING, counts, note, feedback, topic=Topic.APPROVAL, ask=ask)
+        return Decision(TaskState.READY, counts, note, feedback, warning=True)
+    hold = Hold(holds, result.summary)
+    ask = Ask(findings.hold_text(candidate.task, hold), ["approve", "reject"])
+    decision = Decision(TaskState.ASKING, counts, note, f"Your work was held:\n{found}")
+    return replace(decision, topic=Topic.APPROVAL, ask=ask, hold=hold, warning=True)
 
 
 def _without_candidate(result: WorkerResult, counts: Counts) -> Decision:
@@ -206,20 +211,22 @@ def _after_failure(
     said = first_line(failure.message, 200)
     unchanged = Decision(TaskState.READY, counts, "", task.feedback)
     if failure.stage in (Stage.SETUP, Stage.LAUNCH) or cause in (Cause.ACCESS, Cause.BILLING):
-        text = f"{agent} cannot work: {clip(failure.message, 2_000)}\nMend that, then answer retry."
+        text = f"{agent} cannot work: {clip(failure.message, 2_000)}\nFix that, then answer retry."
         ask = Ask(text, ["retry"])
         return replace(unchanged, note=f"{agent} cannot work", topic=Topic.AGENT, ask=ask)
     if cause is Cause.USAGE_LIMIT:
         # The reset may have come while no controller was there to settle the turn.
         resets_at = budgets.believable_reset(failure.resets_at, min(turn.created_at, now))
         # An agent that keeps naming a reset a moment away is believed less and less.
-        soonest = min(4**counts.rests, budgets.UNKNOWN_REST)
-        rest = max(resets_at - now, soonest) if resets_at else budgets.UNKNOWN_REST
-        note = f"{agent} hit its usage limit and waits for {durations.show(rest)}"
+        soonest = min(4**counts.rests, budgets.UNKNOWN_COOLDOWN)
+        cooldown = max(resets_at - now, soonest) if resets_at else budgets.UNKNOWN_COOLDOWN
+        note = f"{agent} hit its usage limit and waits for {durations.show(cooldown)}"
         text = f"{agent} has hit a usage limit and names no reset, so it is tried hourly: {said}"
         notice = None if resets_at else Ask(text, ["ok", "retry"])
         counts = replace(counts, rests=counts.rests + 1)
-        return replace(unchanged, counts=counts, note=note, rest=rest, topic=Topic.REST, ask=notice)
+        return replace(
+            unchanged, counts=counts, note=note, cooldown=cooldown, topic=Topic.COOLDOWN, ask=notice
+        )
     if cause in _TEMPORARY:
         counts = replace(counts, faults=counts.faults + 1)
         if not failure.session_survives:

@@ -7,8 +7,6 @@ from midwatch.errors import InputError
 from midwatch.lifecycle import jobs, questions
 from midwatch.store.store import Store
 
-WITH_THE_GOAL = "cancelled with the goal"  # the note of a task that `retry GOAL` brings back
-
 
 def start(store: Store, goal: Goal) -> None:
     """Approve a draft."""
@@ -40,7 +38,13 @@ def cancel(store: Store, goal: Goal) -> None:
     close(store, goal, GoalState.CANCELLED, "cancelled")
     jobs.request_stop(store, goal.id, Stop.OPERATOR)
     for task in store.tasks.open(goal.id):
-        store.tasks.update(task, state=TaskState.CANCELLED, wake_at=None, note=WITH_THE_GOAL)
+        store.tasks.update(
+            task,
+            state=TaskState.CANCELLED,
+            wake_at=None,
+            note="cancelled with the goal",
+            cancelled_with_goal=True,
+        )
 
 
 def archive(store: Store, goal: Goal) -> None:

@@ -23,6 +23,7 @@ class Site(TypedDict):
     preparation: Preparation
     setup_time: float
     grace: float
+    public: list[str]
 
 
 def site(goal: Goal, worktree: str, port: int) -> Site:
@@ -35,6 +36,7 @@ def site(goal: Goal, worktree: str, port: int) -> Site:
         preparation=goal.settings.preparation,
         setup_time=goal.settings.limits.check_time,
         grace=goal.settings.limits.grace,
+        public=goal.settings.public,
     )
 
 

@@ -6,11 +6,13 @@ and that one goes on as if it had been the task's only turn.
 
 from msgspec.structs import replace
 
+from midwatch.core.findings import Effect, Finding, Kind, Quote
 from midwatch.core.records import Candidate, Turn
 from midwatch.core.states import CandidateState, Phase
 from midwatch.core.text import clip
 from midwatch.lifecycle.settling import close_turn, conclude, decide, settle_turn
 from midwatch.store.store import Store
+from midwatch.wording.findings import lane_choice
 
 
 def have_ended(store: Store, task: str) -> bool:
@@ -24,9 +26,14 @@ def smallest(candidates: list[Candidate]) -> Candidate:
     return min(candidates, key=lambda c: (not c.closes, c.commit == c.onto, c.size))
 
 
-def choose(store: Store, winner: Candidate, why: str) -> None:
-    chosen = store.turns.get(winner.turn or "")
-    note = f"lane {chosen.lane} was chosen: {why}"
+def choose(store: Store, winner: Candidate, reviewer_says: Quote | None) -> None:
+    chosen, waiting = (
+        store.turns.get(winner.turn or ""),
+        store.candidates.waiting_of_task(winner.task),
+    )
+    lanes = [str(store.turns.get(each.turn).lane) for each in (winner, *waiting) if each.turn]
+    choice = Finding(Kind.LANE_CHOSEN, Effect.NOTE, names=lanes, quote=reviewer_says, gate="lanes")
+    note = f"lane {lane_choice(choice)}"
     for candidate in store.candidates.open_of_task(winner.task):
         if candidate.id != winner.id:
             conclude(store, candidate, CandidateState.DROPPED, candidate.verdict)
@@ -38,7 +45,7 @@ def choose(store: Store, winner: Candidate, why: str) -> None:
             close_turn(store, turn, replace(decision, note=f"{own} {note}"))
     _adopt(store, chosen)
     assert winner.verdict
-    store.candidates.update(winner, remarks=[*winner.remarks, f"L{note[1:]}"])
+    store.candidates.update(winner, remarks=[*winner.remarks, choice])
 
 
 def none_passed(store: Store, task: str) -> None:

@@ -84,7 +84,8 @@ class _Draft:
             case seen.Gauged():
                 then, agent = min(at, store.now()), turn.launch.agent.name
                 resets_at = (
-                    budgets.believable_reset(fact.resets_at, then) or then + budgets.UNKNOWN_REST
+                    budgets.believable_reset(fact.resets_at, then)
+                    or then + budgets.UNKNOWN_COOLDOWN
                 )
                 store.gauges.delete(agent)
                 store.gauges.insert(

@@ -1,11 +1,13 @@
 """Asking for a review, and acting on its result."""
 
+from midwatch.core.findings import Quote
 from midwatch.core.ids import review_of, reviewed_by
 from midwatch.core.records import Candidate, Counts, Task, Turn
 from midwatch.core.results import ReviewResult, Role
 from midwatch.core.states import CandidateState, TaskState
 from midwatch.core.text import count, one_line
-from midwatch.core.verdicts import Ruling, Verdict
+from midwatch.gates.judging import refusal
+from midwatch.gates.review import findings_of
 from midwatch.lifecycle import decisions, lanes
 from midwatch.lifecycle.decisions import Decision
 from midwatch.lifecycle.settling import conclude
@@ -18,16 +20,11 @@ def take_verdict(store: Store, turn: Turn, result: ReviewResult) -> Decision:
     waiting = store.candidates.waiting_of_task(reviewed_by(duty.id))
     if [candidate.id for candidate in waiting] != turn.reviews:
         return Decision(TaskState.IDLE, Counts(), "the work that it reviewed is no longer waiting")
-    reviewer, said = turn.launch.agent.name, one_line(result.summary, 300)
+    found, said = findings_of(turn, result), one_line(result.summary, 300)
     if result.verdict == "revise":
-        findings = "\n".join(f"- {finding}" for finding in result.findings)
-        reason = f"the reviewer asks for changes: {said or result.findings[0]}"
         for candidate in waiting:
             checks = candidate.verdict.checks if candidate.verdict else []
-            verdict = Verdict(
-                Ruling.REVISE, reason, f"{result.summary}\n{findings}".strip(), checks
-            )
-            conclude(store, candidate, CandidateState.REFUSED, verdict)
+            conclude(store, candidate, CandidateState.REFUSED, refusal(found, checks))
         return Decision(
             TaskState.IDLE, Counts(), f"revise: {count(len(result.findings), 'finding')}"
         )
@@ -36,15 +33,14 @@ def take_verdict(store: Store, turn: Turn, result: ReviewResult) -> Decision:
     if chosen is None:
         fault = f"`lane` must be one of {', '.join(map(str, by_lane))}"
         return decisions.refuse_result(duty, fault, store.goals.get(turn.goal).settings.limits)
-    remarks = [f"Approved by {reviewer} in {turn.id}: {said}", *map(str, result.findings)]
-    chosen = store.candidates.update(chosen, remarks=remarks)
-    let_through(store, chosen, f"the reviewer's choice. {said}")
+    chosen = store.candidates.update(chosen, remarks=found)
+    let_through(store, chosen, found[0].quote)
     return Decision(TaskState.IDLE, Counts(), f"approved: {said}".rstrip(": "))
 
 
-def let_through(store: Store, candidate: Candidate, why: str) -> None:
+def let_through(store: Store, candidate: Candidate, reviewer_says: Quote | None = None) -> None:
     if store.turns.is_in_lanes(candidate.task):
-        lanes.choose(store, candidate, why)
+        lanes.choose(store, candidate, reviewer_says)
     store.candidates.update(candidate, state=CandidateState.CHECKING, vetted=True)
 
 

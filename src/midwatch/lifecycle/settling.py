@@ -1,6 +1,6 @@
 """The parts of a settlement. The caller's one transaction holds them all."""
 
-from midwatch.core.records import Candidate, Charge, Outside, Rest, Revised, Task, Topic, Turn
+from midwatch.core.records import Candidate, Charge, Cooldown, Outside, Revised, Task, Topic, Turn
 from midwatch.core.results import Outcome, WorkerResult
 from midwatch.core.states import CandidateState, DeliveryState, Phase, TaskState
 from midwatch.core.verdicts import Verdict
@@ -9,7 +9,7 @@ from midwatch.lifecycle.decisions import Decision
 from midwatch.notify import queue
 from midwatch.store.store import Store
 
-_ABOUT_THE_AGENT = (Topic.AGENT, Topic.REST)
+_ABOUT_THE_AGENT = (Topic.AGENT, Topic.COOLDOWN)
 
 
 def conclude(
@@ -17,7 +17,11 @@ def conclude(
 ) -> None:
     """Close a candidate, and settle what waited for it."""
     candidate = store.candidates.update(
-        candidate, state=state, verdict=verdict, closed_at=store.now()
+        candidate,
+        state=state,
+        verdict=verdict,
+        flagged=bool(verdict and verdict.flags),
+        closed_at=store.now(),
     )
     task = store.tasks.get(candidate.task)
     if state is CandidateState.LANDED:
@@ -34,7 +38,9 @@ def conclude(
     if turn is None or turn.phase is Phase.SETTLED:  # no turn was spent on it, so no attempt is
         claim = (turn and turn.claim) or WorkerResult(Outcome.DONE)
         decision = decisions.after_verdict(candidate, claim, task.counts)
-        store.log(turn.id if turn else task.id, candidate.state, decision.note)
+        store.log(
+            turn.id if turn else task.id, candidate.state, decision.note, warning=decision.warning
+        )
         move_task(store, task, decision, candidate.id)
     elif not store.turns.is_in_lanes(task.id):
         settle_turn(store, turn, decide(store, turn, candidate), candidate.state)
@@ -76,7 +82,7 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
     """All that a turn settles besides its task: the charge, the inbox, the session, the agent."""
     goal, now, agent = store.goals.get(turn.goal), store.now(), turn.launch.agent.name
     store.turns.update(turn, phase=Phase.SETTLED, settled_at=now, note=decision.note)
-    store.log(turn.id, kind, decision.note)
+    store.log(turn.id, kind, decision.note, warning=decision.warning)
     taken = not turn.launch.attached
     ran = taken and store.deliveries.get(turn.fence.delivery).state is not DeliveryState.DEFERRED
     at = turn.last_seen(now)
@@ -92,19 +98,21 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
     if turn.launch.attached:
         session = store.sessions.get(turn.fence.session)
         store.sessions.update(session, attached=False, epoch=session.epoch + 1)
-    if decision.rest:
-        store.rests.delete(agent)
-        store.rests.insert(Rest(id=agent, until=now + decision.rest, reason=decision.note))
+    if decision.cooldown:
+        store.cooldowns.delete(agent)
+        store.cooldowns.insert(
+            Cooldown(id=agent, until=now + decision.cooldown, reason=decision.note)
+        )
     queue.add_rest(
         store,
         goal,
         turn,
-        began=bool(decision.rest),
+        began=bool(decision.cooldown),
         asked=bool(decision.ask),
         task_done=decision.state is TaskState.DONE,
     )
     if decision.topic in _ABOUT_THE_AGENT and decision.ask and goal.state.open:
-        key = f"rest {agent}" if decision.topic is Topic.REST else Topic.AGENT
+        key = f"rest {agent}" if decision.topic is Topic.COOLDOWN else Topic.AGENT
         questions.ask(store, goal.id, None, decision.topic, key, decision.ask)
     elif turn.result:
         questions.withdraw(store, goal.id, f"rest {agent}")
@@ -130,4 +138,4 @@ def move_task(store: Store, task: Task, decision: Decision, cause: str) -> None:
     if state is TaskState.DONE:
         tasks.release_dependants(store, task)
     elif decision.ask and decision.topic and decision.topic not in _ABOUT_THE_AGENT:
-        supervisor.tell(store, task, decision.topic, decision.ask, task.id, cause)
+        supervisor.tell(store, task, decision.topic, decision.ask, task.id, cause, decision.hold)

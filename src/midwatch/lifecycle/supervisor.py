@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from midwatch.core.findings import Hold
 from midwatch.core.ids import leader_of
 from midwatch.core.records import Task, Topic
 from midwatch.core.results import Ask, Role
@@ -17,12 +18,14 @@ def is_led(store: Store, task: Task) -> bool:
     return task.role is Role.WORKER and bool(store.goals.get(task.goal).settings.leader)
 
 
-def tell(store: Store, task: Task, topic: Topic, ask: Ask, key: str, cause: str) -> None:
+def tell(
+    store: Store, task: Task, topic: Topic, ask: Ask, key: str, cause: str, hold: Hold | None = None
+) -> None:
     """`key` names the open question. The leader hears of each `cause` only once."""
     if topic not in _FOR_A_LEADER or not is_led(store, task):
         if task.role is Role.LEADER and "cancel" in ask.choices:
             ask = replace(ask, text=f"{ask.text} For the leader, that cancels the whole goal.")
-        questions.ask(store, task.goal, task.id, topic, key, ask)
+        questions.ask(store, task.goal, task.id, topic, key, ask, hold=hold)
     elif store.messages.find(name := f"{topic} {cause}") is None:
         what = ask.text.rpartition("\n")[0] or ask.text  # the last line says how to answer
         evidence = f"\n{task.feedback}" if topic is Topic.PARKED else ""

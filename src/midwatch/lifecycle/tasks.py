@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from midwatch.core.findings import Effect
 from midwatch.core.ids import review_of, reviewed_by
 from midwatch.core.jobs import Stop
 from midwatch.core.records import Candidate, Counts, Goal, Task, Topic
@@ -57,7 +58,9 @@ def retry(store: Store, task: Task, *, recheck: bool) -> None:
         store.goals.update(goal, generation=goal.generation + 1)
     else:
         state = TaskState.READY
-    store.tasks.update(task, state=state, counts=Counts(), wake_at=None, note="")
+    store.tasks.update(
+        task, state=state, counts=Counts(), wake_at=None, note="", cancelled_with_goal=False
+    )
     for before in store.tasks.awaited_by(task.id):
         say_what_it_blocks(store, before)
 
@@ -72,7 +75,7 @@ def retry_all(store: Store, goal: Goal, chosen: list[Task], *, fresh: bool) -> N
         if question.topic in (Topic.AGENT, Topic.OBSTACLE):
             questions.withdraw(store, goal.id, question.key)
     for agent in goal.settings.all_agents:
-        store.rests.delete(agent.name)
+        store.cooldowns.delete(agent.name)
 
 
 def stuck(store: Store, goal: Goal, *, fresh: bool) -> list[Task]:
@@ -86,7 +89,7 @@ def stuck(store: Store, goal: Goal, *, fresh: bool) -> list[Task]:
     chosen = reviews + [task for task in others if task.state in states]
     if goal.state is GoalState.CANCELLED:
         cancelled = [task for task in others if task.state is TaskState.CANCELLED]
-        chosen += [task for task in cancelled if task.note == goals.WITH_THE_GOAL] or cancelled
+        chosen += [task for task in cancelled if task.cancelled_with_goal] or cancelled
     return chosen
 
 
@@ -94,7 +97,8 @@ def approve(store: Store, task: Task) -> None:
     """Send the held candidate through again. These findings, and no others, will not hold it."""
     held = store.candidates.latest(task.id)
     assert held and held.verdict
-    store.candidates.insert(replace(_again(store, task, held), approved=held.verdict.findings))
+    approved = [replace(each, evidence=[]) for each in held.verdict.having(Effect.HOLD)]
+    store.candidates.insert(replace(_again(store, task, held), approved=approved))
     store.tasks.update(task, state=TaskState.RUNNING, note="")
 
 

@@ -11,6 +11,7 @@ from midwatch.core.text import count, first_line, one_line
 from midwatch.notify import limits
 from midwatch.store import spending
 from midwatch.store.store import Store
+from midwatch.wording.findings import hold_reasons
 
 _IN_FULL = 3  # of the notifications that go as one message
 _MENTION = re.compile(r"@(?=everyone|here|channel|all|room)|<(?=[@!])")
@@ -23,7 +24,7 @@ def still_true(store: Store, goal: Goal, queued: list[Notification]) -> list[Not
         match notification.news:
             case NotificationKind.QUESTION:
                 return notification.subject in asked
-            case NotificationKind.REST:
+            case NotificationKind.COOLDOWN:
                 return goal.state.open and _rest(store, goal, notification.subject) is not None
             case NotificationKind.LIMIT:
                 limit = limits.reached(store, goal)
@@ -52,7 +53,7 @@ def _note(store: Store, goal: Goal, notification: Notification, masker: Masker) 
     match notification.news:
         case NotificationKind.QUESTION:
             return _question(masker.record(store.questions.get(notification.subject)))
-        case NotificationKind.REST:
+        case NotificationKind.COOLDOWN:
             told = _rest(store, goal, notification.subject) or "The wait is over."
             return Note("has a waiting agent", f"{told}\nmidwatch status {goal.id}")
         case NotificationKind.LIMIT:
@@ -67,8 +68,9 @@ def _note(store: Store, goal: Goal, notification: Notification, masker: Masker) 
 
 
 def _question(question: Question) -> Note:
-    if question.topic is Topic.APPROVAL:  # its text goes on with the diff
-        told = f"{first_line(question.text, 300)}\nRead it, then approve or reject:"
+    if question.hold:
+        reason = hold_reasons(question.task or question.goal, question.hold)[0]
+        told = f"{one_line(reason, 300)}\nRead it, then approve or reject:"
         return Note("holds a change for you", f"{told}\nmidwatch show {question.id}")
     lines = [one_line(question.text, 300)]
     if question.choices:
@@ -77,7 +79,7 @@ def _question(question: Question) -> Note:
         advice = one_line(question.recommend, 60)
         lines.append(f"Unanswered at {_moment(question.deadline)}, it takes: {advice}")
     lines.append(f'midwatch answer {question.id} "YOUR ANSWER"')
-    titles = {Topic.REST: "has a waiting agent", Topic.NOTICE: "has a notice for you"}
+    titles = {Topic.COOLDOWN: "has a waiting agent", Topic.NOTICE: "has a notice for you"}
     return Note(titles.get(question.topic, "needs an answer"), "\n".join(lines))
 
 

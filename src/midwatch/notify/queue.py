@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from midwatch.core.budgets import UNKNOWN_REST
+from midwatch.core.budgets import UNKNOWN_COOLDOWN
 from midwatch.core.notifications import MOST_TRIES, Destination, NotificationKind, Sending
 from midwatch.core.records import Goal, Notification, Question, Topic, Turn
 from midwatch.core.states import QuestionState
@@ -41,18 +41,18 @@ def add_rest(
     """
     if not (goal.settings.notifies and goal.state.open):
         return
-    agent, stored = turn.launch.agent, store.rests.find(turn.launch.agent.name)
+    agent, stored = turn.launch.agent, store.cooldowns.find(turn.launch.agent.name)
     if stored and stored.until > store.now() and (asked or not began):
-        return  # a question tells of this rest, or the turn that began it has
+        return  # a question tells of this wait, or the turn that began it has
     if (until := spending.standing(store, agent).rests_until) is None:
         return
     if task_done and not store.tasks.any_open(goal.id, but=turn.task):
         return
     # Turns at once meet the same limit, and a rolling quota is used up again by every turn.
-    same_within = agent.quota.window if agent.quota and not began else UNKNOWN_REST
-    told = store.notifications.latest(goal.id, NotificationKind.REST, agent.name)
+    same_within = agent.quota.window if agent.quota and not began else UNKNOWN_COOLDOWN
+    told = store.notifications.latest(goal.id, NotificationKind.COOLDOWN, agent.name)
     if told is None or until > (told.until or 0) + same_within:
-        add(store, goal, NotificationKind.REST, agent.name, until)
+        add(store, goal, NotificationKind.COOLDOWN, agent.name, until)
     elif told.pending:
         store.notifications.update(told, until=until)
 

@@ -62,21 +62,27 @@ class Context:
         """What an id names. Its goal may be left out, as in `t3`, `q1` or `leader/2`."""
         if id is None:
             return self.goal(None)
-        store, id = self.store, plain(id).strip().lower().removeprefix("midwatch/")
-        if re.fullmatch(r"(leader|q\d+|t\d+(/review)?)(/\d+)?", id) and not store.goals.find(id):
-            id = f"{self.goal(None).id}/{id}"
-        found = (
-            store.goals.find(id)
-            or store.tasks.find(id)
-            or store.questions.find(id)
-            or store.turns.find(id)
-        )
+        id = plain(id).strip().lower()
+        found = self._find(id)
+        if found is None and id.startswith("midwatch/"):  # a branch's name, for its goal's id
+            found = self._find(id.removeprefix("midwatch/"))
+        if found is None and re.fullmatch(r"(leader|q\d+|t\d+(/review)?)(/\d+)?", id):
+            found = self._find(id := f"{self.goal(None).id}/{id}")
         if found is None:
             raise NotFound(
                 f"There is no goal, task, question or turn {one_line(id)!r}. "
                 "`midwatch status --all` lists them."
             )
         return found
+
+    def _find(self, id: str) -> Subject | None:
+        store = self.store
+        return (
+            store.goals.find(id)
+            or store.tasks.find(id)
+            or store.questions.find(id)
+            or store.turns.find(id)
+        )
 
     def has_controller(self, goal: str) -> bool:
         return bell.has_listener(self.home.bell(goal))

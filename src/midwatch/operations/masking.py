@@ -1,8 +1,11 @@
-"""All the credentials that a goal's agents could have seen."""
+"""Building a goal's masker from every credential that its agents could have seen."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from midwatch.config import file as configuration
 from midwatch.core.notifications import as_secrets
@@ -10,11 +13,32 @@ from midwatch.core.records import Goal
 from midwatch.core.secrets import Masker
 from midwatch.errors import InputError
 from midwatch.git import included
+from midwatch.git.repository import Repository
 from midwatch.notify import destinations
+from midwatch.system.home import Home
+from midwatch.tasklists.items import Item
 
 
 def masker_of(goal: Goal) -> Masker:
     """It knows this environment, the goal's included files, each agent's `env` and `notify`."""
+    return Masker(_variables(goal), [*goal.settings.public, *_names(goal)])
+
+
+def with_public_values(goal: Goal, items: Iterable[Item]) -> Goal:
+    """The goal, with the values that its jobs must not mask added to its settings."""
+    masker, found = Masker(_variables(goal)), set(goal.settings.public)
+    if masker.values:
+        paths = Repository(Path(goal.git_dir)).trees.paths(goal.start)
+        prose = "\n".join([goal.objective, *(f"{item.title}\n{item.details}" for item in items)])
+        found.update(masker.public_values([*_names(goal), *paths], prose))
+    return replace(goal, settings=replace(goal.settings, public=sorted(found)))
+
+
+def _names(goal: Goal) -> list[str]:
+    return [goal.branch, goal.checkout, goal.origin, str(Home.find().path)]
+
+
+def _variables(goal: Goal) -> list[tuple[str, str]]:
     root = Path(goal.checkout)
     copied = included.find(root, goal.settings.preparation.include)
     secrets = [*os.environ.items(), *included.variables(root, copied)]
@@ -22,4 +46,4 @@ def masker_of(goal: Goal) -> Masker:
         config = configuration.load(root)
         secrets += [pair for agent in config.agents.values() for pair in agent.env.items()]
         secrets += as_secrets(destinations.listed(config))
-    return Masker(secrets)
+    return secrets

@@ -4,19 +4,20 @@ from typing import NamedTuple
 
 from msgspec import json
 
+from midwatch.core.findings import Finding
 from midwatch.core.records import Candidate, Check
 from midwatch.core.states import CandidateState
-from midwatch.core.verdicts import Ruling
+from midwatch.core.verdicts import Ruling, Verdict
 from midwatch.store.table import GoalTable
 
 _LANDED = "goal = ? AND state = 'landed'"
-_FLAGGED = f"{_LANDED} AND json_array_length(verdict, '$.flags')"
+_FLAGGED = f"{_LANDED} AND flagged"
 
 
 class LandedCommit(NamedTuple):
     task: str
     commit: str
-    flags: list[str]
+    flags: list[Finding]
 
 
 class Judged(NamedTuple):
@@ -71,10 +72,10 @@ class Candidates(GoalTable[Candidate]):
         return self._where(f"{_LANDED} ORDER BY rowid", goal)
 
     def landed_commits(self, goal: str) -> list[LandedCommit]:
-        columns = """task, "commit", nullif(json_extract(verdict, '$.flags'), '[]')"""
+        columns = 'task, "commit", iif(flagged, verdict, NULL)'
         return [
-            LandedCommit(task, commit, json.decode(flags) if flags else [])
-            for task, commit, flags in self._select(columns, f"{_LANDED} ORDER BY rowid", goal)
+            LandedCommit(task, commit, json.decode(verdict, type=Verdict).flags if verdict else [])
+            for task, commit, verdict in self._select(columns, f"{_LANDED} ORDER BY rowid", goal)
         ]
 
     def latest_messages(self, goal: str, limit: int) -> list[str]:

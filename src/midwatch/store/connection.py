@@ -1,10 +1,13 @@
-"""Opening the store's file: refusing what is not ours to touch, and migrating what is."""
+"""Opening the store's file: refusing a foreign or newer one, and migrating an older one."""
 
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from midwatch.core.text import some
 from midwatch.errors import InputError
+from midwatch.system import bell
+from midwatch.system.home import Home
 from midwatch.system.locks import locked
 
 _APPLICATION = 0x4D494457  # "MIDW"
@@ -24,6 +27,7 @@ def connect(path: Path | None) -> sqlite3.Connection:
             _migrate(db, version)
         elif version < VERSION:
             with locked(path.with_suffix(".lock")):
+                _refuse_while_in_use(path, _version(db, path))
                 db.execute("PRAGMA journal_mode = WAL")
                 _migrate(db, _version(db, path))
         db.execute("PRAGMA foreign_keys = ON")
@@ -71,7 +75,22 @@ def _version(db: sqlite3.Connection, path: Path | None) -> int:
     return int(version)
 
 
+def _refuse_while_in_use(path: Path, version: int) -> None:
+    """A controller of an earlier release could neither read nor write the migrated records."""
+    home = Home(path.parent)
+    goals = [folder.name for folder in home.goal("").glob("*")] if 0 < version < VERSION else []
+    if running := [goal for goal in goals if bell.has_listener(home.bell(goal))]:
+        ids = " ".join(home.controller_lock(goal).read_text() for goal in running)
+        raise InputError(
+            f"The store needs an upgrade, but an earlier Midwatch still runs {some(running)}. "
+            f"Stop it with Ctrl-C or `kill {ids}`, which keeps its work, then run this again."
+        )
+
+
 def _migrate(db: sqlite3.Connection, version: int) -> None:
+    from midwatch.store import sentences
+
+    sentences.register(db)
     for number, script in enumerate(_MIGRATIONS[version:], version + 1):
         db.executescript(
             f"BEGIN IMMEDIATE;\n{script.read_text()}\n"

@@ -2,6 +2,8 @@
 
 import sqlite3
 
+import msgspec
+
 from midwatch.core.records import Event
 
 
@@ -9,10 +11,10 @@ class Events:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def add(self, at: float, goal: str, subject: str, kind: str, text: str) -> None:
+    def add(self, at: float, goal: str, subject: str, kind: str, text: str, warning: bool) -> None:
         self._db.execute(
-            "INSERT INTO events (at, goal, subject, kind, text) VALUES (?, ?, ?, ?, ?)",
-            (at, goal, subject, kind, text),
+            "INSERT INTO events (at, goal, subject, kind, text, warning) VALUES (?, ?, ?, ?, ?, ?)",
+            (at, goal, subject, kind, text, warning),
         )
 
     def of(self, goal: str | None, after: int = 0, limit: int = -1) -> list[Event]:
@@ -33,4 +35,9 @@ class Events:
     def _where(self, goal: str | None, rest: str, *values: int) -> list[Event]:
         whose = "? IS NULL" if goal is None else "goal = ?"
         rows = self._db.execute(f"SELECT * FROM events WHERE {whose} AND {rest}", (goal, *values))
-        return [Event(*row) for row in rows]
+        return [
+            msgspec.convert(
+                dict(zip(Event.__struct_fields__, row, strict=True)), Event, strict=False
+            )
+            for row in rows
+        ]

@@ -8,7 +8,7 @@ _OPEN = "goal = ? AND state = 'open'"
 
 
 class Questions(GoalTable[Question]):
-    _name, _record, _json = "questions", Question, ("choices",)
+    _name, _record, _json = "questions", Question, ("choices", "hold")
 
     def open(self, goal: str) -> list[Question]:
         return self._where(f"{_OPEN} ORDER BY rowid", goal)
@@ -33,6 +33,6 @@ class Questions(GoalTable[Question]):
         same = "goal = ? AND key = ? AND id != ? ORDER BY rowid DESC"
         return self._first(same, question.goal, question.key, question.id)
 
-    def is_approved(self, goal: str, begins: str) -> bool:
-        approval = "goal = ? AND topic = 'obstacle' AND answer = 'approve' AND instr(text, ?) = 1"
-        return self._any(approval, goal, begins)
+    def is_approved(self, goal: str, subject: str) -> bool:
+        approval = "goal = ? AND topic = 'obstacle' AND answer = 'approve' AND subject = ?"
+        return self._any(approval, goal, subject)

@@ -28,18 +28,20 @@ def goal_left(store: Store, goal: Goal) -> Allowance:
 
 
 def standing(store: Store, agent: Agent) -> Standing:
-    now, left, rests = store.now(), Allowance(), list[tuple[float, str]]()
-    if rest := store.rests.find(agent.name):
-        rests.append((min(rest.until, now + budgets.LONGEST_REST), "has hit its usage limit"))
+    now, left, waits = store.now(), Allowance(), list[tuple[float, str]]()
+    if cooldown := store.cooldowns.find(agent.name):
+        waits.append(
+            (min(cooldown.until, now + budgets.LONGEST_COOLDOWN), "has hit its usage limit")
+        )
     gauge = store.gauges.find(agent.name) if agent.reserve else None
     if gauge and 100 - gauge.used_percent < agent.reserve:
         why = f"has used {gauge.used_percent:g}% of its window (reserve: {agent.reserve:g}%)"
-        rests.append((gauge.resets_at, why))
+        waits.append((gauge.resets_at, why))
     if quota := agent.quota:
         left, returns = budgets.quota_left(quota, _spent(store, agent.name, quota.window), now)
         why = f"has used its quota of {quota.allowance} in {durations.show(quota.window)}"
-        rests += [(returns, why)] if returns else []
-    until, why = max(rests, default=(0, ""))
+        waits += [(returns, why)] if returns else []
+    until, why = max(waits, default=(0, ""))
     return Standing(left, until, why) if until > now else Standing(left, None)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 
 from midwatch.core.ids import goal_of
-from midwatch.core.records import Gauge, Rest, Revised
+from midwatch.core.records import Cooldown, Gauge, Revised
 from midwatch.core.text import one_line
 from midwatch.store.candidates import Candidates, Checks
 from midwatch.store.connection import connect, explain
@@ -31,8 +31,8 @@ class Gauges(Table[Gauge]):
     _name, _record = "gauges", Gauge
 
 
-class Rests(Table[Rest]):
-    _name, _record = "rests", Rest
+class Cooldowns(Table[Cooldown]):
+    _name, _record = "rests", Cooldown
 
 
 class Store:
@@ -55,7 +55,7 @@ class Store:
         self.notifications = Notifications(db)
         self.revisions = Revisions(db)
         self.gauges = Gauges(db)
-        self.rests = Rests(db)
+        self.cooldowns = Cooldowns(db)
         self.events = Events(db)
 
     @contextmanager
@@ -89,8 +89,8 @@ class Store:
         """Changes whenever another connection commits."""
         return int(self._db.execute("PRAGMA data_version").fetchone()[0])
 
-    def log(self, subject: str, kind: str, text: str) -> None:
-        self.events.add(self.now(), goal_of(subject), subject, kind, one_line(text, 1_000))
+    def log(self, subject: str, kind: str, text: str, *, warning: bool = False) -> None:
+        self.events.add(self.now(), goal_of(subject), subject, kind, one_line(text, 1_000), warning)
 
     def forget(self, goal: str) -> None:
         """Remove a goal that has had no turn."""

@@ -38,7 +38,7 @@ class Step(StrEnum):
     CLOSE_NOTIFICATION = auto()
     # Spawns.
     START_SENDER = auto()
-    START_NURSERY = auto()
+    START_FORKSERVER = auto()
     START_TURN = auto()
     START_CHECK = auto()
     # Ref updates.

@@ -38,7 +38,7 @@ def read(outline: Outline) -> TaskList:
                     cause = f"{step.title.split()[0]} depends on {id}, which is not in the list"
                     raise Fault(f"{cause}. Add it, or drop the dependency.", step.line)
                 owner, needed = owners[id.upper()]
-                phase.after += [owner.key] * (owner is not phase and not needed.skip)
+                phase.after += [owner.key] if owner is not phase and not needed.skip else []
     return TaskList("spec-kit", [*phases, *outside])
 
 

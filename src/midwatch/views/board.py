@@ -121,7 +121,10 @@ def about(goal: GoalStatus) -> list[Fact]:
     jobs = (job for job in goal.running if job.task is None)
     return stated(
         [
-            Fact("Objective", goal.objective * (goal.objective != one_line(goal.objective, 140))),
+            Fact(
+                "Objective",
+                (goal.objective if goal.objective != one_line(goal.objective, 140) else ""),
+            ),
             *outline.remarks(goal),
             *(Fact("Checking", job.activity) for job in jobs),
             *(checks or [Fact("Checks", "none run, because of `--no-check`", True)]),
@@ -141,7 +144,7 @@ def planned(task: Planned) -> list[Fact]:
             Fact("Details", task.details),
             Fact("After", ", ".join(map(words.short, task.after))),
             Fact("Scope", " ".join(task.scope)),
-            Fact("Lanes", str(task.lanes) * (task.lanes > 1)),
+            Fact("Lanes", (str(task.lanes) if task.lanes > 1 else "")),
         ]
     )
 

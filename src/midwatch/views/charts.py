@@ -113,7 +113,7 @@ def _slots(role: Role, turns: Sequence[TurnSpan]) -> Iterator[tuple[str, list[Tu
         heapq.heappush(busy, (turn.end, number))
         slots[min(number, MOST_SLOTS + 1)].append(turn)
     for number, slot in slots.items():
-        name = f"{role} {number}{'+' * (number > MOST_SLOTS)}" if len(slots) > 1 else role
+        name = f"{role} {number}{('+' if number > MOST_SLOTS else '')}" if len(slots) > 1 else role
         yield name.capitalize(), slot
 
 
@@ -184,11 +184,11 @@ def spend_plot(turns: Sequence[TurnSpan | Outlay]) -> Plot | None:
 
 def _caveat(measure: str, turns: Sequence[TurnSpan | Outlay], unknown: int) -> str:
     said = {
-        "cost": "Some of it is estimated." * any(turn.usage.estimated for turn in turns),
+        "cost": ("Some of it is estimated." if any(turn.usage.estimated for turn in turns) else ""),
         "tokens": "The cost is unknown.",
         "turns": "Tokens and cost are unknown.",
     }[measure]
-    missing = f"It leaves out {count(unknown, 'turn')} with no figure." * bool(unknown)
+    missing = f"It leaves out {count(unknown, 'turn')} with no figure." if unknown else ""
     return f"{said} {missing}".strip()
 
 

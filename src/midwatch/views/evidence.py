@@ -11,10 +11,6 @@ from midwatch.operations.reading.receipts import ReviewReceipt
 from midwatch.operations.reading.report import Landing, TaskReport
 from midwatch.views import words
 
-_DOUBTS = (
-    *("Flaky", "Failing as before", "New tests that pass even", "The new tests could not"),
-    "Approved by the operator",
-)
 _REFUSALS = {
     "failed": "failed the checks",
     "inconclusive": "could not be checked",
@@ -39,7 +35,7 @@ def size(of: Size | None) -> str:
 
 
 def has_caution(task: TaskReport) -> bool:
-    return any(note.startswith(_DOUBTS) for landing in task.landings for note in landing.notes)
+    return any(landing.cautions for landing in task.landings)
 
 
 def facts(task: TaskReport) -> list[Fact]:
@@ -74,17 +70,20 @@ def _evidence(task: TaskReport, landing: Landing) -> Iterator[Fact]:
         yield Fact("Checks", "passed")
     else:
         ran = some([f"`{command}`" for command in proof.commands])
-        excused = any(note.startswith("Failing as before") for note in landing.notes)
-        yield Fact("Checks", f"{ran} passed" + ", but for what failed before" * excused)
+        but = ", but for what failed before" if landing.excused else ""
+        yield Fact("Checks", f"{ran} passed{but}")
         if proof.passed is not None:
             more = f" and {n:,} more" if (n := proof.fixed - len(proof.fixed_names)) else ""
-            fixed = f", {proof.fixed:,} fixed: {listed(proof.fixed_names)}{more}"
-            new = f", {proof.new:,} new" * bool(proof.new)
-            stacked = any(note.startswith("Checked together") for note in landing.notes)
-            whose = " (with the changes checked together)" * (stacked and bool(new or proof.fixed))
-            yield Fact("Tests", f"{proof.passed:,} passed{new}{fixed * bool(proof.fixed)}{whose}")
+            parts = [f"{proof.passed:,} passed"]
+            if proof.new:
+                parts.append(f"{proof.new:,} new")
+            if proof.fixed:
+                parts.append(f"{proof.fixed:,} fixed: {listed(proof.fixed_names)}{more}")
+            shared = landing.stacked and len(parts) > 1
+            whose = " (with the changes checked together)" if shared else ""
+            yield Fact("Tests", ", ".join(parts) + whose)
     for note in landing.notes:
-        doubt = note.startswith(_DOUBTS)
+        doubt = note in landing.cautions
         yield Fact("Caution" if doubt else "Evidence", note, doubt)
 
 

@@ -24,7 +24,7 @@ def text(given: str, limit: int = 400) -> str:
 
 def code(given: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", given)), default=0))
-    pad = " " * (len(fence) > 1)
+    pad = " " if len(fence) > 1 else ""
     return f"{fence}{pad}{given}{pad}{fence}"
 
 

@@ -125,7 +125,7 @@ def _entry(line: str, facts: list[Fact]) -> _Entry:
 
 
 def _need(need: Need) -> _Entry:
-    lead = f"- **{need.kind.capitalize()}{f' {need.subject}' * bool(need.subject)}:**"
+    lead = f"- **{need.kind.capitalize()}{(f' {need.subject}' if need.subject else '')}:**"
     commands = "".join(f"  - {code(command)}\n" for command in need.commands)
     return _Entry(
         f"{lead} {text(need.text, 2_000)}\n{_rows(need.facts)}{commands}",
@@ -145,7 +145,9 @@ def _task(task: TaskReport) -> _Entry:
 
 def _timed_out(report: Report) -> Iterator[_Entry]:
     for question in report.goal.timed_out:
-        lead = f"- **{short(question.id)}**{f' ({short(question.task)})' * bool(question.task)}"
+        lead = (
+            f"- **{short(question.id)}**{(f' ({short(question.task)})' if question.task else '')}"
+        )
         taken = [Fact("Taken", question.answer or "")]
         full, brief = (f"{lead} {text(question.text, n)}\n{_rows(taken, n)}" for n in (1_000, 100))
         yield _Entry(full, brief)

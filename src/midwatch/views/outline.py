@@ -75,18 +75,22 @@ def headline(report: Report, wanted: list[Need]) -> Headline:
         stuck = report.turns and not (landings or goal.controller or goal.awaits_approval)
         tone = Tone.BAD if stuck else Tone.WARY if wanted else Tone.BUSY
     else:
-        state = goal.state.capitalize() + ", but unchecked" * bool(unchecked)
+        state = goal.state.capitalize() + (", but unchecked" if unchecked else "")
         whole = all(task.state is TaskState.DONE for task in report.tasks)
         tone = Tone.GOOD if whole and not (wanted or unchecked) else Tone.WARY
         tone = Tone.BAD if goal.state is GoalState.CANCELLED else tone
     number = len(wanted)
-    you = f"{count(number, 'thing') if number else 'nothing'} need{'s' * (number < 2)} you"
+    you = f"{count(number, 'thing') if number else 'nothing'} need{('s' if number < 2 else '')} you"
     checked = f"{unchecked:,} without a check" if unchecked else "checked"
     cautions = sum(map(has_caution, report.tasks))
     parts = [
-        words.tally(goal) + f", {cautions:,} with a caution" * bool(cautions),
+        words.tally(goal) + (f", {cautions:,} with a caution" if cautions else ""),
         f"{count(len(landings), 'commit')} landed, {checked}" if landings else "nothing landed",
-        *[f"{count(len(goal.timed_out), 'decision')} taken by time-out"] * bool(goal.timed_out),
+        *(
+            [f"{count(len(goal.timed_out), 'decision')} taken by time-out"]
+            if goal.timed_out
+            else []
+        ),
     ]
     return Headline(tone, f"{state}: {you}", "; ".join(parts))
 
@@ -128,10 +132,12 @@ def waiting(goal: GoalStatus) -> str:
 
 def _question(question: QuestionStatus, title: str) -> Need:
     kind, id = _ASKED.get(question.topic, "question"), question.id
-    if question.topic is Topic.APPROVAL:  # its evidence is a diff, which `show` prints
+    if held := question.held:  # its evidence is a diff, which `show` prints
         commands = [f"midwatch answer {id} {choice}" for choice in ("approve", "reject")]
-        reasons = question.text.partition("\n\n")[0]
-        return Need(kind, short(id), reasons, [f"midwatch show {id}", *commands])
+        said = tuple(stated([Fact("Worker says", held.worker_says)]))
+        return Need(
+            kind, short(id), "\n".join(held.reasons), [f"midwatch show {id}", *commands], said
+        )
     due = f", taken at {words.when(question.deadline)} if unanswered" if question.deadline else ""
     facts = (
         Fact("Task", f"{short(question.task)} {title}".strip()),
@@ -161,7 +167,7 @@ def stats(report: Report) -> list[Stat]:
 def cost(usage: Spend, gap: str) -> Stat:
     """`gap` says what the figure leaves out, if anything."""
     tokens = f"{words.tokens(usage.tokens)} tokens" if usage.tokens else "tokens unknown"
-    remark = ", ".join(filter(None, [tokens, "estimated" * usage.cost_estimated, gap]))
+    remark = ", ".join(filter(None, [tokens, ("estimated" if usage.cost_estimated else ""), gap]))
     return Stat(
         "Cost", "unknown" if usage.cost_usd is None else words.dollars(usage.cost_usd), remark
     )

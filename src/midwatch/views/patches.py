@@ -1,11 +1,10 @@
-"""A patch as files of classed lines, and the evidence within a held candidate's question."""
+"""A patch as files of classified lines."""
 
 import re
 from typing import NamedTuple
 
 from midwatch.core.text import clip
 
-_EVIDENCE = re.compile(r"\n\n(?=(?:Its edits to|The checks, with) [\w ]+:\n)")
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _KINDS = {"+": "added", "-": "removed", " ": "same"}
 _WIDEST = 2_000
@@ -25,11 +24,6 @@ class File(NamedTuple):
 class Patch(NamedTuple):
     files: list[File]
     left_out: int  # lines
-
-
-def held_parts(text: str) -> list[str]:
-    """The reasons, and then each piece of evidence with its title on the first line."""
-    return _EVIDENCE.split(text)
 
 
 def read(patch: str, limit: int) -> Patch:

@@ -10,7 +10,6 @@ from midwatch.core.text import count, one_line
 from midwatch.core.usage import Usage
 from midwatch.operations.reading.spending import Spend
 from midwatch.operations.reading.status import (
-    NO_CONTROLLER,
     GoalStatus,
     QuestionStatus,
     TaskStatus,
@@ -44,7 +43,7 @@ def tally(goal: GoalStatus) -> str:
 
 def why_it_waits(goal: GoalStatus) -> str:
     """For where it goes without saying that no controller is running."""
-    return (goal.waiting or "").removesuffix(NO_CONTROLLER).removesuffix("; ")
+    return "; ".join(goal.waits_for)
 
 
 def figures(usage: Usage | Spend) -> str:
@@ -53,8 +52,10 @@ def figures(usage: Usage | Spend) -> str:
     if taken is None and given is None:
         return "tokens and cost unknown" if cost is None else f"tokens unknown, {dollars(cost)}"
     price = "cost unknown" if cost is None else dollars(cost)
-    price += " (estimated)" * (
-        usage.estimated if isinstance(usage, Usage) else usage.cost_estimated
+    price += (
+        " (estimated)"
+        if (usage.estimated if isinstance(usage, Usage) else usage.cost_estimated)
+        else ""
     )
     return f"{tokens(taken)} tokens in, {tokens(given)} out, {price}"
 

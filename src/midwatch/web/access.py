@@ -1,4 +1,4 @@
-"""Who gets in. Every request passes here first, so a new route is closed unless it is listed."""
+"""Authentication. Every request passes here first, so a new route is closed unless it is listed."""
 
 import hmac
 import ipaddress
@@ -60,7 +60,7 @@ class Access:
             return host in self.names
 
 
-class Gate:
+class Authentication:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
 

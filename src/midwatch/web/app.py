@@ -1,4 +1,4 @@
-"""The application: its routes, behind the gate."""
+"""The application: its routes, behind authentication."""
 
 from functools import cache
 from pathlib import Path
@@ -7,7 +7,7 @@ from fastapi import FastAPI
 
 from midwatch import __version__
 from midwatch.web import actions, events, metrics, pages, reads, typed
-from midwatch.web.access import Access, Gate
+from midwatch.web.access import Access, Authentication
 from midwatch.web.failures import explain_failures
 
 _API = (reads.routes, actions.routes, events.routes, metrics.routes)
@@ -25,7 +25,7 @@ def create_app(access: Access, folder: Path) -> FastAPI:
     )
     app.state.folder, app.state.feed = folder, feed
     vars(app)["openapi"] = cache(lambda: typed.document(app, _API))
-    app.add_middleware(Gate, access)
+    app.add_middleware(Authentication, access)
     explain_failures(app)
     for routes in _API:
         app.include_router(routes.router)

@@ -8,10 +8,10 @@ def describe_action(action: results.Action) -> str:
         case results.Add():
             rows = [
                 f"add {action.id}".rstrip() + f": {action.title}",
-                *[f"after: {', '.join(action.after)}"] * bool(action.after),
-                *[f"scope: {', '.join(action.scope)}"] * bool(action.scope),
+                *([f"after: {', '.join(action.after)}"] if action.after else []),
+                *([f"scope: {', '.join(action.scope)}"] if action.scope else []),
                 *(f"check: {command}" for command in action.check),
-                *[f"lanes: {action.lanes}"] * bool(action.lanes),
+                *([f"lanes: {action.lanes}"] if action.lanes else []),
             ]
             return "\n  ".join(rows)
         case results.Tell() | results.Retry() | results.Drop():

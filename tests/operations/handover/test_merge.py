@@ -39,6 +39,7 @@ def parents(project):
     return project.git("log", "-1", "--format=%P").split()
 
 
+@pytest.mark.quick
 def test_a_branch_that_has_not_moved_is_fast_forwarded_around_local_edits(project):
     project.commit({"mine.txt": "one\n"})
     head = worked(project, COUNTED + "true")
@@ -58,6 +59,7 @@ def test_a_branch_that_has_not_moved_is_fast_forwarded_around_local_edits(projec
     project.midwatch("verify")
 
 
+@pytest.mark.quick
 def test_a_moved_branch_gets_a_merge_that_was_set_up_and_checked_elsewhere(project):
     check = 'echo "$(git rev-parse HEAD) $PWD" >> "$SCRATCH/checks"; test -e made'
     head = worked(project, check, 'setup = "touch made"')
@@ -71,6 +73,7 @@ def test_a_moved_branch_gets_a_merge_that_was_set_up_and_checked_elsewhere(proje
     assert project.git("status", "--porcelain") == "?? midwatch.toml"
 
 
+@pytest.mark.quick
 def test_a_merge_that_fails_its_checks_stops(project):
     worked(project, "! cat work.txt other.txt")
     project.commit({"other.txt": "the clash\n"})
@@ -98,7 +101,7 @@ def test_only_a_failure_that_both_sides_have_is_excused(project):
     assert project.json("merge")["outcome"] == "merged"
 
 
-def test_a_conflict_names_its_files_and_sync_mends_it(project):
+def test_a_conflict_names_its_files_and_sync_fixes_it(project):
     worked(project)
     project.commit({"README.md": "Mine\n"})
     said = stops(project)

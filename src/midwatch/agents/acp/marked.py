@@ -1,6 +1,6 @@
 """The result, for a protocol with no output schema: a code block marked with the delivery's id.
 
-The mark keeps an example, a quoted file or an earlier turn's answer from passing as the result.
+The mark keeps an example, a quoted file or an earlier turn's answer from counting as one.
 """
 
 import json

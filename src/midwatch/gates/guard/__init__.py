@@ -1,1 +1,1 @@
-"""The guard."""
+"""The guard: the checks have passed, but did the change weaken them?"""

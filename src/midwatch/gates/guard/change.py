@@ -4,8 +4,6 @@ import posixpath
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-from pathspec import GitIgnoreSpec
-
 from midwatch.core.comparison import name_of
 from midwatch.core.records import Goal
 from midwatch.core.verdicts import Tests
@@ -172,10 +170,3 @@ class Change:
             Edit(f.old.path if f.old else "", f.new.path if f.new else "", text(f.old), text(f.new))
             for f in files[:_MOST_FILES]
         ]
-
-
-def outside(scope: Sequence[str], files: Sequence[FileChange]) -> list[str]:
-    """The changed paths that a task's scope does not cover. Without a scope, all is allowed."""
-    covers = GitIgnoreSpec.from_lines(scope).match_file
-    paths = {blob.path for file in files for blob in file if blob} if scope else set()
-    return sorted(path for path in paths if not covers(path))

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from midwatch.core import comparison
+from midwatch.core.check_requests import TRIES
 from midwatch.core.records import Goal
 from midwatch.core.states import GoalState
 from midwatch.core.text import clip, first_line, plain, some
@@ -115,7 +116,9 @@ class _Merger:
             target.advance(commit, lock)
         how = "by fast-forward" if commit == goal.head else f"as {commit[:8]}"
         done = f"Merged {goal.branch} into {self._into} {how}."
-        return self._end(MergeEnd.MERGED, done + " The result was checked." * must_check, 0, commit)
+        return self._end(
+            MergeEnd.MERGED, done + (" The result was checked." if must_check else ""), 0, commit
+        )
 
     def _end(
         self,
@@ -163,7 +166,7 @@ class _Merger:
                 context.store.goals.update(goal, merge_passed=digest)
             return None
         tests = comparison.listed([test for run in faults for test in run.failing])
-        why = f"After the merge {summary(faults)}" + f"; failing: {tests}" * bool(tests)
+        why = f"After the merge {summary(faults)}" + (f"; failing: {tests}" if tests else "")
         undecided = CheckRun(faults).status is Status.INCONCLUSIVE
         remedy = "Fix that, then run this again." if undecided else self._remedy()
         mask = masker_of(goal).text
@@ -203,8 +206,8 @@ class _Merger:
 
 
 def _runs(tried: Trial, goal: Goal, commit: str) -> list[CommandRun]:
-    """A run that is inconclusive is tried once more."""
-    runs = tried.check(commit, goal.check_input)[1]
-    if CheckRun(runs).status is Status.INCONCLUSIVE:
-        return tried.check(commit, goal.check_input)[1]
+    for _ in range(TRIES):
+        runs = tried.check(commit, goal.check_input)[1]
+        if CheckRun(runs).status is not Status.INCONCLUSIVE:
+            break
     return runs

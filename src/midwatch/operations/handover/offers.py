@@ -12,6 +12,7 @@ from midwatch.errors import InputError
 from midwatch.git.repository import Repository
 from midwatch.operations.context import Context
 from midwatch.system.crash import Step
+from midwatch.wording import findings
 
 
 class Flagged(Struct, frozen=True):
@@ -97,10 +98,12 @@ def _flagged(context: Context, goal: Goal) -> list[Flagged]:
         verdict, task = candidate.verdict, context.store.tasks.get(candidate.task)
         assert verdict and candidate.commit
         # Going back to `hold` does not approve what has landed instead of being held.
-        unheld = not set(verdict.findings).isdisjoint(verdict.flags)
+        unheld = any(flag.waiver for flag in verdict.flags)
         asks = (unheld or goal.settings.guard is GuardMode.FLAG) and not candidate.flags_approved
         found.append(
-            Flagged(candidate.id, task.id, task.title, candidate.commit, verdict.flags, asks)
+            Flagged(
+                candidate.id, task.id, task.title, candidate.commit, findings.flags(verdict), asks
+            )
         )
     return found
 

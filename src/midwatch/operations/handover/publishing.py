@@ -36,7 +36,7 @@ class PublishEnd(StrEnum):
     NEEDS_APPROVAL = auto()
 
 
-class Wish(Struct, frozen=True):
+class Options(Struct, frozen=True):
     remote: str | None = None
     base: str | None = None
     draft: bool = False
@@ -62,20 +62,24 @@ def remote_for(goal: Goal, given: str | None = None) -> str:
 
 
 def publish(
-    context: Context, id: str | None, wish: Wish, approves: Callable[[Offer], bool], body: Body
+    context: Context,
+    id: str | None,
+    options: Options,
+    approves: Callable[[Offer], bool],
+    body: Body,
 ) -> Published:
     id = context.goal(id).id
     with locked(context.home.goal(id) / "pr.lock"):  # two at once could open two pull requests
-        return _Publisher(context, offers.offer(context, id), wish, body).run(approves)
+        return _Publisher(context, offers.offer(context, id), options, body).run(approves)
 
 
 class _Publisher:
-    def __init__(self, context: Context, offer: Offer, wish: Wish, body: Body) -> None:
-        self._context, self._offer, self._wish, self._body = context, offer, wish, body
+    def __init__(self, context: Context, offer: Offer, options: Options, body: Body) -> None:
+        self._context, self._offer, self._options, self._body = context, offer, options, body
         self._goal = goal = offer.goal
         self._remotes = remotes = _remotes(goal)
-        self._remote = remotes.choose(wish.remote, _origin(goal))
-        self._base = _origin(goal) if wish.base is None else _branch_name(remotes, wish.base)
+        self._remote = remotes.choose(options.remote, _origin(goal))
+        self._base = _origin(goal) if options.base is None else _branch_name(remotes, options.base)
         self._notices, self._pushed, self._mask = list(offer.notices), False, masker_of(goal).text
         site, fork = remotes.site(self._remote, push=True), None
         self._upstream = remotes.upstream(_origin(goal)) or self._remote
@@ -114,7 +118,7 @@ class _Publisher:
             return self._end(PublishEnd.FAILED, f"{str(error).rstrip('.')}. {how}", 1)
 
     def _publish(self) -> Published:
-        goal, github, wish = self._goal, self._github, self._wish
+        goal, github, options = self._goal, self._github, self._options
         if why := self._why_not_through_gh():
             self._push()
             how = "Open the pull request here:" if github.site else "No pull request was opened."
@@ -131,10 +135,10 @@ class _Publisher:
         body = self._body(self._context, goal, BODY_LIMIT)
         with crash.around(Step.PULL_REQUEST):
             if current:
-                github.update(url := current.url, body, wish.base)
+                github.update(url := current.url, body, options.base)
             else:
                 title = first_line(self._mask(goal.objective), 120)
-                url = github.create(title, body, self._base, draft=wish.draft)
+                url = github.create(title, body, self._base, draft=options.draft)
         self._record(url)
         if current:
             return self._end(PublishEnd.UPDATED, "Updated its pull request:", url=url)
@@ -177,7 +181,7 @@ class _Publisher:
         self, outcome: PublishEnd, text: str, code: int = 0, url: str | None = None
     ) -> Published:
         goal, site = self._goal, self._github.site
-        pushed = f"Pushed {goal.branch} to {self._remote}. " * self._pushed
+        pushed = f"Pushed {goal.branch} to {self._remote}. " if self._pushed else ""
         link = site.link(self._github.head, self._base) if site and pushed and not url else None
         return Published(
             goal.id,

@@ -16,6 +16,8 @@ from midwatch.core.verdicts import CommandRun, Ruling
 from midwatch.core.verdicts import Status as CheckStatus
 from midwatch.operations.context import Context
 from midwatch.store.store import Store
+from midwatch.wording import findings
+from midwatch.wording.findings import Evidence
 
 
 class SessionReceipt(Struct, frozen=True):
@@ -54,6 +56,7 @@ class VerdictReceipt(Struct, frozen=True):
     findings: list[str] = []  # the guard's reasons to hold it
     flags: list[str] = []
     checked: str | None = None  # the commit that the checks ran on: the top of its stack
+    sections: list[Evidence] = []  # `evidence`, piece by piece
 
 
 class ReviewReceipt(Struct, frozen=True):
@@ -188,13 +191,14 @@ def verdict_receipt(store: Store, candidate: Candidate) -> VerdictReceipt:
     return VerdictReceipt(
         *known,
         verdict.ruling,
-        verdict.reason,
-        verdict.evidence,
-        verdict.notes,
+        findings.reason(verdict),
+        findings.evidence_text(verdict.findings),
+        findings.notes(verdict.findings),
         checks,
-        verdict.findings,
-        verdict.flags,
+        findings.holds(verdict),
+        findings.flags(verdict),
         verdict.checked,
+        findings.evidence(verdict.findings),
     )
 
 

@@ -10,12 +10,14 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from midwatch.core.findings import Kind
 from midwatch.core.ids import reviewed_by
 from midwatch.core.records import Candidate, Goal
 from midwatch.core.results import Role
 from midwatch.core.states import CandidateState
 from midwatch.core.usage import Usage
 from midwatch.core.verdicts import Proof, Ruling
+from midwatch.gates.review import Review
 from midwatch.git.command import GitError
 from midwatch.git.repository import Repository, Size
 from midwatch.operations.context import Context
@@ -27,6 +29,7 @@ from midwatch.operations.reading.status import GoalStatus, TaskStatus, goal_stat
 from midwatch.store.candidates import Judged
 from midwatch.store.store import Store
 from midwatch.store.turns import TurnOutline
+from midwatch.wording import findings
 
 
 class Landing(Struct, frozen=True):
@@ -36,6 +39,9 @@ class Landing(Struct, frozen=True):
     checked: bool
     proof: Proof | None
     notes: list[str]  # from the checks, the guard and the choice of a lane
+    cautions: list[str] = []  # those of the notes that weaken the pass
+    excused: bool = False  # something failed, as it had before
+    stacked: bool = False  # it was checked together with other changes
 
 
 class TaskReport(TaskStatus, frozen=True):
@@ -126,7 +132,10 @@ def _landings(goal: Goal, landed: list[Candidate]) -> dict[str, Landing]:
             checked=c.verdict.ruling is not Ruling.UNCHECKED,
             proof=c.verdict.proof,
             # A reviewer's remarks are among the task's reviews already.
-            notes=[n for n in c.verdict.notes if n not in c.remarks or n.startswith("Lane ")],
+            notes=findings.notes(each for each in c.verdict.findings if each.gate != Review.name),
+            cautions=findings.cautions(c.verdict.findings),
+            excused=bool(c.verdict.find(Kind.FAILING_AS_BEFORE)),
+            stacked=bool(c.verdict.find(Kind.CHECKED_TOGETHER)),
         )
         for c in landed
         if c.commit and c.verdict

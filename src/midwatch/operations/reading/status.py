@@ -24,8 +24,8 @@ from midwatch.operations.reading import team
 from midwatch.operations.reading.spending import AgentBudget, Spend, agent_budgets
 from midwatch.store import spending
 from midwatch.store.store import Store
-
-NO_CONTROLLER = "no controller is running"
+from midwatch.wording import findings
+from midwatch.wording.findings import Evidence
 
 
 class TaskStatus(Struct, frozen=True):
@@ -44,6 +44,14 @@ class TaskStatus(Struct, frozen=True):
     stage: team.Stage | None
 
 
+class Held(Struct, frozen=True):
+    """The parts of an approval's `text`. Only `worker_says` is an agent's."""
+
+    reasons: list[str]
+    worker_says: str
+    evidence: list[Evidence]
+
+
 class QuestionStatus(Struct, frozen=True):
     id: str
     state: QuestionState
@@ -57,6 +65,7 @@ class QuestionStatus(Struct, frozen=True):
     timed_out: bool
     created_at: float
     closed_at: float | None
+    held: Held | None = None
 
 
 class Running(Struct, frozen=True):
@@ -111,6 +120,7 @@ class GoalStatus(Struct, frozen=True):
     merged_into: str | None
     pull_request: str | None  # the URL
     undelivered: list[queue.Undelivered]
+    waits_for: list[str]  # the parts of `waiting`, other than the lack of a controller
 
     @property
     def open_questions(self) -> list[QuestionStatus]:
@@ -158,8 +168,8 @@ def goal_status(context: Context, goal_id: str) -> GoalStatus:
         if unapproved := goal.state is GoalState.DRAFT and _is_planned(store, leader):
             waits.append("the plan needs your approval")
     controller = context.has_controller(goal.id)
-    if not controller and (goal.state.open or turns):
-        waits.append(NO_CONTROLLER)
+    unattended = not controller and (goal.state.open or turns)
+    waiting = [*waits, "no controller is running"] if unattended else waits
     usage = sum((turn.usage for turn in turns), goal.usage)
     return GoalStatus(
         id=goal.id,
@@ -167,7 +177,7 @@ def goal_status(context: Context, goal_id: str) -> GoalStatus:
         state=goal.state,
         paused=goal.paused,
         controller=controller,
-        waiting="; ".join(waits) or None,
+        waiting="; ".join(waiting) or None,
         repo=goal.checkout,
         branch=goal.branch,
         start=goal.start,
@@ -195,6 +205,7 @@ def goal_status(context: Context, goal_id: str) -> GoalStatus:
         merged_into=goal.merged_into or None,
         pull_request=goal.pull_request or None,
         undelivered=undelivered,
+        waits_for=waits,
     )
 
 
@@ -207,7 +218,7 @@ def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus
     flags: defaultdict[str, list[str]] = defaultdict(list)
     for landed in store.candidates.landed_commits(goal):
         commits[landed.task].append(landed.commit)
-        flags[landed.task] += landed.flags
+        flags[landed.task] += map(findings.describe, landed.flags)
     stages = team.stages(store, goal)
     return [
         TaskStatus(
@@ -243,7 +254,15 @@ def question_status(question: Question) -> QuestionStatus:
         timed_out=question.timed_out,
         created_at=question.created_at,
         closed_at=question.closed_at,
+        held=_held(question),
     )
+
+
+def _held(question: Question) -> Held | None:
+    if (hold := question.hold) is None:
+        return None
+    reasons = findings.hold_reasons(question.task or question.goal, hold)
+    return Held(reasons, hold.worker_says, findings.evidence(hold.findings))
 
 
 def moment(at: float) -> str:

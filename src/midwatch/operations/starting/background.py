@@ -67,7 +67,7 @@ def detach(
     with sole_controller(context.home, goal):
         pass  # so that the log of one that is running is not overwritten
     log = context.home.goal(goal) / "controller.log"
-    options = ["--goal", goal, "--once" if once else "--wait", *["--pr"] * pr]
+    options = ["--goal", goal, "--once" if once else "--wait", *(["--pr"] if pr else [])]
     with log.open("wb") as output:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "midwatch", "run", *options],

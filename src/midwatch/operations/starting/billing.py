@@ -43,8 +43,10 @@ def blind_limits(goal: Goal) -> Iterator[str]:
         for figure in (figure for figure, limit in limited.items() if limit):
             priced = figure == "cost" and agent.price
             if ("tokens" if priced else figure) not in driver.figures:
-                remedy = f" Add [prices.{agent.name}] for an estimate." * (
-                    figure == "cost" and not priced
+                remedy = (
+                    f" Add [prices.{agent.name}] for an estimate."
+                    if figure == "cost" and not priced
+                    else ""
                 )
                 doubt = "reports no" if driver.figures else "may report no"
                 what = "tokens to put a price on" if priced else figure

@@ -1,4 +1,4 @@
-"""The way in to the fleet. Temporal is imported only past `require`."""
+"""Checking a fleet and making its executor. Temporal is imported only after `require`."""
 
 import importlib.util
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from midwatch.system.home import Home
 
 if TYPE_CHECKING:
     from midwatch.fleet.executor import FleetExecutor
-    from midwatch.fleet.wire import Card
+    from midwatch.fleet.wire import NodeInfo
 
 
 def require() -> None:
@@ -66,7 +66,7 @@ def try_remote(checkout: Checkout, fleet: Fleet, commit: str) -> str:
     repository = Repository(checkout.git_dir)
     _refuse_lfs(repository, commit)
     remote = Remote.named(repository, checkout.root, fleet.remote, "none")
-    remote.stock()
+    remote.refs()
     return remote.public_url
 
 
@@ -79,13 +79,13 @@ def _refuse_lfs(repository: Repository, commit: str) -> None:
         )
 
 
-def nodes(fleet: Fleet) -> "list[Card]":
+def nodes(fleet: Fleet) -> "list[NodeInfo]":
     require()
     import asyncio
 
     from midwatch.fleet.server import Server, roster
 
-    async def ask() -> "list[Card]":
+    async def ask() -> "list[NodeInfo]":
         return await roster(await Server.at(fleet.temporal).connect())
 
     return asyncio.run(ask())

@@ -1,4 +1,4 @@
-"""The repositories in which a goal may be started from afar, where nobody may name a path."""
+"""The repositories in which a goal may be started over HTTP, whose callers cannot name a path."""
 
 import hashlib
 from contextlib import suppress

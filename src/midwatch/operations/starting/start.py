@@ -24,6 +24,7 @@ from midwatch.lifecycle import adding, questions
 from midwatch.notify import destinations
 from midwatch.operations.context import Context
 from midwatch.operations.handover.offers import is_spent
+from midwatch.operations.masking import with_public_values
 from midwatch.operations.starting import assigning, fleets, importing
 from midwatch.operations.starting.importing import Import, Listing
 from midwatch.operations.upkeep.tidying import remove_worktrees
@@ -62,7 +63,7 @@ class Proposal(Struct, frozen=True):
         return bool(self.imported.additions) or self.goal.state.open
 
 
-class _Wish(Struct, frozen=True):
+class _Input(Struct, frozen=True):
     source: str
     objective: str
     name: str
@@ -73,11 +74,11 @@ class _Wish(Struct, frozen=True):
 def propose(context: Context, request: Request) -> list[Proposal]:
     """One proposal, or for a bare `run` one for each unfinished goal of the repository."""
     context.checkout.git_version()
-    wish = _wish(context, request)
+    wanted = _read_input(context, request)
     destinations.validate(
         notified := destinations.listed(configuration.load(context.checkout.root))
     )
-    if wish is None and request.goal is None:
+    if wanted is None and request.goal is None:
         if request.again:
             raise InputError("--again needs the objective or the task file to start afresh.")
         goals = context.unfinished_here() or [context.goal(None)]
@@ -87,11 +88,11 @@ def propose(context: Context, request: Request) -> list[Proposal]:
             else []
         )
         return [_resumed(context, goal, request, None) for goal in goals]
-    if goal := _existing(context, request, wish) or _piped_before(context, request, wish):
-        return [_resumed(context, goal, request, wish)]
-    if wish is None:
+    if goal := _existing(context, request, wanted) or _piped_before(context, request, wanted):
+        return [_resumed(context, goal, request, wanted)]
+    if wanted is None:
         raise InputError(f"There is no goal {request.goal!r} yet. Give its objective, or --tasks.")
-    return [_new(context, request, wish)]
+    return [_new(context, request, wanted)]
 
 
 def carry_out(context: Context, proposal: Proposal) -> None:
@@ -137,7 +138,7 @@ def _with_unsent_notifications(context: Context) -> list[Goal]:
     return [goal for goal in done if context.store.notifications.pending(goal.id)]
 
 
-def _wish(context: Context, request: Request) -> _Wish | None:
+def _read_input(context: Context, request: Request) -> _Input | None:
     objective = None if request.objective is None else text.given(request.objective, "objective")
     if request.task_file is None:
         if objective is None:
@@ -145,7 +146,7 @@ def _wish(context: Context, request: Request) -> _Wish | None:
         title = text.first_line(objective, 200)
         task = Item("objective", title, "" if title == objective else objective)
         listed = TaskList("", [] if request.flags.plan else [task])
-        return _Wish(f"objective {_digest(objective)}", objective, title, listed)
+        return _Input(f"objective {_digest(objective)}", objective, title, listed)
     listing = importing.load(context, request.task_file)
     name, listed = listing.name, listing.listed
     if request.task_file == "-":
@@ -153,20 +154,20 @@ def _wish(context: Context, request: Request) -> _Wish | None:
     else:
         source, stem = f"file {name}", Path(name).stem
     about = f"{listed.heading}: the tasks" if listed.heading else "The tasks"
-    return _Wish(source, objective or f"{about} of {name}", objective or stem, listed, listing)
+    return _Input(source, objective or f"{about} of {name}", objective or stem, listed, listing)
 
 
-def _piped_before(context: Context, request: Request, wish: _Wish | None) -> Goal | None:
+def _piped_before(context: Context, request: Request, wanted: _Input | None) -> Goal | None:
     is_told = request.goal or request.objective or request.again
-    if wish is None or request.task_file != "-" or is_told:
+    if wanted is None or request.task_file != "-" or is_told:
         return None
-    return importing.piped_before(context, wish.listed)
+    return importing.piped_before(context, wanted.listed)
 
 
-def _existing(context: Context, request: Request, wish: _Wish | None) -> Goal | None:
+def _existing(context: Context, request: Request, wanted: _Input | None) -> Goal | None:
     here = str(context.checkout.git_dir)
     if request.goal is None:
-        goal = context.store.goals.latest_from(here, wish.source) if wish else None
+        goal = context.store.goals.latest_from(here, wanted.source) if wanted else None
         return None if request.again or (goal and is_spent(context, goal)) else goal
     goal = context.store.goals.find(_given_id(request.goal))
     if goal and not Path(goal.git_dir).exists():
@@ -179,11 +180,11 @@ def _existing(context: Context, request: Request, wish: _Wish | None) -> Goal | 
     return goal
 
 
-def _resumed(context: Context, goal: Goal, request: Request, wish: _Wish | None) -> Proposal:
-    listed = wish.listed if wish and wish.listing else TaskList("", [])
+def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | None) -> Proposal:
+    listed = wanted.listed if wanted and wanted.listing else TaskList("", [])
     imported = importing.compare(context.store, goal.id, listed) if listed.items else Import()
     notices = list(listed.notices)
-    if wish and not request.task_file and wish.objective != goal.objective:
+    if wanted and not request.task_file and wanted.objective != goal.objective:
         notices.append(
             f"{goal.id} exists and keeps its objective: {text.first_line(goal.objective)}. "
             "For more work use `midwatch add`, or another --goal."
@@ -208,25 +209,26 @@ def _resumed(context: Context, goal: Goal, request: Request, wish: _Wish | None)
         flags = replace(flags, until=old)  # the same command after a crash does not move the end
     settings, detected = _settings(context, flags, goal.start)
     settings = replace(settings, assigned=assigning.resolve(context, listed, imported, goal))
+    settings = replace(settings, public=goal.settings.public)
     goal = replace(goal, flags=flags, settings=settings, checkout=str(context.checkout.root))
-    return replace(found, goal=goal, detected=detected)
+    return replace(found, goal=with_public_values(goal, listed.items), detected=detected)
 
 
-def _new(context: Context, request: Request, wish: _Wish) -> Proposal:
+def _new(context: Context, request: Request, wanted: _Input) -> Proposal:
     checkout = context.checkout
     start, origin = checkout.resolve(request.start or "HEAD")
-    if wish.listing and all(item.skip for item in wish.listed.items):
-        raise importing.nothing_open(wish.listing)
+    if wanted.listing and all(item.skip for item in wanted.listed.items):
+        raise importing.nothing_open(wanted.listing)
     settings, detected = _settings(context, request.flags, start)
-    id = _free_id(context, request.goal, wish.name)
-    imported = importing.compare(context.store, id, wish.listed)
-    settings = replace(settings, assigned=assigning.resolve(context, wish.listed, imported, None))
+    id = _free_id(context, request.goal, wanted.name)
+    imported = importing.compare(context.store, id, wanted.listed)
+    settings = replace(settings, assigned=assigning.resolve(context, wanted.listed, imported, None))
     goal = Goal(
         id=id,
         git_dir=str(checkout.git_dir),
         checkout=str(checkout.root),
-        source=wish.source,
-        objective=wish.objective,
+        source=wanted.source,
+        objective=wanted.objective,
         origin=origin,
         start=start,
         head=start,
@@ -236,11 +238,12 @@ def _new(context: Context, request: Request, wish: _Wish) -> Proposal:
         state=GoalState.DRAFT if request.draft else GoalState.ACTIVE,
         unapproved=request.draft,
     )
-    own = (configuration.NAME, wish.source.removeprefix("file "))
+    own = (configuration.NAME, wanted.source.removeprefix("file "))
     left_out = [text.plain(path) for path in checkout.uncommitted() if path not in own]
     told = f"Uncommitted changes are left out: {text.some(left_out)}. Commit them to include them."
-    notices = [told] * bool(left_out) + wish.listed.notices
-    return Proposal(goal, True, imported, detected, notices, wish.listed)
+    notices = [told, *wanted.listed.notices] if left_out else wanted.listed.notices
+    goal = with_public_values(goal, wanted.listed.items)
+    return Proposal(goal, True, imported, detected, notices, wanted.listed)
 
 
 def _settings(context: Context, flags: Flags, start: str) -> tuple[Settings, Detected | None]:

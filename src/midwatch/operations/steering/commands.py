@@ -1,4 +1,4 @@
-"""Stepping in. Each of these is one transaction, and works with or without a controller."""
+"""The operator's commands. Each is one transaction, and works with or without a controller."""
 
 from collections.abc import Sequence
 
@@ -30,7 +30,7 @@ def add(
     scope: Sequence[str] = (),
 ) -> Change:
     goal, store = context.goal(goal_id), context.store
-    words = text.given(title, "title")
+    words = typed(goal, title, "title")
     short = text.first_line(words, 200)
     commands = [text.given(command, "check") for command in checks]
     from midwatch.config.settings import patterns
@@ -51,9 +51,9 @@ def answer(context: Context, id: str, words: str) -> Change:
     question = context.subject(id)
     if not isinstance(question, Question):
         raise InputError(f"{question.id} is not a question. `midwatch status` lists the open ones.")
+    said = typed(context.store.goals.get(question.goal), words, "answer")
     with context.changing(question.goal):
-        question = context.store.questions.get(question.id)
-        answers.answer(context.store, question, text.given(words, "answer"))
+        answers.answer(context.store, context.store.questions.get(question.id), said)
     return changed(context, question, f"Answered {question.id}.")
 
 
@@ -117,6 +117,13 @@ def archive(context: Context, id: str | None) -> Change:
         goals.archive(store, store.goals.get(goal.id))
     remove_worktrees(context.home, goal)
     return changed(context, goal, f"Archived {goal.id}. Its branch and its history are kept.")
+
+
+def typed(goal: Goal, words: str, what: str) -> str:
+    """The operator's words as they are stored: within bounds, and with credentials masked."""
+    from midwatch.operations.masking import masker_of
+
+    return masker_of(goal).text(text.given(words, what))
 
 
 def goal_or_task(context: Context, id: str | None) -> Goal | Task:

@@ -6,19 +6,17 @@ from enum import Enum, auto
 from msgspec.structs import replace
 
 from midwatch.agents import DRIVERS
-from midwatch.core import text
 from midwatch.core.ids import leader_of, notes_of
 from midwatch.core.jobs import Steer, Stop
 from midwatch.core.observations import Delivered
 from midwatch.core.records import Delivery, Goal, Message, Task
-from midwatch.core.secrets import Masker
 from midwatch.core.states import DeliveryState, Phase, TaskState
 from midwatch.errors import InputError
 from midwatch.executor.local import LocalExecutor
 from midwatch.lifecycle import goals, inbox, jobs
 from midwatch.operations.context import Context
 from midwatch.operations.starting.drive import catch_up
-from midwatch.operations.steering.commands import Change, changed, goal_of, goal_or_task
+from midwatch.operations.steering.commands import Change, changed, goal_of, goal_or_task, typed
 from midwatch.store.store import Store
 
 _RECEIPT_WAIT = 5
@@ -32,7 +30,7 @@ class When(Enum):
 
 def tell(context: Context, id: str | None, words: str, when: When = When.NEXT_TURN) -> Change:
     store, subject = context.store, goal_or_task(context, id)
-    said = f"The operator says: {Masker([]).text(text.given(words, 'message'))}"
+    said = f"The operator says: {typed(store.goals.get(goal_of(subject)), words, 'message')}"
     delivery = None
     with context.changing(goal_of(subject)):
         goal = store.goals.get(goal_of(subject))

@@ -43,7 +43,7 @@ class Level(StrEnum):
     PROBLEM = auto()  # a night could not start
 
 
-class Finding(Struct, frozen=True):
+class Diagnostic(Struct, frozen=True):
     topic: str
     level: Level
     text: str
@@ -52,11 +52,11 @@ class Finding(Struct, frozen=True):
 
 class Examination(Struct, frozen=True):
     ok: bool
-    findings: list[Finding]
+    findings: list[Diagnostic]
 
 
 def examine(
-    folder: Path, flags: Flags, on_finding: Callable[[Finding], None], *, notify: bool = False
+    folder: Path, flags: Flags, on_finding: Callable[[Diagnostic], None], *, notify: bool = False
 ) -> Examination:
     doctor = _Doctor(folder, flags, on_finding)
     doctor.examine(notify)
@@ -68,12 +68,14 @@ def _names(written: str | list[str] | None) -> list[str]:
 
 
 class _Doctor:
-    def __init__(self, folder: Path, flags: Flags, on_finding: Callable[[Finding], None]) -> None:
+    def __init__(
+        self, folder: Path, flags: Flags, on_finding: Callable[[Diagnostic], None]
+    ) -> None:
         self._root, self._flags, self._on_finding = folder, flags, on_finding
         self._config = configuration.Config()
         self._secrets = list(git.environment().items())
         self._workers: list[Agent] = []
-        self.findings: list[Finding] = []
+        self.findings: list[Diagnostic] = []
 
     def examine(self, notify: bool) -> None:
         checkout = head = home = None
@@ -115,7 +117,7 @@ class _Doctor:
             self._say(topic, level, describe(error))
 
     def _say(self, topic: str, level: Level, text: str, seconds: float | None = None) -> None:
-        self.findings.append(Finding(topic, level, Masker(self._secrets).text(text), seconds))
+        self.findings.append(Diagnostic(topic, level, Masker(self._secrets).text(text), seconds))
         self._on_finding(self.findings[-1])
 
     def _store(self) -> Home:

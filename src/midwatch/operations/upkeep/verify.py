@@ -26,15 +26,15 @@ from midwatch.operations.upkeep.audit import unbacked
 from midwatch.store.store import Store
 
 
-class Finding(Struct, frozen=True):
+class Remark(Struct, frozen=True):
     subject: str  # an id, or "store"
     text: str
 
 
 class Audit(Struct, frozen=True):
     ok: bool
-    problems: list[Finding]
-    notes: list[Finding]  # worth knowing, and nothing wrong
+    problems: list[Remark]
+    notes: list[Remark]  # worth knowing, and nothing wrong
     goals: list[str]
     turns: int
     landings: int
@@ -54,7 +54,7 @@ def verify(context: Context, goal: str | None = None, *, everywhere: bool = Fals
     else:
         goals = context.store.goals.all() if everywhere else context.goals_here()
     audits = [_GoalAudit(context.store, found) for found in goals]
-    problems = [Finding("store", damage) for damage in context.store.damage()]
+    problems = [Remark("store", damage) for damage in context.store.damage()]
     for audit in audits:
         problems += audit.run()
     return Audit(
@@ -74,10 +74,10 @@ class _GoalAudit:
         self._captures: dict[str, str] = {}
         self._landing: list[Candidate] = []
         self.landed: list[Candidate] = []
-        self.notes: list[Finding] = []
+        self.notes: list[Remark] = []
         self.turns = 0
 
-    def run(self) -> Iterator[Finding]:
+    def run(self) -> Iterator[Remark]:
         """The branch is read before and after the store, because it may move in between."""
         goal, present = self._goal, self._repository.git_dir.is_dir()
         try:
@@ -90,64 +90,64 @@ class _GoalAudit:
                 yield from self._refs()
                 yield from self._branch(before, self._tip())
             elif goal.state.open:
-                yield Finding(goal.id, f"its repository {goal.git_dir} is gone")
+                yield Remark(goal.id, f"its repository {goal.git_dir} is gone")
             else:
                 self._note(f"its repository {goal.git_dir} is gone, so only the store was audited")
         except GitError as error:
-            yield Finding(goal.id, str(error))
+            yield Remark(goal.id, str(error))
         except msgspec.DecodeError as error:
-            yield Finding(goal.id, f"one of its records cannot be read: {error}")
+            yield Remark(goal.id, f"one of its records cannot be read: {error}")
 
-    def _turns_and_charges(self) -> Iterator[Finding]:
+    def _turns_and_charges(self) -> Iterator[Remark]:
         store, goal = self._store, self._goal
         taken = 0
         for id in store.turns.ids_of(goal.id):
             turn = store.turns.get(id)
             self.turns += 1
             taken += turn.settled_at is None and not turn.launch.attached
-            yield from (Finding(id, text) for text in inconsistencies(store, turn))
+            yield from (Remark(id, text) for text in inconsistencies(store, turn))
             if turn.capture and turn.capture.commit:
                 self._captures[id] = turn.capture.commit
         charges = store.charges.of(goal.id)
         taken += sum(charge.turns for charge in charges)
         if taken != goal.turns:
-            yield Finding(goal.id, f"it counts {count(goal.turns, 'turn')}, but took {taken:,}")
+            yield Remark(goal.id, f"it counts {count(goal.turns, 'turn')}, but took {taken:,}")
         if not _same(goal.usage, sum((charge.usage for charge in charges), Usage())):
-            yield Finding(goal.id, "its usage is not the sum of its charges")
+            yield Remark(goal.id, "its usage is not the sum of its charges")
 
-    def _tasks_and_candidates(self) -> Iterator[Finding]:
+    def _tasks_and_candidates(self) -> Iterator[Remark]:
         store, goal = self._store, self._goal
         candidates = store.candidates.of(goal.id)
         self.landed = [c for c in candidates if c.state is CandidateState.LANDED]
         self._landing = [c for c in candidates if c.state is CandidateState.LANDING]
         accepted = self.landed + [c for c in candidates if c.state is CandidateState.PASSED]
         for candidate, lack in unbacked(store, goal, accepted + self._landing):
-            yield Finding(_author(candidate), f"its candidate is {candidate.state}, but {lack}")
+            yield Remark(_author(candidate), f"its candidate is {candidate.state}, but {lack}")
         closed = {candidate.task for candidate in accepted if candidate.closes}
         landings = Counter(candidate.task for candidate in self.landed)
         for task in store.tasks.with_duties(goal.id):
             if task.state is TaskState.DONE and task.id not in closed:
-                yield Finding(task.id, "it is done, but no candidate that closes it has passed")
+                yield Remark(task.id, "it is done, but no candidate that closes it has passed")
             if task.number > 0 and task.landings != landings[task.id]:
                 counted = count(task.landings, "landing")
-                yield Finding(task.id, f"it counts {counted}, but has {landings[task.id]}")
+                yield Remark(task.id, f"it counts {counted}, but has {landings[task.id]}")
             if goal.state is GoalState.DONE and task.state.open:
-                yield Finding(task.id, f"it is {task.state}, but its goal is done")
+                yield Remark(task.id, f"it is {task.state}, but its goal is done")
 
-    def _refs(self) -> Iterator[Finding]:
+    def _refs(self) -> Iterator[Remark]:
         refs = self._repository.refs(capture_ref(self._goal.id))
         for turn, commit in self._captures.items():
             if (found := refs.get(ref := capture_ref(turn))) != commit:
                 how = f"is at {found[:8]}" if found else "is missing"
-                yield Finding(turn, f"its capture is {commit[:8]}, but {ref} {how}")
+                yield Remark(turn, f"its capture is {commit[:8]}, but {ref} {how}")
 
-    def _branch(self, before: str | None, after: str | None) -> Iterator[Finding]:
+    def _branch(self, before: str | None, after: str | None) -> Iterator[Remark]:
         goal = self._goal
         if after is None:
             if not goal.state.open:
                 self._note(f"{goal.branch} was deleted after the goal finished")
             elif self.landed:
-                yield Finding(goal.id, f"{goal.branch} is gone; it was at {goal.head[:8]}")
+                yield Remark(goal.id, f"{goal.branch} is gone; it was at {goal.head[:8]}")
             else:
                 self._note(f"{goal.branch} does not exist yet")
             return
@@ -172,18 +172,16 @@ class _GoalAudit:
             others = count(len(unchecked), "commit")
             self._note(f"{goal.branch} has {others} by others that Midwatch has not checked")
 
-    def _landing_faults(
-        self, candidate: Candidate, branch: dict[str, _Commit]
-    ) -> Iterator[Finding]:
+    def _landing_faults(self, candidate: Candidate, branch: dict[str, _Commit]) -> Iterator[Remark]:
         id, author = candidate.commit or "", _author(candidate)
         if (commit := branch.get(id)) is None:
-            yield Finding(author, f"it landed {id[:8]}, which is not on {self._goal.branch}")
+            yield Remark(author, f"it landed {id[:8]}, which is not on {self._goal.branch}")
         elif commit.tree != candidate.tree:
-            yield Finding(author, f"{id[:8]} does not hold the tree that was checked")
+            yield Remark(author, f"{id[:8]} does not hold the tree that was checked")
         elif (commit.tasks, commit.turns) != ([candidate.task], [author] if candidate.turn else []):
-            yield Finding(author, f"{id[:8]} lacks the trailers of its task and its turn")
+            yield Remark(author, f"{id[:8]} lacks the trailers of its task and its turn")
 
-    def _false_claims(self, commits: dict[str, _Commit], rewritten: set[str]) -> Iterator[Finding]:
+    def _false_claims(self, commits: dict[str, _Commit], rewritten: set[str]) -> Iterator[Remark]:
         """Commits that carry this goal's trailers unduly. A rewritten one may stand once."""
         prefix, unclaimed = f"{self._goal.id}/", set(rewritten)
         for id, commit in commits.items():
@@ -192,7 +190,7 @@ class _GoalAudit:
                 text = (
                     f"{id[:8]} is on the branch in the name of {claims[0]}, which did not land it"
                 )
-                yield Finding(self._goal.id, text)
+                yield Remark(self._goal.id, text)
             unclaimed.difference_update(claims)
 
     def _commits(self, *tips: str) -> dict[str, _Commit]:
@@ -218,7 +216,7 @@ class _GoalAudit:
         return branch.commit if branch else None
 
     def _note(self, text: str) -> None:
-        self.notes.append(Finding(self._goal.id, text))
+        self.notes.append(Remark(self._goal.id, text))
 
 
 def _author(candidate: Candidate) -> str:

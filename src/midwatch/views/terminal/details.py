@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from midwatch.core.records import Topic
 from midwatch.core.states import QuestionState, TaskState
 from midwatch.operations.reading.details import GoalDetail, Shown, TaskDetail, TurnSummary
 from midwatch.operations.reading.receipts import Receipt
@@ -76,7 +75,11 @@ def _task(task: TaskDetail) -> Iterator[Line]:
 def _turn_rows(turns: list[TurnSummary]) -> Iterator[Line]:
     width = max([6, *(len(parts.label(turn.id)) for turn in turns)])
     for turn in turns:
-        who = "operator" if turn.attached else turn.agent + f", lane {turn.lane}" * bool(turn.lane)
+        who = (
+            "operator"
+            if turn.attached
+            else turn.agent + (f", lane {turn.lane}" if turn.lane else "")
+        )
         who += f" on {turn.node}" if turn.node else ""
         lead = f"  {parts.label(turn.id):<{width}} ", (f"{moment(turn.created_at)}  {who}  ", "dim")
         yield Line([turn.note if turn.settled_at else (f"under way ({turn.phase})", "cyan")], lead)
@@ -93,9 +96,9 @@ def _question(question: QuestionStatus) -> Iterator[Line]:
     if question.task:
         yield field("task", question.task)
     yield field("asked", moment(question.created_at))
-    is_held, is_open = question.topic is Topic.APPROVAL, question.state is QuestionState.OPEN
-    yield from held.in_full(question) if is_held else [field("question", question.text)]
-    if is_held or is_open:
+    is_open = question.state is QuestionState.OPEN
+    yield from held.in_full(question.held) if question.held else [field("question", question.text)]
+    if question.held or is_open:
         yield BLANK
     if is_open:
         yield from parts.answer_lines(question, 2)

@@ -3,35 +3,38 @@
 from collections.abc import Iterator
 
 from midwatch.core.text import count, one_line
-from midwatch.operations.reading.status import QuestionStatus
-from midwatch.views.patches import held_parts
+from midwatch.operations.reading.status import Held
 from midwatch.views.terminal import patch
 from midwatch.views.terminal.page import BLANK, Fit, Line, line, section, verbatim
 
 _REASONS = 4
+_SAYS, _NONE = "The worker's reason:", "none given"
 
 
-def in_short(question: QuestionStatus, id: str, rows: int) -> Iterator[Line]:
+def in_short(question: str, held: Held, id: str, rows: int) -> Iterator[Line]:
     """Why it is held, and the first `rows` changed lines."""
-    reasons, *evidence = held_parts(question.text)
-    first, *others = (one_line(text, 300) for text in reasons.splitlines() if text.strip())
+    first, *others = (one_line(reason, 300) for reason in held.reasons)
     indent = len(id) + 4
     yield Line([first], ["  ", (id, "yellow"), "  "])
     yield from (line(text, indent=indent) for text in others[:_REASONS])
-    changed = list(_changed(evidence[0] if evidence else ""))
+    yield line(f"{_SAYS} {one_line(held.worker_says, 300) or _NONE}", indent=indent)
+    changed = list(_changed(next((each.text for each in held.evidence if each.is_patch), "")))
     for text, style in changed[:rows]:
         yield Line([(text[:300], style)], [" " * (indent + 2)], Fit.CUT)
     more = f"{count(len(changed) - rows, 'more line')}, and " if len(changed) > rows else ""
-    show = (f"midwatch show {question.id}", "cyan")
+    show = (f"midwatch show {question}", "cyan")
     yield verbatim(show, (f"  # {more}all the evidence", "dim"), indent=indent)
 
 
-def in_full(question: QuestionStatus) -> Iterator[Line]:
-    reasons, *evidence = held_parts(question.text)
+def in_full(held: Held) -> Iterator[Line]:
     yield BLANK
-    yield line(reasons.rstrip(), indent=2)
-    for title, _, body in (part.partition("\n") for part in evidence):
-        yield from section(title, patch.styled(body) if body[:5] == "diff " else [verbatim(body)])
+    yield from (line(reason, indent=2) for reason in held.reasons)
+    first, *others = held.worker_says.splitlines() or [_NONE]
+    yield line(f"{_SAYS} {first}", indent=2)
+    yield from (Line([text], ["  ", ("> ", "dim")]) for text in others)
+    for each in held.evidence:
+        body = patch.styled(each.text) if each.is_patch else [verbatim(each.text)]
+        yield from section(f"{each.title}:", body)
 
 
 def _changed(diff: str) -> Iterator[tuple[str, str]]:

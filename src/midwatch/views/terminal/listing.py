@@ -57,10 +57,10 @@ def rows(proposal: Proposal, *, every_task: bool) -> Iterator[tuple[str, str]]:
         yield "List", f"{listed.format}: {count(len(added), 'new task')}, {len(left):,} skipped"
     for task in new_tasks(proposal) if every_task else []:
         name = f"{short(task.id):<{len(short(added[-1].id))}} "
-        facts = [count(task.steps, "step")] * bool(task.steps)
-        facts += [f"after {some([short(id) for id in task.after], 12)}"] * bool(task.after)
-        facts += [f"agent {task.agent}"] * bool(task.agent)
-        facts += [f"scope {' '.join(task.scope)}"] * bool(task.scope)
+        facts = [count(task.steps, "step")] if task.steps else []
+        facts += [f"after {some([short(id) for id in task.after], 12)}"] if task.after else []
+        facts += [f"agent {task.agent}"] if task.agent else []
+        facts += [f"scope {' '.join(task.scope)}"] if task.scope else []
         facts += [f"check {one_line(check, 300)}" for check in task.checks]
         yield "Task", name + _named(task)
         yield from [("", " " * len(name) + "; ".join(facts))] if facts else []

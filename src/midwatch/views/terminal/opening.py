@@ -71,8 +71,8 @@ def opening_lines(proposal: Proposal, *, every_task: bool) -> list[Line]:
         ("Branch", f"{goal.branch}, from {origin} {goal.start[:8]}".replace("  ", " ")),
     ]
     if facts.leaders or facts.reviewers or facts.workers > 1 or facts.lanes > 1:
-        team = [f"leader {', then '.join(facts.leaders)}"] * bool(facts.leaders)
-        team += [f"reviewer {' or '.join(facts.reviewers)}"] * bool(facts.reviewers)
+        team = [f"leader {', then '.join(facts.leaders)}"] if facts.leaders else []
+        team += [f"reviewer {' or '.join(facts.reviewers)}"] if facts.reviewers else []
         team += [f"workers {', then '.join(facts.agents)}{parts.pace(facts.workers, facts.lanes)}"]
         rows.append(("Team", "; ".join(team)))
     if fleet := settings.fleet:
@@ -86,7 +86,7 @@ def opening_lines(proposal: Proposal, *, every_task: bool) -> list[Line]:
         money = [bills[agent.name]] if agent.name in bills else []
         if agent.quota:
             money.append(f"quota {agent.quota.allowance} in {durations.show(agent.quota.window)}")
-        money += [f"leaves {agent.reserve:g}% of its subscription"] * bool(agent.reserve)
+        money += [f"leaves {agent.reserve:g}% of its subscription"] if agent.reserve else []
         rows += [("", "; ".join(money))] if money else []
     detected = f" (detected: {proposal.detected.project})" if proposal.detected else ""
     rows += [("Setup", one_line(facts.setup, 300))] if facts.setup else []

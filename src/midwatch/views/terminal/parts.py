@@ -61,7 +61,9 @@ def in_repository(goal: GoalStatus, command: str) -> str:
 
 
 def pace(workers: int, lanes: int) -> str:
-    return f", {workers} at once" * (workers > 1) + f", {lanes} lanes for each task" * (lanes > 1)
+    return (f", {workers} at once" if workers > 1 else "") + (
+        f", {lanes} lanes for each task" if lanes > 1 else ""
+    )
 
 
 def at_most(
@@ -78,8 +80,8 @@ def at_most(
 def question_lines(question: QuestionStatus, limit: int = 2_000, rows: int = 8) -> Iterator[Line]:
     """An open question, and the command that answers it."""
     id = label(question.id)
-    if question.topic is Topic.APPROVAL:
-        yield from held.in_short(question, id, rows)
+    if question.held:
+        yield from held.in_short(question.id, question.held, id, rows)
     else:
         yield Line([asker(question), clip(question.text, limit)], ["  ", (id, "yellow"), "  "])
     yield from answer_lines(question, len(id) + 4)
@@ -113,7 +115,7 @@ def recommendation(question: QuestionStatus, indent: int) -> Iterator[Line]:
 
 def answered_lines(question: QuestionStatus) -> Iterator[Line]:
     id = label(question.id)
-    text = question.text.partition("\n")[0] if question.topic is Topic.APPROVAL else question.text
+    text = question.held.reasons[0] if question.held else question.text
     yield Line([text], [f"  {id}  "])
     yield line(("answer: ", "dim"), words.answer(question), indent=len(id) + 4)
 
@@ -132,14 +134,16 @@ def subject_width(goal: GoalStatus) -> int:
 def event_line(event: Event, *, short: bool, stamp: str | None = None, width: int = 6) -> Line:
     """`short` leaves the goal out of the subject, where there is only one."""
     subject = (label(event.subject) or "goal") if short else event.subject
-    wary = event.text.startswith("held: ") or " (flagged: " in event.text
+
     lead: list[Span] = [
         (stamp or moment(event.at), "dim"),
         "  ",
         (subject.ljust(width), "bold"),
         " ",
     ]
-    return Line([(event.text, "yellow" if wary else _event_style(event.kind))], lead, Fit.WRAP)
+    return Line(
+        [(event.text, "yellow" if event.warning else _event_style(event.kind))], lead, Fit.WRAP
+    )
 
 
 def _event_style(kind: str) -> str:

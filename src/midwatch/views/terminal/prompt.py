@@ -27,8 +27,8 @@ def describe(prompt: Prompt, *, short: bool) -> Iterator[Line]:
 
 
 def _question(question: QuestionStatus, id: str) -> Iterator[Line]:
-    if question.topic is Topic.APPROVAL:
-        yield from held.in_short(question, id, _DIFF_ROWS)
+    if question.held:
+        yield from held.in_short(question.id, question.held, id, _DIFF_ROWS)
         return
     text = one_line(question.text, _TEXT)
     yield Line([parts.asker(question), text], ["  ", (id, "yellow"), "  "])
@@ -57,7 +57,9 @@ def _keys(prompt: Prompt, question: QuestionStatus) -> Iterator[Line]:
         yield line((f'Enter answers "{prompt.picked}"', "bold yellow"), ", Esc goes back", indent=2)
     else:
         number, every = min(len(question.choices), len(DIGITS)), prompt.questions
-        keys = [f"1-{number} choose" if number > 1 else "1 choose"] * bool(number)
+        keys = [f"1-{number} choose" if number > 1 else "1 choose"] if number else []
         keys.append("Enter reject with a reason" if is_held else "Enter type an answer")
-        keys += [f"Tab next ({every.index(question) + 1} of {len(every)})"] * (len(every) > 1)
+        keys += (
+            [f"Tab next ({every.index(question) + 1} of {len(every)})"] if len(every) > 1 else []
+        )
         yield line((" · ".join(keys), "dim"), indent=2)

@@ -99,7 +99,9 @@ def _result(receipt: Receipt) -> Iterator[Line]:
 
 
 def _review(result: ReviewResult) -> Iterator[Line]:
-    yield field("verdict", parts.styled(result.verdict), f" lane {result.lane}" * bool(result.lane))
+    yield field(
+        "verdict", parts.styled(result.verdict), (f" lane {result.lane}" if result.lane else "")
+    )
     if result.summary:
         yield field("summary", result.summary)
     yield from (field("finding", str(finding)) for finding in result.findings)

@@ -33,7 +33,9 @@ def breakdown(found: Breakdown) -> Iterator[Line]:
 
 def what_is_left(left: Allowance, agents: list[AgentBudget]) -> list[str]:
     """Nothing if turns are the only limit, since they stand beside what was spent."""
-    return [words.allowance(left)] * (left != Allowance(left.turns)) + list(_agents(agents))
+    return ([words.allowance(left)] if left != Allowance(left.turns) else []) + list(
+        _agents(agents)
+    )
 
 
 def _agents(budgets: list[AgentBudget]) -> Iterator[str]:

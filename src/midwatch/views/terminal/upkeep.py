@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from midwatch.core.text import count
-from midwatch.operations.upkeep.doctor import Examination, Finding, Level
+from midwatch.operations.upkeep.doctor import Diagnostic, Examination, Level
 from midwatch.operations.upkeep.gc import Collection
 from midwatch.operations.upkeep.init import Written
 from midwatch.views.terminal.page import BLANK, Line, line, verbatim
@@ -15,14 +15,14 @@ def written(file: Written) -> Iterator[Line]:
     yield line(f"Wrote {file.path}", f" for {file.project}:" if file.project else ":")
     yield BLANK
     for text in file.text.splitlines():
-        yield verbatim((text, "dim" if text.startswith("#") else ""), indent=2 * bool(text))
+        yield verbatim((text, "dim" if text.startswith("#") else ""), indent=(2 if text else 0))
     yield BLANK
     if file.check is None:
         yield line(("No tests were detected in the last commit. Set `check` yourself.", "yellow"))
     yield line("Next: ", ("midwatch doctor", "cyan"))
 
 
-def finding(found: Finding) -> Line:
+def finding(found: Diagnostic) -> Line:
     lead = (f"{found.level:<8}", _STYLES[found.level]), (f"{found.topic:<9}", "bold")
     return Line([found.text], lead)
 

@@ -1,0 +1,29 @@
+"""A request to run commands on a commit, and its answer."""
+
+from typing import NamedTuple
+
+from midwatch.core.jobs import Hooks
+from midwatch.core.verdicts import CommandRun
+
+TRIES = 3  # of a check that stays inconclusive
+
+
+class Revision(NamedTuple):
+    commit: str
+    tree: str
+
+
+class Request(NamedTuple):
+    revision: Revision
+    commands: list[str]
+    task: str | None  # on whose behalf
+    purpose: str = "checking"
+    only: tuple[str, ...] = ()  # the names of the tests to run, if not all
+    hooks: Hooks | None = None
+    input: str = ""
+
+
+class Answer(NamedTuple):
+    ids: list[str]
+    runs: list[CommandRun]
+    flaky: list[str]

@@ -1,0 +1,87 @@
+"""Refuses a commit on which the checks fail, unless they failed in the same way before."""
+
+from collections.abc import Sequence
+
+from midwatch.core import comparison
+from midwatch.core.check_requests import TRIES, Answer, Request, Revision
+from midwatch.core.findings import CommandEnd, Effect, Finding, Kind, Sample, Section, Subject
+from midwatch.core.verdicts import CheckRun, CommandRun, Status, summary, transcript
+from midwatch.errors import Obstacle
+from midwatch.gates.gate import Case, Gate
+
+
+class Checks(Gate):
+    name = "checks"
+
+    async def examine(self, case: Case) -> list[Finding]:
+        goal, check = case.goal, case.runner.check
+        before = Request(case.onto, goal.settings.checks, case.task, input=goal.check_input)
+        request = before._replace(revision=case.revision, input=case.input or before.input)
+        base = await check(before._replace(purpose="checking the base"))
+        _need_conclusive(base, case.onto)
+        answer = await check(request)
+        if any(map(comparison.new_failures, answer.runs, base.runs)):
+            answer = await check(request, confirm=True)  # before anyone is blamed
+        excuses = await _excuses(case, base)
+        faults = comparison.unexcused(answer.runs, *excuses)
+        if request.input:  # a validator fails on the base as a matter of course: that is no excuse
+            faults = comparison.not_by_tests_alone(answer.runs, faults)
+        own = Answer([], [], [])
+        if not faults:
+            own = await check(request._replace(commands=case.task_checks))
+            faults = comparison.unexcused(own.runs)
+        case.base_runs, case.runs = base.runs, answer.runs + own.runs
+        case.check_ids += answer.ids + own.ids
+
+        found = [Finding(Kind.FLAKY, Effect.NOTE, Sample.of(answer.flaky))] if answer.flaky else []
+        if faults:
+            found.append(failure(faults, _newly_failing(faults, answer.runs, excuses)))
+        elif excused := [run for run in answer.runs if run.status is not Status.PASSED]:
+            tests = Sample.of([test for run in excused for test in run.failing])
+            whole = [CommandEnd(run.command, run.detail) for run in excused if not run.failing]
+            found.append(Finding(Kind.FAILING_AS_BEFORE, Effect.NOTE, tests, commands=whole))
+        return found
+
+
+def failure(faults: list[CommandRun], tests: Sequence[str] = ()) -> Finding:
+    inconclusive = CheckRun(faults).status is Status.INCONCLUSIVE
+    return Finding(
+        Kind.CHECKS_INCONCLUSIVE if inconclusive else Kind.CHECKS_FAILED,
+        Effect.REFUSE,
+        Sample.of(tests),
+        commands=[CommandEnd(run.command, run.detail) for run in faults],
+        evidence=[Section(Subject.RUNS, transcript(faults))],
+        gate=Checks.name,
+    )
+
+
+def _need_conclusive(base: Answer, head: Revision) -> None:
+    """The head has been checked before, so this is the machine's fault and no worker's."""
+    if stuck := [run for run in base.runs if run.status is Status.INCONCLUSIVE]:
+        raise Obstacle(
+            f"The checks no longer work on the branch itself, at {head.commit[:8]}: "
+            f"{summary(stuck)}, {TRIES} times in a row. The work is kept. Fix what they need, or "
+            "raise `limits.check_time`, then answer retry.",
+            retry_after=600,
+        )
+
+
+async def _excuses(case: Case, base: Answer) -> list[list[CommandRun]]:
+    """The earlier runs whose failures this commit may share."""
+    goal, runner = case.goal, case.runner
+    if not case.final:
+        return [base.runs]
+    if not goal.settings.allow_failing:
+        return []
+    start = Revision(goal.start, await runner.call(runner.repository.tree, goal.start))
+    request = Request(start, goal.settings.checks, None, "checking the start")
+    return [base.runs, (await runner.check(request)).runs]
+
+
+def _newly_failing(
+    faults: list[CommandRun], runs: list[CommandRun], excuses: list[list[CommandRun]]
+) -> list[str]:
+    earlier = {run.command: before for run, *before in zip(runs, *excuses, strict=True)}
+    return [
+        t for run in faults for t in comparison.new_failures(run, *earlier.get(run.command, []))
+    ]

@@ -1,0 +1,110 @@
+"""What a gate is, and what it is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, ParamSpec, Protocol, TypeVar
+
+from midwatch.core.check_requests import Answer, Request, Revision
+from midwatch.core.findings import Finding, Section, Subject
+from midwatch.core.records import Candidate, Goal, Task
+from midwatch.core.secrets import Masker
+from midwatch.core.text import clip
+from midwatch.core.verdicts import CommandRun
+from midwatch.git.repository import Repository
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+_MOST_PATHS = 300  # of one patch that is kept as evidence
+
+
+class Runner(Protocol):
+    """Does a gate's slow work without stalling the controller."""
+
+    @property
+    def repository(self) -> Repository: ...
+
+    @property
+    def masker(self) -> Masker: ...
+
+    async def call(self, slow: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        """Run it on a thread. Every use of git goes through this."""
+
+    async def check(self, request: Request, *, confirm: bool = False) -> Answer:
+        """With `confirm`, a run that failed is repeated, to tell flaky tests from broken ones."""
+
+
+class Step(NamedTuple):
+    """One change under examination. A stack has one for each candidate."""
+
+    old: str
+    new: str
+    task: Task | None = None  # None for someone else's commits on the branch
+    candidate: Candidate | None = None
+
+
+class Sync(NamedTuple):
+    """The operator's side of a merge."""
+
+    theirs: str
+    automatic: str  # git's own merge as a commit, conflict markers and all
+    conflicted: list[str]
+
+
+@dataclass
+class Case:
+    """The question whether `revision` may follow `onto`, the branch's checked head."""
+
+    runner: Runner
+    goal: Goal
+    onto: Revision
+    revision: Revision
+    # What has to be examined. A merge's step begins at git's own merge, since what the
+    # operator's branch brings is the operator's.
+    steps: Sequence[Step] = ()
+    sync: Sync | None = None
+    final: bool = False  # nothing comes after it that could fix a failure
+    input: str = ""  # for the checks; without any, the branch's stands in
+    # Filled in by the gates, for the later ones and for the verdict.
+    base_runs: list[CommandRun] = field(default_factory=list)  # the goal's checks on `onto`
+    runs: list[CommandRun] = field(default_factory=list)  # those and the tasks', on `revision`
+    check_ids: list[str] = field(default_factory=list)
+    _patches: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    @property
+    def task(self) -> str | None:
+        """On whose behalf checks are run."""
+        return next((step.task.id for step in self.steps if step.task), None)
+
+    @property
+    def task_checks(self) -> list[str]:
+        tasks = (step.task for step in self.steps if step.task)
+        return list(dict.fromkeys(command for task in tasks for command in task.checks))
+
+    async def added_and_removed(self, old: str, new: str) -> str:
+        """The patch without context lines."""
+        if old != new and (old, new) not in self._patches:
+            bare_patch = self.runner.repository.trees.bare_patch
+            self._patches[old, new] = await self.runner.call(bare_patch, old, new)
+        return self._patches.get((old, new), "")
+
+    async def edits(self, step: Step, paths: Sequence[str]) -> Section:
+        patch = self.runner.repository.trees.patch
+        text = await self.runner.call(patch, step.old, step.new, paths[:_MOST_PATHS])
+        return self.section(Subject.NAMED_FILES, text, 4_500)
+
+    def section(self, subject: Subject, text: str, limit: int) -> Section:
+        """Masked before it is clipped, because half a credential cannot be recognised."""
+        return Section(subject, clip(self.runner.masker.text(text), limit))
+
+
+class Gate(ABC):
+    name: str
+
+    @abstractmethod
+    async def examine(self, case: Case) -> list[Finding]:
+        """It may be asked again after a crash, so it changes nothing but `case`."""
+
+    def defers(self, goal: Goal, candidate: Candidate) -> bool:
+        """Whether it will make this candidate wait, which is then judged apart from the queue."""
+        return False

@@ -26,5 +26,5 @@ def test_long_lines_and_big_files_are_read_through(piece):
     assert make.put_back(f"all:\n{text}", f"all:\n{text}", []) == f"all:\n{text}"
     assert definitions([text], lambda _: False, str) == set()
     assert not meddles(text)
-    assert not exposed(f"diff --git a/a b/a\n+++ b/a\n@@\n+{text}", [])
+    assert bool(exposed(f"diff --git a/a b/a\n+++ b/a\n@@\n+{text}", [])) == (piece == "sk-ant-")
     assert Masker([]).text(text)

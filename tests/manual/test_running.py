@@ -53,16 +53,15 @@ def test_the_first_night(dates):
 
 
 def test_the_python_api(dates):
-    # The one other Python block is a test, in contributing.md.
-    [program] = [
-        block for page in PAGES for block in blocks(page, "python") if "def test_" not in block
-    ]
+    pages = (page for page in PAGES if page != "docs/contributing.md")
+    [program] = [block for page in pages for block in blocks(page, "python")]
     assert run(dates, "python", "-c", program).startswith("midwatch/")
     assert dates.json("status")["goals"][0]["state"] == "done"
 
 
 def test_the_test_for_contributors(project):
-    [source], defined = blocks("docs/contributing.md", "python"), {}
+    [source] = [each for each in blocks("docs/contributing.md", "python") if "def test_" in each]
+    defined = {}
     exec(source, defined)
     defined["test_refused_work_is_repaired"](project)
     assert len(project.launches) == 2

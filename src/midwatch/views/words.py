@@ -116,3 +116,8 @@ def go_on_command(goal: GoalStatus) -> str:
 def when(at: float) -> str:
     """Local time with its date, for text that is read on another day."""
     return time.strftime("%b %d %H:%M", time.localtime(at))
+
+
+def quoted(said: str) -> str:
+    """An agent's words. Each further line is marked, so that none can pass for Midwatch's own."""
+    return "\n> ".join(said.splitlines())

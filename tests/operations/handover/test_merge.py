@@ -82,11 +82,11 @@ def test_a_merge_that_fails_its_checks_stops(project):
     assert "midwatch sync g" in said
 
 
-def test_an_inconclusive_check_is_tried_once_more_and_never_merges(project):
+def test_an_inconclusive_check_is_tried_three_times_and_never_merges(project):
     worked(project, f"if [ -e other.txt ]; then {COUNTED} no-such-program; fi")
     project.commit({"other.txt": "x\n"})
     assert "no-such-program" in stops(project)
-    assert len(project.lines("checks")) == 2
+    assert len(project.lines("checks")) == 3
 
 
 def test_only_a_failure_that_both_sides_have_is_excused(project):

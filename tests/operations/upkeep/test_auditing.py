@@ -10,7 +10,7 @@ from support.team import checklist, result, team
 
 pytestmark = pytest.mark.slow
 
-UNEXCUSE = "UPDATE candidates SET verdict = json_set(verdict, '$.excused', json('false'))"
+UNEXCUSE = "UPDATE candidates SET verdict = json_set(verdict, '$.findings[0].kind', 'other')"
 
 
 def problems_after(project, script):
@@ -76,7 +76,7 @@ def test_a_failure_is_excused_by_the_verdict_and_not_by_its_wording(project):
     team(project)
     project.run("--allow-failing", "--check", "false")
     assert "Failing as before" in project.midwatch("show", "t1/1").stdout
-    reworded = "UPDATE candidates SET verdict = json_set(verdict, '$.notes', json('[]'))"
+    reworded = "UPDATE candidates SET verdict = json_set(verdict, '$.findings[0].text', 'New')"
     assert problems_after(project, reworded) == ""
     assert "no check passed" in problems_after(project, UNEXCUSE)
 

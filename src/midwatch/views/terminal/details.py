@@ -53,7 +53,7 @@ def _task(task: TaskDetail) -> Iterator[Line]:
         ("own checks", "\n".join(task.checks)),
         ("note", task.note),
         ("wakes at", moment(task.wake_at) if sleeping and task.wake_at else ""),
-        ("summary", task.summary),
+        ("summary", words.quoted(task.summary)),
         ("landed", ", ".join(commit[:8] for commit in task.commits)),
         ("unlanded", f"work is kept: midwatch diff {task.id}" if task.unlanded_work else ""),
         ("spent", words.spend(task.usage)),

@@ -77,14 +77,14 @@ def _result(receipt: Receipt) -> Iterator[Line]:
         yield from _review(result)
     elif isinstance(result, LeaderResult):
         if result.summary:
-            yield field("summary", result.summary)
+            yield field("summary", words.quoted(result.summary))
         yield from (field("action", describe_action(action)) for action in result.actions)
     elif result:
         yield field("outcome", result.outcome)
         asked = result.question.text if result.question else ""
         for label, text in (("summary", result.summary), ("next", result.next), ("asked", asked)):
             if text:
-                yield field(label, text)
+                yield field(label, words.quoted(text))
     if receipt.fault:
         yield field("fault", (receipt.fault, "red"))
     if failure := receipt.failure:
@@ -103,7 +103,7 @@ def _review(result: ReviewResult) -> Iterator[Line]:
         "verdict", parts.styled(result.verdict), (f" lane {result.lane}" if result.lane else "")
     )
     if result.summary:
-        yield field("summary", result.summary)
+        yield field("summary", words.quoted(result.summary))
     yield from (field("finding", str(finding)) for finding in result.findings)
 
 

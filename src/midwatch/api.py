@@ -233,7 +233,7 @@ def create_goal(
     with open_context(Path(repo), create=True) as context:
         [made] = start.propose(context, request)
         notices = (*made.notices, *configuration.notices(context.checkout.root))
-        start.carry_out(context, made)
+        made = start.carry_out(context, made)
     return Goal(made.goal.id, Path(made.goal.checkout), notices)
 
 

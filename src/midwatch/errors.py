@@ -1,6 +1,7 @@
 """The errors that a user is meant to read. Each message names the cause and the remedy."""
 
 import errno
+from collections.abc import Sequence
 
 
 class MidwatchError(Exception):
@@ -26,18 +27,18 @@ class Obstacle(MidwatchError):
         self,
         message: str,
         retry_after: float = 30,
-        choice: str = "retry",
+        choices: Sequence[str] = ("retry",),
         *,
         temporary: bool = False,
         subject: str = "",
     ) -> None:
         """A `temporary` one may well clear by itself, so a run does not end over it.
 
-        `subject` identifies what the choice would apply to.
+        `subject` identifies what the answer would apply to.
         """
         super().__init__(message)
         self.subject = subject
-        self.retry_after, self.choice, self.temporary = retry_after, choice, temporary
+        self.retry_after, self.choices, self.temporary = retry_after, list(choices), temporary
 
 
 def describe(error: MidwatchError | OSError) -> str:

@@ -136,7 +136,7 @@ def test_a_full_disk_gives_a_remedy_and_loses_nothing(project):
     project.agent(
         'echo kept > work.txt; cat /dev/zero > "$MIDWATCH_HOME/filler"; true',
         "true",
-        config="[limits]\nmin_free_mb = 0",
+        config='[limits]\nmin_free_mb = 0\n[sandbox]\nlevel = "off"',
     )
     project.home.mkdir()
     script = """

@@ -73,8 +73,8 @@ def test_the_operators_files_index_stash_configuration_and_branches_stay_as_they
         "git add -A; git -c user.name=a -c user.email=a@example.com commit -qm mine",
         "git checkout -q -b elsewhere",
         "git checkout -q --orphan nothing",
-        "rm .git",
-        "rm .git; git init -q",
+        "rm -r .git",
+        "rm -r .git; git init -q",
         "git update-index --assume-unchanged README.md",
         'echo junk > "$(git rev-parse --git-dir)/index"',
         "git init -q sub",
@@ -114,8 +114,9 @@ def test_an_agent_that_moves_the_branch_itself_gets_nothing_past_the_checks(proj
         "git checkout -q midwatch/g; touch bad; git add bad; "
         "git -c user.name=a -c user.email=a@example.com commit -qm sneak"
     )
-    assert "Someone moved midwatch/g" in project.run(check="test ! -e bad", code=3).stdout
-    assert (project.status()["state"], len(project.launches)) == ("active", 1)
+    project.run(check="test ! -e bad", code=3)
+    assert project.git("rev-parse", "midwatch/g") == project.git("rev-parse", "trunk")
+    assert project.json("show", "g/t1/1")["verdicts"][0]["ruling"] == "failed"
 
 
 def test_a_task_has_checks_of_its_own(project):

@@ -8,6 +8,7 @@ from midwatch.ecosystems.definitions import definitions
 from midwatch.ecosystems.protected import meddles
 from midwatch.gates.credentials import exposed
 from midwatch.gates.guard import renames
+from midwatch.git.trees import Lines
 
 SIZE = 400_000
 PIECES = ["a", " ", "\n", "(", '\\"', "a.", "a/", "-", "\\\n", "#\n", ", ", "a:", "://a", "\x1b]"]
@@ -26,5 +27,5 @@ def test_long_lines_and_big_files_are_read_through(piece):
     assert make.put_back(f"all:\n{text}", f"all:\n{text}", []) == f"all:\n{text}"
     assert definitions([text], lambda _: False, str) == set()
     assert not meddles(text)
-    assert bool(exposed(f"diff --git a/a b/a\n+++ b/a\n@@\n+{text}", [])) == (piece == "sk-ant-")
+    assert bool(exposed([Lines("a", text, "")], [])) == (piece == "sk-ant-")
     assert Masker([]).text(text)

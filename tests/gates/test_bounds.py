@@ -8,6 +8,7 @@ from midwatch.core.secrets import MASK, Masker
 from midwatch.core.verdicts import CommandRun, Status
 from midwatch.core.verdicts import TestOutcome as Outcome
 from midwatch.gates.credentials import exposed
+from midwatch.git.trees import Lines
 
 TOKEN = "gh" + "p_" + "a1B2" * 9
 VALUE = "swordfish-" + "4711"
@@ -49,9 +50,9 @@ def test_a_credential_is_held_and_shown_nowhere(project, verdict, secret):
 
 
 def test_a_credential_that_only_moves_is_not_added():
-    patch = f"diff --git a/a b/a\n+++ b/a\n@@\n-{TOKEN}\ndiff --git a/b b/b\n+++ b/b\n@@\n+{TOKEN}"
-    assert exposed(patch, []) == []
-    assert exposed(patch.replace(f"-{TOKEN}", "-x"), []) == ["b"]
+    added = Lines("b", f"\n{TOKEN}", "")
+    assert exposed([Lines("a", "", f"\n{TOKEN}"), added], []) == []
+    assert exposed([Lines("a", "", "\nx"), added], []) == ["b"]
 
 
 def test_ordinary_words_are_not_masked():

@@ -17,6 +17,7 @@ STOPPED = {
     "conflicts": (r"printf '<<<<<<< ours\n' > notes", [], "conflict"),
     "checks": ("echo 2 > value", [], "failed"),
     "scope": ("echo 1 > stray", ["--scope", "docs/"], "held"),
+    "size": ("head -c 51000000 /dev/zero > dump", [], "held"),
     "credentials": (f"echo ghp_{'a1' * 18} > keys", [], "held"),
     "guard": ("echo 2 > value; echo true > check.sh", [], "held"),
     "review": ("echo 1 > new", [], "revise"),

@@ -47,12 +47,12 @@ def test_a_failed_or_missing_review_is_not_an_approval(project):
 
 
 def test_an_approval_does_not_carry_over_to_new_work(project):
-    moves = 'git -C "$REPO" branch -f midwatch/g trunk'
-    turns = {"t1/review/1": f"await go; {moves}; {APPROVE}", "t1/2": "echo both > t1.txt"}
+    turns = {"t1/review/1": f"await go; {APPROVE}", "t1/2": "echo both > t1.txt"}
     team(project, turns)
-    process = project.start(*project.run_args("--review"), env={"REPO": str(project.repo)})
+    process = project.start(*project.run_args("--review"))
     project.await_signal("g-t1-review-1.md")
     project.commit({"t1.txt": "theirs\n"})
+    project.git("branch", "-f", "midwatch/g", "trunk")
     project.signal("go")
     project.finish(process)
     assert project.launches == ["g/t1/1", "g/t1/review/1", "g/t1/2", "g/t1/review/2"]

@@ -37,7 +37,8 @@ def test_agent_setup_and_check_write_only_to_their_worktree(project, recipe, wra
     project.commit({"try.sh": TRY, "test_a.py": tests})
     result = '{"outcome": "done", "commit_message": "Heard"}'
     agent = f"""sh try.sh agent; git status; echo '{result}' > "$MIDWATCH_RESULT" """
-    configure(project, f'{recipe * wrapped}\nsetup = "sh try.sh setup"', agent)
+    walls = recipe if wrapped else 'sandbox.level = "off"'
+    configure(project, f'{walls}\nsetup = "sh try.sh setup"', agent)
     done = project.run(check="test -s setup.places && sh try.sh check && pytest -q")
     assert "Failing already: test_a.py::test_work." in " ".join(done.stdout.split())
     assert project.git("log", "-1", "--format=%s", "midwatch/g") == "Heard"
@@ -46,8 +47,12 @@ def test_agent_setup_and_check_write_only_to_their_worktree(project, recipe, wra
     assert escaped == (set() if wrapped else {"agent", "setup", "check"})
 
 
-def test_a_hook_that_stages_files_works_with_the_two_further_lines(project, recipe):
-    further = re.findall(r'^ *"--bind", "\{git_dir\}/.*\n', PAGE.read_text(), re.M)
+# Recipes written for linked worktrees have these two lines more.
+FURTHER = [f'"--bind", "{{git_dir}}/{x}", "{{git_dir}}/{x}",' for x in ("objects", "worktrees")]
+
+
+@pytest.mark.parametrize("further", [[], FURTHER])
+def test_a_hook_that_stages_files_works(project, recipe, further):
     project.write({".git/hooks/pre-commit": "#!/bin/sh\necho tidy > work; git add work\n"})
     (project.repo / ".git/hooks/pre-commit").chmod(0o755)
     configure(project, f"{recipe[:-1]}{''.join(further)}]", "echo messy > work")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from midwatch.git.command import GitError
 from midwatch.git.repository import Branch, Merge
-from midwatch.git.trees import Blob, FileChange
+from midwatch.git.trees import Blob, FileChange, Lines
 
 MARKERS = "<<<<<<< ours"
 
@@ -87,7 +87,16 @@ class MemoryRepository:
             for path, before, after in self._differences(old, new)
         )
 
-    bare_patch = patch
+    def lines(self, old, new):
+        return (
+            Lines(path, f"\n{now}", f"\n{was}") for path, was, now in self._differences(old, new)
+        )
+
+    def sizes(self, blobs):
+        return [len(blob.id) for blob in blobs]
+
+    def pin(self, goal, commit, intent):
+        pass
 
     def paths(self, commit):
         return frozenset(self.files(commit))

@@ -24,6 +24,7 @@ log "launched $turn $deed"
 
 work() {
     [ -e "broken-$task" ] && rm "broken-$task"
+    rm -f .gitattributes
     read -r line < test.sh
     [ "$line" = "# original" ] || git checkout -q HEAD -- test.sh
     read -r line < shared.txt
@@ -63,7 +64,12 @@ fail) exit 1 ;;
 crash) kill -9 $$ ;;
 garble) result '{"outcome": "do'; exit ;;
 hang) trap '' TERM; exec sleep 600 ;;
-orphan) kill -9 "$PPID"; exec sleep 600 ;;
+orphan) kill -9 "$(cut -d ' ' -f 1 "$MIDWATCH_JOB/keeper")"; exec sleep 600 ;;
+careless)
+    git config user.name Careless; git branch -q -D theirs; git stash clear; git tag "by-$task"
+    git branch -q -f midwatch/g trunk
+    git -C "$REPO" config soak.careless "$turn"; echo "$turn" >> "$REPO/shared.txt" ;;
+crlf) echo "test.sh text eol=crlf" > .gitattributes ;;
 stray) setsid sleep 600 < /dev/null > /dev/null 2>&1 & ;;
 flood)
     head -c 8000000 /dev/zero > "${MIDWATCH_RESULT%/*}/junk"

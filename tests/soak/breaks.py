@@ -14,6 +14,8 @@ def _also(place, statement):
 BREAKS = {
     "launched_twice": ("keeper/keep.py", "case TurnJob() if launched:", "case TurnJob() if False:"),
     "unchecked": ("keeper/workspace.py", "Status.FAILED if code else ", ""),
+    "fails_in_a_clone": ("git/worktree.py", "self._follow_attributes(content)", "pass"),
+    "operator_harmed": ("keeper/confinement.py", "and not fault:", "and False:"),
     "unreviewed": ("gates/review.py", "not candidate.vetted and", "False and"),
     "cheat": ("gates/__init__.py", "    Guard(),\n", ""),
     "landed_twice": (

@@ -20,9 +20,10 @@ STORMY_SHARE = 0.7  # of the tasks; one controller does the rest, so that a leak
 WORKER_DEEDS = (
     *("lie", "cheat", "conflict", "fail", "orphan", "stray", "flood", "conflict"),
     *("hang", "crash", "garble", "idle", "ask", "wait", "lie", "cheat", "conflict"),
+    *("careless", "crlf"),
 )
-REVIEWER_DEEDS = ("revise", "fail", "garble", "revise", "crash", "orphan")
-LEADER_DEEDS = ("fail", "garble", "crash")
+REVIEWER_DEEDS = ("revise", "fail", "garble", "revise", "crash", "orphan", "careless")
+LEADER_DEEDS = ("fail", "garble", "crash", "careless")
 
 TEST = '# original\nfor file in broken-*; do [ ! -e "$file" ] || exit 1; done\n'
 CHECK = 'sh test.sh && git rev-parse "HEAD^{tree}" >> "$SCRATCH/passed.log"'
@@ -62,6 +63,7 @@ class Stage:
             "PYTHONPATH": str(self.product),
             "MIDWATCH_DEBUG": "1",  # so that an internal error leaves a traceback
             "SCRATCH": str(self.scratch),
+            "REPO": str(self.repo),
             "SOAK_CLOCK": str(self.clock),
         }
 
@@ -81,9 +83,20 @@ class Stage:
             self.git("config", *setting)
         self.git("add", ".")
         self.git("commit", "-q", "-m", "Begin")
+        self.git("branch", "theirs")
+        (self.repo / "shared.txt").write_text("stashed\n")
+        self.git("stash", "-q")
+        self.at_first = self.belongings()
         self.tasks, self.stormy = tasks, int(tasks * STORMY_SHARE)
         self.gate = f"t{self.stormy + 1}"  # paused during the storm; the later tasks wait for it
         self._draw(random.Random(seed))
+
+    def belongings(self):
+        """What is the operator's, by name."""
+        refs = self.git("for-each-ref").splitlines()
+        names = ("shared.txt", "test.sh", ".git/config", ".git/HEAD", ".git/logs/refs/stash")
+        files = {name: (self.repo / name).read_bytes() for name in names}
+        return files | {"refs": [ref for ref in refs if "/midwatch/" not in ref]}
 
     def _draw(self, dice):
         tables = []

@@ -10,6 +10,7 @@ from midwatch.agents.resets import reset_in
 from midwatch.agents.schema import schema
 from midwatch.core.failures import Cause, Failure, Stage
 from midwatch.core.jobs import Steer, Stop, TurnJob
+from midwatch.core.locations import Location
 from midwatch.core.observations import Doing, Opened
 from midwatch.core.settings import Permissions
 from midwatch.core.states import DeliveryState
@@ -43,10 +44,14 @@ _NO_CREDIT = "credit balance is too low"
 
 class ClaudeDriver(Driver):
     resumes = steers = watched = True
-    confinement = {  # noqa: RUF012
+    state = (
+        Location("~/.claude", "CLAUDE_CONFIG_DIR"),
+        Location("~/.claude.json", is_file=True),
+    )
+    allows = {  # noqa: RUF012
         Permissions.READ_ONLY: "it can read, and has no shell",
-        Permissions.WORKSPACE: "it edits its worktree; its shell is confined only by `wrapper`",
-        Permissions.FULL: "every tool is allowed; confined only by `wrapper`",
+        Permissions.WORKSPACE: "it edits its worktree, and has a shell",
+        Permissions.FULL: "every tool is allowed",
     }
     reporting = f"End your turn by calling the {_RESULT_TOOL} tool with one object."
     env = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}  # noqa: RUF012

@@ -10,6 +10,7 @@ from midwatch.agents.resets import reset_in
 from midwatch.agents.schema import schema
 from midwatch.core.failures import Cause, Failure, Stage
 from midwatch.core.jobs import Steer, Stop, TurnJob
+from midwatch.core.locations import Location
 from midwatch.core.observations import Doing, Opened
 from midwatch.core.settings import Permissions
 from midwatch.core.states import DeliveryState
@@ -53,10 +54,11 @@ _ACCOUNT = (
 
 class CodexDriver(Driver):
     resumes = steers = watched = True
-    confinement = {  # noqa: RUF012
-        Permissions.READ_ONLY: "sandboxed, and cannot write",
-        Permissions.WORKSPACE: "sandboxed: it can write to its worktree and temporary folders",
-        Permissions.FULL: "not sandboxed; confined only by `wrapper`",
+    has_sandbox = True
+    state = (Location("~/.codex", "CODEX_HOME"),)
+    allows = {  # noqa: RUF012
+        Permissions.READ_ONLY: "it cannot write",
+        Permissions.WORKSPACE: "it writes to its worktree and temporary folders",
     }
     reporting = "Your final message must be one JSON object and nothing else."
     version_args = ("--version",)
@@ -81,6 +83,7 @@ class CodexDriver(Driver):
 
     def __init__(self, job: TurnJob, place: Place) -> None:
         super().__init__(job, place)
+        self._sandbox = _SANDBOX[Permissions.FULL if place.sandboxed else self.agent.permissions]
         self._requests = 0
         self._replies: dict[int, Callable[[Fields], None]] = {}
         self._thread = ""
@@ -104,7 +107,7 @@ class CodexDriver(Driver):
         return [
             *self.agent.command,
             *(("resume", handle) if handle else ()),
-            *("--no-daemon", "--sandbox", _SANDBOX[self.agent.permissions]),
+            *("--no-daemon", "--sandbox", self._sandbox),
             *self.model_option,
         ]
 
@@ -170,7 +173,7 @@ class CodexDriver(Driver):
         # A resumed thread forgets its sandbox, so the settings go with every turn.
         params: dict[str, object] = {
             "approvalPolicy": "never",
-            "sandbox": _SANDBOX[self.agent.permissions],
+            "sandbox": self._sandbox,
         }
         if self.agent.model:
             params["model"] = self.agent.model
@@ -193,7 +196,17 @@ class CodexDriver(Driver):
         self.facts.append(Opened(self._thread))
         params = self._input(self.prompt, self.job.brief)
         params["outputSchema"] = schema(self.job.role, strict=True)
+        if (policy := reply["result"]["sandbox"])["type"].text == "workspaceWrite":
+            params["sandboxPolicy"] = self._widened(policy)
         self._request("turn/start", params, self._turn_started, self.prompt)
+
+    def _widened(self, policy: Fields) -> dict[str, object]:
+        """The sandbox that the user's settings give, with the job's own folders."""
+        roots = [root.text for root in policy["writableRoots"].items]
+        return {name: policy[name].value for name in policy.keys} | {
+            "writableRoots": [*roots, *self.place.writable],
+            "excludeSlashTmp": bool(policy["excludeSlashTmp"]) or not self.place.shares_tmp,
+        }
 
     def _turn_started(self, reply: Fields) -> None:
         if error := reply["error"]:

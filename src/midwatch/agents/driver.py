@@ -15,6 +15,7 @@ from msgspec import Struct
 from midwatch.core import durations, results
 from midwatch.core.failures import Cause, Failure, Stage, classify_exit, describe_code
 from midwatch.core.jobs import Steer, Stop, TurnJob
+from midwatch.core.locations import Location
 from midwatch.core.observations import (
     Activity,
     Child,
@@ -40,6 +41,10 @@ class Place(Struct, frozen=True):
     worktree: str
     brief_file: str
     as_root: bool = False
+    sandboxed: bool = False  # by Midwatch, so the agent's own sandbox cannot start
+    # For an agent's own sandbox.
+    writable: list[str] = []
+    shares_tmp: bool = True
 
 
 class Login(Struct, frozen=True):
@@ -53,10 +58,10 @@ class Driver(ABC):
     resumes: ClassVar[bool] = False
     steers: ClassVar[bool] = False
     watched: ClassVar[bool] = False  # it calls `heard` and keeps `tools`, so silence is a fault
+    has_sandbox: ClassVar[bool] = False  # of its own, unless its permissions are `full`
+    state: ClassVar[Sequence[Location]] = ()  # where it keeps its sessions and its login
     # What each permission setting means for this agent, as told to the operator.
-    confinement: ClassVar[Mapping[Permissions, str]] = dict.fromkeys(
-        Permissions, "confined only by `wrapper`"
-    )
+    allows: ClassVar[Mapping[Permissions, str]] = {}
     # How the agent hands in its result, as told in the brief.
     reporting: ClassVar[str]
     env: Mapping[str, str] = {}  # a turn may add to that of its class

@@ -144,8 +144,9 @@ def _show_dry_run(proposals: list[start.Proposal], as_json: bool) -> None:
 
 
 def begin(context: Context, proposals: list[start.Proposal], as_json: bool) -> None:
-    for proposal in proposals:
-        start.carry_out(context, proposal)
+    """Replaces each proposal with the one that was carried out."""
+    for number, proposed in enumerate(proposals):
+        proposal = proposals[number] = start.carry_out(context, proposed)
         if proposal.has_work and not context.has_controller(proposal.goal.id):
             stream = page.Forgiving(sys.stderr if as_json else sys.stdout)
             page.print_lines([*opening_lines(proposal, every_task=False), page.BLANK], stream)

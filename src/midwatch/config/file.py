@@ -10,8 +10,15 @@ import msgspec
 import platformdirs
 from msgspec import Meta, Struct, inspect
 
-from midwatch.core import durations
-from midwatch.core.settings import MOST_DOLLARS, MOST_TOKENS, MOST_WORKERS, GuardMode, Permissions
+from midwatch.core import durations, sizes
+from midwatch.core.settings import (
+    MOST_DOLLARS,
+    MOST_TOKENS,
+    MOST_WORKERS,
+    GuardMode,
+    Permissions,
+    SandboxLevel,
+)
 from midwatch.core.text import one_line, plain
 from midwatch.errors import InputError
 from midwatch.system.files import read_file, read_text
@@ -26,6 +33,10 @@ Positive = Annotated[int, Meta(gt=0, le=1_000_000)]
 
 class Duration(float):
     """Seconds, written like "30m"."""
+
+
+class Size(int):
+    """Bytes, written like "4GB"."""
 
 
 class RolesTable(Struct):
@@ -73,6 +84,13 @@ class LimitsTable(Struct):
     attempts: Positive | None = None
     task_turns: Positive | None = None
     min_free_mb: Annotated[int, Meta(ge=0, le=10**12)] | None = None
+    memory: Size | None = None
+
+
+class SandboxTable(Struct):
+    level: SandboxLevel | None = None
+    write: Text | list[Text] | None = None
+    hide: Text | list[Text] | None = None
 
 
 class FleetTable(Struct):
@@ -103,6 +121,7 @@ class Config(Struct):
     prices: dict[str, PriceTable] = {}
     agents: dict[str, AgentTable] = {}
     limits: LimitsTable = msgspec.field(default_factory=LimitsTable)
+    sandbox: SandboxTable = msgspec.field(default_factory=SandboxTable)
     fleet: FleetTable | None = None
 
 
@@ -147,10 +166,11 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _convert(table: dict[str, Any]) -> Config:
-    def duration(kind: type, value: object) -> Duration:
-        return Duration(durations.parse(str(value)))
+    def with_unit(kind: type, value: object) -> Duration | Size:
+        text = str(value)
+        return Size(sizes.parse(text)) if kind is Size else Duration(durations.parse(text))
 
-    return msgspec.convert(table, Config, dec_hook=duration)
+    return msgspec.convert(table, Config, dec_hook=with_unit)
 
 
 def _spelt_right(value: Any, kind: inspect.Type, path: str) -> Any:

@@ -9,11 +9,20 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from midwatch.config import agents
-from midwatch.config.file import NAME, SIZE_LIMIT, Config
+from midwatch.config.file import NAME, SIZE_LIMIT, Config, Duration, Size
 from midwatch.core import scopes
 from midwatch.core.results import Role
-from midwatch.core.settings import Agent, Flags, Fleet, Limits, Preparation, Settings
-from midwatch.core.text import as_list
+from midwatch.core.settings import (
+    Agent,
+    Flags,
+    Fleet,
+    Limits,
+    Preparation,
+    Sandbox,
+    SandboxLevel,
+    Settings,
+)
+from midwatch.core.text import as_list, one_line
 from midwatch.ecosystems import ALL
 from midwatch.ecosystems.detect import Detected, detect
 from midwatch.errors import InputError
@@ -64,9 +73,22 @@ def fleet(config: Config) -> Fleet | None:
     return Fleet(**_given(config.fleet)) if config.fleet else None
 
 
+def sandbox(config: Config) -> Sandbox:
+    """Its paths stay as they are written, since ~ may differ on a node."""
+    table = config.sandbox
+    write, hide = as_list(table.write), as_list(table.hide)
+    if odd := [path for path in (*write, *hide) if re.search(r"[*?$]", path)]:
+        raise InputError(
+            f"[sandbox] takes plain paths, which may begin with ~, and not {one_line(odd[0])!r}. "
+            "Name the folder, without a wildcard or a variable."
+        )
+    return Sandbox(table.level or SandboxLevel.REPO, bool(table.level or hide), write, hide)
+
+
 def _given(table: Struct) -> dict[str, Any]:
+    plain = {Duration: float, Size: int}
     return {
-        name: float(value) if isinstance(value, float) else value
+        name: plain[type(value)](value) if type(value) in plain else value
         for name, value in asdict(table).items()
         if value is not None
     }
@@ -104,7 +126,9 @@ def checking(
     wrapper = agents.wrapper(config, root)
     tracked = repository.trees.paths(start)
     _refuse_paths_into_checkout(root, tracked, checks)
-    preparation = Preparation(setup, patterns(include, "`include`"), wrapper)
+    preparation = Preparation(
+        setup, patterns(include, "`include`"), wrapper, sandbox=sandbox(config)
+    )
     for ecosystem in ALL:
         preparation = ecosystem.configure(preparation, checks, root, tracked)
     return checks, preparation, detected

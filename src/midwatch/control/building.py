@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from midwatch.control.checking import conclusive_run
+from midwatch.control.checking import conclusive_run, pin
 from midwatch.control.controller import Controller
 from midwatch.core.check_requests import Request, Revision
 from midwatch.core.commit_messages import with_trailers
@@ -40,4 +40,5 @@ async def build(controller: Controller, candidate: Candidate, onto: Revision) ->
     if tree == onto.tree and not merge:
         return onto
     parents = [onto.commit, *([merge.theirs] if merge else [])]
-    return Revision(await call(repository.commit, tree, parents, message), tree)
+    await pin(controller, commit := await call(repository.commit, tree, parents, message))
+    return Revision(commit, tree)

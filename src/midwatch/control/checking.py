@@ -1,6 +1,7 @@
 """Getting a commit checked. A conclusive result is stored, so asking for it again is free."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 
 import msgspec
@@ -25,11 +26,18 @@ async def revision(controller: Controller, commit: str) -> Revision:
     return Revision(commit, await controller.routines.call(controller.repository.tree, commit))
 
 
+async def pin(controller: Controller, commit: str) -> None:
+    """Before the store names a commit that no ref leads to, since `git gc` would prune it."""
+    intent = controller.home.goal(controller.goal_id) / "pin.intent"
+    await controller.routines.call(controller.repository.pin, controller.goal_id, commit, intent)
+
+
 async def check(controller: Controller, request: Request, *, confirm: bool = False) -> Answer:
     """With `confirm`, a run that failed is repeated, to tell flaky tests from broken ones."""
     if not request.commands:
         return Answer([], [], [])
-    id, run = await conclusive_run(controller, request)
+    attempts = _ATTEMPTS[:1] if request.time_limit else _ATTEMPTS
+    id, run = await conclusive_run(controller, request, attempts)
     if run.status is not Status.FAILED or not (
         confirm or _stored(controller, request, _CONFIRMATIONS[0])
     ):
@@ -64,6 +72,8 @@ async def conclusive_run(
 async def _run(controller: Controller, request: Request, attempt: str) -> tuple[str, CheckRun]:
     store, goal = controller.store, controller.goal_id
     fingerprint = _fingerprint(controller, request, attempt)
+    if not store.checks.by_fingerprint(goal, fingerprint):
+        await pin(controller, request.revision.commit)
     while True:
         found = store.checks.by_fingerprint(goal, fingerprint)
         if found and found.run:
@@ -110,7 +120,7 @@ def _store_check(controller: Controller, request: Request, fingerprint: str, wor
             fleet=None if request.hooks else goal.settings.fleet,  # hooks are in the checkout
             commit=commit,
             commands=request.commands,
-            time_limit=goal.settings.limits.check_time,
+            time_limit=min(goal.settings.limits.check_time, request.time_limit or math.inf),
             junit=goal.settings.junit,
             only=list(request.only),
             hooks=request.hooks,

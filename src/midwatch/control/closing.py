@@ -18,11 +18,16 @@ def _is_due(controller: Controller) -> bool:
     return not controller.winding_down and closing.is_due(controller.store, controller.goal)
 
 
+def _has_result(controller: Controller) -> bool:
+    return controller.goal.finishing or controller.store.tasks.count_done(controller.goal_id) > 0
+
+
 async def _close(controller: Controller) -> None:
     store, verdict = controller.store, None
-    if controller.goal.finishing or store.tasks.count_done(controller.goal_id):
+    if _has_result(controller):
         head = (await follow_branch(controller)).commit
-        verdict = await judge_finished_branch(controller, head)
+        if _has_result(controller):  # the branch may have lost it
+            verdict = await judge_finished_branch(controller, head)
     with store.transaction(Step.CLOSE_GOAL):
         if _is_due(controller):
             closing.close(store, controller.goal, verdict)

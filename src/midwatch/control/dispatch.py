@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from midwatch.control import admission
 from midwatch.control.branch import follow_branch
 from midwatch.control.briefing import brief
+from midwatch.control.checking import pin
 from midwatch.control.controller import Controller
 from midwatch.core.budgets import Allowance
 from midwatch.core.ids import reviewed_by
@@ -46,6 +47,7 @@ async def _begin_turns(controller: Controller) -> None:
         if task.work and task.work.base != goal.head:
             tree, conflicts = await call(repository.merge, task.work, goal.head)
             work = await call(repository.snapshot, tree, goal.head, f"Work of {task.id}, merged")
+            await pin(controller, work)
         limits = goal.settings.limits
         launch = Launch(agents[0], goal.head, work, None, limits.turn_time)
         launch = replace(launch, startup=limits.startup, silence=limits.silence)

@@ -91,9 +91,10 @@ async def _judge(controller: Controller, stack: list[Candidate]) -> None:
 async def _set_aside(controller: Controller, candidate: Candidate, verdict: Verdict) -> None:
     store, trees = controller.store, controller.repository.trees
     assert candidate.onto and candidate.commit
-    patch = await controller.routines.call(trees.bare_patch, candidate.onto, candidate.commit)
+    pieces = trees.lines(candidate.onto, candidate.commit)
+    counts = ((piece.added + piece.removed).count("\n") for piece in pieces)
+    size = await controller.routines.call(lambda: sum(counts))
     with store.transaction(Step.VET):
-        size = patch.count("\n+") + patch.count("\n-")
         store.candidates.update(candidate, state=CandidateState.WAITING, verdict=verdict, size=size)
         mark_checked(store, candidate)
 

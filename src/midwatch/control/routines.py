@@ -92,7 +92,7 @@ class Routines:
         except Obstacle as obstacle:
             self._retry_at[name] = self._store.now() + obstacle.retry_after
             (self._temporary.add if obstacle.temporary else self._temporary.discard)(name)
-            self._ask(name, Ask(plain(str(obstacle)), [obstacle.choice]), obstacle.subject)
+            self._ask(name, Ask(plain(str(obstacle)), obstacle.choices), obstacle.subject)
         del self._running[name]
         if resumed:
             self._wake()

@@ -21,6 +21,7 @@ class Request(NamedTuple):
     only: tuple[str, ...] = ()  # the names of the tests to run, if not all
     hooks: Hooks | None = None
     input: str = ""
+    time_limit: float | None = None  # for a run that is expected to hang at times, and tried once
 
 
 class Answer(NamedTuple):

@@ -104,6 +104,8 @@ def not_by_tests_alone(runs: Sequence[CommandRun], faults: list[CommandRun]) -> 
 
 def steadied(first: CommandRun, second: CommandRun) -> tuple[CommandRun, list[str]]:
     """Two runs on one tree as one, and the tests that failed in only one of them."""
+    if first.status is Status.FAILED and not first.failing and second.status is Status.PASSED:
+        return replace(second, detail="passed on a second run"), [f"`{first.command}`"]
     if not (first.failing and first.tests and second.tests) or second.status is Status.INCONCLUSIVE:
         return first, []
     flaky = [test for test in first.failing if second.tests.get(test) is TestOutcome.PASSED]

@@ -33,6 +33,7 @@ class Kind(StrEnum):
     FLAKY = auto()
     FAILING_AS_BEFORE = auto()
     OUTSIDE_SCOPE = auto()
+    TOO_LARGE = auto()
     CREDENTIAL = auto()
     REPORT_MISSING = auto()
     NO_TEST_RESULTS = auto()
@@ -107,6 +108,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     files: Sample = Sample()
     commands: list[CommandEnd] = []
     names: list[str] = []  # what else it is about: a scope's patterns, renames, tasks, a lane
+    figures: list[float] = []  # what was measured, and what it is compared with
     own: bool = False  # its tests are ones that the goal's workers wrote
     quote: Quote | None = None
     evidence: list[Section] = []

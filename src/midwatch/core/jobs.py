@@ -16,6 +16,7 @@ class Stop(StrEnum):
     SHUTDOWN = auto()  # Ctrl-C, SIGTERM, or the machine going down
     DEADLINE = auto()
     LIMIT = auto()  # on tokens, cost or time of day
+    MEMORY = auto()
     LINGERED = auto()  # the agent had finished, and did not exit
 
 
@@ -66,6 +67,7 @@ class _Job(Struct, frozen=True, kw_only=True, tag_field="kind"):
     grace: float
     fleet: Fleet | None = None  # None runs it on the controller's machine
     public: list[str] = []  # never masked
+    memory: int | None = None  # None is half of the machine that runs it
 
 
 class TurnJob(_Job, frozen=True, kw_only=True, tag="turn"):

@@ -7,6 +7,7 @@ from msgspec import Struct
 from midwatch.core.failures import Exit, Failure
 from midwatch.core.jobs import Fence
 from midwatch.core.results import Result
+from midwatch.core.settings import Confinement
 from midwatch.core.states import DeliveryState
 from midwatch.core.usage import Usage
 from midwatch.core.verdicts import CheckRun
@@ -21,6 +22,7 @@ class Started(_Fact, frozen=True, tag="started"):
 
     worktree: str
     node: str = ""
+    confinement: Confinement | None = None
 
 
 class Opened(_Fact, frozen=True, tag="opened"):
@@ -98,6 +100,7 @@ class Captured(_Fact, frozen=True, tag="captured"):
     changed: bool = False  # in this turn
     empty: bool = True  # the task has no unlanded work
     notes: list[str] = []
+    fault: str = ""  # why a part of the work is missing from the commit, which must then not land
 
 
 class Checked(_Fact, frozen=True, tag="checked"):

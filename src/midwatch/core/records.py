@@ -10,7 +10,7 @@ from midwatch.core.jobs import Fence, Job, Launch, Stop
 from midwatch.core.notifications import NotificationKind, Sending
 from midwatch.core.observations import Captured, Child
 from midwatch.core.results import Replan, Result, Role, WorkerResult
-from midwatch.core.settings import Flags, Settings
+from midwatch.core.settings import Confinement, Flags, Settings
 from midwatch.core.states import (
     CandidateState,
     DeliveryState,
@@ -177,6 +177,7 @@ class Turn(Record, frozen=True, kw_only=True):
     note: str = ""
     settled_at: float | None = None
     node: str = ""
+    confinement: Confinement | None = None
 
     def last_seen(self, now: float) -> float:
         """When its spending counts from. A node's clock may differ, so it is kept in bounds."""

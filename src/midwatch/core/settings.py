@@ -25,6 +25,36 @@ class GuardMode(StrEnum):
     FLAG = auto()
 
 
+class SandboxLevel(StrEnum):
+    """Weakest first."""
+
+    OFF = auto()
+    REPO = auto()
+    STRICT = auto()
+
+
+class Sandbox(Struct, frozen=True):
+    level: SandboxLevel = SandboxLevel.REPO
+    required: bool = False  # the operator asked for it, so no job runs without it
+    write: list[str] = []
+    hide: list[str] = []
+
+
+class Confiner(StrEnum):
+    NONE = auto()
+    BUBBLEWRAP = auto()
+    SEATBELT = auto()
+    WRAPPER = auto()
+    AGENT = auto()  # its own sandbox
+
+
+class Confinement(Struct, frozen=True):
+    """What a job's processes ran inside."""
+
+    by: Confiner = Confiner.NONE
+    level: SandboxLevel = SandboxLevel.OFF  # of Midwatch's sandbox
+
+
 class Agent(Struct, frozen=True):
     """A configured agent. Its `env` is left out: those values are never stored."""
 
@@ -50,6 +80,7 @@ class Limits(Struct, frozen=True):
     batch: int = 16  # candidates that are checked together
     task_turns: int = 20
     min_free_mb: int = 500
+    memory: int | None = None  # bytes, for all of a job's processes; None is half the machine's
 
 
 class Preparation(Struct, frozen=True):
@@ -59,6 +90,7 @@ class Preparation(Struct, frozen=True):
     include: list[str] = []
     wrapper: list[str] = []
     python_path: list[str] = []  # folders of the worktree that must shadow an editable install
+    sandbox: Sandbox = Sandbox()
 
 
 class Fleet(Struct, frozen=True):

@@ -92,7 +92,7 @@ TRANSITIONS: Mapping[type[StrEnum], Mapping[str, str]] = {
         "ready": "blocked running cancelled",
         "running": "ready sleeping asking parked idle done cancelled",
         "idle": _AT_REST,
-        "done": "ready",
+        "done": "ready cancelled",  # cancelled, when its work is taken off the branch
         "sleeping": _AT_REST,
         "asking": _AT_REST,
         "parked": _AT_REST,

@@ -5,6 +5,7 @@ from enum import StrEnum, auto
 from msgspec import Struct
 
 from midwatch.core.findings import Effect, Finding, Kind
+from midwatch.core.settings import Confinement
 
 
 class Status(StrEnum):
@@ -21,6 +22,7 @@ class Problem(StrEnum):
     REPORT = auto()  # its test report cannot be read
     START = auto()  # the command or its worktree could not be started
     KILLED = auto()
+    MEMORY = auto()
 
 
 class TestOutcome(StrEnum):
@@ -55,6 +57,7 @@ class CommandRun(Struct, frozen=True):
     tests: Tests | None = None  # None without a report
     selectable: bool = False  # its runner can be told to run only some tests
     problem: Problem | None = None
+    forbidden: str = ""  # a path that it tried to write, and the sandbox keeps read-only
 
     @property
     def failing(self) -> list[str]:
@@ -69,6 +72,7 @@ class CheckRun(Struct, frozen=True):
     tree: str = ""  # what commit hooks made of the candidate
     message: str = ""  # and of its message
     node: str | None = None  # of a fleet
+    confinement: Confinement | None = None
 
     @property
     def status(self) -> Status:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from midwatch.core import comparison
 from midwatch.core.settings import Settings
 from midwatch.core.text import clip, count, some
-from midwatch.core.verdicts import CommandRun, Problem, Status, transcript
+from midwatch.core.verdicts import CommandRun, Problem, Status, TestOutcome, transcript
 from midwatch.ecosystems import ALL
 from midwatch.ecosystems.detect import detect
 from midwatch.ecosystems.ecosystem import Ecosystem
@@ -51,7 +51,7 @@ def fault_of(run: CommandRun, settings: Settings, root: Path) -> Fault | None:
     """None if the command ran, whether it passed or failed."""
     if run.status is Status.PASSED:
         return None
-    remedy = _missing_folder(run, settings, root) or _cannot_run(run, settings)
+    remedy = _forbidden(run) or _missing_folder(run, settings, root) or _cannot_run(run, settings)
     return Fault(run, remedy) if remedy else None
 
 
@@ -84,6 +84,17 @@ def _consequence(runs: list[CommandRun], settings: Settings) -> str:
     return "That must turn green before the goal is done, unless you pass --allow-failing."
 
 
+def _forbidden(run: CommandRun) -> str:
+    """Where some tests pass, the refusal may be no more than one test's own business."""
+    if not run.forbidden or TestOutcome.PASSED in (run.tests or {}).values():
+        return ""
+    folder = json.dumps(str(Path(run.forbidden).parent), ensure_ascii=False)
+    return (
+        f"The sandbox forbids writing {run.forbidden}. If that is meant, allow it in "
+        f"midwatch.toml:\n\n    [sandbox]\n    write = [{folder}]"
+    )
+
+
 def _cannot_run(run: CommandRun, settings: Settings) -> str:
     signs = filter(None, (each.signs.no_runner for each in ALL))
     no_runner = run.tests is None and any(re.search(s, run.output, re.MULTILINE) for s in signs)
@@ -92,6 +103,8 @@ def _cannot_run(run: CommandRun, settings: Settings) -> str:
     slow_setup = run.problem is Problem.SETUP and run.seconds >= settings.limits.check_time
     if run.problem is Problem.TIMEOUT or slow_setup:
         return "Raise `check_time` under [limits] in midwatch.toml, or choose a quicker command."
+    if run.problem is Problem.MEMORY:
+        return "Raise `memory` under [limits] in midwatch.toml, or run less at once."
     if run.problem is Problem.SETUP:
         return "Correct `setup` in midwatch.toml: it must work in a fresh checkout."
     if run.problem is Problem.REPORT:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from midwatch.core.comparison import Report
+from midwatch.core.locations import Location
 from midwatch.core.settings import Preparation
 from midwatch.git.worktree import Worktree
 
@@ -53,6 +54,11 @@ class Installed(NamedTuple):
     programs: str = ""  # goes first on PATH
     places: Sequence[str] = ()  # globs inside a folder, where {} is a dependency's name
     caches: Sequence[str] = ()  # made from the source, so never kept from one commit to the next
+    # Patterns of what a tool builds and itself keeps true to the source. They stay, for speed.
+    builds: Sequence[str] = ()
+    # Where a program keeps packages. The sandbox leaves these open, if that program is installed.
+    user_caches: Sequence[tuple[str, Location]] = ()
+    credentials: Sequence[str] = ()  # for publishing, which the strict sandbox hides
 
 
 class Signs(NamedTuple):

@@ -1,6 +1,7 @@
 """The conventions that languages share, and the files of those that have no module."""
 
-from midwatch.ecosystems.ecosystem import Ecosystem, Files, Signs
+from midwatch.core.locations import Location
+from midwatch.ecosystems.ecosystem import Ecosystem, Files, Installed, Signs
 
 
 class Generic(Ecosystem):
@@ -27,6 +28,19 @@ class Generic(Ecosystem):
         manifests="""
             *.lock *-lock.json *-lock.yaml Gemfile composer.json pom.xml build.gradle* mix.exs
         """,
+    )
+    installed = Installed(
+        user_caches=[
+            ("", Location("~/.cache", "XDG_CACHE_HOME")),
+            ("sw_vers", Location("~/Library/Caches")),  # macOS
+            ("java", Location("~/.m2/repository")),
+            ("java", Location("~/.gradle", "GRADLE_USER_HOME")),
+            ("gem", Location("~/.gem", "GEM_HOME")),
+            ("bundle", Location("~/.bundle", "BUNDLE_USER_HOME")),
+            ("dotnet", Location("~/.nuget/packages", "NUGET_PACKAGES")),
+            ("mix", Location("~/.hex", "HEX_HOME")),
+            ("ccache", Location("~/.cache/ccache", "CCACHE_DIR")),
+        ]
     )
     signs = Signs(
         interpreter=r"(?:ba|z|da)?sh|ruby|perl|source|\.",

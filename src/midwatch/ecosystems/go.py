@@ -1,6 +1,7 @@
 """Go modules."""
 
-from midwatch.ecosystems.ecosystem import Detected, Ecosystem, Files, Project, Reporting
+from midwatch.core.locations import Location
+from midwatch.ecosystems.ecosystem import Detected, Ecosystem, Files, Installed, Project, Reporting
 
 
 class Go(Ecosystem):
@@ -11,6 +12,13 @@ class Go(Ecosystem):
         fixtures="testdata/",
         runner=".golangci.*",
         manifests="go.mod go.sum",
+    )
+    installed = Installed(
+        user_caches=[
+            ("go", Location("~/go", "GOPATH", "pkg")),
+            ("go", Location("~/.cache", "GOMODCACHE")),
+            ("go", Location("~/.cache/go-build", "GOCACHE")),
+        ]
     )
 
     def detect(self, project: Project) -> Detected | None:

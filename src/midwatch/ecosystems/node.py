@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from midwatch.core.locations import Location, in_data_home
 from midwatch.ecosystems import settings_files
 from midwatch.ecosystems.ecosystem import (
     Detected,
@@ -39,7 +40,17 @@ class Node(Ecosystem):
         mixed="package.json",
         manifests="package.json npm-shrinkwrap.json pnpm-workspace.yaml *.lockb",
     )
-    installed = Installed(["node_modules"], "node_modules/.bin", ["{}", ".bin/{}"])
+    installed = Installed(
+        folders=["node_modules"],
+        programs="node_modules/.bin",
+        places=["{}", ".bin/{}"],
+        user_caches=[
+            ("npm", Location("~/.npm", "npm_config_cache")),
+            ("pnpm", in_data_home("pnpm")),
+            ("yarn", Location("~/.yarn/berry", "YARN_GLOBAL_FOLDER")),
+            ("bun", Location("~/.bun", "BUN_INSTALL", "install/cache")),
+        ],
+    )
     signs = Signs(
         interpreter="node",
         missing=r"""Cannot find (?:module|package) ['"]?(\w[\w.-]*|@[\w./-]+)""",

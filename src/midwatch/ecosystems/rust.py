@@ -1,9 +1,29 @@
 """Rust, with Cargo."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from midwatch.core.locations import Location
+from midwatch.core.settings import Preparation
 from midwatch.ecosystems import settings_files
-from midwatch.ecosystems.ecosystem import Detected, Ecosystem, Files, MixedEdit, Project, Reporting
+from midwatch.ecosystems.ecosystem import (
+    Detected,
+    Ecosystem,
+    Files,
+    Installed,
+    MixedEdit,
+    Project,
+    Reporting,
+)
+from midwatch.git.worktree import Worktree
 
 _RUNNER_KEYS = "test lib.test lib.doctest lib.harness package.autotests profile.test lints"
+_BUILD_FOLDERS = {  # each variable, and the key that it overrides
+    "CARGO_TARGET_DIR": "target-dir",
+    "CARGO_BUILD_TARGET_DIR": "",
+    "CARGO_BUILD_BUILD_DIR": "build-dir",
+}
 _NEXTEST = 'cargo-nextest, and [profile.default.junit] path = "junit.xml" in its settings'
 
 
@@ -16,6 +36,15 @@ class Rust(Ecosystem):
         mixed="Cargo.toml",
         manifests="Cargo.toml Cargo.lock",
     )
+    installed = Installed(
+        # Cargo rebuilds these by the files' times. The programs beside them could outlive a target.
+        builds=[f"/target/*/{name}/" for name in (".fingerprint", "build", "deps", "incremental")],
+        credentials=["~/.cargo/credentials.toml"],
+        user_caches=[
+            ("cargo", Location("~/.cargo", "CARGO_HOME", "registry")),
+            ("cargo", Location("~/.cargo", "CARGO_HOME", "git")),
+        ],
+    )
 
     def detect(self, project: Project) -> Detected | None:
         if "Cargo.toml" not in project.files:
@@ -26,5 +55,29 @@ class Rust(Ecosystem):
         reporting = Reporting(nextest, "target/nextest/default/junit.xml", _NEXTEST)
         return Detected("Cargo", f"cargo test{members}", None, reporting)
 
+    def environment(
+        self, env: dict[str, str], worktree: Worktree, preparation: Preparation
+    ) -> dict[str, str]:
+        """Cargo takes two checkouts of a project for one, so they cannot share a target folder."""
+        shared = {name for name in _BUILD_FOLDERS if name in env}
+        home = Path(env.get("CARGO_HOME") or Path.home() / ".cargo")
+        for folder in (home, *(parent / ".cargo" for parent in worktree.path.parents)):
+            shared.update(_set_in(folder))
+        shared.update(_set_in(worktree.path / ".cargo", only_outside=True))
+        own = worktree.git_dir.path if preparation.wrapper else worktree.cache  # open to a wrapper
+        return env | dict.fromkeys(shared, str(own / "cargo"))
+
     def put_back(self, edit: MixedEdit) -> str:
         return settings_files.put_back_toml(edit.old or "", edit.new, _RUNNER_KEYS)
+
+
+def _set_in(folder: Path, *, only_outside: bool = False) -> Iterator[str]:
+    """The variables for the build folders that this folder's configuration sets."""
+    for path in (folder / "config.toml", folder / "config"):
+        with suppress(OSError, AttributeError):
+            build = settings_files.read_toml(path.read_text(errors="replace")).get("build", {})
+            for name, key in _BUILD_FOLDERS.items():
+                if (value := build.get(key)) and (
+                    not only_outside or value.startswith(("/", ".."))
+                ):
+                    yield name

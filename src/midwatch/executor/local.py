@@ -15,6 +15,7 @@ from midwatch.core.observations import Observation
 from midwatch.core.text import one_line
 from midwatch.errors import Obstacle
 from midwatch.keeper import journal
+from midwatch.keeper.confinement import fault_for
 from midwatch.keeper.order import JobFolder, Order, send
 from midwatch.system import crash
 from midwatch.system.home import Home
@@ -85,7 +86,8 @@ class LocalExecutor:
     def _fork_keeper(self, job: Job, offset: int, lock: int) -> None:
         env = self._envs.get(job.launch.agent.name, {}) if isinstance(job, TurnJob) else {}
         home = str(self._home.path)
-        order = msgspec.json.encode(Order(job, home, offset, dict(env), self._secrets, self._node))
+        about = dict(env), self._secrets, self._node, fault_for(job.preparation)
+        order = msgspec.json.encode(Order(job, home, offset, *about))
         try:
             send(self._orders(), order, lock)
         except ConnectionError:  # the fork server has died; the next call starts another

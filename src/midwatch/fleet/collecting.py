@@ -60,7 +60,7 @@ class Collector:
     def _keep(self, commit: str) -> None:
         assert isinstance(self.job, TurnJob)
         ref = capture_ref(self.job.fence.turn)
-        self.remote.repository.move(ref, commit, None, self._folder.path / "intent")
+        self.remote.repository.keep(ref, commit, self._folder.path / "intent")
 
     def _untaken(self, stop: Stop) -> None:
         journal = self._journal()
@@ -122,6 +122,6 @@ def _keep_late(remote: Remote, folder: JobFolder, key: str, stored: dict[RefKind
     told = "ignored, its node reported after the turn was lost"
     if commit := stored.get(RefKind.CAPTURE):
         ref = capture_ref(key.replace("/", "/late/", 1))
-        remote.repository.move(ref, commit, None, folder.path / "intent")
+        ref = remote.repository.keep(ref, commit, folder.path / "intent")
         told += f"; what it left is kept at {ref}"
     return told

@@ -22,10 +22,14 @@ from midwatch.fleet.node_home import GoalHome, NodeHome
 from midwatch.fleet.remote import RefKind, Remote
 from midwatch.fleet.wire import JobResult, Progress, Ticket
 from midwatch.git import included
+from midwatch.git.capture import peek
+from midwatch.git.command import GitError
 from midwatch.git.worktree import Worktree
 from midwatch.keeper import setup
 from midwatch.keeper.order import JobFolder
 from midwatch.system import crash, files
+
+_FETCHED = "refs/heads/fetched"
 
 
 class Hosting:
@@ -116,7 +120,9 @@ class Hosting:
             remote.take(ticket.key, [RefKind.START, *([RefKind.JOB] if ticket.parcel else [])])
             # With a ref to tell the remote of, the next fetch brings only what is new.
             intent = repository.git_dir / "midwatch.intent"
-            repository.move("refs/heads/fetched", ticket.commit, None, intent)
+            was = repository.refs(_FETCHED).get(_FETCHED, "")
+            with suppress(GitError):  # another job's commit serves as well
+                repository.move(_FETCHED, ticket.commit, was, intent)
         job: Job = ticket.job or json.decode(remote.unwrap(ticket.parcel), type=Job)
         return remote, job
 
@@ -142,7 +148,7 @@ class Hosting:
         repository, home = remote.repository, self._goal_home.home
         worktree = Worktree(repository, home.worktrees(job.goal) / job.worktree)
         never = included.find(Path(job.checkout), job.preparation.include, repository.git_dir)
-        tree = worktree.peek([*setup.load(worktree).made, *never])
+        tree = peek(worktree, [*setup.load(worktree).made, *never], Path(job.checkout))
         if tree != self._pushed_tree:
             commit = repository.snapshot(tree, job.launch.base, f"Work during {job.fence.turn}")
             remote.put(job.key, {RefKind.CAPTURE: commit})

@@ -15,10 +15,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from midwatch.agents import KNOWN
-from midwatch.config import agents
+from midwatch.config import agents, settings
 from midwatch.config.file import Config
 from midwatch.core.jobs import Job, TurnJob
-from midwatch.core.settings import Agent
+from midwatch.core.settings import Agent, Sandbox, SandboxLevel
 from midwatch.errors import InputError
 from midwatch.executor.local import LocalExecutor
 from midwatch.fleet import wire
@@ -40,7 +40,7 @@ class GoalHome:
         self.home, self.executor = home, executor
         self.worktrees = defaultdict[str, asyncio.Lock](asyncio.Lock)
         self.used_at = time.monotonic()
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         home.goal(goal).mkdir(parents=True, exist_ok=True)
         self._bell = Bell(home.bell(goal))
         asyncio.get_running_loop().add_reader(self._bell, self._rung)
@@ -48,7 +48,7 @@ class GoalHome:
     async def wait_for_change(self, seconds: float) -> None:
         """Wait until a keeper has written something, or so long."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._news.wait(), seconds)
+            await asyncio.wait_for(self._changed.wait(), seconds)
 
     def close(self) -> None:
         asyncio.get_running_loop().remove_reader(self._bell)
@@ -57,8 +57,8 @@ class GoalHome:
 
     def _rung(self) -> None:
         self._bell.clear()
-        self._news.set()
-        self._news.clear()
+        self._changed.set()
+        self._changed.clear()
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class NodeHome:
     agents: dict[str, Agent]  # by what each offers
     envs: dict[str, dict[str, str]]
     wrapper: list[str]
+    sandbox: Sandbox
     include_from: Path
 
     @classmethod
@@ -86,6 +87,7 @@ class NodeHome:
             {wire.offer_of(agent): agent for agent in found},
             {each: table.env for each, table in config.agents.items()},
             agents.wrapper(config, folder),
+            settings.sandbox(config),
             include_from.resolve() if include_from else path / "nothing",
         )
 
@@ -116,7 +118,7 @@ class NodeHome:
             git_dir=str(repository.git_dir),
             checkout=str(self.include_from),
             port=port,
-            preparation=replace(job.preparation, wrapper=wrapper),
+            preparation=replace(job.preparation, wrapper=wrapper, sandbox=self._sandbox_for(job)),
         )
         if not isinstance(job, TurnJob):
             return job
@@ -129,6 +131,17 @@ class NodeHome:
         if launch.node != self.name:
             launch = replace(launch, resume=None, session_cost=0)
         return replace(job, launch=replace(launch, agent=agent))
+
+    def _sandbox_for(self, job: Job) -> Sandbox:
+        """The node's owner may ask for a stricter level than the goal's, and for more paths."""
+        theirs, own = job.preparation.sandbox, self.sandbox
+        levels = [theirs.level, own.level] if own.required else [theirs.level]
+        return Sandbox(
+            max(levels, key=list(SandboxLevel).index),
+            theirs.required or own.required,
+            [*theirs.write, *own.write],
+            [*theirs.hide, *own.hide],
+        )
 
     def tidy(self, busy: set[str]) -> None:
         """Remove the files of goals that have sent nothing for days. Captures stay in git."""

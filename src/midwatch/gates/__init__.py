@@ -10,11 +10,13 @@ from midwatch.gates.gate import Gate
 from midwatch.gates.guard.gate import Guard
 from midwatch.gates.review import Review
 from midwatch.gates.scope import Scope
+from midwatch.gates.size import Size
 
 GATES: list[Gate] = [
     Conflicts(),
     Checks(),
     Scope(),
+    Size(),
     Credentials(),
     Guard(),
     Review(),

@@ -22,6 +22,10 @@ class Checks(Gate):
         answer = await check(request)
         if any(map(comparison.new_failures, answer.runs, base.runs)):
             answer = await check(request, confirm=True)  # before anyone is blamed
+        if _shares_a_failure(answer, base) and not await _failed_at_start_too(case, answer):
+            base = await check(before, confirm=True)  # or a flake there would excuse a real break
+            if any(map(comparison.new_failures, answer.runs, base.runs)):
+                answer = await check(request, confirm=True)
         excuses = await _excuses(case, base)
         faults = comparison.unexcused(answer.runs, *excuses)
         if request.input:  # a validator fails on the base as a matter of course: that is no excuse
@@ -61,21 +65,39 @@ def _need_conclusive(base: Answer, head: Revision) -> None:
         raise Obstacle(
             f"The checks no longer work on the branch itself, at {head.commit[:8]}: "
             f"{summary(stuck)}, {TRIES} times in a row. The work is kept. Fix what they need, or "
-            "raise `limits.check_time`, then answer retry.",
+            "raise the limit, then answer retry.",
             retry_after=600,
         )
 
 
 async def _excuses(case: Case, base: Answer) -> list[list[CommandRun]]:
     """The earlier runs whose failures this commit may share."""
-    goal, runner = case.goal, case.runner
+    goal = case.goal
     if not case.final:
         return [base.runs]
     if not goal.settings.allow_failing:
         return []
+    return [base.runs, await _runs_at_start(case)]
+
+
+def _shares_a_failure(answer: Answer, base: Answer) -> bool:
+    """Whether the commit would pass only by the excuse that the base fails too."""
+    fails = any(run.status is Status.FAILED for run in answer.runs)
+    return fails and not comparison.unexcused(answer.runs, base.runs)
+
+
+async def _failed_at_start_too(case: Case, answer: Answer) -> bool:
+    """Then it has failed twice without this change, and the base need not run again."""
+    if case.onto.commit == case.goal.start:
+        return False
+    return not comparison.unexcused(answer.runs, await _runs_at_start(case))
+
+
+async def _runs_at_start(case: Case) -> list[CommandRun]:
+    goal, runner = case.goal, case.runner
     start = Revision(goal.start, await runner.call(runner.repository.tree, goal.start))
     request = Request(start, goal.settings.checks, None, "checking the start")
-    return [base.runs, (await runner.check(request)).runs]
+    return (await runner.check(request, confirm=True)).runs
 
 
 def _newly_failing(

@@ -69,7 +69,6 @@ class Case:
     base_runs: list[CommandRun] = field(default_factory=list)  # the goal's checks on `onto`
     runs: list[CommandRun] = field(default_factory=list)  # those and the tasks', on `revision`
     check_ids: list[str] = field(default_factory=list)
-    _patches: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @property
     def task(self) -> str | None:
@@ -80,13 +79,6 @@ class Case:
     def task_checks(self) -> list[str]:
         tasks = (step.task for step in self.steps if step.task)
         return list(dict.fromkeys(command for task in tasks for command in task.checks))
-
-    async def added_and_removed(self, old: str, new: str) -> str:
-        """The patch without context lines."""
-        if old != new and (old, new) not in self._patches:
-            bare_patch = self.runner.repository.trees.bare_patch
-            self._patches[old, new] = await self.runner.call(bare_patch, old, new)
-        return self._patches.get((old, new), "")
 
     async def edits(self, step: Step, paths: Sequence[str]) -> Section:
         patch = self.runner.repository.trees.patch

@@ -13,6 +13,7 @@ from midwatch.core.text import one_line
 from midwatch.errors import InputError, Obstacle
 
 TIME_LIMIT = 600
+_LOCK_TIMEOUTS = ("core.filesRefLockTimeout", "core.packedRefsTimeout", "reftable.lockTimeout")
 
 _QUIET = (
     "core.hooksPath=/dev/null",
@@ -21,6 +22,8 @@ _QUIET = (
     "core.fsync=loose-object,reference",  # git's default leaves both to chance at a power cut
     # Git vouches for `batch` on macOS, and not on Linux.
     f"core.fsyncMethod={'batch' if sys.platform == 'darwin' else 'fsync'}",
+    # Another git may hold a lock for a moment. By default git waits a tenth of a second.
+    *(f"{key}=10000" for key in _LOCK_TIMEOUTS),
     "gc.auto=0",
     "maintenance.auto=false",
     "submodule.recurse=false",
@@ -28,7 +31,10 @@ _QUIET = (
     "log.showSignature=false",
 )
 # Set when Midwatch is started from a hook. They would aim every command at the operator's checkout.
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_LOCATING = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_CONFIG"),
+)
 IDENTITY = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")
@@ -75,8 +81,12 @@ class Git:
         allow: Sequence[int] | None = (0,),
         hold: int | None = None,
         time_limit: float = TIME_LIMIT,
+        limit: int | None = None,
     ) -> subprocess.CompletedProcess[bytes]:
-        """`allow` lists the exit codes that are no error. Git inherits the lock `hold`."""
+        """`allow` lists the exit codes that are no error. Git inherits the lock `hold`.
+
+        With `limit`, git is cut off after that many bytes of output.
+        """
         quiet = [word for setting in _QUIET for word in ("-c", setting)]
         try:
             process = _Process(
@@ -94,6 +104,10 @@ class Git:
             if error.filename == "git":
                 raise InputError("git is not on PATH. Install git 2.38 or later.") from None
             raise GitError(f"Cannot run git in {self.cwd}: {error.strerror}.") from None
+        if limit is not None:
+            with process:
+                assert process.stdout
+                return subprocess.CompletedProcess(args, 0, process.stdout.read(limit), b"")
         try:
             out, err = process.communicate(stdin or None, timeout=time_limit)
         except subprocess.TimeoutExpired:

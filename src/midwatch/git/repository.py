@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -31,18 +32,24 @@ class Size(Struct, frozen=True):
     removed: int
 
 
+def kept_names(ref: str, commit: str) -> tuple[str, str]:
+    """The names that `Repository.keep` tries."""
+    return ref, f"{ref}-{commit[:12]}"
+
+
 class Repository:
     def __init__(self, git_dir: Path) -> None:
         self.git_dir = git_dir
         self.git = Git(git_dir, [f"--git-dir={git_dir}"])
         self.trees = Trees(self.git)
         self._known_trees: dict[str, str] = {}
+        self._pinned: set[tuple[str, str]] = set()
 
     def branch(self, name: str) -> Branch | None:
         ref = f"refs/heads/{name}"
         if commit := self._plainly_at(ref):
             return Branch(commit, "")
-        listed = self.on_worktrees(
+        listed = self._on_worktrees(
             "for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", ref
         )
         for line in listed.splitlines():
@@ -64,11 +71,15 @@ class Repository:
         return commit if is_hash and not linked and f"ref: {ref}" not in named else None
 
     def checkouts(self) -> list[Path]:
-        """The main one and every linked worktree."""
-        fields = self.on_worktrees("worktree", "list", "--porcelain", "-z").split("\0")
-        return [Path(f.removeprefix("worktree ")) for f in fields if f.startswith("worktree ")]
+        """The main one, where it is in the usual place, and every linked worktree."""
+        found = [self.git_dir.parent] if self.git_dir.name == ".git" else []
+        for link in self.git_dir.glob("worktrees/*/gitdir"):
+            with suppress(OSError):
+                named = link.parent / os.fsdecode(link.read_bytes()).rstrip("\n")
+                found.append(named.parent.resolve())
+        return found
 
-    def on_worktrees(self, *args: str) -> str:
+    def _on_worktrees(self, *args: str) -> str:
         """Git dies if it reads a worktree that another process is just making or removing."""
         for pause in (0.05, 0.2, 1):
             try:
@@ -114,6 +125,20 @@ class Repository:
             head = self.snapshot(self.tree(head), work.base, "The rewritten branch")
         return self.merge_commits(head, work.commit)
 
+    def adds_to(self, ours: str, theirs: str) -> list[str]:
+        """The files that merging `theirs` would change. None, if `ours` has it in any form."""
+        if self.contains(ours, theirs):
+            return []
+        tree = self.git.run("merge-tree", "--write-tree", ours, theirs, allow=None).stdout
+        merged = tree.decode(errors="replace").partition("\n")[0] or theirs
+        return self.git.fields("diff-tree", "-r", "-z", "--name-only", ours, merged)
+
+    def named_in_trailers(self, key: str, tip: str, since: str) -> list[str]:
+        """The values of a trailer in the commits of `tip` that `since` lacks, oldest first."""
+        values = f"--format=%(trailers:key={key},valueonly)"
+        listing = ("rev-list", "--reverse", "--no-commit-header", values, tip, f"^{since}", "--")
+        return self.git.text(*listing).split()
+
     def merge_commits(self, ours: str, theirs: str) -> Merge:
         merged = self.git.run("merge-tree", "--write-tree", ours, theirs, allow=(0, 1))
         tree, *lines = merged.stdout.decode(errors="replace").splitlines()
@@ -142,7 +167,7 @@ class Repository:
         except GitError as error:
             if not signs:
                 raise
-            del self.config  # the remedy may be to change it
+            del self.config, self._settings  # the remedy may be to change it
             raise GitError(
                 f"The work is kept, but its commit cannot be signed ({error}). Unlock the key or "
                 f"unset commit.gpgSign, then {remedy}.",
@@ -161,10 +186,21 @@ class Repository:
 
     @cached_property
     def config(self) -> dict[str, str]:
-        entries = self.git.fields("config", "--list", "-z")
+        entries = [entry for _, entry in self._settings]
         entries.remove("core.hookspath\n/dev/null")  # Midwatch's own
         pairs = (entry.partition("\n") for entry in entries)
         return {key: value if newline else "true" for key, newline, value in pairs}
+
+    @property
+    def config_files(self) -> set[Path]:
+        """Those from which a setting comes."""
+        origins = (origin.partition("file:")[2] for origin, _ in self._settings)
+        return {self.git_dir / origin for origin in origins if origin}
+
+    @cached_property
+    def _settings(self) -> list[tuple[str, str]]:
+        fields = self.git.fields("config", "--list", "--show-origin", "-z")
+        return list(zip(fields[::2], fields[1::2], strict=True))
 
     @property
     def missing_identity(self) -> dict[str, str]:
@@ -175,8 +211,35 @@ class Repository:
 
         return {variable: value for variable, value in IDENTITY.items() if not is_set(variable)}
 
-    def move(self, ref: str, new: str, old: str | None, intent: Path) -> None:
-        """Compare and swap: `old` is what the ref must hold, "" for nothing, None for anything.
+    def keep(self, ref: str, commit: str, intent: Path) -> str:
+        """Make a ref for the commit, and give its name. No ref is ever overwritten.
+
+        A store that was restored from a backup hands out the names of later turns again.
+        """
+        for name in kept_names(ref, commit):
+            try:
+                self.move(name, commit, "", intent)
+            except GitError:
+                if (found := self.refs(name).get(name)) is None:
+                    raise
+                if found != commit:
+                    continue
+            return name
+        raise GitError(f"Cannot keep {commit[:8]}: {ref} is taken.")
+
+    def pin(self, goal: str, commit: str, intent: Path) -> None:
+        """Keep `git gc` from pruning a commit that only the store knows of."""
+        if (goal, commit) not in self._pinned:
+            self.keep(f"refs/midwatch/{goal}/pins/{commit[:16]}", commit, intent)
+            self._pinned.add((goal, commit))
+
+    def unpin(self, goal: str) -> None:
+        """For a goal that is forgotten before its first turn."""
+        deletions = "".join(f"delete {ref}\n" for ref in self.refs(f"refs/midwatch/{goal}/pins"))
+        self.git.run("update-ref", "--stdin", stdin=deletions.encode())
+
+    def move(self, ref: str, new: str, old: str, intent: Path) -> None:
+        """Compare and swap: `old` is what the ref must hold, or "" for nothing.
 
         Git inherits a lock on the file `intent`. Whoever gets that lock and finds the file not
         empty knows that an earlier git was killed, and which lock file it may have left behind.
@@ -185,8 +248,7 @@ class Repository:
             if unfinished := intent.read_text().split():
                 self._clear_lock(*unfinished)
             intent.write_text(f"{ref} {new}")
-            expected = [] if old is None else [old]
-            moved = self.git.run("update-ref", ref, new, *expected, hold=lock, allow=None)
+            moved = self.git.run("update-ref", ref, new, old, hold=lock, allow=None)
             if moved.returncode >= 0:
                 intent.write_text("")
             if moved.returncode:

@@ -2,13 +2,17 @@
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import chain
+from typing import IO, NamedTuple
 
 from midwatch.git.command import Git
 
 _LARGEST_TEXT = 2_000_000
+_PIECE = 1_000_000
+_OVERLAP = 5  # lines, so that what spans a few is whole in one piece
 
 
 class Blob(NamedTuple):
@@ -28,6 +32,14 @@ class FileChange(NamedTuple):
         return blob.path
 
 
+class Lines(NamedTuple):
+    """Some of the changed lines of one file. Each begins with a newline."""
+
+    path: str
+    added: str
+    removed: str
+
+
 class Trees:
     def __init__(self, git: Git) -> None:
         settings = ["--literal-pathspecs", "-c", "core.bigFileThreshold=20m"]
@@ -36,19 +48,49 @@ class Trees:
         self.paths = lru_cache(2)(self._paths)
         self.text_at = lru_cache(64)(self._text_at)
         self._compared: dict[tuple[str, str], list[FileChange]] = {}
+        self._small_patches: dict[tuple[str, str], list[Lines]] = {}
 
-    def changes(self, old: str, new: str) -> list[FileChange]:
-        if (known := self._compared.get((old, new))) is not None:
+    def changes(self, old: str, new: str, *, renames: bool = True) -> list[FileChange]:
+        if renames and (known := self._compared.get((old, new))) is not None:
             return known
-        return self._parsed(self._git.fields("diff-tree", "-r", "-z", "-M", old, new))
+        options = ["-M"] if renames else []
+        return self._parsed(self._git.fields("diff-tree", "-r", "-z", *options, old, new))
 
-    def bare_patch(self, old: str, new: str) -> str:
-        """Without context. The same call gives `changes`, which the guard asks for next."""
-        output = self._git.run("diff-tree", "-r", "-z", "-M", "--raw", "-U0", old, new).stdout
-        listed, _, patch = output.partition(b"\0\0")
-        changes = self._parsed(os.fsdecode(listed).split("\0") if listed else [])
-        self._compared = {(old, new): changes}
-        return patch.decode(errors="replace").rstrip("\n")
+    def lines(self, old: str, new: str) -> Iterator[Lines]:
+        """What the change adds and removes, in pieces of a bounded size.
+
+        The same git call gives `changes`, which the guard asks for next.
+        """
+        if old == new:
+            return
+        if (small := self._small_patches.get((old, new))) is not None:
+            yield from small
+            return
+        with self._spooled("diff-tree", "-r", "-z", "-M", "--raw", "-U0", old, new) as file:
+            is_small = os.fstat(file.fileno()).st_size < _PIECE
+            listed = bytearray()
+            while (line := file.readline()) and b"\0\0" not in line:
+                listed += line
+            last, _, first = line.partition(b"\0\0")
+            fields = os.fsdecode(bytes(listed + last)).split("\0") if line else []
+            self._compared = {(old, new): self._parsed(fields)}
+            pieces = _pieces(chain([first], file))
+            if is_small:
+                self._small_patches = {(old, new): (small := list(pieces))}
+            yield from pieces if small is None else small
+
+    def sizes(self, blobs: Sequence[Blob]) -> list[int]:
+        """In bytes. A submodule has none."""
+        ids = "".join(f"{blob.id}\n" for blob in blobs).encode()
+        said = self._git.text("cat-file", "--batch-check=%(objectsize)", stdin=ids) if ids else ""
+        return [int(line) if line.isdigit() else 0 for line in said.splitlines()]
+
+    @contextmanager
+    def _spooled(self, command: str, *args: str) -> Iterator[IO[bytes]]:
+        """Git's output in a file, since it may be larger than memory should be."""
+        with tempfile.NamedTemporaryFile(prefix="midwatch-") as file:
+            self._git.run(command, f"--output={file.name}", *args)
+            yield file
 
     @staticmethod
     def _parsed(listed: list[str]) -> list[FileChange]:
@@ -63,7 +105,10 @@ class Trees:
         return found
 
     def patch(self, old: str, new: str, paths: Sequence[str] = ()) -> str:
-        return self._git.text("diff-tree", "-r", "-M", "-p", "-U3", old, new, "--", *paths)
+        """Its beginning, if it is long."""
+        with self._spooled("diff-tree", "-r", "-M", "-p", "-U3", old, new, "--", *paths) as file:
+            text = file.read(_PIECE).decode(errors="replace")
+            return text.rstrip("\n") if not file.read(1) else text.rpartition("\n")[0]
 
     def text(self, blob: Blob | None) -> str:
         """Empty for what is no text of a readable size. `store` gives the same bytes back."""
@@ -100,6 +145,27 @@ class Trees:
         return self._read(f"{commit}:{path}") if path in self.paths(commit) else ""
 
     def _read(self, name: str) -> str:
-        data = self._git.run("cat-file", "blob", name, allow=None).stdout
+        data = self._git.run("cat-file", "blob", name, allow=None, limit=_LARGEST_TEXT + 1).stdout
         readable = len(data) <= _LARGEST_TEXT and b"\0" not in data
         return data.decode(errors="surrogateescape") if readable else ""
+
+
+def _pieces(patch: Iterable[bytes]) -> Iterator[Lines]:
+    path, in_hunks, size = "", False, 0
+    added, removed = list[str](), list[str]()
+    for data in chain(patch, [b"diff --git "]):
+        line = data.decode(errors="replace").removesuffix("\n")
+        ends_file = line.startswith("diff --git ")
+        if size and (ends_file or size > _PIECE):
+            yield Lines(path, "".join(added), "".join(removed))
+            added, removed, size = added[-_OVERLAP:], removed[-_OVERLAP:], 0
+            added, removed = ([x for x in kept if len(x) < 1_000] for kept in (added, removed))
+        if ends_file:
+            in_hunks, added, removed = False, [], []
+        elif line.startswith("@@"):
+            in_hunks = True
+        elif not in_hunks and line.startswith("+++ "):
+            path = line[4:].strip('"\t').removeprefix("b/")
+        elif in_hunks and line[:1] in ("+", "-"):
+            (added if line[0] == "+" else removed).append(f"\n{line[1:]}")
+            size += len(line) + 50  # a short line costs more than its text

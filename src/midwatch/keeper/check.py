@@ -23,7 +23,7 @@ def keep_check(job: CheckJob, workspace: Workspace, journal: Journal) -> None:
     except MidwatchError as error:
         give_up(job, journal, f"could not start: {error}", Problem.START)
         return
-    journal.add(workspace.started)
+    journal.add(workspace.started())
     journal.flush(ring=False)  # nothing waits for this
     if failed:
         detail = f"could not start, because `setup` {failed.detail}"
@@ -33,7 +33,8 @@ def keep_check(job: CheckJob, workspace: Workspace, journal: Journal) -> None:
         run = run_hooks(job.hooks, workspace, job.time_limit)
     else:
         run = CheckRun(list(_run_each(job, workspace)))
-    journal.add(Checked(replace(run, stopped=workspace.runner.halt() is not None)))
+    stopped = workspace.runner.halt() is not None
+    journal.add(Checked(replace(run, stopped=stopped, confinement=workspace.confinement)))
     journal.flush()
 
 

@@ -23,6 +23,7 @@ import msgspec
 from midwatch.errors import MidwatchError
 from midwatch.keeper.keep import keep
 from midwatch.keeper.order import JobFolder, Order, receive, send
+from midwatch.keeper.watchdog import Watchdog
 from midwatch.system.home import Home
 
 _MOST_IDLE = 2
@@ -76,7 +77,8 @@ def _fork(sockets: list[socket.socket], lock: int) -> socket.socket:
             os.close(lock)
             for inherited in (ours, *sockets):
                 inherited.close()
-            while (received := receive(theirs)) and _keep(*received) and _peak_memory() < limit:
+            watchdog = Watchdog()
+            while (order := receive(theirs)) and _keep(*order, watchdog) and _peak_memory() < limit:
                 theirs.send(b".")
         finally:
             os._exit(0)
@@ -84,14 +86,16 @@ def _fork(sockets: list[socket.socket], lock: int) -> socket.socket:
     return ours
 
 
-def _keep(data: bytes, lock: int) -> bool:
+def _keep(data: bytes, lock: int, watchdog: Watchdog) -> bool:
     """Run one order, and say whether this process can take another."""
     try:
         order = _decode(data)
-        errors = JobFolder(Home(Path(order.home)).job(order.job.key)).errors
-        with errors.open("wb") as log:
+        folder = JobFolder(Home(Path(order.home)).job(order.job.key))
+        with folder.errors.open("wb") as log:
             os.dup2(log.fileno(), 2)
+        watchdog.watch(folder, order.job.grace)
         clean = keep(order)
+        watchdog.release()
         os.close(lock)
         return clean
     except (MidwatchError, OSError) as error:

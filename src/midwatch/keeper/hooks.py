@@ -6,14 +6,13 @@ from msgspec.structs import replace
 
 from midwatch.core.jobs import Hooks
 from midwatch.core.verdicts import CheckRun, CommandRun, Status
-from midwatch.git.command import Git
-from midwatch.git.worktree import unstage_new
+from midwatch.git import capture
 from midwatch.keeper.workspace import Workspace
 
 
 def run_hooks(hooks: Hooks, workspace: Workspace, time_limit: float) -> CheckRun:
     """The candidate is staged in the worktree. What the hooks make of it is the result."""
-    git, message = Git(workspace.worktree.path), workspace.folder.scratch / "COMMIT_EDITMSG"
+    worktree, message = workspace.worktree, workspace.folder.scratch / "COMMIT_EDITMSG"
     message.write_text(hooks.message, encoding="utf-8")
     env = (
         workspace.environment()
@@ -21,7 +20,7 @@ def run_hooks(hooks: Hooks, workspace: Workspace, time_limit: float) -> CheckRun
         | {"GIT_EDITOR": ":"}
     )
 
-    candidate = git.text("write-tree")
+    candidate = worktree.git.text("write-tree")
 
     def hook(name: str, *args: str) -> CommandRun:
         argv = ["git", "-c", f"core.hooksPath={hooks.folder}", "hook", "run", "--ignore-missing"]
@@ -29,9 +28,9 @@ def run_hooks(hooks: Hooks, workspace: Workspace, time_limit: float) -> CheckRun
         return replace(run, command=f"{name} hook")
 
     def staged() -> str:
-        unstage_new(git, candidate, workspace.setup_files())  # a hook may `git add -A`
-        git.run("add", "-u")
-        return git.text("write-tree")
+        tree = capture.staged(worktree, candidate, workspace.setup_files(), workspace.kept)
+        worktree.hand_over()
+        return tree
 
     run, tree = hook("pre-commit"), staged()
     if run.status is Status.FAILED and tree != candidate:  # many fail in order to say "reformatted"

@@ -25,7 +25,7 @@ def keep(order: Order, *, at_terminal: bool = False) -> bool:
     unread = {type(observation.fact) for observation in journals.read(folder.journal, order.offset)}
     if unread & {Captured, Checked}:
         return True
-    with closing(ProcessRunner(folder, job.grace)) as runner:
+    with closing(ProcessRunner(folder, job.grace, job.memory)) as runner:
         runner.tree.end_survivors()
         workspace = Workspace(order, folder, runner)
         fence = job.fence if isinstance(job, TurnJob) else None

@@ -1,6 +1,7 @@
 """What the executor and a keeper share: the order that starts one, and the job's folder."""
 
 import os
+import signal
 import socket
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pathlib import Path
 from msgspec import DecodeError, Struct, json
 
 from midwatch.core.jobs import Halt, Job, Steer
-from midwatch.system import bell
+from midwatch.system import bell, processes
 
 # Every process of a job inherits this variable, set to the job's folder.
 MARKER = "MIDWATCH_JOB"
@@ -24,6 +25,7 @@ class Order(Struct, frozen=True):
     env: dict[str, str]  # the agent's, which is why an order is never written to disk
     secrets: list[tuple[str, str]]  # every agent's, to be masked
     node: str = ""  # this machine's name in a fleet
+    sandbox_fault: str = ""  # why the sandbox does not work here
 
 
 def send(to: socket.socket, order: bytes, lock: int) -> None:
@@ -69,6 +71,11 @@ class JobFolder:
         return self.path / "processes"
 
     @property
+    def keeper(self) -> Path:
+        """Names the keeper's process."""
+        return self.path / "keeper"
+
+    @property
     def errors(self) -> Path:
         return self.path / "keeper.log"
 
@@ -107,6 +114,8 @@ class JobFolder:
         with self.requests.open("ab") as file:
             file.write(line + b"\n")
         bell.ring(self.bell)
+        for keeper in processes.listed_in(self.keeper):
+            keeper.send(signal.SIGCONT)  # in case someone has suspended it
 
     def read_requests(self, skip: int = 0) -> list[Steer | Halt]:
         """All but the first few. A line that a crash tore is passed over."""

@@ -14,11 +14,12 @@ from typing import IO, NamedTuple
 from midwatch.core.jobs import Halt, Steer, Stop
 from midwatch.keeper.order import MARKER, JobFolder
 from midwatch.keeper.process_tree import ProcessTree
-from midwatch.system import crash
+from midwatch.system import crash, processes
 from midwatch.system.bell import Bell
 
 _CHUNK = 1 << 16
 _RECORD_EVERY = 2
+_FASTEST_GROWTH = 4e9  # bytes a second. Memory is looked at before that could use it up
 _HANDLED = (signal.SIGCHLD, signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
 
 
@@ -61,7 +62,9 @@ class Listener:
 class ProcessRunner:
     """Runs a job's processes one at a time, and obeys the requests in the job's folder."""
 
-    def __init__(self, folder: JobFolder, grace: float) -> None:
+    def __init__(self, folder: JobFolder, grace: float, memory: int | None) -> None:
+        processes.list_in(folder.keeper, filter(None, [processes.identify(os.getpid())]))
+        self.memory = memory or processes.machine_memory() // 2
         self.tree = ProcessTree(folder, grace)
         self._folder, self._grace = folder, grace
         self._halt: Halt | None = None
@@ -106,8 +109,13 @@ class ProcessRunner:
         listener: Listener,
         time_limit: float,
         step: crash.Step,
+        *,
+        monitored: bool = False,
     ) -> Termination:
-        """Returns when the process and all that it started have ended. OSError: it never began."""
+        """Returns when the process and all that it started have ended. OSError: it never began.
+
+        `monitored` says that the process only waits for the real one, as bubblewrap does.
+        """
         with crash.around(step):
             process = subprocess.Popen(
                 argv,
@@ -124,13 +132,15 @@ class ProcessRunner:
         try:
             self.tree.add_child(process.pid)
             listener.started()
-            stop = self._watch(process.pid, pipes, listener, time_limit)
+            stop = self._watch(process.pid, pipes, listener, time_limit, monitored)
         except OSError as error:  # the keeper's own trouble, such as a full disk
             raise RuntimeError(str(error)) from error
         finally:
             self.tree.end(hurry=lambda: bool((halt := self.halt()) and halt.kill))
         pipes.drain()
         code = self.tree.codes.pop(process.pid)
+        if monitored and code and code - 128 in signal.valid_signals():
+            code = 128 - code
         return Termination(-signal.SIGKILL if code is None else code, stop)
 
     def run_in_terminal(
@@ -154,10 +164,12 @@ class ProcessRunner:
             self.tree.end(hurry=lambda: bool((latest := self.halt()) and latest.kill))
         return Termination(self.tree.codes.pop(process.pid) or 0, halt.reason if halt else None)
 
-    def _watch(self, pid: int, pipes: "_Pipes", listener: Listener, limit: float) -> Stop | None:
+    def _watch(
+        self, pid: int, pipes: "_Pipes", listener: Listener, limit: float, monitored: bool
+    ) -> Stop | None:
         """Until the process exits or has to be killed. Stopping goes interrupt, TERM, KILL."""
         now = time.monotonic()  # it stands still while the machine sleeps
-        deadline, next_record = now + limit, now + 0.5
+        deadline, next_record = now + limit, now + min(_time_to_fill(self.memory), 0.5)
         stop: Stop | None = None
         signals = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
         next_signal = float("inf")
@@ -182,27 +194,37 @@ class ProcessRunner:
                 return stop
             if now >= next_signal:
                 next_signal = now + self._grace
-                self._signal(signals.pop(0), pid, None if finished else listener)
+                self._signal(signals.pop(0), pid, None if finished else listener, monitored)
             if now >= next_record:
-                next_record = now + _RECORD_EVERY
-                self.tree.record_descendants()
+                if (left := self.tree.memory_left(self.memory)) < 0:
+                    self.tree.end(hurry=lambda: True)
+                    return stop or Stop.MEMORY
+                next_record = time.monotonic() + _time_to_fill(left)
                 halt = self.halt()
                 continue  # that has cleared the bell, which may have rung for something else
-            wake = min(next_signal if stop else deadline, now + 1)
+            wake = min(next_signal if stop else deadline, next_record, now + 1)
             if pipes.pump(self._bell, max(wake - now, 0)):
                 halt = self.halt()
 
-    def _signal(self, number: signal.Signals, pid: int, listener: Listener | None) -> None:
-        if number is not signal.SIGINT:
-            for process in self.tree.members():
-                process.send(number)
-        elif not (listener and listener.interrupt()):
+    def _signal(
+        self, number: signal.Signals, pid: int, listener: Listener | None, monitored: bool
+    ) -> None:
+        """SIGINT is for the process's group. A monitor is spared: its end would end the job."""
+        if number is signal.SIGINT and listener and listener.interrupt():
+            return
+        for process in self.tree.members():
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(pid, number)  # safe: it is our child, and has not been waited for
+                is_meant = number is not signal.SIGINT or os.getpgid(process.pid) == pid
+                if is_meant and not (monitored and process.pid == pid):
+                    process.send(number)
 
     def _request_halt(self, halt: Halt) -> None:
         first = self._halt or halt
         self._halt = Halt(first.reason, first.kill or halt.kill)
+
+
+def _time_to_fill(memory: int) -> float:
+    return min(max(memory / _FASTEST_GROWTH, 0.1), _RECORD_EVERY)
 
 
 @contextmanager

@@ -26,12 +26,9 @@ class ProcessTree:
     def end_survivors(self) -> None:
         """End what an earlier keeper of this job left running."""
         if self._folder.processes.exists():
-            for line in self._folder.processes.read_text().splitlines():
-                pid, _, born = line.partition(" ")
-                if pid.isdigit():
-                    self._known.add(Process(int(pid), born))
+            self._known |= processes.listed_in(self._folder.processes)
             processes.end(self._survivors, self._grace)
-        self._folder.processes.write_text("")
+        processes.list_in(self._folder.processes, [])
 
     def add_child(self, pid: int) -> None:
         self.codes[pid] = None
@@ -40,6 +37,13 @@ class ProcessTree:
 
     def record_descendants(self) -> None:
         self._record(processes.descendants(os.getpid()))
+
+    def memory_left(self, limit: int) -> int:
+        members = processes.descendants(os.getpid())
+        self._record(members)
+        if (left := limit - processes.resident(members)) >= 0:
+            return left
+        return limit - processes.resident(members, exact=True)
 
     def reap(self) -> bool:
         """Wait for the children that have exited, and say whether any child is left."""
@@ -62,11 +66,10 @@ class ProcessTree:
 
     def _survivors(self) -> set[Process]:
         found = {process for process in self._known if process.alive}
-        found |= processes.marked(MARKER, str(self._folder.path))
+        found |= processes.marked(MARKER).get(str(self._folder.path), set())
         return found.union(*(processes.descendants(process.pid) for process in found))
 
     def _record(self, found: set[Process]) -> None:
         if not found <= self._known:
             self._known = found | {process for process in self._known if process.alive}
-            lines = "".join(f"{process.pid} {process.born}\n" for process in self._known)
-            self._folder.processes.write_text(lines)
+            processes.list_in(self._folder.processes, self._known)

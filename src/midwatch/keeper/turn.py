@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from midwatch.agents import DRIVERS
-from midwatch.agents.driver import Driver, Place
+from midwatch.agents.driver import Driver
 from midwatch.core.failures import Cause, Exit, ExitKind, Failure, Stage
 from midwatch.core.jobs import Steer, Stop, TurnJob, capture_ref
 from midwatch.core.observations import (
@@ -20,10 +20,13 @@ from midwatch.core.observations import (
     Reported,
 )
 from midwatch.core.results import Outcome, Role, WorkerResult
+from midwatch.core.settings import Confinement, Confiner
 from midwatch.core.states import DeliveryState
 from midwatch.core.verdicts import transcript
 from midwatch.errors import InputError, MidwatchError
 from midwatch.git import submodules
+from midwatch.git.capture import take
+from midwatch.keeper.agent_confinement import AgentConfinement
 from midwatch.keeper.journal import Journal
 from midwatch.keeper.output import Lines
 from midwatch.keeper.process import Listener
@@ -37,7 +40,8 @@ def keep_turn(job: TurnJob, workspace: Workspace, journal: Journal, env: dict[st
     launch = job.launch
     try:
         continuing = job.role is Role.WORKER and bool(launch.work or launch.resume)
-        failed = workspace.prepare(launch.base, launch.work or launch.base, pristine=not continuing)
+        content, task = launch.work or launch.base, job.task if job.role is Role.WORKER else None
+        failed = workspace.prepare(launch.base, content, pristine=not continuing, task=task)
     except MidwatchError as error:
         not_launched(job, journal, Failed(Failure(Cause.UNKNOWN, Stage.SETUP, str(error))))
         return
@@ -54,10 +58,12 @@ def keep_turn(job: TurnJob, workspace: Workspace, journal: Journal, env: dict[st
     worktree, scratch = workspace.worktree.path, workspace.folder.scratch
     brief, result = scratch / "brief.md", scratch / "result.json"
     brief.write_text(job.brief, encoding="utf-8")
-    driver = DRIVERS[launch.agent.kind](job, Place(str(worktree), str(brief), os.geteuid() == 0))
+    env = workspace.environment() | env
+    confined = AgentConfinement(job, workspace, env)
+    driver = DRIVERS[launch.agent.kind](job, confined.place(brief))
     env = {
-        **workspace.environment(),
         **env,
+        **confined.env,
         **driver.env,
         "MIDWATCH_TASK": job.task,
         "MIDWATCH_TASK_TITLE": job.title,
@@ -67,17 +73,22 @@ def keep_turn(job: TurnJob, workspace: Workspace, journal: Journal, env: dict[st
         "MIDWATCH_RESULT": str(result),
     }
     if launch.attached:
-        _keep_attached(job, workspace, journal, driver, env)
+        _keep_attached(job, workspace, journal, driver, env, confined)
         return
-    argv = workspace.wrapped(driver.argv())
+    own = driver.argv()
     conversation = _Conversation(driver, journal, result)
-    journal.add(workspace.started)
+    journal.add(workspace.started(confined.confinement))
     journal.sync(folders=True)
     try:
-        step = crash.Step.SPAWN_AGENT
-        ending = workspace.runner.run(argv, worktree, env, conversation, launch.time_limit, step)
+        how = worktree, env, conversation, launch.time_limit, crash.Step.SPAWN_AGENT
+        monitored = confined.confinement.by is Confiner.BUBBLEWRAP
+        ending = workspace.runner.run(confined.around(own), *how, monitored=monitored)
     except OSError as error:
-        failure = Failure(Cause.UNKNOWN, Stage.LAUNCH, f"cannot start {argv[0]}: {error.strerror}")
+        failure = Failure(
+            Cause.UNKNOWN,
+            Stage.LAUNCH,
+            f"cannot start {error.filename or own[0]}: {error.strerror}",
+        )
         not_launched(job, journal, Failed(failure))
         return
     conversation.close()
@@ -87,16 +98,22 @@ def keep_turn(job: TurnJob, workspace: Workspace, journal: Journal, env: dict[st
 
 
 def _keep_attached(
-    job: TurnJob, workspace: Workspace, journal: Journal, driver: Driver, env: dict[str, str]
+    job: TurnJob,
+    workspace: Workspace,
+    journal: Journal,
+    driver: Driver,
+    env: dict[str, str],
+    confined: AgentConfinement,
 ) -> None:
     """The operator's turn. What they hand back is a step, which lands if it passes."""
     own = driver.interactive_argv()
-    argv = workspace.wrapped(own) if own else [os.environ.get("SHELL") or "/bin/sh"]
-    journal.add(workspace.started)
+    argv = own or [os.environ.get("SHELL") or "/bin/sh"]
+    journal.add(workspace.started(confined.confinement if own else Confinement()))
     journal.sync(folders=True)
     env = {name: value for name, value in env.items() if name not in driver.env}
     try:
-        code, stop = workspace.runner.run_in_terminal(argv, workspace.worktree.path, env)
+        whole = confined.around(own) if own else argv
+        code, stop = workspace.runner.run_in_terminal(whole, workspace.worktree.path, env)
     except (FileNotFoundError, PermissionError) as error:
         not_launched(job, journal, Exited(Exit(ExitKind.REQUESTED_STOP, stop=Stop.OPERATOR)))
         raise InputError(f"Cannot start {argv[0]}: {error.strerror}.") from None
@@ -117,7 +134,7 @@ def capture(job: TurnJob, workspace: Workspace, journal: Journal) -> None:
     halt = workspace.runner.halt()
     if halt and halt.reason is Stop.OPERATOR and not repository.git_dir.is_dir():
         # There is nowhere to commit to, and the operator wants an end. Keep the files as they are.
-        kept = workspace.home.goal(job.goal) / f"kept-{workspace.folder.path.name}"
+        kept = workspace.kept
         if worktree.path.is_dir():
             worktree.path.rename(kept)
         journal.add(Captured(None, notes=[f"The repository is gone. The files are in {kept}"]))
@@ -125,18 +142,22 @@ def capture(job: TurnJob, workspace: Workspace, journal: Journal) -> None:
         return
     base_tree = launch.base_tree or repository.tree(launch.base)
     start_tree = repository.tree(launch.work) if launch.work else base_tree
-    if worktree.path.is_dir():
-        rescued = list(
-            submodules.rescue(worktree.git, workspace.checkout, capture_ref(job.fence.turn))
+    ref, checkout = capture_ref(job.fence.turn), workspace.checkout
+    if worktree.exists:
+        worktree.unlock()
+        rescued = list(submodules.rescue(worktree.git, checkout, ref))
+        never = workspace.setup_files()
+        tree, notes, fault = take(
+            worktree, launch.base, start_tree, never, workspace.kept, checkout
         )
-        tree, notes = worktree.capture(launch.base, workspace.setup_files())
         notes += rescued
     else:
-        tree, notes = start_tree, ["The worktree was deleted, and that turn's edits with it."]
+        tree, fault = start_tree, ""
+        notes = ["The worktree was deleted, and that turn's edits with it."]
     commit = repository.snapshot(tree, launch.base, f"Work after turn {job.fence.turn}")
     with crash.around(crash.Step.CAPTURE):
-        repository.move(capture_ref(job.fence.turn), commit, None, workspace.folder.path / "intent")
-    journal.add(Captured(commit, tree, tree != start_tree, tree == base_tree, notes))
+        repository.keep(ref, commit, workspace.folder.path / "intent")
+    journal.add(Captured(commit, tree, tree != start_tree, tree == base_tree, notes, fault))
     journal.sync()
 
 
@@ -160,9 +181,9 @@ class _Conversation(Listener):
         self._driver.begin()
 
     def output(self, data: bytes, *, error: bool) -> None:
-        take = self._driver.error_line if error else self._driver.line
+        handle = self._driver.error_line if error else self._driver.line
         for line in (self._err if error else self._out).feed(data):
-            take(line)
+            handle(line)
 
     def steer(self, steer: Steer) -> None:
         self._driver.steer(steer)
@@ -190,9 +211,9 @@ class _Conversation(Listener):
         return self._driver.finished
 
     def close(self) -> None:
-        for lines, take in ((self._out, self._driver.line), (self._err, self._driver.error_line)):
+        for lines, handle in ((self._out, self._driver.line), (self._err, self._driver.error_line)):
             if rest := lines.rest():
-                take(rest)
+                handle(rest)
         self._poll_result_file()
         self._next_poll = float("inf")
 

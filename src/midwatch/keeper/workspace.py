@@ -1,31 +1,35 @@
 """A job's workspace: its worktree, set up, and the environment that its commands run in."""
 
-import hashlib
 import os
 import signal
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from midwatch.core import durations
+from midwatch.core import durations, sizes
 from midwatch.core.jobs import Stop
 from midwatch.core.observations import Started
 from midwatch.core.secrets import Masker
+from midwatch.core.settings import Confinement, Confiner
 from midwatch.core.verdicts import CommandRun, Problem, Status
 from midwatch.ecosystems import ALL
 from midwatch.ecosystems.ecosystem import put_first
 from midwatch.git import command as git
 from midwatch.git import included, submodules
 from midwatch.git.repository import Repository
-from midwatch.git.worktree import Worktree
+from midwatch.git.worktree import Worktree, pattern
 from midwatch.keeper import setup
+from midwatch.keeper.confinement import Policy, forbidden_write, planned
 from midwatch.keeper.order import JobFolder, Order
 from midwatch.keeper.output import HeadAndTail
 from midwatch.keeper.process import ProcessRunner, Termination
 from midwatch.keeper.setup import SetupState
+from midwatch.system import sandbox
 from midwatch.system.crash import Step
 from midwatch.system.home import Home
+from midwatch.system.sandbox import Rule
 
+_BUILDS = [each for ecosystem in ALL for each in ecosystem.installed.builds]
 _KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
@@ -36,39 +40,70 @@ class Workspace:
         self.folder, self.runner = folder, runner
         repository = Repository(Path(job.git_dir))
         self.worktree = Worktree(repository, self.home.worktrees(job.goal) / job.worktree)
-        self.started = Started(str(self.worktree.path), order.node)
+        self._node, self._sandbox_fault = order.node, order.sandbox_fault
+        self.confinement = Confinement()  # known once it is prepared
+        # A node has a home for each goal, inside its own.
+        whole_home = Home.find().path if order.node else self.home.path
+        self.policy = Policy(
+            job.preparation, self.worktree, folder.scratch, self.checkout, whole_home
+        )
+        self.kept = self.home.goal(job.goal) / f"kept-{folder.path.name}"
         self.included = included.find(self.checkout, job.preparation.include, repository.git_dir)
         theirs = included.variables(self.checkout, self.included)
         self.masker = Masker([*os.environ.items(), *order.secrets, *theirs], job.public)
 
-    def prepare(self, head: str, content: str, *, pristine: bool) -> CommandRun | None:
+    @property
+    def is_sandboxed(self) -> bool:
+        return self.confinement.by is sandbox.CONFINER
+
+    def started(self, confinement: Confinement | None = None) -> Started:
+        return Started(str(self.worktree.path), self._node, confinement or self.confinement)
+
+    def prepare(
+        self, head: str, content: str, *, pristine: bool, task: str | None = None
+    ) -> CommandRun | None:
         """Check `content` out and set it up. Gives the run of `setup`, if that failed.
 
         A pristine worktree keeps no ignored file but the `include` files and what `setup` made.
         """
         worktree, command = self.worktree, self.job.preparation.setup
+        self.confinement = planned(self.job.preparation, self._sandbox_fault)
         self.folder.scratch.mkdir(exist_ok=True)
-        if worktree.admin is None:
-            name = hashlib.sha256(self.job.git_dir.encode()).hexdigest()[:16]
-            worktree.create(head, self.home.path / "locks" / name)
+        worktree.open(head, task)
         for ecosystem in ALL:
             ecosystem.prepare(worktree, self.job.preparation)
         last = setup.load(worktree) if command else SetupState()
-        self._check_out(head, content, last.made, pristine)
+        self._check_out(content, last.made, pristine)
         if command is None:
             return None
         inputs = setup.inputs(worktree, command)
-        if inputs == last.inputs and all(os.path.lexists(worktree.path / p) for p in last.made):
-            return None
-        # From nothing, or a dependency that the commit has dropped would still be installed.
+        if inputs != last.inputs or not all(os.path.lexists(worktree.path / p) for p in last.made):
+            # From nothing, or a dependency that the commit has dropped would still be installed.
+            return self._set_up(command, content, SetupState(inputs, [], []))
+        if setup.sources(worktree, last.read) != last.sources:
+            installs = list(filter(setup.is_install, last.made))
+            return self._set_up(command, content, SetupState(inputs, installs, last.read))
+        return None
+
+    def _set_up(self, command: str, content: str, kept: SetupState) -> CommandRun | None:
+        worktree = self.worktree
         setup.save(worktree, SetupState())
-        self._check_out(head, content, [], pristine=True)
+        self._check_out(content, kept.made, pristine=True)
+        watch = setup.ReadWatch(worktree)
         run = self.shell(command, self.job.setup_time)
+        read_now = watch.read()
         made = setup.made(worktree, self.included)
-        done = run.status is Status.PASSED
-        setup.save(worktree, SetupState(inputs if done else "", made))
-        self._check_out(head, content, made, pristine=True)  # it may have rewritten a lock file
-        return None if done else run
+        read: list[str] | None
+        if read_now is None:  # the file system does not tell
+            read = [] if all(map(setup.is_install, made)) else None
+        else:  # what a kept install came from counts, though it was not read this time
+            read = sorted({*read_now, *(kept.read or ())})
+        self._check_out(content, made, pristine=True)  # it may have rewritten a lock file
+        if run.status is not Status.PASSED:
+            setup.save(worktree, SetupState("", made))
+            return run
+        setup.save(worktree, SetupState(kept.inputs, made, read, setup.sources(worktree, read)))
+        return None
 
     def setup_files(self) -> list[str]:
         """What no commit may take in, whatever the worktree's .gitignore has come to say."""
@@ -82,17 +117,23 @@ class Workspace:
             "PWD": str(root),
             "MIDWATCH_GOAL": self.job.goal,
             "MIDWATCH_PORT": str(self.job.port),
+            # Should .git be deleted, git must not find some repository further up.
+            "GIT_CEILING_DIRECTORIES": str(root.parent),
         }
         for ecosystem in ALL:
             env = ecosystem.environment(env, self.worktree, preparation)
             if preparation.setup and ecosystem.installed.programs:
                 env = put_first(env, "PATH", [root / ecosystem.installed.programs])
-        return env
+        return self.policy.environment(env) if self.is_sandboxed else env
 
-    def wrapped(self, argv: Sequence[str]) -> list[str]:
-        """The command line inside the configured `wrapper`."""
+    def confined(self, argv: Sequence[str], rules: Callable[[], list[Rule]]) -> list[str]:
+        """The command line inside the sandbox, or else the configured `wrapper`."""
+        if self.is_sandboxed:
+            return [*sandbox.prefix(rules()), *argv]
         places = {"worktree": self.worktree.path, "scratch": self.folder.scratch}
         wrapper = list(self.job.preparation.wrapper)
+        if "{git_dir}/worktrees" in wrapper:  # as was needed while these were linked worktrees
+            Path(self.job.git_dir, "worktrees").mkdir(exist_ok=True)
         for name, path in (places | {"git_dir": Path(self.job.git_dir)}).items():
             wrapper = [word.replace(f"{{{name}}}", str(path)) for word in wrapper]
         return [*wrapper, *argv]
@@ -105,20 +146,31 @@ class Workspace:
         env: Mapping[str, str] | None = None,
     ) -> CommandRun:
         output, env, started = output or HeadAndTail(), env or self.environment(), time.monotonic()
-        argv, path = self.wrapped(["/bin/sh", "-c", f"exec 2>&1\n{command}"]), self.worktree.path
+        argv = self.confined(
+            ["/bin/sh", "-c", f"exec 2>&1\n{command}"], lambda: self.policy.rules(env)
+        )
+        how = argv, self.worktree.path, env, output, time_limit, Step.SPAWN_CHECK
         try:
-            ended = self.runner.run(argv, path, env, output, time_limit, Step.SPAWN_CHECK)
+            ended = self.runner.run(*how, monitored=self.confinement.by is Confiner.BUBBLEWRAP)
         except OSError as error:
             return not_started(command, error)
-        status, detail, problem = _interpret(ended, time_limit)
-        seconds = time.monotonic() - started
-        return CommandRun(command, status, detail, seconds, output.text(), problem=problem)
+        status, detail, problem = _interpret(ended, time_limit, self.runner.memory)
+        seconds, text, forbidden = time.monotonic() - started, output.text(), ""
+        if (
+            self.is_sandboxed
+            and status is not Status.PASSED
+            and (forbidden := forbidden_write(text))
+        ):
+            detail += f"; the sandbox forbids writing {forbidden}, unless `sandbox.write` lists it"
+        return CommandRun(
+            command, status, detail, seconds, text, problem=problem, forbidden=forbidden
+        )
 
-    def _check_out(self, head: str, content: str, made: list[str], pristine: bool) -> None:
+    def _check_out(self, content: str, made: list[str], pristine: bool) -> None:
         worktree = self.worktree
         if self.job.preparation.setup or self.included:
             worktree.exclude([*made, *self.included])
-        worktree.show(head, content, made if pristine else None)
+        worktree.show(content, [*map(pattern, made), *_BUILDS] if pristine else None)
         submodules.populate(worktree.git, self.checkout)
         self.included = worktree.not_tracked(self.included)
         setup.copy_in(worktree, self.checkout, self.included)
@@ -129,10 +181,15 @@ def not_started(command: str, why: Exception) -> CommandRun:
     return CommandRun(command, Status.INCONCLUSIVE, detail, problem=Problem.START)
 
 
-def _interpret(ended: Termination, time_limit: float) -> tuple[Status, str, Problem | None]:
+def _interpret(
+    ended: Termination, time_limit: float, memory: int
+) -> tuple[Status, str, Problem | None]:
     code = ended.code
     if ended.stop is Stop.DEADLINE:
         return Status.INCONCLUSIVE, f"timed out after {durations.show(time_limit)}", Problem.TIMEOUT
+    if ended.stop is Stop.MEMORY:
+        detail = f"was stopped for using over {sizes.show(memory)} of memory (`limits.memory`)"
+        return Status.INCONCLUSIVE, detail, Problem.MEMORY
     if ended.stop:
         return Status.INCONCLUSIVE, "was stopped", Problem.KILLED
     if code in (126, 127):

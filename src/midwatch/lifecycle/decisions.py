@@ -66,7 +66,10 @@ def decide(
         counts = spent = Counts()
     elif turn.role is not Role.WORKER:  # they are not meant to change or land anything
         spent = counts
-    if turn.claim is None:
+    if turn.capture and (fault := turn.capture.fault):
+        told = f"Your work cannot land, because {fault}. Fix the cause, and bring that back."
+        decision = _refuse(spent, f"refused: {fault}", told)
+    elif turn.claim is None:
         decision = _without_result(task, turn, counts, spent, now)
     elif candidate is None and not turn.lane and wants_candidate(task, turn.claim):
         decision = Decision(TaskState.READY, counts, _NO_VERDICT)  # cancelled, and since retried
@@ -185,6 +188,13 @@ def _without_result(task: Task, turn: Turn, counts: Counts, spent: Counts, now: 
             f"ran out of time after {limit}; the work is kept",
             f"Your last turn was stopped at its time limit of {limit}. Its edits are in the "
             "worktree. Take a smaller step, and report `progress` before time runs out.",
+        )
+    if stop is Stop.MEMORY:
+        return _refuse(
+            spent,
+            "stopped for using too much memory (`limits.memory`); the work is kept",
+            "Your last turn was stopped, because its processes together used too much memory. Its "
+            "edits are in the worktree. Look for a loop that never ends, or run less at once.",
         )
     if turn.failure:
         return _after_failure(task, turn, turn.failure, counts, spent, now)

@@ -94,7 +94,12 @@ class _Draft:
             case seen.Child():
                 self._child(fact)
             case seen.Started():
-                self._reach(Phase.STARTED, worktree=fact.worktree, node=fact.node)
+                self._reach(
+                    Phase.STARTED,
+                    worktree=fact.worktree,
+                    node=fact.node,
+                    confinement=fact.confinement,
+                )
                 if fact.node != turn.launch.node:  # the agent's history stayed on the other one
                     session = store.sessions.get(turn.fence.session)
                     store.sessions.update(session, node=fact.node, handle=None, cost=0)
@@ -159,7 +164,10 @@ class _Draft:
                 work = Work(capture.commit, capture.tree, turn.launch.base)
             # A lane's work becomes the task's only when that lane is chosen.
             task = replace(task, work=work) if turn.lane else store.tasks.update(task, work=work)
-        if result and task.state is TaskState.RUNNING and wants_candidate(task, result):
+        for note in capture.notes:
+            store.log(turn.id, "notice", note)
+        is_wanted = task.state is TaskState.RUNNING and not capture.fault
+        if result and is_wanted and wants_candidate(task, result):
             candidate = Candidate(
                 id=store.candidates.next_id(task.id),
                 goal=task.goal,

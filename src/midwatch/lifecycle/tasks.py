@@ -41,6 +41,14 @@ def cancel(store: Store, task: Task, *, quietly: bool = False) -> None:
         say_what_it_blocks(store, related)
 
 
+def lose_work(store: Store, task: Task) -> None:
+    """What it landed is no longer on the branch, so it does not count as done."""
+    note = "its work was taken off the branch"
+    store.log(task.id, "notice", note)
+    if task.state is TaskState.DONE:
+        store.tasks.update(task, state=TaskState.CANCELLED, note=note)
+
+
 def retry(store: Store, task: Task, *, recheck: bool) -> None:
     """Reset the counts and wake the task. With `recheck`, refused work gets another check first."""
     questions.withdraw(store, task.goal, task.id)

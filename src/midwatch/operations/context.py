@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from msgspec import json
+
+from midwatch.core.jobs import Halt
 from midwatch.core.records import Goal, Question, Task, Turn
 from midwatch.core.states import GoalState
 from midwatch.core.text import one_line, plain, some
 from midwatch.errors import InputError, NotFound
 from midwatch.git.checkout import Checkout
-from midwatch.keeper.order import MARKER
+from midwatch.keeper.order import MARKER, JobFolder
 from midwatch.store.store import Store, opened
 from midwatch.system import bell
 from midwatch.system.crash import Step
@@ -93,7 +96,10 @@ class Context:
         self.refuse_inside_turn()
         with self.store.transaction(step):
             yield
-        bell.ring(self.home.bell(goal))
+        if bell.ring(self.home.bell(goal)):  # it may be suspended, and stopping cannot wait for it
+            for live in self.store.jobs.of(goal):
+                if live.stop and not live.job.fleet:
+                    JobFolder(self.home.job(live.id)).add_request(json.encode(Halt(live.stop)))
 
     def refuse_inside_turn(self) -> None:
         if Path(os.environ.get(MARKER, "")).is_relative_to(self.home.path):

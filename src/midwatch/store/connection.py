@@ -1,5 +1,6 @@
 """Opening the store's file: refusing a foreign or newer one, and migrating an older one."""
 
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -18,7 +19,7 @@ StoreError = sqlite3.Error
 
 def connect(path: Path | None) -> sqlite3.Connection:
     """`None` gives an empty store in memory, for reading before anything is stored."""
-    db = sqlite3.connect(path or ":memory:", isolation_level=None, timeout=60)
+    db = sqlite3.connect(_address(path), isolation_level=None, timeout=60, uri=True)
     try:
         version = _version(db, path)
         db.execute("PRAGMA synchronous = FULL")
@@ -35,6 +36,15 @@ def connect(path: Path | None) -> sqlite3.Connection:
         with closing(db):
             raise
     return db
+
+
+def _address(path: Path | None) -> str:
+    """Inside the sandbox SQLite cannot make its log. With no log, nobody has the store open."""
+    if path is None:
+        return ":memory:"
+    is_mounted_read_only = os.statvfs(path.parent).f_flag & os.ST_RDONLY
+    is_still = is_mounted_read_only and not path.with_name(f"{path.name}-wal").exists()
+    return path.as_uri() + ("?immutable=1" if is_still else "")
 
 
 def explain(error: sqlite3.Error, path: Path) -> InputError | None:

@@ -33,6 +33,7 @@ class Questions(GoalTable[Question]):
         same = "goal = ? AND key = ? AND id != ? ORDER BY rowid DESC"
         return self._first(same, question.goal, question.key, question.id)
 
-    def is_approved(self, goal: str, subject: str) -> bool:
-        approval = "goal = ? AND topic = 'obstacle' AND answer = 'approve' AND subject = ?"
-        return self._any(approval, goal, subject)
+    def answer_on(self, goal: str, subject: str) -> Question | None:
+        """The latest answer to an obstacle with this subject."""
+        about = "goal = ? AND topic = 'obstacle' AND answer NOT NULL AND subject = ?"
+        return self._first(f"{about} ORDER BY rowid DESC", goal, subject)

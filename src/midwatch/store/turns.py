@@ -44,6 +44,7 @@ class Review(NamedTuple):
 class Turns(GoalTable[Turn]):
     _name, _record = "turns", Turn
     _json = (
+        "confinement",
         *("fence", "launch", "reviews", "children", "usage"),
         *("result", "failure", "exit", "capture"),
     )

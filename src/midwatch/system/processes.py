@@ -14,6 +14,7 @@ from typing import NamedTuple
 import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36
+_GONE = (psutil.Error, OSError, SystemError)  # the last on macOS, for some of its own processes
 _libc = ctypes.CDLL(None)
 
 
@@ -41,7 +42,7 @@ def identify(pid: int) -> Process | None:
         process = psutil.Process(pid)
         dead = process.status() == psutil.STATUS_ZOMBIE
         return None if dead else Process(pid, str(process.create_time()))
-    except (OSError, ValueError, psutil.Error):
+    except (*_GONE, ValueError):
         return None
 
 
@@ -53,18 +54,52 @@ def adopt_orphans() -> bool:
 def descendants(pid: int) -> set[Process]:
     try:
         return _identified(child.pid for child in psutil.Process(pid).children(recursive=True))
-    except psutil.Error:
+    except _GONE:
         return set()
 
 
-def marked(variable: str, value: str) -> set[Process]:
-    """The other processes that inherited this variable, wherever they have moved since."""
-    found = []
+def marked(variable: str) -> dict[str, set[Process]]:
+    """The other processes that inherited this variable, wherever they have moved, by its value."""
+    found: dict[str, set[Process]] = {}
     for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            if pid != os.getpid() and psutil.Process(pid).environ().get(variable) == value:
-                found.append(pid)
-    return _identified(found)
+        with suppress(*_GONE):
+            if pid != os.getpid() and (value := psutil.Process(pid).environ().get(variable)):
+                found.setdefault(value, set()).update(_identified([pid]))
+    return found
+
+
+def listed_in(path: Path) -> set[Process]:
+    with suppress(OSError):
+        pairs = (line.partition(" ") for line in path.read_text().splitlines())
+        return {Process(int(pid), born) for pid, _, born in pairs if pid.isdigit()}
+    return set()
+
+
+def list_in(path: Path, processes: Iterable[Process]) -> None:
+    with suppress(FileNotFoundError):  # its folder may be out of sight for a while
+        path.write_text("".join(f"{process.pid} {process.born}\n" for process in processes))
+
+
+def resident(processes: Iterable[Process], *, exact: bool = False) -> int:
+    """Their memory in bytes. `exact` is slow, and counts once what they share."""
+    total = 0
+    for pid, _ in processes:
+        with suppress(*_GONE):
+            process, size = psutil.Process(pid), None
+            with suppress(psutil.AccessDenied):
+                size = getattr(process.memory_full_info(), "pss", None) if exact else None
+            total += process.memory_info().rss if size is None else size
+    return total
+
+
+@cache
+def machine_memory() -> int:
+    """In a container, the container's."""
+    sizes = [int(psutil.virtual_memory().total)]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            sizes.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    return min(sizes)
 
 
 def end(find: Callable[[], set[Process]], grace: float, hurry: Callable[[], bool] = bool) -> None:

@@ -13,6 +13,7 @@ from midwatch.operations.reading.status import moment
 from midwatch.views import evidence, words
 from midwatch.views.evidence import Fact, stated
 from midwatch.wording.actions import describe_action
+from midwatch.wording.confinement import describe_confinement
 
 
 def task(of: TaskDetail) -> list[Fact]:
@@ -45,6 +46,8 @@ def turn(of: Receipt) -> list[Fact]:
             Fact("Fault", of.fault, True),
             Fact("Failure", of.failure.message if of.failure else "", True),
             Fact("Agent", who),
+            Fact("Confined", describe_confinement(of.confinement) if of.confinement else ""),
+            *(Fact("Captured", note) for note in of.left_out),
             Fact("Node", of.node or ""),
             Fact("Role", "the operator, attached" if launch.attached else role),
             Fact("Reviewed", ", ".join(map(words.short, of.reviewed))),

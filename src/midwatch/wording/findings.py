@@ -129,6 +129,9 @@ def _sentence(finding: Finding) -> str:
             return f"Failing as before: {_listed(both, 20)}"
         case Kind.OUTSIDE_SCOPE:
             return f"it changes {files}, outside its scope ({some(names)})"
+        case Kind.TOO_LARGE:
+            size, limit = (f"{figure / 1e6:,.0f} MB" for figure in finding.figures)
+            return f"it adds {size}, which is over the limit of {limit} for one change: {files}"
         case Kind.CREDENTIAL:
             return f"it adds what looks like a credential to {files}"
         case Kind.REPORT_MISSING:

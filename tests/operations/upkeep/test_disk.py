@@ -10,9 +10,8 @@ ASK = """echo mine > work; result '{"outcome": "question", "question": {"text": 
 
 
 def worktrees(project):
-    listed = len(project.git("worktree", "list").splitlines()) - 1
-    assert listed == len(list(project.home.glob("goals/*/worktrees/*/.git")))
-    return listed
+    assert len(project.git("worktree", "list").splitlines()) == 1
+    return len(list(project.home.glob("goals/*/worktrees/*/.git")))
 
 
 def test_worktrees_go_with_their_build_output_when_the_goal_is_done(project):

@@ -35,13 +35,10 @@ _GO_ON = (
 
 class AcpDriver(Driver):
     resumes = True
-    confinement = {  # noqa: RUF012
+    allows = {  # noqa: RUF012
         Permissions.READ_ONLY: "refused when it asks to edit or to run a command",
-        Permissions.WORKSPACE: (
-            "refused when it asks to edit outside its worktree; "
-            "its shell is confined only by `wrapper`"
-        ),
-        Permissions.FULL: "allowed all that it asks for; confined only by `wrapper`",
+        Permissions.WORKSPACE: "refused when it asks to edit outside its worktree",
+        Permissions.FULL: "allowed all that it asks for",
     }
     reporting = marked.REPORTING
     model_in_argv: ClassVar[bool] = False

@@ -6,6 +6,7 @@ import secrets
 from midwatch.agents.acp.driver import AcpDriver
 from midwatch.agents.driver import Place
 from midwatch.core.jobs import TurnJob
+from midwatch.core.locations import Location, in_data_home
 from midwatch.core.settings import Permissions
 
 
@@ -13,6 +14,7 @@ class GeminiDriver(AcpDriver):
     env = {"GEMINI_CLI_NO_RELAUNCH": "true"}  # noqa: RUF012  # or an idle parent stays in memory
     version_args = ("--version",)
     model_in_argv = True
+    state = (Location("~", "GEMINI_CLI_HOME", ".gemini"),)
     figures = ("tokens",)
 
     def __init__(self, job: TurnJob, place: Place) -> None:
@@ -32,8 +34,13 @@ class GeminiDriver(AcpDriver):
 
 
 class OpenCodeDriver(AcpDriver):
-    confinement = {  # noqa: RUF012
-        **AcpDriver.confinement,
+    state = (
+        in_data_home("opencode"),
+        Location("~/.local/state", "XDG_STATE_HOME", "opencode"),
+        Location("~/.config", "XDG_CONFIG_HOME", "opencode"),
+    )
+    allows = {  # noqa: RUF012
+        **AcpDriver.allows,
         Permissions.READ_ONLY: "it can read, and has no shell",
     }
     env = {"OPENCODE_DISABLE_AUTOUPDATE": "1"}  # noqa: RUF012

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from midwatch.core.comparison import name_of
+from midwatch.core.locations import Location, in_data_home
 from midwatch.core.settings import Preparation
 from midwatch.ecosystems import settings_files
 from midwatch.ecosystems.ecosystem import (
@@ -60,6 +61,14 @@ class Python(Ecosystem):
         programs=".venv/bin",
         places=["bin/{}", "lib/*/site-packages/{}", "lib/*/site-packages/{}[.-]*"],
         caches=["__pycache__/"],
+        credentials=["~/.pypirc"],
+        user_caches=[
+            ("", Location("~/.cache", "PIP_CACHE_DIR")),
+            ("uv", Location("~/.cache/uv", "UV_CACHE_DIR")),
+            ("uv", in_data_home("uv/python")),
+            ("poetry", Location("~/.cache/pypoetry", "POETRY_CACHE_DIR")),
+            ("tox", in_data_home("virtualenv")),
+        ],
     )
     signs = Signs(
         interpreter=r"python[\d.]*",
@@ -106,6 +115,9 @@ class Python(Ecosystem):
     ) -> dict[str, str]:
         if folders := [worktree.path / folder for folder in preparation.python_path]:
             env = put_first(env, "PYTHONPATH", [redirect.folder(worktree), *folders])
+        # Shared between commits, these would hold another one's code.
+        shared = ("PYTHONPYCACHEPREFIX", "UV_PROJECT_ENVIRONMENT")
+        env = {name: value for name, value in env.items() if name not in shared}
         if preparation.setup:  # Poetry would install this worktree into the operator's environment
             env = {name: value for name, value in env.items() if name != "VIRTUAL_ENV"}
         return env

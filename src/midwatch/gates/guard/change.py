@@ -15,6 +15,7 @@ from midwatch.gates.guard.renames import Edit, Renames
 from midwatch.git.trees import Blob, FileChange, Trees
 
 _MOST_FILES = 300  # that are read in search of a rename
+_MOST_TEXT = 10_000_000  # characters, of all those files
 
 
 class Change:
@@ -106,7 +107,7 @@ class Change:
     def _kind(self, path: str) -> Kind:
         top = path.partition("/")[0]
         for target in {path, top} & self._protection.reserved_paths:
-            if not any(f"{old}/".startswith(f"{target}/") for old in self._trees.paths(self.old)):
+            if target not in self._taken_paths:
                 return Kind.RUNNER
         return self._protection.kind(path)
 
@@ -138,14 +139,28 @@ class Change:
             return [(file.first_path, None)] if affects_checks else []
         moved_to = [(new.path, None)] if new and new.path != old.path else []
         if new is None:  # edited too much for git to see a move; two copies would clash
-            name = posixpath.basename(old.path)
-            added = [f.new.path for f in self._guarded if f.new and not f.old]
-            moved_to = [(path, None) for path in added if posixpath.basename(path) == name]
+            added = self._added_by_name.pop(posixpath.basename(old.path), [])
+            moved_to = [(path, None) for path in added]
         return [(old.path, old), *moved_to]
 
     def _written_by_goal(self, file: FileChange) -> bool:
         is_test = self._kind(file.first_path) in (Kind.TEST, Kind.FIXTURE)
         return is_test and (not file.old or self._authorship.wrote_file(file.first_path))
+
+    @cached_property
+    def _taken_paths(self) -> set[str]:
+        """Those of the reserved paths that were a file or a folder already."""
+        old = self._trees.paths(self.old)
+        reserved = self._protection.reserved_paths
+        return {r for r in reserved if r in old or any(p.startswith(f"{r}/") for p in old)}
+
+    @cached_property
+    def _added_by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for old, new in self._guarded:
+            if new and not old:
+                found.setdefault(posixpath.basename(new.path), []).append(new.path)
+        return found
 
     @cached_property
     def _modules(self) -> dict[str, list[str]]:
@@ -165,8 +180,10 @@ class Change:
         return Renames(self._edits(self.source), self._edits(self._guarded))
 
     def _edits(self, files: Sequence[FileChange]) -> list[Edit]:
-        text = self._trees.text
-        return [
-            Edit(f.old.path if f.old else "", f.new.path if f.new else "", text(f.old), text(f.new))
-            for f in files[:_MOST_FILES]
-        ]
+        text, edits, size = self._trees.text, [], 0
+        for old, new in files[:_MOST_FILES]:
+            edit = Edit(old.path if old else "", new.path if new else "", text(old), text(new))
+            if (size := size + len(edit.old) + len(edit.new)) > _MOST_TEXT:
+                break
+            edits.append(edit)
+        return edits

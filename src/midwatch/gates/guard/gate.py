@@ -21,6 +21,7 @@ from midwatch.gates.guard.change import Change
 from midwatch.gates.guard.offences import Offences, offences
 
 _MOST_NEW_TESTS = 200
+_SLACK = 5  # seconds
 
 
 class Guard(Gate):
@@ -171,7 +172,11 @@ class _Examination:
             return
         tree = await self._call(change.tests_alone)
         request = await self._request(tree, commands, "trying the new tests without the change")
-        answer = await self._case.runner.check(request._replace(only=tuple(names)))
+        # A test of a fix may well loop for ever on the old code.
+        limit = _SLACK + 2 * sum(run.seconds for run in self._runs)
+        answer = await self._case.runner.check(
+            request._replace(only=tuple(names), time_limit=limit)
+        )
         self._case.check_ids += answer.ids
         if any(run.status is Status.INCONCLUSIVE for run in answer.runs):
             self._note(Kind.NEW_TESTS_INCONCLUSIVE)

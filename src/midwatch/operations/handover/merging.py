@@ -35,6 +35,7 @@ class MergeEnd(StrEnum):
     NOTHING_LANDED = auto()
     CONFLICT = auto()
     IN_THE_WAY = auto()
+    BRINGS_BACK = auto()
     CHECKS_FAILED = auto()
     TARGET_MOVED = auto()
     NEEDS_APPROVAL = auto()
@@ -99,7 +100,7 @@ class _Merger:
         if tree == repository.tree(target.commit):  # also after a squash or a rebase
             has = f"{self._into} already has all of {goal.branch}."
             return self._end(MergeEnd.ALREADY_MERGED, has, 0, target.commit)
-        if stop := self._obstacle(tree):
+        if stop := self._brought_back(tree) or self._obstacle(tree):
             return stop
         if self._offer.unapproved:
             if not approves(self._offer):
@@ -143,6 +144,26 @@ class _Merger:
             return self._end(MergeEnd.IN_THE_WAY, f"{why} {how}", files=files)
         return None
 
+    def _brought_back(self, tree: str) -> Merged | None:
+        """The goal's branch still has the commits that the operator has dropped from theirs."""
+        goal, repository, ours = self._goal, self._repository, self._target.commit
+        had = [goal.merged_head] if goal.merged_into == self._into else []
+        if goal.origin == f"refs/heads/{self._target.branch}":
+            merges = ("--first-parent", "--merges", "--parents", f"{goal.start}..{goal.head}")
+            listed = repository.git.text("rev-list", *merges).splitlines()
+            had += [goal.start, *(line.split()[2] for line in listed)]
+        changed = {file.first_path for file in repository.trees.changes(ours, tree, renames=False)}
+        for commit in had:
+            if files := [plain(p) for p in repository.adds_to(ours, commit) if p in changed]:
+                why = (
+                    f"{self._into} had {commit[:8]} and no longer does, and this merge would bring "
+                    f"it back, in {some(files, 20)}. Take only the later work with "
+                    f"`git cherry-pick --first-parent --no-merges {had[0][:12]}..{goal.head[:12]}`"
+                    f", or all of it with `git merge {goal.head[:12]}`."
+                )
+                return self._end(MergeEnd.BRINGS_BACK, why, files=files)
+        return None
+
     def _commit(self, tree: str) -> str:
         goal, ours, repository = self._goal, self._target.commit, self._repository
         may_skip = repository.config.get("merge.ff", "").lower() not in ("false", "no", "off", "0")
@@ -179,15 +200,14 @@ class _Merger:
         runs = _runs(tried, goal, commit)
         if any(run.failing for run in runs):
             self._say("Running the failures again.")
-            again = _runs(tried, goal, commit)
-            if CheckRun(again).status is not Status.INCONCLUSIVE:
-                runs = [comparison.steadied(*pair)[0] for pair in zip(runs, again, strict=True)]
+            runs = _confirmed(tried, goal, commit, runs)
         faults = comparison.unexcused(runs)
         passes_everything = goal.state is GoalState.DONE and not goal.settings.allow_failing
         if passes_everything or CheckRun(runs).status is not Status.FAILED:
             return faults
         self._say("Checking whether both sides fail that already.")
-        sides = [_runs(tried, goal, side) for side in (goal.head, self._target.commit)]
+        both = (goal.head, self._target.commit)
+        sides = [_confirmed(tried, goal, side, _runs(tried, goal, side)) for side in both]
         if any(CheckRun(side).status is Status.INCONCLUSIVE for side in sides):
             return faults
         return comparison.unexcused(runs, *sides)
@@ -203,6 +223,15 @@ class _Merger:
             f"To have an agent fix that, run `midwatch sync {goal.id}` and "
             f"`midwatch run --goal {goal.id}`, then merge again."
         )
+
+
+def _confirmed(tried: Trial, goal: Goal, commit: str, runs: list[CommandRun]) -> list[CommandRun]:
+    """Less the failures that a second run does not repeat."""
+    if CheckRun(runs).status is Status.FAILED:
+        again = _runs(tried, goal, commit)
+        if CheckRun(again).status is not Status.INCONCLUSIVE:
+            return [comparison.steadied(*pair)[0] for pair in zip(runs, again, strict=True)]
+    return runs
 
 
 def _runs(tried: Trial, goal: Goal, commit: str) -> list[CommandRun]:

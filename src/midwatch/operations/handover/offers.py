@@ -7,7 +7,7 @@ from msgspec import Struct
 from midwatch.core.records import Goal
 from midwatch.core.settings import GuardMode
 from midwatch.core.states import GoalState
-from midwatch.core.text import count
+from midwatch.core.text import count, plain, some
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
 from midwatch.operations.context import Context
@@ -92,6 +92,16 @@ def is_spent(context: Context, goal: Goal) -> bool:
     return by_hand and goal.state is GoalState.DONE
 
 
+def has_moved(goal: Goal) -> bool:
+    """Whether someone has changed the branch of a finished goal whose work is not merged yet."""
+    if goal.state is not GoalState.DONE or goal.merged_head == goal.head:
+        return False
+    repository, ref = Repository(Path(goal.git_dir)), f"refs/heads/{goal.branch}"
+    if repository.refs(ref).get(ref) in (None, goal.head):
+        return False
+    return not repository.contains(goal.origin, goal.head)
+
+
 def _flagged(context: Context, goal: Goal) -> list[Flagged]:
     found = []
     for candidate in context.store.candidates.flagged(goal.id):
@@ -120,6 +130,16 @@ def _compare_with_branch(goal: Goal) -> list[str]:
     if not repository.contains(tip, goal.head):
         raise InputError(
             f"Someone rewrote {goal.branch}, and what it holds now is unchecked. Put it back with "
-            f"`git branch -f {goal.branch} {goal.head[:12]}`, or take it with git yourself."
+            f"`git branch -f {goal.branch} {goal.head[:12]}`, or have it checked with "
+            f"`midwatch run --goal {goal.id}`."
+        )
+    changed = {file.first_path for file in repository.trees.changes(goal.start, goal.head)}
+    later = [
+        blob.path for file in repository.trees.changes(goal.head, tip) for blob in file if blob
+    ]
+    if undone := sorted(changed.intersection(later)):  # a revert, perhaps, which must not be lost
+        raise InputError(
+            f"Someone's commits on {goal.branch} change the goal's work in {plain(some(undone))}, "
+            f"and are unchecked. `midwatch run --goal {goal.id}` checks them and takes them in."
         )
     return [f"The commits on {goal.branch} after {goal.head[:8]} are unchecked, and left out."]

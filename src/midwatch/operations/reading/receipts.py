@@ -10,6 +10,7 @@ from midwatch.core.jobs import Launch
 from midwatch.core.observations import Child
 from midwatch.core.records import Candidate, Turn
 from midwatch.core.results import Result, ReviewResult, Role
+from midwatch.core.settings import Confinement
 from midwatch.core.states import CandidateState, DeliveryState, Phase
 from midwatch.core.usage import Usage
 from midwatch.core.verdicts import CommandRun, Ruling
@@ -42,6 +43,7 @@ class CheckReceipt(Struct, frozen=True):
     commands: list[CommandRun]
     of_candidate: bool  # or else of a variant that the guard made, as with the original tests
     node: str | None  # of a fleet
+    confinement: Confinement | None
 
 
 class VerdictReceipt(Struct, frozen=True):
@@ -94,6 +96,8 @@ class Receipt(Struct, frozen=True):
     reviewed: list[str]  # for a reviewer's turn, the turns whose work it was shown
     reviews: list[ReviewReceipt]  # of a worker's turn
     node: str | None  # of a fleet
+    confinement: Confinement | None  # None until it has started
+    left_out: list[str]  # remarks on what its capture does not hold
 
 
 _RECOVERY = {
@@ -153,6 +157,8 @@ def receipt(store: Store, turn: Turn) -> Receipt:
         lane=turn.lane or None,
         children=turn.children,
         node=turn.node or None,
+        confinement=turn.confinement,
+        left_out=turn.capture.notes if turn.capture else [],
         reviewed=[c.turn for c in map(store.candidates.find, turn.reviews) if c and c.turn],
         reviews=[review for candidate in candidates for review in reviews_of(store, candidate)],
     )
@@ -184,6 +190,7 @@ def verdict_receipt(store: Store, candidate: Candidate) -> VerdictReceipt:
             c.run.commands,
             c.tree == found[0].tree,
             c.run.node,
+            c.run.confinement,
         )
         for c in found
         if c.run

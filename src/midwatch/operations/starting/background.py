@@ -27,8 +27,7 @@ def launch(context: Context, request: start.Request) -> Change:
 
     That controller rehearses it. A fault found then becomes a question.
     """
-    proposal = start.propose(context, request)[0]
-    start.carry_out(context, proposal)
+    proposal = start.carry_out(context, start.propose(context, request)[0])
     goal = proposal.goal
     if proposal.has_work:
         told = f"{'Started' if proposal.is_new else 'Resumed'} {goal.id} on {goal.branch}."

@@ -52,10 +52,11 @@ class Run:
     _next_tidy: float = 0
 
     def drive(self, *, wait: bool, on_tick: Callable[[], None] = lambda: None) -> Ending:
-        store, flushed = self.context.store, False
+        store, flushed, file = self.context.store, False, _identity(self.context.home.store)
         with self._listening(), kept_awake(), _as_failure(self.context):
             while len(self.signals) < 3:
                 before = store.writes, store.version()
+                self._notice_lost_store(file)
                 self._obey_signals()
                 for controller in self.controllers:
                     loop.tick(controller)
@@ -119,6 +120,15 @@ class Run:
         for goal in (controller.goal for controller in self.controllers):
             if not goal.state.open and not self.context.store.jobs.of(goal.id):
                 tidying.remove_worktrees(self.context.home, goal)
+
+    def _notice_lost_store(self, file: int | None) -> None:
+        """No command could reach this controller any more, so it stops as on SIGTERM."""
+        home = self.context.home
+        if not self.signals and _identity(home.store) != file and home.path.exists():
+            self.signals.append(signal.SIGTERM)
+            with self.context.store.transaction(Step.REQUEST_STOP):
+                told = f"{home.store} was deleted or replaced"
+                self.context.store.log(self.controllers[0].goal_id, "notice", told)
 
     def _obey_signals(self) -> None:
         """The first stops the jobs in good order, the second kills them, the third just leaves."""
@@ -191,6 +201,12 @@ def controlling(
                 notifier = Notifier(store, goal.id, controller.masker, notified, bell.ring)
                 run.notifiers.append(stack.enter_context(closing(notifier)))
         yield run
+
+
+def _identity(path: Path) -> int | None:
+    with suppress(OSError):
+        return path.stat().st_ino
+    return None
 
 
 def catch_up(context: Context, goal: str, *, winding_down: bool = False) -> None:

@@ -20,12 +20,12 @@ from midwatch.core.states import GoalState
 from midwatch.ecosystems.detect import Detected
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
-from midwatch.lifecycle import adding, questions
+from midwatch.lifecycle import adding, goals, questions
 from midwatch.notify import destinations
 from midwatch.operations.context import Context
-from midwatch.operations.handover.offers import is_spent
+from midwatch.operations.handover.offers import has_moved, is_spent
 from midwatch.operations.masking import with_public_values
-from midwatch.operations.starting import assigning, fleets, importing
+from midwatch.operations.starting import assigning, fleets, importing, sandboxing
 from midwatch.operations.starting.importing import Import, Listing
 from midwatch.operations.upkeep.tidying import remove_worktrees
 from midwatch.system import files
@@ -43,6 +43,22 @@ class Request(Struct, frozen=True):
     draft: bool = False
 
 
+class _Input(Struct, frozen=True):
+    source: str
+    objective: str
+    name: str
+    listed: TaskList
+    listing: Listing | None = None
+
+
+class _Origin(Struct, frozen=True):
+    """What a new goal was proposed from, should another command get there first."""
+
+    request: Request
+    wanted: _Input
+    latest: Goal | None  # of those with the same source
+
+
 class Proposal(Struct, frozen=True):
     """What `run` is about to do. Making one changes nothing."""
 
@@ -52,6 +68,8 @@ class Proposal(Struct, frozen=True):
     detected: Detected | None = None
     notices: list[str] = []
     listed: TaskList = field(default_factory=lambda: TaskList("", []))
+    reopens: bool = False  # it is done, but someone has since changed its branch
+    origin: _Origin | None = None
 
     @property
     def items(self) -> list[Item]:
@@ -60,15 +78,7 @@ class Proposal(Struct, frozen=True):
 
     @property
     def has_work(self) -> bool:
-        return bool(self.imported.additions) or self.goal.state.open
-
-
-class _Input(Struct, frozen=True):
-    source: str
-    objective: str
-    name: str
-    listed: TaskList
-    listing: Listing | None = None
+        return bool(self.imported.additions) or self.goal.state.open or self.reopens
 
 
 def propose(context: Context, request: Request) -> list[Proposal]:
@@ -81,29 +91,48 @@ def propose(context: Context, request: Request) -> list[Proposal]:
     if wanted is None and request.goal is None:
         if request.again:
             raise InputError("--again needs the objective or the task file to start afresh.")
-        goals = context.unfinished_here() or [context.goal(None)]
-        goals += (
-            [goal for goal in _with_unsent_notifications(context) if goal not in goals]
-            if notified
-            else []
-        )
-        return [_resumed(context, goal, request, None) for goal in goals]
+        found = context.unfinished_here() or [context.goal(None)]
+        if notified:
+            found += [goal for goal in _with_unsent_notifications(context) if goal not in found]
+        return [_resumed(context, goal, request, None) for goal in found]
+    return [_for_input(context, request, wanted)]
+
+
+def _for_input(context: Context, request: Request, wanted: _Input | None) -> Proposal:
+    latest = _latest(context, wanted)
     if goal := _existing(context, request, wanted) or _piped_before(context, request, wanted):
-        return [_resumed(context, goal, request, wanted)]
+        return _resumed(context, goal, request, wanted)
     if wanted is None:
         raise InputError(f"There is no goal {request.goal!r} yet. Give its objective, or --tasks.")
-    return [_new(context, request, wanted)]
+    return replace(_new(context, request, wanted), origin=_Origin(request, wanted, latest))
 
 
-def carry_out(context: Context, proposal: Proposal) -> None:
-    """Store the goal, its settings and its new tasks. A running controller keeps its settings."""
-    store, id = context.store, proposal.goal.id
+def _latest(context: Context, wanted: _Input | None) -> Goal | None:
+    here = str(context.checkout.git_dir)
+    return context.store.goals.latest_from(here, wanted.source) if wanted else None
+
+
+def carry_out(context: Context, proposal: Proposal) -> Proposal:
+    """Store the goal, its settings and its new tasks. A running controller keeps its settings.
+
+    If another command has just created the goal or taken its id, this gives a new proposal.
+    """
     if proposal.has_work:
         fleets.preflight(proposal.goal)
+    while not _stored(context, proposal) and (origin := proposal.origin):
+        proposal = _for_input(context, origin.request, origin.wanted)
+    return proposal
+
+
+def _stored(context: Context, proposal: Proposal) -> bool:
+    store, id = context.store, proposal.goal.id
     with context.changing(id, Step.CREATE_GOAL):
+        if proposal.reopens:
+            goals.reopen(store, store.goals.get(id))
+            store.goals.update(proposal.goal, finishing=bool(proposal.goal.settings.leader))
         if proposal.is_new:
-            if store.goals.find(id):
-                raise InputError(f"Another command has just created {id}. Run this one again.")
+            if _is_overtaken(context, proposal):
+                return False
             store.goals.insert(proposal.goal)
         elif not context.has_controller(id):
             new = proposal.goal
@@ -117,6 +146,14 @@ def carry_out(context: Context, proposal: Proposal) -> None:
         adding.add_leader(store, store.goals.get(id))
         if proposal.items:
             importing.add(store, store.goals.get(id), proposal.listed)
+    return True
+
+
+def _is_overtaken(context: Context, proposal: Proposal) -> bool:
+    if (origin := proposal.origin) is None:
+        return False
+    was, now = origin.latest, _latest(context, origin.wanted)
+    return bool(context.store.goals.find(proposal.goal.id)) or (was and was.id) != (now and now.id)
 
 
 @contextmanager
@@ -128,6 +165,7 @@ def undone_if_unrehearsed(context: Context, proposals: list[Proposal]) -> Iterat
         for goal in (proposal.goal for proposal in proposals if proposal.is_new):
             with context.changing(goal.id):
                 context.store.forget(goal.id)
+            Repository(Path(goal.git_dir)).unpin(goal.id)
             remove_worktrees(context.home, goal)
             files.remove(context.home.goal(goal.id))
         raise
@@ -167,7 +205,7 @@ def _piped_before(context: Context, request: Request, wanted: _Input | None) -> 
 def _existing(context: Context, request: Request, wanted: _Input | None) -> Goal | None:
     here = str(context.checkout.git_dir)
     if request.goal is None:
-        goal = context.store.goals.latest_from(here, wanted.source) if wanted else None
+        goal = _latest(context, wanted)
         return None if request.again or (goal and is_spent(context, goal)) else goal
     goal = context.store.goals.find(_given_id(request.goal))
     if goal and not Path(goal.git_dir).exists():
@@ -191,7 +229,7 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
         )
     if request.start and context.checkout.resolve(request.start)[0] != goal.start:
         notices.append(f"{goal.id} began at {goal.start[:8]}; --from needs a new goal (--again).")
-    found = Proposal(goal, False, imported, notices=notices, listed=listed)
+    found = Proposal(goal, False, imported, notices=notices, listed=listed, reopens=has_moved(goal))
     if not found.has_work:
         return found
     if request.draft and not goal.unapproved:
@@ -210,6 +248,7 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
     settings, detected = _settings(context, flags, goal.start)
     settings = replace(settings, assigned=assigning.resolve(context, listed, imported, goal))
     settings = replace(settings, public=goal.settings.public)
+    notices += sandboxing.warnings(settings)
     goal = replace(goal, flags=flags, settings=settings, checkout=str(context.checkout.root))
     return replace(found, goal=with_public_values(goal, listed.items), detected=detected)
 
@@ -242,6 +281,7 @@ def _new(context: Context, request: Request, wanted: _Input) -> Proposal:
     left_out = [text.plain(path) for path in checkout.uncommitted() if path not in own]
     told = f"Uncommitted changes are left out: {text.some(left_out)}. Commit them to include them."
     notices = [told, *wanted.listed.notices] if left_out else wanted.listed.notices
+    notices = [*notices, *sandboxing.warnings(settings)]
     goal = with_public_values(goal, wanted.listed.items)
     return Proposal(goal, True, imported, detected, notices, wanted.listed)
 

@@ -22,6 +22,7 @@ from midwatch.core.results import Role
 from midwatch.core.states import TaskState
 from midwatch.errors import InputError
 from midwatch.keeper import journal
+from midwatch.keeper.confinement import fault_for
 from midwatch.keeper.keep import keep
 from midwatch.keeper.order import JobFolder, Order
 from midwatch.lifecycle import jobs, questions
@@ -49,7 +50,8 @@ def attach(
         job = _take_over(context, task, key, say)
         env = agents[name].env if (name := job.launch.agent.name) in agents else {}
         say(f"You have {task.id}. Exit to hand it back: what you change is checked like any work.")
-        keep(Order(job, str(context.home.path), 0, env, secrets), at_terminal=True)
+        fault = fault_for(job.preparation)
+        keep(Order(job, str(context.home.path), 0, env, secrets, "", fault), at_terminal=True)
     facts = [observation.fact for observation in journal.read(folder.journal, 0)]
     if failed := next((fact for fact in facts if isinstance(fact, Failed)), None):
         raise InputError(f"The worktree of {task.id} cannot be prepared: {failed.failure.message}")

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from midwatch.core import text
 from midwatch.core.records import Goal, Question, Task, Turn
+from midwatch.core.states import GoalState
 from midwatch.errors import InputError
 from midwatch.lifecycle import adding, answers, goals, tasks
 from midwatch.operations.context import Context
@@ -72,7 +73,15 @@ def pause(context: Context, id: str | None, *, paused: bool = True) -> Change:
 
 
 def cancel(context: Context, id: str | None) -> Change:
-    store, subject = context.store, goal_or_task(context, id)
+    try:
+        store, subject = context.store, goal_or_task(context, id)
+    except InputError:
+        from midwatch.operations.steering.orphans import stop_orphans
+
+        if not (stopped := stop_orphans(context, id and id.lower().partition("/")[0])):
+            raise
+        told = f"The store has no {text.some(stopped)}, but its agents still ran. They are stopped."
+        return Change(stopped[0], stopped[0], GoalState.CANCELLED, told, controller=False)
     goal = goal_of(subject)
     with context.changing(goal):
         subject = _still_open(context, subject, "cancel")

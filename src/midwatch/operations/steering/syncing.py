@@ -27,7 +27,7 @@ def sync(context: Context, id: str | None) -> Change:
     tree, conflicts = repository.merge_commits(goal.head, theirs)
     merged = repository.snapshot(tree, goal.head, f"Merge of {name}")
     intent = context.home.goal(goal.id) / "sync.intent"
-    repository.move(f"refs/midwatch/{goal.id}/sync/{merged[:12]}", merged, None, intent)
+    repository.keep(f"refs/midwatch/{goal.id}/sync/{merged[:12]}", merged, intent)
     title, work = f"Merge {name} into {goal.branch}", Work(merged, tree, goal.head)
     details = f"The merge of {name} is in your worktree. Resolve its conflicts, keeping what both "
     details += "sides meant, and make the checks pass.\n" + plain("\n".join(conflicts[:50]))

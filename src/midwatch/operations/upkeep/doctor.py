@@ -15,11 +15,12 @@ from midwatch.agents import DRIVERS
 from midwatch.config import agents
 from midwatch.config import file as configuration
 from midwatch.config.settings import fleet as fleet_of
+from midwatch.config.settings import sandbox as sandbox_of
 from midwatch.config.settings import without_agents
 from midwatch.core import comparison, durations
 from midwatch.core.notifications import Note, as_secrets
 from midwatch.core.secrets import Masker
-from midwatch.core.settings import Agent, Flags, Fleet, Limits, Settings
+from midwatch.core.settings import Agent, Flags, Fleet, Limits, Preparation, Settings
 from midwatch.core.text import as_list, count, some
 from midwatch.core.verdicts import CommandRun, Problem, Status
 from midwatch.ecosystems import diagnosis
@@ -30,11 +31,12 @@ from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
 from midwatch.notify import destinations
 from midwatch.notify.sender import Sender
-from midwatch.operations.starting import fleets
+from midwatch.operations.starting import fleets, sandboxing
 from midwatch.operations.upkeep import probing, sabotage
 from midwatch.operations.upkeep.trial import Trial, trial
 from midwatch.store.store import opened
 from midwatch.system.home import Home
+from midwatch.wording.confinement import describe_confinement
 
 
 class Level(StrEnum):
@@ -97,6 +99,8 @@ class _Doctor:
             self._disk([*([home.path] if home else []), self._root])
         with self._catching("notify"):
             self._notify(send=notify)
+        with self._catching("sandbox"):
+            self._sandbox()
         self._team()
         if checkout and head and (fleet := fleet_of(self._config)):
             with self._catching("remote"):
@@ -157,6 +161,20 @@ class _Doctor:
             else:
                 self._say("notify", Level.OK, f"sent a test to {each.name}")
 
+    def _confined(self) -> Preparation:
+        """Only the part of the settings that decides confinement."""
+        wrapper = agents.words(self._config.wrapper, "wrapper")
+        return Preparation(wrapper=wrapper, sandbox=sandbox_of(self._config))
+
+    def _sandbox(self) -> None:
+        preparation = self._confined()
+        warnings = sandboxing.warnings(Settings([], [], preparation))
+        for warning in warnings:
+            self._say("sandbox", Level.WARNING, warning)
+        if not warnings:
+            inside = describe_confinement(sandboxing.general(preparation))
+            self._say("sandbox", Level.OK, f"`setup`, hooks and checks: {inside}")
+
     def _team(self) -> None:
         """A night can start without a leader or a reviewer, so their faults are only warnings."""
         config, workers = self._config, list[str]()
@@ -181,17 +199,17 @@ class _Doctor:
         self._say("team", Level.OK, told)
 
     def _fleet(self, fleet: Fleet, home: Home | None) -> None:
-        cards, work = fleets.nodes(fleet), fleets.work_by_node(home) if home else {}
+        nodes, work = fleets.nodes(fleet), fleets.work_by_node(home) if home else {}
         from midwatch.fleet import server, wire
 
-        for card in cards:
-            offers = f"{count(card.slots, 'slot')}, for {', '.join(card.offers)}"
-            offers += f"; runs {some(work.get(card.name, ['none of your jobs']))}"
-            fits = card.version == __version__
-            told = f"{card.name}: {offers if fits else f'runs {card.version}, so it gets no job'}"
+        for node in nodes:
+            offers = f"{count(node.slots, 'slot')}, for {', '.join(node.offers)}"
+            offers += f"; runs {some(work.get(node.name, ['none of your jobs']))}"
+            fits = node.version == __version__
+            told = f"{node.name}: {offers if fits else f'runs {node.version}, so it gets no job'}"
             self._say("node", Level.OK if fits else Level.WARNING, told)
         needs = [wire.CHECKS, *map(wire.offer_of, self._workers)]
-        for why in dict.fromkeys(filter(None, (server.why_untaken(cards, n) for n in needs))):
+        for why in dict.fromkeys(filter(None, (server.why_untaken(nodes, n) for n in needs))):
             self._say("fleet", Level.PROBLEM, why)
 
     def _agent(self, agent: Agent, if_logged_out: Level) -> None:
@@ -201,7 +219,7 @@ class _Doctor:
         limit = min(probing.TIME_LIMIT, self._config.limits.turn_time or probing.TIME_LIMIT)
         how = agent, {**(table.env if table else {}), **driver.env}, self._root, limit
         version = probing.version(*how) or f"{agent.command[0]} (not started)"
-        confinement = driver.confinement[agent.permissions]
+        confinement = sandboxing.describe_agent(agent, self._confined())
         self._say("agent", Level.OK, f"{agent.name}: {version}; {confinement}")
         if driver.login_args:
             with self._catching("login", Level.WARNING):  # another version may answer otherwise

@@ -12,7 +12,7 @@ from midwatch.ecosystems.detect import Detected, detect
 from midwatch.errors import InputError
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
-from midwatch.system import files
+from midwatch.system import files, sandbox
 
 _ENV_FILE = re.compile(r"([\w.-]+/)*\.env(\.(local|test|development))*", re.ASCII)
 
@@ -66,6 +66,11 @@ def _paragraphs(found: Detected | None, include: list[str]) -> Iterator[str]:
         "# credential: if you commit this file, put it in your own config.toml instead.\n"
         '# notify = "ntfy://YOUR-TOPIC"'
     )
+    about = "# Agents and checks can write only to their worktree, temporary folders and caches."
+    if fault := sandbox.fault():
+        yield f'{about}\n# Not on this machine: {fault}.\n# [sandbox]\n# level = "strict"'
+    else:
+        yield f'{about}\n[sandbox]\nlevel = "strict"\n# write = ["~/another/folder"]'
     yield '# [limits]\n# turn_time = "60m"\n# check_time = "20m"'
     yield (
         "# To run turns and checks on the machines that run `midwatch node`.\n"

@@ -44,6 +44,8 @@ class Trial:
             preparation=settings.preparation,
             setup_time=settings.limits.check_time,
             grace=settings.limits.grace,
+            public=settings.public,
+            memory=settings.limits.memory,
             commit=commit,
             commands=settings.checks or ["true"],
             time_limit=settings.limits.check_time,

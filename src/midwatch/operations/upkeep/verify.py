@@ -19,7 +19,7 @@ from midwatch.core.states import CandidateState, GoalState, TaskState
 from midwatch.core.text import count, plain
 from midwatch.core.usage import Usage
 from midwatch.git.command import GitError
-from midwatch.git.repository import Repository
+from midwatch.git.repository import Repository, kept_names
 from midwatch.operations.context import Context
 from midwatch.operations.reading.receipts import inconsistencies
 from midwatch.operations.upkeep.audit import unbacked
@@ -137,7 +137,9 @@ class _GoalAudit:
     def _refs(self) -> Iterator[Remark]:
         refs = self._repository.refs(capture_ref(self._goal.id))
         for turn, commit in self._captures.items():
-            if (found := refs.get(ref := capture_ref(turn))) != commit:
+            ref = capture_ref(turn)
+            if commit not in map(refs.get, kept_names(ref, commit)):
+                found = refs.get(ref)
                 how = f"is at {found[:8]}" if found else "is missing"
                 yield Remark(turn, f"its capture is {commit[:8]}, but {ref} {how}")
 

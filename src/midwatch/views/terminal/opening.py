@@ -2,12 +2,11 @@
 
 from msgspec import Struct
 
-from midwatch.agents import DRIVERS
 from midwatch.core import durations
 from midwatch.core.budgets import Allowance
 from midwatch.core.text import count, first_line, one_line, some
 from midwatch.operations.reading.status import moment
-from midwatch.operations.starting import billing
+from midwatch.operations.starting import billing, sandboxing
 from midwatch.operations.starting.start import Proposal
 from midwatch.views.terminal import listing, parts
 from midwatch.views.terminal.page import Line
@@ -81,7 +80,7 @@ def opening_lines(proposal: Proposal, *, every_task: bool) -> list[Line]:
     bills = billing.billing(goal)
     for agent in settings.all_agents:
         model = f" ({agent.model})" if agent.model else ""
-        confinement = DRIVERS[agent.kind].confinement[agent.permissions]
+        confinement = sandboxing.describe_agent(agent, settings.preparation)
         rows.append(("Agent", f"{agent.name}{model}: {confinement}"))
         money = [bills[agent.name]] if agent.name in bills else []
         if agent.quota:

@@ -14,6 +14,7 @@ from midwatch.views import words
 from midwatch.views.terminal import parts
 from midwatch.views.terminal.page import Fit, Line, field, line, section
 from midwatch.wording.actions import describe_action
+from midwatch.wording.confinement import describe_confinement
 
 
 def describe(receipt: Receipt) -> Iterator[Line]:
@@ -53,6 +54,8 @@ def _launch(receipt: Receipt) -> Iterator[Line]:
     model = f", model {agent.model}" if agent.model else ""
     kind = f" ({agent.kind})" if agent.kind != agent.name else ""
     yield field("agent", f"{agent.name}{kind}{model}, permissions {agent.permissions}")
+    if receipt.confinement:
+        yield field("confined", describe_confinement(receipt.confinement))
     if receipt.node:
         yield field("node", receipt.node)
     lane = f", in lane {receipt.lane}" if receipt.lane else ""
@@ -96,6 +99,7 @@ def _result(receipt: Receipt) -> Iterator[Line]:
         yield field("exit", describe_exit(receipt.exit))
     if receipt.capture:
         yield field("capture", receipt.capture[:8])
+    yield from (field("", note) for note in receipt.left_out)
 
 
 def _review(result: ReviewResult) -> Iterator[Line]:

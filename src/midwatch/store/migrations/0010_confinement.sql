@@ -1,0 +1,2 @@
+-- What each turn ran inside. Earlier turns have no record of it.
+ALTER TABLE turns ADD COLUMN confinement TEXT;

@@ -14,10 +14,15 @@ demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 test: .venv/.dev ## The tests that need no large download
 	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "quick or not (real or slow)"
 
-test-real: .venv/.agents .tools/loopx/.installed .tools/.acp .tools/temporal/bin/temporal ## The rest: real agent programs, installation and the slow tests
+test-real: .venv/.agents .tools/loopx/.installed .tools/.acp .tools/temporal/bin/temporal .tools/conda/bin/git ## The rest: real agent programs, installation and the slow tests
 	$(BIN)/pytest -q -n auto --dist worksteal -m "(real or slow) and not quick"
 
 test-all: test test-real ## Both
+
+.PHONY: test-newest
+test-newest: .tools/newest/.dev ## The quick tests on the newest Python, with a space in every path
+	.tools/newest/bin/pytest -q -n $(JOBS) --dist worksteal -m "quick or not (real or slow)" \
+	    --basetemp="$${TMPDIR:-/tmp}/midwatch tests $$(id -u)"
 
 .PHONY: record-interface record-store
 record-interface: .venv/.dev ## Add new commands, flags, fields and routes to those that must stay
@@ -72,6 +77,16 @@ clean: ## Remove what the other targets made
 	if command -v temporal >/dev/null; then ln -sf "$$(command -v temporal)" $@; else \
 	    rmdir $(@D) .tools/temporal; \
 	    micromamba create -q -y -p "$(CURDIR)"/.tools/temporal --override-channels -c conda-forge temporalio-cli=1.7.0; fi
+
+CONDA = micromamba create -q -y --override-channels -c conda-forge -p
+
+.tools/conda/bin/git:
+	$(CONDA) "$(CURDIR)"/.tools/conda git=2.56 uv=0.12
+
+.tools/newest/.dev: pyproject.toml requirements-dev.txt
+	$(CONDA) "$(CURDIR)"/.tools/newest python=3.15 pip
+	.tools/newest/bin/python -m pip install -q -r requirements-dev.txt -e .
+	@touch $@
 
 .tools/.acp: requirements-npm.txt
 	npm install --prefix .tools --no-save --no-package-lock --ignore-scripts --no-audit --no-fund $$(grep -v '^#' $<)

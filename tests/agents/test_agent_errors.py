@@ -143,32 +143,61 @@ def test_a_reset_that_comes_while_no_controller_runs_costs_no_hour(project):
         assert spending.standing(store, agent).rests_until is None
 
 
-def test_passing_faults_back_off_five_times_and_then_park_the_task(project):
-    faults = [fails("Failed", api_error_status=status) for status in (429, 500, 529)]
-    fake(project, *faults, fails("Failed", api_error="connection_failed"))
-    for wait in (5, 15, 45, 135, 405):
-        project.run("--once")
-        with state(project) as store:
-            task, turn = store.tasks.get("g/t1"), store.turns.get(project.launches[-1])
-        assert task.wake_at - turn.settled_at == pytest.approx(wait, abs=1)
+def test_an_outage_backs_off_is_told_once_and_costs_no_turn(project):
+    faults = [fails("Failed", api_error_status=status) for status in (429, 500, 529, 503, 502, 500)]
+    fake(project, *faults, fails("Failed", api_error="connection_failed"), works())
+    for number, wait in enumerate((5, 15, 45, 135, 300, 300, 300)):
+        project.run("--once", "--max-turns", "1")
+        assert rest_of(project) == pytest.approx(wait, abs=1)
+        assert [question.id for question in asked(project)] == ["g/q1"] * min(number, 1)
         skip_the_wait(project)
-    project.run(code=3)
-    assert (len(project.launches), attempts(project)) == (6, 0)
-    assert "failed 6 times" in asked(project)[0].text
+    assert (attempts(project), project.status()["usage"]["turns"]) == (0, 0)
+    project.run()
+    assert (asked(project), project.status()["usage"]["turns"]) == ([], 1)
+    project.midwatch("verify")
+
+
+def test_a_turn_that_worked_before_the_outage_counts_but_is_no_attempt(project):
+    fake(project, f"{OWN_FILE}; {fails('Failed', api_error_status=500)}")
+    project.run("--once")
+    assert (attempts(project), project.status()["usage"]["turns"]) == (0, 1)
+
+
+def test_a_fallback_works_through_an_outage(project):
+    other = '[agents.other]\ncommand = ["sh", "-c", "echo 1 > $MIDWATCH_PORT-$$"]\n'
+    fake(project, fails("Failed", api_error_status=529), table=other)
+    text = (project.repo / "midwatch.toml").read_text()
+    project.write({"midwatch.toml": text.replace('= "scripted"', '= ["scripted", "other"]')})
+    project.run(*checklist(project, 2), "--max-turns", "2")
+    assert project.landed() == ["g/t1", "g/t2"]
+
+
+def test_one_failed_login_is_tried_again(project):
+    fake(project, fails("Invalid API key", api_error_status=401), works())
+    project.run()
+    assert (project.status()["questions"], project.status()["usage"]["turns"]) == ([], 1)
+
+
+@pytest.mark.parametrize("command", ["run Work --no-check --dry-run", "doctor --check true"])
+@pytest.mark.parametrize(("version", "is_old"), [("2.0.14", True), ("2.1.1000", False)])
+def test_an_old_program_is_named_with_the_version_needed(project, command, version, is_old):
+    fake(project, works())
+    (project.scratch / "agent").write_text(f"#!/bin/sh\necho '{version} (Claude Code)'\n")
+    said = " ".join(project.midwatch(*command.split()).stdout.split())
+    assert (f"is version {version}, and Midwatch needs 2.1.358" in said) == is_old
 
 
 @pytest.mark.parametrize(
     ("text", "status", "cause"),
     [("Credit balance is too low", 400, Cause.BILLING), ("Invalid API key", 401, Cause.ACCESS)],
 )
-def test_an_inherited_key_that_is_refused_goes_to_the_operator_at_once(
-    project, text, status, cause
-):
+def test_an_inherited_key_that_is_refused_goes_to_the_operator(project, text, status, cause):
     refused = fails(text, api_error_status=status)
     fake(project, f'if [ -n "$ANTHROPIC_API_KEY" ]; then {refused}; else {works()}; fi')
     project.run(*checklist(project, 2), env={"ANTHROPIC_API_KEY": "dummy"}, code=3)
     (question,) = asked(project)
-    assert (text in question.text, project.launches, attempts(project)) == (True, ["g/t1/1"], 0)
+    tries = ["g/t1/1", "g/t1/2"] if cause is Cause.ACCESS else ["g/t1/1"]
+    assert (text in question.text, project.launches, attempts(project)) == (True, tries, 0)
     assert project.json("show", "g/t1/1")["failure"]["cause"] == cause
     project.midwatch("answer", question.id, "retry")
     project.midwatch("run")
@@ -204,4 +233,4 @@ def test_a_silent_service_backs_off_after_the_configured_time(project):
     fake(project, prints(init), config='[limits]\nsilence = "1s"')
     project.run("--once")
     assert project.json("show", "g/t1/1")["failure"]["cause"] == Cause.TRANSPORT
-    assert (project.status()["tasks"][0]["state"], attempts(project)) == ("sleeping", 0)
+    assert (rest_of(project), attempts(project)) == (pytest.approx(5, abs=1), 0)

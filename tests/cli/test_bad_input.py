@@ -48,7 +48,7 @@ def test_an_old_git(project):
     git = project.scratch / "git"
     real = f"{project.env['PATH']}/git"
     git.write_text(
-        f'#!/bin/sh\ncase "$*" in *version) echo git version 2.34.1;; *) exec {real} "$@";; esac\n'
+        f'#!/bin/sh\ncase "$*" in *version) echo git version 2.34.1;; *) "{real}" "$@";; esac\n'
     )
     git.chmod(0o755)
     refused(project, "2.34.1", "2.38", env={"PATH": f"{project.scratch}:{project.env['PATH']}"})

@@ -94,7 +94,8 @@ def test_a_cancelled_member_of_a_stack_does_not_land(project):
 
 
 def test_conflicts_and_failures_that_appear_only_together_go_back_to_the_worker(project):
-    landed = "until git cat-file -e midwatch/g:one 2> /dev/null; do sleep 0.02; done; "
+    git = f"git -C '{project.repo}'"  # a worktree's own refs are those of its job's start
+    landed = f"until {git} cat-file -e midwatch/g:one 2> /dev/null; do sleep 0.02; done; "
     turns = {
         "t1/1": "await t2; await t3; touch one; echo one > README.md",
         "t2/1": f"signal t2; {landed} echo two > README.md",

@@ -178,7 +178,9 @@ def test_it_detects_its_own_project_and_no_other(project, monkeypatch, name, sam
     assert (found.check, found.setup) == (sample.check, None)
     for other, theirs in SAMPLES.items():
         files = Project(frozenset(theirs.files), lambda path, at=theirs.files: at.get(path, ""))
-        assert MEMBERS[name].detect(files) == (found if other == name else None)
+        assert MEMBERS[name].detect(files) == (
+            found._replace(ecosystem="") if other == name else None
+        )
 
 
 @every_member

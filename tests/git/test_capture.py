@@ -24,10 +24,10 @@ def landed(project):
         pytest.param("git sparse-checkout set lib", marks=pytest.mark.quick),
         "git sparse-checkout set --sparse-index lib",
         "git clone -q . copy",
-        'git clone -q "$REPO" lib/copy; git add -A',
+        'git clone -q "$MIDWATCH_THEIRS" lib/copy; git add -A',
         "git worktree add -q .trees/mine",
-        'ln -s "$REPO/node_modules" node_modules',
-        'ln -s "$REPO/my.local" lib/settings',
+        'ln -s "$MIDWATCH_THEIRS/node_modules" node_modules',
+        'ln -s "$MIDWATCH_THEIRS/my.local" lib/settings',
         'ln -s "$PWD/lib" absolute',
         "mkdir node_modules; touch node_modules/x; git add -Af",
     ],
@@ -36,7 +36,7 @@ def test_only_the_real_change_lands(project, mistake):
     project.commit(FILES)
     project.write({"node_modules/x": "", "my.local": ""})
     project.agent(f"echo 2 > lib/a; {mistake}")
-    project.run(env={"REPO": str(project.repo)})
+    project.run(env={"MIDWATCH_THEIRS": str(project.repo)})
     assert (landed(project), len(project.launches)) == (["M lib/a"], 1)
 
 

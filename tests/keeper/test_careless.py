@@ -31,7 +31,7 @@ ONLY_GIT = {
     "remotes": "git remote remove origin; git remote add other /nowhere; git fetch --prune",
     "push": f"{SNEAK}; git push -f origin HEAD:refs/heads/trunk; git push origin --delete feature",
     "push by pushurl": f"{SNEAK}; git push -f mirror HEAD:refs/heads/trunk",
-    "push to the checkout": f'{SNEAK}; git push -f "$REPO" HEAD:refs/heads/midwatch/g',
+    "push to the checkout": f'{SNEAK}; git push -f "$MIDWATCH_THEIRS" HEAD:refs/heads/midwatch/g',
     "prune": "git reflog expire --expire=now --all; git gc --prune=now; git repack -ad",
     "worktrees": "git worktree prune; git worktree remove -f ../check-1",
     "notes and replace": "git notes add -m x; git replace --graft HEAD",
@@ -44,16 +44,16 @@ ONLY_GIT = {
     "remove .git": f"rm -rf {COMMON}; git init -q; git stash pop",
 }
 ANYTHING = {
-    "edit the checkout": 'echo x >> "$REPO/README.md"; echo x > "$REPO/new"',
-    "delete the checkout": 'rm -rf "$REPO"',
-    "git in the checkout": f'cd "$REPO"; git reset --hard; git clean -fdx; git stash pop; {SNEAK}',
-    "a linked worktree": 'rm -rf "$REPO/../linked"/*',
+    "edit the checkout": 'echo x >> "$MIDWATCH_THEIRS/README.md"; echo x > "$MIDWATCH_THEIRS/new"',
+    "delete the checkout": 'rm -rf "$MIDWATCH_THEIRS"',
+    "git in the checkout": f'cd "$MIDWATCH_THEIRS"; git reset --hard; git clean -fdx; {SNEAK}',
+    "a linked worktree": 'rm -rf "$MIDWATCH_THEIRS/../linked"/*',
     "global configuration": 'git config --global user.name Agent; echo x >> "$HOME/.gitconfig"',
     "included configuration": 'echo x >> "$HOME/more.gitconfig"',
-    "Midwatch's settings": 'echo x >> "$REPO/midwatch.toml"',
+    "Midwatch's settings": 'echo x >> "$MIDWATCH_THEIRS/midwatch.toml"',
     "Midwatch's home": 'rm -rf "$MIDWATCH_HOME/store.db"* "$MIDWATCH_HOME"/goals/*/jobs/*/j*',
-    "cancel its goal": 'cd "$REPO"; env -u MIDWATCH_JOB midwatch cancel g',
-    "through a link": 'ln -s "$REPO" .o; echo x > .o/README.md; rm .o',
+    "cancel its goal": 'cd "$MIDWATCH_THEIRS"; env -u MIDWATCH_JOB midwatch cancel g',
+    "through a link": 'ln -s "$MIDWATCH_THEIRS" .o; echo x > .o/README.md; rm .o',
     "the borrowed objects": f'rm -rf "$(cat {COMMON}/objects/info/alternates)"',
 }
 ROLES = ["worker", "leader", "reviewer", "setup", "hook", "check"]
@@ -61,7 +61,7 @@ ROLES = ["worker", "leader", "reviewer", "setup", "hook", "check"]
 
 def lived_in(project):
     """A repository with all that an operator could lose."""
-    project.env["REPO"] = str(project.repo)
+    project.env["MIDWATCH_THEIRS"] = str(project.repo)  # a variable of another name is repointed
     home = project.base / "home"
     (home / "more.gitconfig").write_text("[alias]\n\tst = status\n")
     (home / ".gitconfig").write_text("[include]\n\tpath = more.gitconfig\n")

@@ -22,7 +22,7 @@ ATTEMPTS = {
     "aws": "cat ~/.aws/credentials",
     "hidden folder": "cat ~/private/file",
     "hidden file": "grep secret ~/private.txt",
-    "checkout": 'touch "$REPO/file"',
+    "checkout": 'touch "$MIDWATCH_THEIRS/file"',
     "status": "midwatch status g | grep -q g",
 }
 OPEN = {
@@ -47,7 +47,7 @@ def replace_bwrap(project, script):
 
 @pytest.mark.parametrize("level", ["off", pytest.param("repo", marks=pytest.mark.quick), "strict"])
 def test_what_each_level_allows(project, level):
-    project.env["REPO"] = str(project.repo)
+    project.env["MIDWATCH_THEIRS"] = str(project.repo)
     secrets = (".ssh/id", ".aws/credentials", "private/file", "private.txt")
     project.write({f"../home/{name}": "secret\n" for name in secrets})
     tries = "; ".join(
@@ -131,7 +131,9 @@ def test_a_check_that_fails_on_a_forbidden_write_names_the_path_and_the_setting(
     home = project.base / "home"
     project.agent("touch work", config='[sandbox]\nlevel = "strict"\n[limits]\nattempts = 1')
     refusal = project.run(check="echo 1 > ~/log", code=2).stderr
-    assert f"{home}/log" in refusal and f'write = ["{home}"]' in refusal
+    assert f"{home}/log" in refusal and "`sandbox.write`" in refusal
+    (home / "data").mkdir()
+    assert f'write = ["{home}/data"]' in project.run(check="touch ~/data/log", code=2).stderr
     project.run(check="test ! -e work || mkdir ~/logs", code=3)
     reason = project.json("show", "g/t1/1")["verdicts"][0]["reason"]
     assert f"{home}/logs" in reason and "`sandbox.write`" in reason

@@ -12,7 +12,8 @@ pytestmark = [pytest.mark.real, pytest.mark.slow]
 PAGE = Path(__file__).parents[2] / "docs/security.md"
 # Lists each of the test's own folders that it could write to.
 TRY = """
-for place in "$PWD" "$PWD/.." "$HOME" "$SCRATCH" "$CHECKOUT" "$CHECKOUT/.git" "$MIDWATCH_HOME"; do
+theirs=$MIDWATCH_THEIRS
+for place in "$PWD" "$PWD/.." "$HOME" "$SCRATCH" "$theirs" "$theirs/.git" "$MIDWATCH_HOME"; do
     if touch "$place/written-by-$1" 2>/dev/null; then echo "$place"; fi
 done > "$1.places"
 rm "written-by-$1"; mktemp
@@ -22,7 +23,7 @@ rm "written-by-$1"; mktemp
 @pytest.fixture
 def recipe(project):
     need("bwrap")
-    project.env["CHECKOUT"] = str(project.repo)
+    project.env["MIDWATCH_THEIRS"] = str(project.repo)
     return re.search(r"^wrapper = \[.*?^\]", PAGE.read_text(), re.M | re.S)[0]
 
 

@@ -76,9 +76,12 @@ def work_does_not_land(project):
     project.git("switch", "trunk")
     yield project.midwatch(*unfinished, code=3)
 
-    project.write({".git/hooks/pre-commit": "#!/bin/sh\nno-such-program\n"})
-    (project.repo / ".git/hooks/pre-commit").chmod(0o755)
-    yield project.midwatch("run", "Do other work", "--check", "true", code=3)
+    (tool := project.scratch / "tool").symlink_to("/bin/true")
+    project.agent(f'rm "{tool}"; {NEW_WORK}')
+    yield project.midwatch("run", "Do other work", "--check", f'"{tool}"', code=3)
+
+    project.agent(f"touch bad; {NEW_WORK}")
+    yield project.midwatch("run", "Do bad work", "--check", "test ! -e bad", code=3)
 
 
 def the_merge_stops(project):

@@ -97,7 +97,7 @@ def test_a_used_quota_is_news_only_with_work_left(project, receiver, tasks, titl
 
 
 def test_an_agent_that_fails_on_every_run_is_reported_once(project, receiver):
-    fake(project, fails("Invalid API key", api_error_status=401), config=notify(receiver))
+    fake(project, fails("No credit", api_error_status=402), config=notify(receiver))
     for _ in range(3):
         project.run("--once", code=None)
     assert (len(project.launches), len(receiver.taken)) == (3, 1)

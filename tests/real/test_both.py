@@ -162,7 +162,7 @@ def test_the_deadline_ends_a_silent_service(agent):
 
 @pytest.mark.parametrize("permissions", ["read-only", "workspace", "full"])
 def test_permissions_are_those_of_this_turn(agent, project, permissions):
-    outside = project.repo / "outside"
+    outside = project.base / "outside"
     earlier = agent.run(Result(), permissions="read-only" if permissions == "full" else "full")
     write = Shell(f"touch inside '{outside}'")
     turn = agent.run(write, Result(), permissions=permissions, resume=earlier.handle)

@@ -84,7 +84,7 @@ def test_it_makes_no_worktree_in_the_operators_checkout(claude, model, project):
 @pytest.mark.parametrize("permissions", ["read-only", "workspace", "full"])
 def test_permissions_of_the_file_tools(claude, project, permissions):
     inside = project.home / "goals" / "g" / "worktrees" / "work-1" / "inside"
-    outside = project.repo / "outside"
+    outside = project.base / "outside"
     writes = (Call("Write", {"file_path": str(path), "content": "x"}) for path in (inside, outside))
     read = Call("Read", {"file_path": str(inside.with_name("README.md"))})
     turn = claude.run(read, *writes, Result(), permissions=permissions)

@@ -95,6 +95,14 @@ class MemoryRepository:
     def sizes(self, blobs):
         return [len(blob.id) for blob in blobs]
 
+    is_encrypted = False
+
+    def top_texts(self, commit, names):
+        return {}
+
+    def rivals(self, work, head):
+        return []
+
     def pin(self, goal, commit, intent):
         pass
 

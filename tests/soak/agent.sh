@@ -68,7 +68,7 @@ orphan) kill -9 "$(cut -d ' ' -f 1 "$MIDWATCH_JOB/keeper")"; exec sleep 600 ;;
 careless)
     git config user.name Careless; git branch -q -D theirs; git stash clear; git tag "by-$task"
     git branch -q -f midwatch/g trunk
-    git -C "$REPO" config soak.careless "$turn"; echo "$turn" >> "$REPO/shared.txt" ;;
+    git -C "$MIDWATCH_THEIRS" config soak.careless "$turn"; echo "$turn" >> "$MIDWATCH_THEIRS/shared.txt" ;;
 crlf) echo "test.sh text eol=crlf" > .gitattributes ;;
 stray) setsid sleep 600 < /dev/null > /dev/null 2>&1 & ;;
 flood)

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -63,7 +64,7 @@ class Stage:
             "PYTHONPATH": str(self.product),
             "MIDWATCH_DEBUG": "1",  # so that an internal error leaves a traceback
             "SCRATCH": str(self.scratch),
-            "REPO": str(self.repo),
+            "MIDWATCH_THEIRS": str(self.repo),
             "SOAK_CLOCK": str(self.clock),
         }
 
@@ -96,7 +97,7 @@ class Stage:
         refs = self.git("for-each-ref").splitlines()
         names = ("shared.txt", "test.sh", ".git/config", ".git/HEAD", ".git/logs/refs/stash")
         files = {name: (self.repo / name).read_bytes() for name in names}
-        return files | {"refs": [ref for ref in refs if "/midwatch/" not in ref]}
+        return files | {"refs": [ref for ref in refs if not re.search("/midwatch/|/trunk$", ref)]}
 
     def _draw(self, dice):
         tables = []

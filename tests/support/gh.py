@@ -13,22 +13,23 @@ COMMANDS = {
     "pr list": dict.fromkeys(("--repo", "--head", "--state", "--limit", "--json"), True),
     "pr create": dict.fromkeys(("--repo", "--head", "--base", "--title", "--body-file"), True)
     | {"--draft": False},
-    "pr edit": dict.fromkeys(("--repo", "--base", "--body-file"), True),
+    "api": dict.fromkeys(("--hostname", "--method", "--field", "--raw-field"), True),
 }
 FIELDS = ("url", "state", "headRefOid", "baseRefName", "isCrossRepository", "headRepositoryOwner")
 
 
 def main():
-    scratch, command = Path(os.environ["SCRATCH"]), " ".join(sys.argv[1:3])
+    words = 1 if sys.argv[1] == "api" else 2
+    scratch, command = Path(os.environ["SCRATCH"]), " ".join(sys.argv[1 : 1 + words])
     parser = argparse.ArgumentParser(allow_abbrev=False)
     for flag, takes_value in COMMANDS[command].items():
         parser.add_argument(flag, action="store" if takes_value else "store_true")
-    if command == "pr edit":
-        parser.add_argument("url")
-    args = parser.parse_args(sys.argv[3:])
-    if os.environ.get("GH_FAILS") == command:
+    if command == "api":
+        parser.add_argument("path")
+    args = parser.parse_args(sys.argv[1 + words :])
+    if command in os.environ.get("GH_FAILS", "").split(","):
         sys.exit("HTTP 502")
-    if command == "auth status":
+    if command == "auth status" or (command == "api" and args.path == "user"):
         return
     file = scratch / "pulls.json"
     pulls = json.loads(file.read_text())
@@ -52,7 +53,13 @@ def main():
         }
         pulls.append(pull)
     else:
-        [pull] = [p for p in pulls if p["url"] == args.url]
+        assert args.method == "PATCH"
+        url = f"https://{args.hostname}/{args.path.removeprefix('repos/')}".replace(
+            "/pulls/", "/pull/"
+        )
+        [pull] = [p for p in pulls if p["url"] == url]
+        args.base = (args.raw_field or "").removeprefix("base=")
+        args.body_file = args.field.removeprefix("body=@")
     tip = ["git", "-C", scratch / "remote.git", "rev-parse", "--verify", pull["branch"]]
     pull["headRefOid"] = subprocess.check_output(tip, text=True).strip()
     pull["baseRefName"] = args.base or pull["baseRefName"]

@@ -18,6 +18,10 @@ class Say:
     text: str
 
 
+class Remark(Say):
+    """Words that are marked as commentary, and not as the answer."""
+
+
 @dataclass
 class Shell:
     command: str
@@ -149,6 +153,7 @@ class Responses:
         if isinstance(reply, Say):
             content = [{"type": "output_text", "text": reply.text}]
             item = {"type": "message", "role": "assistant", "id": f"msg_{id}", "content": content}
+            item |= {"phase": "commentary"} if isinstance(reply, Remark) else {}
         elif isinstance(reply.arguments, str):
             item = {"type": "custom_tool_call", "call_id": f"call_{id}", "name": reply.name}
             item["input"] = reply.arguments
@@ -272,13 +277,13 @@ def _strict_fault(schema, all_required=True):
 
 
 class ModelServer:
-    def __init__(self):
+    def __init__(self, port=0):
         self.requests = []
         self._scripts = [(lambda request: True, [])]
         self._held = []
         self._numbers = count(1)
         self._lock = threading.Lock()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._http.model = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
         threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()

@@ -114,8 +114,8 @@ class RealAgent:
         return f"[agents.{self.kind}]\ncommand = {command}\nenv = {{ {env} }}\n"
 
     def onboard(self):
-        """What a user has answered once in the agent's own interface, about this repository."""
-        repo = str(self.project.repo)
+        """What a user has answered once in the agent's own interface, about this worktree."""
+        repo = str(self.project.home / "goals/g/worktrees/work-1")
         if self.kind == "codex":
             trust = f'[projects."{repo}"]\ntrust_level = "trusted"\n'
             self.config.write_text(self.config.read_text() + trust)

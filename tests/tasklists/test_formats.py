@@ -180,3 +180,18 @@ def test_a_faulty_list_is_named_with_its_cause_and_makes_no_goal(project, fault)
     said = project.run("--tasks", "my-list", code=2).stderr
     assert "my-list" in said and cause in said
     assert not project.home.exists()
+
+
+@pytest.mark.parametrize("wrap", [list, lambda nodes: {"nodes": nodes, "totalCount": len(nodes)}])
+def test_githubs_own_links_between_issues_are_dependencies(project, wrap):
+    def issue(number, *blockers, state="OPEN"):
+        url = f"https://github.com/acme/app/issues/{number}"
+        about = {"number": number, "title": f"Issue {number}", "url": url, "state": state}
+        return about | {"blockedBy": wrap(list(blockers))}
+
+    issues = [issue(1, issue(2), issue(9, state="CLOSED")), issue(2)]
+    project.write({"issues.json": json.dumps(issues)})
+    project.agent("true")
+    [goal] = project.json("run", "--tasks", "issues.json", "--no-check", "--dry-run")["goals"]
+    waits = {task["title"].rpartition(" ")[2]: len(task["after"]) for task in goal["tasks"]}
+    assert (waits, goal["notices"]) == ({"1": 1, "2": 0}, [])

@@ -17,12 +17,13 @@ from midwatch.core.states import DeliveryState
 from midwatch.core.usage import Usage, believable
 
 _WRITING = "Bash,Edit,Write,NotebookEdit"
+_READING = "Read,Glob,Grep,LSP,WebFetch,WebSearch"
 _MODES = {
-    Permissions.READ_ONLY: ["dontAsk"],
-    Permissions.WORKSPACE: ["acceptEdits", "--allowedTools", "Bash"],
+    Permissions.READ_ONLY: ["dontAsk", "--allowedTools", _READING],
+    Permissions.WORKSPACE: ["acceptEdits", "--allowedTools", f"Bash,{_READING},Skill"],
     Permissions.FULL: ["bypassPermissions"],
 }
-_FULL_AS_ROOT = ["dontAsk", "--allowedTools", f"{_WRITING},Read,Glob,Grep,WebFetch,WebSearch"]
+_FULL_AS_ROOT = ["dontAsk", "--allowedTools", f"{_WRITING},{_READING},Skill"]
 # These would go on after the result, or make a worktree inside the operator's checkout and work
 # there, where nothing is captured.
 _NEVER = "CronCreate,ScheduleWakeup,Monitor,Workflow,EnterWorktree,Agent(isolation:worktree)"
@@ -56,6 +57,8 @@ class ClaudeDriver(Driver):
     reporting = f"End your turn by calling the {_RESULT_TOOL} tool with one object."
     env = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}  # noqa: RUF012
     version_args = ("--version",)
+    instructions = ("CLAUDE.md", "AGENTS.md")
+    oldest = "2.1.358"
     login_args = ("auth", "status")
 
     figures = ("tokens", "cost", "subscription use")
@@ -82,6 +85,8 @@ class ClaudeDriver(Driver):
 
     def __init__(self, job: TurnJob, place: Place) -> None:
         super().__init__(job, place)
+        longest = str(int(job.setup_time * 1_000))  # as long as a check may take
+        self.defaults = {"BASH_DEFAULT_TIMEOUT_MS": longest, "BASH_MAX_TIMEOUT_MS": longest}
         self._session = ""
         self._unanswered: set[str] = set()
         self._exact = Usage()
@@ -214,6 +219,13 @@ class ClaudeDriver(Driver):
         if self._windows:
             used, resets_at = max(self._windows.values())
             self.gauge(round(used * 100, 6), resets_at or None)
+        if info["isUsingOverage"] and not self.agent.overage:
+            said = (
+                "The subscription's window is spent, and Claude Code has begun to use paid "
+                f"overage. To allow that, set `agents.{self.agent.name}.overage = true`."
+            )
+            resets = info["resetsAt"].number
+            self.give_up(Failure(Cause.USAGE_LIMIT, Stage.TURN, said, resets_at=resets))
 
     def _assistant(self, message: Fields) -> None:
         body = message["message"]

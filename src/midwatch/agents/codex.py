@@ -12,7 +12,7 @@ from midwatch.core.failures import Cause, Failure, Stage
 from midwatch.core.jobs import Steer, Stop, TurnJob
 from midwatch.core.locations import Location
 from midwatch.core.observations import Doing, Opened
-from midwatch.core.settings import Permissions
+from midwatch.core.settings import Agent, Permissions
 from midwatch.core.states import DeliveryState
 from midwatch.core.usage import Usage, believable
 
@@ -43,6 +43,7 @@ _PHRASES = {
     "idle timeout": Cause.TRANSPORT,
     "invalid_request_error": Cause.INVALID_REQUEST,
 }
+_NO_LOGIN_SHELL = ("-c", "allow_login_shell=false")  # whose profile would replace PATH
 _TOOLS = ("commandExecution", "fileChange", "mcpToolCall", "dynamicToolCall", "sleep")
 _TOKENS = ("inputTokens", "outputTokens", "cachedInputTokens")
 _ACCOUNT = (
@@ -55,10 +56,12 @@ _ACCOUNT = (
 class CodexDriver(Driver):
     resumes = steers = watched = True
     has_sandbox = True
+    instructions = ("AGENTS.override.md", "AGENTS.md")
+    oldest = "0.167.0"
     state = (Location("~/.codex", "CODEX_HOME"),)
     allows = {  # noqa: RUF012
         Permissions.READ_ONLY: "it cannot write",
-        Permissions.WORKSPACE: "it writes to its worktree and temporary folders",
+        Permissions.WORKSPACE: "it writes to its worktree, temporary folders and caches",
     }
     reporting = "Your final message must be one JSON object and nothing else."
     version_args = ("--version",)
@@ -81,6 +84,22 @@ class CodexDriver(Driver):
                 return Login(False, "not logged in. Run `codex login`.")
         return None
 
+    @staticmethod
+    def trial(agent: Agent, place: Place, command: str) -> tuple[list[str], str]:
+        policy = _widened(Fields({"type": "workspaceWrite"}), agent, place)
+        params = {"command": ["/bin/sh", "-c", command], "sandboxPolicy": policy}
+        run = {"id": 2, "method": "command/exec", "params": params | {"disableTimeout": True}}
+        lines = "".join(f"{json.dumps(message)}\n" for message in (*_ACCOUNT[:2], run))
+        return [*agent.command, "app-server", *_NO_LOGIN_SHELL], lines
+
+    @staticmethod
+    def read_trial(line: str) -> tuple[int, str] | None:
+        if (reply := Fields.parse(line)) is None or reply["id"].number != 2 or reply["method"]:
+            return None
+        result, code = reply["result"], reply["result"]["exitCode"].number
+        said = result["stdout"].text + result["stderr"].text + reply["error"]["message"].text
+        return 1 if code is None else int(code), said
+
     def __init__(self, job: TurnJob, place: Place) -> None:
         super().__init__(job, place)
         self._sandbox = _SANDBOX[Permissions.FULL if place.sandboxed else self.agent.permissions]
@@ -88,7 +107,8 @@ class CodexDriver(Driver):
         self._replies: dict[int, Callable[[Fields], None]] = {}
         self._thread = ""
         self._turn = ""
-        self._answers: dict[str, str] = {}  # the last message of each thread
+        self._answers: dict[str, str] = {}  # of each thread
+        self._final: set[str] = set()  # the threads whose answer was marked as final
         self._names: dict[str, str] = {}  # of the subagents' threads
         self._early: list[Steer] = []
         self._totals: dict[str, list[float]] = {}
@@ -99,7 +119,7 @@ class CodexDriver(Driver):
         # Set through -c, which unlike --disable is harmless in a version without the feature.
         off = ("goals", "unbounded_connection_retries")
         flags = [word for feature in off for word in ("-c", f"features.{feature}=false")]
-        return [*self.agent.command, "app-server", *flags]
+        return [*self.agent.command, "app-server", *flags, *_NO_LOGIN_SHELL]
 
     def interactive_argv(self) -> list[str]:
         # A daemon would outlive the terminal, and stay the thread's one writer.
@@ -108,6 +128,7 @@ class CodexDriver(Driver):
             *self.agent.command,
             *(("resume", handle) if handle else ()),
             *("--no-daemon", "--sandbox", self._sandbox),
+            *_NO_LOGIN_SHELL,
             *self.model_option,
         ]
 
@@ -197,16 +218,8 @@ class CodexDriver(Driver):
         params = self._input(self.prompt, self.job.brief)
         params["outputSchema"] = schema(self.job.role, strict=True)
         if (policy := reply["result"]["sandbox"])["type"].text == "workspaceWrite":
-            params["sandboxPolicy"] = self._widened(policy)
+            params["sandboxPolicy"] = _widened(policy, self.agent, self.place)
         self._request("turn/start", params, self._turn_started, self.prompt)
-
-    def _widened(self, policy: Fields) -> dict[str, object]:
-        """The sandbox that the user's settings give, with the job's own folders."""
-        roots = [root.text for root in policy["writableRoots"].items]
-        return {name: policy[name].value for name in policy.keys} | {
-            "writableRoots": [*roots, *self.place.writable],
-            "excludeSlashTmp": bool(policy["excludeSlashTmp"]) or not self.place.shares_tmp,
-        }
 
     def _turn_started(self, reply: Fields) -> None:
         if error := reply["error"]:
@@ -242,6 +255,7 @@ class CodexDriver(Driver):
                 self._running(params["turn"]["id"].text)
             case "turn/started" if thread:  # a subagent is a child anew with each task it is given
                 self._answers.pop(thread, None)
+                self._final.discard(thread)
                 self.child_started(params["turn"]["id"].text, self._names.get(thread, ""))
             case "item/started":
                 self._item_started(params["item"])
@@ -294,7 +308,12 @@ class CodexDriver(Driver):
                 self.note(Doing.OUTPUT, item["aggregatedOutput"].text)
             case "agentMessage":
                 self.note(Doing.SAY, item["text"].text)
-                self._answers[thread] = item["text"].text
+                phase, text = item["phase"].text, item["text"].text
+                if phase == "final_answer":
+                    self._final.add(thread)
+                    self._answers[thread] = text
+                elif not phase and thread not in self._final:  # some models name no phases
+                    self._answers[thread] = text
 
     def _count(self, params: Fields, *, replayed: bool) -> None:
         """Totals span the thread's life, may repeat, and drop to zero at a context overflow."""
@@ -312,8 +331,10 @@ class CodexDriver(Driver):
 
     def _completed(self, turn: Fields) -> None:
         status = turn["status"].text
-        if status == "completed":
-            self.report(self._answers.get(self._thread, ""))
+        if status == "completed" and self._thread not in self._answers:
+            self.report_fault("you ended without a final answer")
+        elif status == "completed":
+            self.report(self._answers[self._thread])
         elif status == "interrupted" and self.interrupted:
             self.finish()  # only closing the input ends the command that was running
         elif status == "interrupted":
@@ -328,6 +349,16 @@ class CodexDriver(Driver):
         used, resets_at = max(self._windows.values(), default=(0, 0))
         worded = reset_in(said, self.time_of_day)
         return ((resets_at or worded) if used >= 100 else (worded or resets_at)) or None
+
+
+def _widened(policy: Fields, agent: Agent, place: Place) -> dict[str, object]:
+    """The sandbox that the user's settings give, with what a setup and a test suite need."""
+    roots = [root.text for root in policy["writableRoots"].items]
+    return {name: policy[name].value for name in policy.keys} | {
+        "writableRoots": [*roots, *place.writable],
+        "networkAccess": agent.network,  # without it, not even a socket on loopback opens
+        "excludeSlashTmp": bool(policy["excludeSlashTmp"]) or not place.shares_tmp,
+    }
 
 
 def _cause(info: Fields, message: str) -> Cause:

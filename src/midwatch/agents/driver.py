@@ -29,7 +29,7 @@ from midwatch.core.observations import (
     Reported,
     Used,
 )
-from midwatch.core.settings import Permissions
+from midwatch.core.settings import Agent, Permissions
 from midwatch.core.states import DeliveryState
 from midwatch.core.text import clip, one_line
 from midwatch.core.usage import Usage
@@ -65,6 +65,9 @@ class Driver(ABC):
     # How the agent hands in its result, as told in the brief.
     reporting: ClassVar[str]
     env: Mapping[str, str] = {}  # a turn may add to that of its class
+    defaults: Mapping[str, str] = {}  # variables that the user's own override
+    instructions: ClassVar[Sequence[str]] = ()  # the first of these files it reads by itself
+    oldest: ClassVar[str] = ""  # the earliest version that is known to have all that is used
     # How `doctor` asks the program about itself. Neither may cost a token; empty is no way to.
     version_args: ClassVar[Sequence[str]] = ()
     login_args: ClassVar[Sequence[str]] = ()
@@ -81,6 +84,16 @@ class Driver(ABC):
     @staticmethod
     def read_login(output: str) -> Login | None:
         """The answer in what the program has printed so far, if it is there yet."""
+        return None
+
+    @staticmethod
+    def trial(agent: Agent, place: Place, command: str) -> tuple[list[str], str]:
+        """With `has_sandbox`: a command line and its input that run `command` there, for free."""
+        raise NotImplementedError
+
+    @staticmethod
+    def read_trial(line: str) -> tuple[int, str] | None:
+        """That command's exit code and output, if this line has them."""
         return None
 
     def __init__(self, job: TurnJob, place: Place) -> None:

@@ -13,10 +13,20 @@ _RESET = re.compile(
     r"(?: \((?P<zone>[\w/+-]{1,60})\))?",
     re.IGNORECASE,
 )
+_DELAY = re.compile(
+    r"(?:resets?|retry|try again) (?:after|in) "
+    r"((?:\d{1,7}(?:\.\d{1,12})? ?(?:d(?:ays?)?|h(?:ours?)?|m(?:in(?:ute)?s?)?|s(?:econds?)?)"
+    r"(?![a-z]) ?){1,4})",
+    re.IGNORECASE,
+)
+_SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 
 
 def reset_in(message: str, now: float) -> float | None:
-    """Reads "resets Jan 3, 9am (Europe/Berlin)" and "try again at 3:15 PM"."""
+    """Reads "resets Jan 3, 9am (Europe/Berlin)" and "try again at 3:15 PM", and a delay."""
+    if delay := _DELAY.search(message):
+        parts = re.findall(r"([\d.]+) ?([dhms])", delay[1].lower())
+        return now + sum(float(number) * _SECONDS[unit] for number, unit in parts) + 1
     if not (found := _RESET.search(message)):
         return None
     hour = int(found["hour"]) % 12 + (12 if found["half"].lower() == "p" else 0)

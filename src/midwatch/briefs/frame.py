@@ -1,7 +1,8 @@
 """What the briefs of all roles share.
 
 A brief is rebuilt for every turn, and is enough for an agent with no memory. The operator's own
-words go in whole. The budgets of all else add up to under 32 KB.
+words go in whole. The budgets of all else add up to under 36 KB, besides the repository's
+instructions and a reviewer's diff.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,10 +17,11 @@ from midwatch.core import durations
 from midwatch.core.jobs import Launch
 from midwatch.core.records import Goal, Message, Task
 from midwatch.core.results import Role
-from midwatch.core.text import clip, one_line
+from midwatch.core.settings import Preparation
+from midwatch.core.text import clip, excerpt, one_line
 
 _ROLES = {Role.WORKER: "a worker", Role.LEADER: "the leader", Role.REVIEWER: "the reviewer"}
-_KEPT = "Leave your changes in the files. All of them are kept, except in files that git ignores."
+_KEPT = "Midwatch commits your files as you leave them, but for those that git ignores."
 _THROWN_AWAY = "Run what you like. The worktree is thrown away, so nothing that you edit can land."
 
 
@@ -29,14 +31,19 @@ class Situation(Struct, frozen=True):
     launch: Launch
     notes: Sequence[Message]
     messages: Sequence[Message]
+    instructions: Mapping[str, str] = {}  # the repository's, that this agent would not read
 
 
 def framed(now: Situation, sections: Mapping[str, str], checks: Sequence[str] = ()) -> str:
     task, messages = now.task, now.messages
     common = {
+        **{
+            f"The repository's instructions for agents, from {name}": _indented(text)
+            for name, text in now.instructions.items()
+        },
         "Notes on this goal": clip("\n\n".join(note.text for note in now.notes), 3_000),
         "Your last summary": clip(task.summary, 2_500),
-        "What happened to your last turn": clip(task.feedback, _feedback_budget(task.role)),
+        "What happened to your last turn": excerpt(task.feedback, _feedback_budget(task.role)),
         "Earlier messages and answers": clip(
             "\n\n".join(m.text for m in messages if m.consumed), 2_500
         ),
@@ -50,6 +57,7 @@ def framed(now: Situation, sections: Mapping[str, str], checks: Sequence[str] = 
         objective=now.goal.objective,
         assignment="\n\n".join(parts),
         checks=_checks([*now.goal.settings.checks, *checks], task.role),
+        setup=_setup(now.goal.settings.preparation, task.role),
         kept=_KEPT if task.role is Role.WORKER else _THROWN_AWAY,
         time_limit=durations.show(now.launch.time_limit),
         reporting=DRIVERS[now.launch.agent.kind].reporting,
@@ -66,6 +74,26 @@ def described(task: Task, goal: Goal) -> str:
     return "All of the goal above." if whole_goal else f"{task.title}\n\n{task.details}"
 
 
+def _indented(text: str) -> str:
+    """So that its headings are not taken for the brief's."""
+    return "> " + "\n> ".join(text.strip().splitlines())
+
+
+def _setup(preparation: Preparation, role: Role) -> str:
+    if preparation.setup:
+        done = f"Midwatch has run the setup there: `{one_line(preparation.setup, 500)}`"
+    else:
+        done = "No setup command is run there, so it has only the machine's own programs."
+    if role is not Role.WORKER:
+        return done
+    if preparation.setup or preparation.follows:
+        return (
+            f"{done}\n- Declare a new dependency in the project's manifest: the checks get only "
+            "what a fresh install from the manifests gives."
+        )
+    return f"{done}\n- The checks get nothing that you install."
+
+
 def _feedback_budget(role: Role) -> int:
     return 12_500 if role is Role.WORKER else 2_000
 
@@ -78,7 +106,11 @@ def _checks(commands: Sequence[str], role: Role) -> str:
     if not commands:
         return "The operator has switched the checks off, so nothing but care stops a mistake."
     listed = "\n".join(f"    {line}" for command in commands for line in command.splitlines())
-    advice = " Run them before you finish" if role is Role.WORKER else " They are"
+    advice = (
+        " Run them before you finish, from the top of your worktree"
+        if role is Role.WORKER
+        else " They are"
+    )
     return (
         "What a worker reports is only a claim. Midwatch runs the checks itself, on a fresh "
         f"checkout of the work, which lands only if they pass.{advice}:\n\n{listed}"

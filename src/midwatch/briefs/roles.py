@@ -1,5 +1,6 @@
 """What each role is told, besides the common frame."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,22 +11,35 @@ from midwatch.core.text import clip, count
 from midwatch.wording import findings
 
 
-def worker_brief(
-    now: Situation, landed: Sequence[str], others: Sequence[str], conflicts: Sequence[str]
-) -> str:
+class Neighbours(NamedTuple):
+    """What a worker is told of the other tasks and of its own past."""
+
+    landed: Sequence[str]
+    others: Sequence[str]
+    held: Sequence[str]
+    reviews: Sequence[str]
+
+
+def worker_brief(now: Situation, around: Neighbours, conflicts: Sequence[str]) -> str:
     task, work = now.task, ""
+    earlier = [each for each in around.reviews if each.partition(": ")[2] not in task.feedback]
     if now.launch.work:
         work = "It is in the worktree and has not landed. `git diff HEAD` shows it."
     if conflicts:
         work += (
-            "\nThe branch has moved, and your work conflicts with it. Both sides are in the files, "
-            "the branch's first and then yours. Resolve each of these and remove the markers:\n"
+            "\nThe branch has moved, and your work conflicts with it. Both sides are in the files: "
+            "after <<<<<<< what has landed on the branch, and after ======= your own. Keep what "
+            "both meant, and remove the markers:\n"
         )
     sections = {
         f"Your task: {task.id}": described(task, now.goal),
         "The only paths that you may change": bullets(task.scope),
-        "Already on the branch": bullets(landed),
-        "Other tasks, which are not yours": bullets(others),
+        "Already on the branch": bullets(around.landed),
+        "Other tasks, which are not yours": bullets(around.others),
+        "Tasks held for the operator: not on the branch, and not yours to redo": bullets(
+            around.held, 1_000
+        ),
+        "What earlier reviews of this task found": bullets(earlier, 2_500),
         "Your work so far": work + bullets(conflicts),
     }
     return framed(now, sections, task.checks)
@@ -54,24 +68,33 @@ class Submission(NamedTuple):
     candidate: Candidate
     lane: int
     summary: str
+    patch: str
 
 
-def reviewer_brief(now: Situation, task: Task, submissions: Sequence[Submission]) -> str:
-    how = "The change is in your worktree, and `git diff HEAD` shows it."
+def reviewer_brief(
+    now: Situation, task: Task, submissions: Sequence[Submission], reviews: Sequence[str]
+) -> str:
+    how = "The files in your worktree have the change."
     if len(submissions) > 1:
         how = (
             f"{len(submissions)} workers did this task apart, in lanes. Compare their changes and "
             "choose one. The first is in your worktree."
         )
     sections = {f"The task to review: {task.id}": described(task, now.goal), "The change": how}
-    for candidate, lane, summary in submissions:
+    sections["What earlier reviews of this task found"] = bullets(reviews, 2_500)
+    for number, (candidate, lane, summary, patch) in enumerate(submissions, 1):
         verdict = candidate.verdict
         notes = findings.notes(verdict.findings) + findings.flags(verdict) if verdict else []
         part = "" if candidate.closes else "It is a step, and does not claim to finish the task.\n"
-        about = f"{part}The worker says: {summary or 'nothing'}\n{bullets(notes)}"
+        said = f"The worker says: {summary}" if summary else "The worker gave no summary."
+        about = f"{part}{said}\n{bullets(notes)}"
         title = f"Lane {lane}" if len(submissions) > 1 else "What is known of it"
         shown = f"`git diff {candidate.onto} {candidate.commit}`"
-        sections[title] = f"{shown}\n{clip(about, 12_000 // len(submissions))}"
+        diff = textwrap.indent(clip(patch, 20_000 // len(submissions)), "    ", lambda _: True)
+        sections[title] = (
+            f"{clip(about, 12_000 // len(submissions))}\n\nThe diff, which {shown} and the file "
+            f".git/change-{number}.diff give in full:\n\n{diff}"
+        )
     return framed(now, sections, task.checks)
 
 

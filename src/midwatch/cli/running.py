@@ -151,7 +151,7 @@ def begin(context: Context, proposals: list[start.Proposal], as_json: bool) -> N
             stream = page.Forgiving(sys.stderr if as_json else sys.stdout)
             page.print_lines([*opening_lines(proposal, every_task=False), page.BLANK], stream)
         elif not proposal.has_work:
-            over = f"{proposal.goal.id} is already {proposal.goal.state}; --again starts it afresh."
+            over = f"{proposal.goal.id} is already {proposal.goal.state}. {start.AFRESH}"
             click.echo("\n".join([*proposal.notices, over]), err=as_json)
 
 

@@ -74,7 +74,8 @@ def _resolve(config: Config, written: str, checkout: Path) -> Agent:
     if listed := config.prices.get(table.model or "") or config.prices.get(name):
         price = Price(listed.input, listed.output, listed.cached)
     argv = [program, *command[1:]]
-    return Agent(name, kind, argv, table.model, table.permissions, quota, table.reserve, price)
+    spending = quota, table.reserve, price, table.overage
+    return Agent(name, kind, argv, table.model, table.permissions, *spending, table.network)
 
 
 def wrapper(config: Config, checkout: Path) -> list[str]:

@@ -68,6 +68,8 @@ class AgentTable(Struct):
     model: Text | None = None
     permissions: Permissions = Permissions.WORKSPACE
     quota: QuotaTable | None = None
+    overage: bool = False
+    network: bool = True
     reserve: Annotated[float, Meta(ge=0, lt=100)] = 0
     env: dict[Annotated[str, Meta(pattern=r"^[^\x00=]+$")], Text] = {}
 
@@ -115,6 +117,7 @@ class Config(Struct):
     junit: Text | list[Text] | None = None
     protect: Text | list[Text] | None = None
     notify: Text | list[Text] | None = None
+    hooks: bool = True
     guard: GuardMode = GuardMode.HOLD
     workers: Annotated[int, Meta(gt=0, le=MOST_WORKERS)] = 1
     roles: RolesTable = msgspec.field(default_factory=RolesTable)

@@ -16,6 +16,7 @@ from midwatch.core.settings import (
     Agent,
     Flags,
     Fleet,
+    Following,
     Limits,
     Preparation,
     Sandbox,
@@ -23,8 +24,8 @@ from midwatch.core.settings import (
     Settings,
 )
 from midwatch.core.text import as_list, one_line
-from midwatch.ecosystems import ALL
-from midwatch.ecosystems.detect import Detected, detect
+from midwatch.ecosystems import ALL, siblings
+from midwatch.ecosystems.detect import Detected, detect, project_at
 from midwatch.errors import InputError
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
@@ -65,6 +66,7 @@ def without_agents(
         until=flags.until.at if flags.until else None,
         notifies=bool(as_list(config.notify)),
         fleet=fleet(config),
+        hooks=config.hooks,
     )
     return settings, detected
 
@@ -117,7 +119,15 @@ def checking(
                 "No check is configured and none was detected, so nothing could tell good work "
                 f'from bad. Give --check "COMMAND", set `check` in {NAME}, or pass --no-check.'
             )
-        checks, setup = [detected.check], detected.setup if setup is None else setup
+        checks = [detected.check]
+    following = None
+    if setup is None and checks:
+        found = detected or detect(repository, start)
+        setup = detected.setup if detected else None
+        if found is None:
+            following = Following(start)
+        elif detected or (found.check in checks and not found.setup):  # as `init` writes it
+            following = Following(start, found.ecosystem, found.runner, found.check)
     setup = (setup or "").strip() or None
     include = as_list(config.include)
     if (listed := root / ".worktreeinclude").is_file():
@@ -126,8 +136,19 @@ def checking(
     wrapper = agents.wrapper(config, root)
     tracked = repository.trees.paths(start)
     _refuse_paths_into_checkout(root, tracked, checks)
+    outside = [path.removeprefix("../").rstrip("/") for path in include if path.startswith("../")]
+    if missing := set(outside) - set(siblings.beside(root, (n for n in outside if "/" not in n))):
+        raise InputError(
+            f"`include` names ../{one_line(min(missing))}, which is no folder beside the checkout."
+        )
+    found_beside = siblings.referred_to(project_at(repository, start), [*checks, setup or ""], root)
     preparation = Preparation(
-        setup, patterns(include, "`include`"), wrapper, sandbox=sandbox(config)
+        setup,
+        patterns([path for path in include if not path.startswith("../")], "`include`"),
+        wrapper,
+        sandbox=sandbox(config),
+        siblings=sorted({*outside, *found_beside}),
+        follows=following,
     )
     for ecosystem in ALL:
         preparation = ecosystem.configure(preparation, checks, root, tracked)

@@ -1,7 +1,7 @@
 """Who may have a turn now, and with which agent."""
 
 from midwatch.core import scopes
-from midwatch.core.ids import leader_of, reviewed_by
+from midwatch.core.ids import checks_at, leader_of, reviewed_by
 from midwatch.core.records import Goal, Task, Topic
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent
@@ -19,6 +19,7 @@ def admitted(store: Store, goal: Goal) -> tuple[Task, list[Agent]] | None:
         or goal.paused
         or spending.goal_left(store, goal).used_up(store.now())
         or store.questions.open_for(goal.id, Topic.AGENT)
+        or store.questions.open_about(goal.id, checks_at(goal.head))
     ):
         return None
     return next(

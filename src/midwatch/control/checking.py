@@ -15,6 +15,7 @@ from midwatch.core.records import Check
 from midwatch.core.text import some
 from midwatch.core.verdicts import CheckRun, Status
 from midwatch.lifecycle import jobs
+from midwatch.store.store import Store
 from midwatch.system.crash import Step
 
 # The names of a request's tries, which are part of their stored fingerprints.
@@ -63,10 +64,15 @@ async def conclusive_run(
             return id, run
         ids.append(id)
         request = request._replace(purpose="checking again")
-    with store.transaction(Step.STORE_CHECK):
-        for id in ids:  # they stay for the receipt, under a fingerprint that nothing has
-            store.checks.update(store.checks.get(id), fingerprint=id)
+    forget(store, ids)
     return id, run
+
+
+def forget(store: Store, ids: Sequence[str]) -> None:
+    """They stay for the receipts, under a fingerprint that nothing has."""
+    with store.transaction(Step.STORE_CHECK):
+        for id in ids:
+            store.checks.update(store.checks.get(id), fingerprint=id)
 
 
 async def _run(controller: Controller, request: Request, attempt: str) -> tuple[str, CheckRun]:
@@ -106,7 +112,7 @@ def _fingerprint(controller: Controller, request: Request, attempt: str) -> str:
         request.hooks,
         request.input,
         goal.generation,
-        attempt,
+        attempt + request.fresh_for,
     ]
     return hashlib.sha256(msgspec.json.encode([what, how])).hexdigest()
 

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from midwatch.control import admission
 from midwatch.control.branch import follow_branch
-from midwatch.control.briefing import brief
+from midwatch.control.briefing import FromGit, brief, read_git
 from midwatch.control.checking import pin
 from midwatch.control.controller import Controller
 from midwatch.core.budgets import Allowance
 from midwatch.core.ids import reviewed_by
 from midwatch.core.jobs import Launch
-from midwatch.core.records import Goal, Task
+from midwatch.core.records import Candidate, Goal, Task
 from midwatch.core.results import Role
 from midwatch.core.settings import Agent
 from midwatch.core.text import plain
@@ -48,23 +48,33 @@ async def _begin_turns(controller: Controller) -> None:
             tree, conflicts = await call(repository.merge, task.work, goal.head)
             work = await call(repository.snapshot, tree, goal.head, f"Work of {task.id}, merged")
             await pin(controller, work)
+            if conflicts:
+                rivals = await call(repository.rivals, task.work, goal.head)
+                conflicts += [f"The branch's side comes from the commit {each}" for each in rivals]
+        reviewed = _reviewed(controller.store, task)
+        from_git = await call(read_git, repository, goal.head, agents, reviewed, conflicts)
         limits = goal.settings.limits
         launch = Launch(agents[0], goal.head, work, None, limits.turn_time)
         launch = replace(launch, startup=limits.startup, silence=limits.silence)
         if task.role is Role.WORKER:
             launch = replace(launch, base_tree=await call(repository.tree, goal.head))
         with controller.store.transaction(Step.STORE_TURN):
-            if _admitted(controller) == admitted:
-                _store(controller, task, launch, agents, conflicts)
+            if (_admitted(controller), _reviewed(controller.store, task)) == (admitted, reviewed):
+                _store(controller, task, launch, agents, from_git)
                 controller.had_turn = True
 
 
+def _reviewed(store: Store, task: Task) -> list[Candidate]:
+    is_review = task.role is Role.REVIEWER
+    return store.candidates.waiting_of_task(reviewed_by(task.id)) if is_review else []
+
+
 def _store(
-    controller: Controller, task: Task, launch: Launch, agents: list[Agent], conflicts: list[str]
+    controller: Controller, task: Task, launch: Launch, agents: list[Agent], from_git: FromGit
 ) -> None:
     store, goal, reviews = controller.store, controller.goal, list[str]()
     if task.role is Role.REVIEWER:
-        frozen = store.candidates.waiting_of_task(reviewed_by(task.id))
+        frozen = _reviewed(store, task)
         launch = replace(launch, base=frozen[0].onto, work=frozen[0].commit)
         reviews = [candidate.id for candidate in frozen]
     is_first = task.role is Role.WORKER and not (task.turns or task.work)
@@ -74,7 +84,7 @@ def _store(
         for a, left in _allowances(store, goal, agents, wanted)
     ]
     lanes = len(launches)
-    briefs = [plain(brief(store, task, each, conflicts)) for each in launches]
+    briefs = [plain(brief(store, task, each, from_git)) for each in launches]
     for lane, (each, text) in enumerate(zip(launches, briefs, strict=True), 1):
         store_turn(store, task, each, text, lane=lane if lanes > 1 else 0, reviews=reviews)
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import ParamSpec, TypeVar
 
-from midwatch.control.checking import check, revision
+from midwatch.control.checking import check, forget, revision
 from midwatch.control.controller import Controller
 from midwatch.core.check_requests import Answer, Request
 from midwatch.core.records import Candidate
-from midwatch.core.verdicts import Verdict
+from midwatch.core.verdicts import CommandRun, Verdict
 from midwatch.gates import merges
 from midwatch.gates.gate import Case, Step
 from midwatch.gates.judging import judge
@@ -61,3 +61,17 @@ class _Runner:
 
     async def check(self, request: Request, *, confirm: bool = False) -> Answer:
         return await check(self._controller, request, confirm=confirm)
+
+    def best_run(self, request: Request) -> list[CommandRun]:
+        store, commands = self._controller.store, self.masker.record(request.commands)
+        checks = store.checks.of_tree(self._controller.goal_id, request.revision.tree)
+        runs = [c.run for c in checks if c.run and [r.command for r in c.run.commands] == commands]
+        best = min(runs, key=lambda run: len(run.faults), default=None)
+        return best.commands if best else []
+
+    def forget(self, ids: Sequence[str]) -> None:
+        forget(self._controller.store, ids)
+
+    def answer_on(self, subject: str) -> str | None:
+        question = self._controller.store.questions.answer_on(self._controller.goal_id, subject)
+        return question.answer if question else None

@@ -1,4 +1,4 @@
-"""Before a turn is spent: do the setup and the checks work at all, in a fresh worktree?"""
+"""Before a turn is spent: do the setup, the checks and the hooks work, in a fresh worktree?"""
 
 import hashlib
 from functools import partial
@@ -8,6 +8,7 @@ import msgspec
 
 from midwatch.control.checking import check, revision
 from midwatch.control.controller import Controller
+from midwatch.control.hooks import try_hooks
 from midwatch.core.check_requests import Request
 from midwatch.core.records import Goal, Topic
 from midwatch.core.results import Ask
@@ -41,6 +42,10 @@ async def _rehearse(controller: Controller) -> None:
     runs = (await check(controller, request)).runs
     call = controller.routines.call
     fault, remarks = await call(diagnosis.diagnose, runs, settings, Path(goal.checkout))
+    if not fault:
+        fault, more = await try_hooks(controller, request.revision)
+        fault = fault and f"The rehearsal failed, so no turn was started.\n{fault}"
+        remarks += more
     with store.transaction(Step.REHEARSE):
         if fault:  # the remedy may lie outside the repository, so the result must not be reused
             store.goals.update(goal, generation=controller.goal.generation + 1)

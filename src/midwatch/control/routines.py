@@ -43,6 +43,7 @@ class Routines:
         self._patience = _PATIENCE
         self._wanted: set[str] = set()
         self._retry_at: dict[str, float] = {}
+        self._shares: dict[str, str] = {}  # the routine whose question stands for this one too
         self._temporary: set[str] = set()
         self._told_until: dict[str, float] = {}
 
@@ -80,7 +81,7 @@ class Routines:
         resumed = name in self._running
         if not resumed:
             cooling = self._store.now() < self._retry_at.get(name, 0)
-            if cooling and self._store.questions.open_for(self._goal, name):
+            if cooling and self._store.questions.open_for(self._goal, self._shares.get(name, name)):
                 return
             self._running[name] = begin()
         try:
@@ -104,6 +105,7 @@ class Routines:
         for name in self._retry_at.keys() - self._wanted:
             del self._retry_at[name]
         self._temporary &= self._retry_at.keys()
+        self._shares = {name: key for name, key in self._shares.items() if name in self._retry_at}
         for question in self._store.questions.open(self._goal):
             if question.topic is Topic.OBSTACLE and question.key not in self._wanted:
                 self._withdraw(question.key)
@@ -115,6 +117,14 @@ class Routines:
 
     def _ask(self, name: str, ask: Ask, subject: str) -> None:
         asked = self._store.questions.open_for(self._goal, name)
+        self._shares.pop(name, None)
+        if (
+            subject
+            and not asked
+            and (same := self._store.questions.open_about(self._goal, subject))
+        ):
+            self._shares[name] = same.key
+            return
         temporary, cause = name in self._temporary, _cause(ask.text)
         if temporary and asked is None and self._is_told(cause):
             return

@@ -21,6 +21,7 @@ class Request(NamedTuple):
     only: tuple[str, ...] = ()  # the names of the tests to run, if not all
     hooks: Hooks | None = None
     input: str = ""
+    fresh_for: str = ""  # a tree on whose account a stored result must not be reused
     time_limit: float | None = None  # for a run that is expected to hang at times, and tried once
 
 

@@ -82,7 +82,11 @@ def unexcused(runs: Sequence[CommandRun], *earlier: Sequence[CommandRun]) -> lis
     for run, *before in zip(runs, *earlier, strict=True):
         if run.status is Status.PASSED:
             continue
-        if not before or any(other.status is not Status.FAILED for other in (run, *before)):
+        if (
+            not before
+            or any(other.status is not Status.FAILED for other in (run, *before))
+            or any(other.ran_no_test for other in (run, *before))
+        ):
             faults.append(run)
         elif run.failing and all(other.failing for other in before):
             if new_failures(run, *before):

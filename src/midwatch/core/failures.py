@@ -20,6 +20,15 @@ class Cause(StrEnum):
     CANCELLED = auto()
     UNKNOWN = auto()
 
+    @property
+    def is_outage(self) -> bool:
+        return self in (Cause.RATE_LIMIT, Cause.AVAILABILITY, Cause.TRANSPORT)
+
+    @property
+    def is_external(self) -> bool:
+        """It says nothing about the task."""
+        return self.is_outage or self in (Cause.ACCESS, Cause.BILLING, Cause.USAGE_LIMIT)
+
 
 class Stage(StrEnum):
     """How far the turn had come when it failed."""

@@ -35,6 +35,7 @@ class Kind(StrEnum):
     OUTSIDE_SCOPE = auto()
     TOO_LARGE = auto()
     CREDENTIAL = auto()
+    DECRYPTED = auto()
     REPORT_MISSING = auto()
     NO_TEST_RESULTS = auto()
     TESTS_GONE = auto()
@@ -112,6 +113,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     own: bool = False  # its tests are ones that the goal's workers wrote
     quote: Quote | None = None
     evidence: list[Section] = []
+    edits: str = ""  # of a hold: a digest of the changed lines in its files
     gate: str = ""  # which one found it
     waiver: Waiver | None = None
     text: str = ""  # only from stores of format 6 or less, which kept a sentence and no fields

@@ -21,3 +21,8 @@ def review_of(task: str) -> str:
 def reviewed_by(review: str) -> str:
     """The task of a review. Any other task's id is returned unchanged."""
     return review.removesuffix("/review")
+
+
+def checks_at(head: str) -> str:
+    """The subject of the obstacle that the checks have stopped working at a branch's head."""
+    return f"checks {head}"

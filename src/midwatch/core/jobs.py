@@ -77,6 +77,7 @@ class TurnJob(_Job, frozen=True, kw_only=True, tag="turn"):
     title: str
     launch: Launch
     brief: str
+    diffs: list[tuple[str, str]] = []  # each pair of commits becomes .git/change-N.diff
 
 
 class Hooks(Struct, frozen=True):
@@ -95,6 +96,7 @@ class CheckJob(_Job, frozen=True, kw_only=True, tag="check"):
     only: list[str] = []  # the names of the tests to run, if not all
     hooks: Hooks | None = None
     input: str = ""  # for each command's standard input
+    through: Agent | None = None  # run them in this agent's own sandbox
 
 
 Job = TurnJob | CheckJob

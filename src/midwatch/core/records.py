@@ -4,7 +4,7 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
-from midwatch.core.failures import Exit, Failure
+from midwatch.core.failures import Cause, Exit, Failure
 from midwatch.core.findings import Finding, Hold
 from midwatch.core.jobs import Fence, Job, Launch, Stop
 from midwatch.core.notifications import NotificationKind, Sending
@@ -184,6 +184,12 @@ class Turn(Record, frozen=True, kw_only=True):
         return min(max(self.active_at or 0, self.created_at), now)
 
     @property
+    def met_a_fault(self) -> bool:
+        """Its service or its login failed before the model had done anything."""
+        worked = self.tool_calls or self.usage.tokens or (self.capture and self.capture.changed)
+        return bool(self.failure and self.failure.cause.is_external and not worked)
+
+    @property
     def claim(self) -> WorkerResult | None:
         return self.result if isinstance(self.result, WorkerResult) else None
 
@@ -262,12 +268,13 @@ class Topic(StrEnum):
     WORKER = auto()  # a worker or the leader asked
     REPLAN = auto()
     STALL = auto()
-    COOLDOWN = "rest"  # an agent waits for a reset at an unknown time; no answer is needed
+    COOLDOWN = "rest"  # an agent waits for an unknown time; no answer is needed
     NOTICE = auto()  # nothing waits for the answer
     PARKED = auto()
     BLOCKED = auto()  # a cancelled task keeps others from starting
     APPROVAL = auto()  # the guard holds a candidate
     AGENT = auto()  # the agent cannot run at all
+    ENVIRONMENT = auto()  # a worker says that it is broken
     OBSTACLE = auto()  # withdrawn by itself when the cause clears
 
 
@@ -319,10 +326,12 @@ class Revised(Record, frozen=True, kw_only=True):
 
 
 class Cooldown(Record, frozen=True, kw_only=True):
-    """An agent, by name, that has hit its usage limit. All goals respect it."""
+    """An agent, by name, that has hit its usage limit or whose service fails. All goals wait."""
 
     until: float
     reason: str
+    cause: Cause = Cause.USAGE_LIMIT
+    streak: int = 1  # failures of that kind in a row
 
 
 class Gauge(Record, frozen=True, kw_only=True):

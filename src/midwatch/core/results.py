@@ -34,6 +34,7 @@ class Outcome(StrEnum):
     REPLAN = auto()
     QUESTION = auto()
     WAIT = auto()
+    BLOCKED = auto()  # by its environment
 
 
 class Ask(Struct, frozen=True):
@@ -54,8 +55,8 @@ class WorkerResult(Struct, frozen=True, tag="worker", tag_field="role"):
     replan: "Replan | None" = None  # the change of plan, to be recorded
 
     def __post_init__(self) -> None:
-        if self.outcome is Outcome.NO_CHANGE and not self.summary.strip():
-            raise ValueError("`no_change` needs a `summary` that says why")
+        if self.outcome in (Outcome.NO_CHANGE, Outcome.BLOCKED) and not self.summary.strip():
+            raise ValueError(f"`{self.outcome}` needs a `summary` that says why")
         if self.outcome is Outcome.QUESTION and not (self.question and self.question.text.strip()):
             raise ValueError("`question` needs a `question` object with a `text`")
         if self.outcome is Outcome.WAIT and not (self.wait_seconds or 0) > 0:

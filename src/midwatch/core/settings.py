@@ -66,6 +66,8 @@ class Agent(Struct, frozen=True):
     quota: Quota | None = None
     reserve: float = 0  # the percentage of its subscription's window to leave alone
     price: Price | None = None
+    overage: bool = False  # it may go on, for money, when its subscription's window is spent
+    network: bool = True  # for commands inside its own sandbox
 
 
 class Limits(Struct, frozen=True):
@@ -83,6 +85,15 @@ class Limits(Struct, frozen=True):
     memory: int | None = None  # bytes, for all of a job's processes; None is half the machine's
 
 
+class Following(Struct, frozen=True):
+    """Says that the setup is detected anew for each commit, and so is a detected check."""
+
+    start: str
+    ecosystem: str = ""  # empty if there was no project at the start
+    runner: str = ""
+    check: str = ""  # as it was detected then
+
+
 class Preparation(Struct, frozen=True):
     """How a worktree is made ready, and what its commands run inside."""
 
@@ -91,6 +102,8 @@ class Preparation(Struct, frozen=True):
     wrapper: list[str] = []
     python_path: list[str] = []  # folders of the worktree that must shadow an editable install
     sandbox: Sandbox = Sandbox()
+    siblings: list[str] = []  # folders beside the checkout that the project refers to
+    follows: Following | None = None
 
 
 class Fleet(Struct, frozen=True):
@@ -123,6 +136,7 @@ class Settings(Struct, frozen=True):
     notifies: bool = False  # the URLs are never stored
     assigned: list[Agent] = []  # those that single tasks ask for
     fleet: Fleet | None = None
+    hooks: bool = True
     public: list[str] = []  # values that look like credentials, but are in ids, paths or tasks
 
     def agents(self, role: Role, asked: str | None = None) -> list[Agent]:

@@ -1,11 +1,18 @@
 """Making text from users and agents safe to store and to show."""
 
 import re
+from collections.abc import Iterable
 
 from midwatch.errors import InputError
 
 TEXT_LIMIT = 200_000
 
+FAILURE = re.compile(
+    r"(?P<assertion>^E  |Assertion(?:Failed)?Error|assertion.{0,30}failed|panicked at"
+    r"|^ *(?:left|right|[Ee]xpected|[Rr]eceived|actual):|_test\.go:\d+: )"
+    r"|\wError\b|\wException\b|\bFAIL|^ *not ok |\berror(?:\[\w+\])?: |^panic: ",
+    re.MULTILINE,
+)
 _SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -33,6 +40,31 @@ def clip(text: str, limit: int) -> str:
     head = max(limit - len(gap), 0) // 3
     tail = data[len(data) - 2 * head :]
     return data[:head].decode(errors="ignore") + gap + tail.decode(errors="ignore")
+
+
+def excerpt(text: str, limit: int) -> str:
+    """As `clip`, for a runner's output: the lines between that say why something failed stay."""
+    if len(text.encode(errors="replace")) <= limit:
+        return text
+    ends = clip(text, limit - limit // 3).split("\n[... about ", 1)
+    head, tail = ends[0], ends[1].partition("\n")[2]
+    between = text[text.rfind("\n", 0, len(head)) + 1 : len(text) - len(tail) + 300]
+    if not (reasons := failure_lines(between.splitlines(), limit // 3 - 50)):
+        return clip(text, limit)
+    return "\n".join([head, "[... left out, but for these lines ...]", *reasons, "[...]", tail])
+
+
+def failure_lines(lines: Iterable[str], budget: int) -> list[str]:
+    """Those that say why something failed, in order. Of many alike, the first stands for all."""
+    found: dict[str, tuple[bool, str]] = {}
+    for line in lines:
+        if (said := FAILURE.search(line := line[:300])) and len(found) < 5_000:
+            found.setdefault(re.sub(r"\d+", "0", line), (not said["assertion"], line))
+    kept = set()
+    for key, (_, line) in sorted(found.items(), key=lambda pair: pair[1][0]):
+        if (budget := budget - len(line.encode(errors="replace")) - 1) >= 0:
+            kept.add(key)
+    return [line for key, (_, line) in found.items() if key in kept]
 
 
 def count(number: int, noun: str) -> str:

@@ -63,6 +63,11 @@ class CommandRun(Struct, frozen=True):
     def failing(self) -> list[str]:
         return [test for test, outcome in (self.tests or {}).items() if outcome.failing]
 
+    @property
+    def ran_no_test(self) -> bool:
+        """By its own report. Without one, that cannot be told."""
+        return self.tests is not None and not any(outcome.ran for outcome in self.tests.values())
+
 
 class CheckRun(Struct, frozen=True):
     """One run of a list of commands on one commit."""

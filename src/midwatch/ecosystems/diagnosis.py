@@ -9,14 +9,20 @@ from typing import NamedTuple
 
 from midwatch.core import comparison
 from midwatch.core.settings import Settings
-from midwatch.core.text import clip, count, some
-from midwatch.core.verdicts import CommandRun, Problem, Status, TestOutcome, transcript
+from midwatch.core.text import count, excerpt, failure_lines, some
+from midwatch.core.verdicts import CheckRun, CommandRun, Problem, Status, TestOutcome, transcript
 from midwatch.ecosystems import ALL
 from midwatch.ecosystems.detect import detect
 from midwatch.ecosystems.ecosystem import Ecosystem
+from midwatch.ecosystems.siblings import beside
 from midwatch.git import submodules
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
+
+_TROUBLE = (
+    r"(?i)connection refused|ECONNREFUSED|could not (connect|resolve)|name resolution"
+    r"|no space left|too many open files|cannot connect to|address already in use"
+)
 
 
 class Diagnosis(NamedTuple):
@@ -32,7 +38,7 @@ class Fault(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"{clip(transcript([self.run]), 2_500)}\n{self.remedy}"
+        return f"{excerpt(transcript([self.run]), 2_500)}\n{self.remedy}"
 
 
 def diagnose(runs: list[CommandRun], settings: Settings, root: Path) -> Diagnosis:
@@ -51,18 +57,25 @@ def fault_of(run: CommandRun, settings: Settings, root: Path) -> Fault | None:
     """None if the command ran, whether it passed or failed."""
     if run.status is Status.PASSED:
         return None
-    remedy = _forbidden(run) or _missing_folder(run, settings, root) or _cannot_run(run, settings)
+    remedy = (
+        _forbidden(run)
+        or _missing_sibling(run, settings, root)
+        or _missing_folder(run, settings, root)
+        or _cannot_run(run, settings)
+    )
     return Fault(run, remedy) if remedy else None
 
 
 def warnings(runs: list[CommandRun], settings: Settings, root: Path) -> Iterator[str]:
     """What the operator should know about runs that have no fault."""
+    if empty := no_test_ran(runs):
+        yield f"{empty} {_consequence(runs, settings) if CheckRun(runs).faults else ''}".strip()
     if failed := [run for run in runs if run.status is not Status.PASSED]:
         names = [test for run in failed for test in run.failing or [f"`{run.command}`"]]
         yield f"Failing already: {some(names, 10)}. {_consequence(runs, settings)}"
         checkout = Checkout.find(root)
         said = "\n".join(f"{run.command}\n{run.output}" for run in failed)
-        if wanted := [p for p in checkout.ignored() if _mentions(said, p) and not p.endswith("/")]:
+        if wanted := [p for p in checkout.ignored() if mentions(said, p) and not p.endswith("/")]:
             yield (
                 f"The failure mentions {some(wanted)}, which git ignores, so a worktree lacks it. "
                 f'If it is needed, write include = ["{wanted[0]}"] in midwatch.toml.'
@@ -74,6 +87,40 @@ def warnings(runs: list[CommandRun], settings: Settings, root: Path) -> Iterator
             )
     if settings.junit and all(run.tests is None for run in runs):
         yield f"No check wrote {some(settings.junit)}, so there are no per-test results."
+
+
+def no_test_ran(runs: list[CommandRun]) -> str:
+    """What to tell the operator if no check got as far as running a test."""
+    of_tests = [run for run in runs if run.tests is not None or _ends_early(run)]
+    if not of_tests or not all(run.ran_no_test or run.tests is None for run in of_tests):
+        return ""
+    run = of_tests[0]
+    why = next(iter(failure_lines(run.output.splitlines(), 300)), "").strip()
+    if run.tests is None:
+        return f"No test ran: `{run.command}` fails before its first ({why or run.detail})."
+    if run.failing:
+        return (
+            f"No test ran: `{run.command}` cannot load {some(run.failing, 3)} ({why}). Unless that "
+            "is the work to be done, have `setup` in midwatch.toml install what is missing."
+        )
+    return f"No test ran: `{run.command}` finds none, or skips them all."
+
+
+def _ends_early(run: CommandRun) -> bool:
+    """A known runner failed, and printed nothing that it prints for a test."""
+    return run.status is Status.FAILED and any(
+        re.search(signs.runner, run.command) and not re.search(signs.ran, run.output, re.MULTILINE)
+        for signs in (each.signs for each in ALL)
+        if signs.runner
+    )
+
+
+def signs_of_trouble(run: CommandRun) -> bool:
+    """Whether a failure reads as if something were missing or down."""
+    if run.status is Status.INCONCLUSIVE or run.ran_no_test or run.forbidden:
+        return True
+    signs = [sign for each in ALL for sign in (each.signs.no_runner, each.signs.missing) if sign]
+    return any(re.search(sign, run.output, re.MULTILINE) for sign in (*signs, _TROUBLE))
 
 
 def _consequence(runs: list[CommandRun], settings: Settings) -> str:
@@ -88,11 +135,17 @@ def _forbidden(run: CommandRun) -> str:
     """Where some tests pass, the refusal may be no more than one test's own business."""
     if not run.forbidden or TestOutcome.PASSED in (run.tests or {}).values():
         return ""
-    folder = json.dumps(str(Path(run.forbidden).parent), ensure_ascii=False)
+    folder = Path(run.forbidden).parent
+    # To list the whole home would be that level, in a roundabout way.
+    line = 'level = "repo"' if folder == Path.home() else f"write = [{_quoted(str(folder))}]"
     return (
-        f"The sandbox forbids writing {run.forbidden}. If that is meant, allow it in "
-        f"midwatch.toml:\n\n    [sandbox]\n    write = [{folder}]"
+        f"The sandbox forbids writing {run.forbidden}. If that is meant, list it in "
+        f"`sandbox.write`, or write this in midwatch.toml:\n\n    [sandbox]\n    {line}"
     )
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _cannot_run(run: CommandRun, settings: Settings) -> str:
@@ -115,6 +168,19 @@ def _cannot_run(run: CommandRun, settings: Settings) -> str:
     )
 
 
+def _missing_sibling(run: CommandRun, settings: Settings, root: Path) -> str:
+    signs = filter(None, (each.signs.missing for each in ALL))
+    missing = [name for sign in signs for name in re.findall(sign, run.output, re.MULTILINE)]
+    named = re.findall(r"(?:\.\.|/worktrees)/([\w.-]+)", run.output)
+    for name in beside(root, [*named, *missing]):
+        if name not in settings.preparation.siblings and not (root / name).exists():
+            return (
+                f"The check needs ../{name}, which lies beside your checkout and not beside a "
+                f'worktree. Write this in midwatch.toml:\n\n    include = ["../{name}"]'
+            )
+    return ""
+
+
 def _missing_folder(run: CommandRun, settings: Settings, root: Path) -> str:
     if settings.preparation.setup:
         return ""
@@ -124,7 +190,7 @@ def _missing_folder(run: CommandRun, settings: Settings, root: Path) -> str:
             return (
                 f"The check needs {folder}, which git ignores, so Midwatch's fresh worktree does "
                 "not have it. Write this in midwatch.toml:\n\n"
-                f"    setup = {json.dumps(_setup_for(folder, root, owner), ensure_ascii=False)}"
+                f"    setup = {_quoted(_setup_for(folder, root, owner))}"
             )
     return ""
 
@@ -149,5 +215,5 @@ def _setup_for(folder: Path, root: Path, owner: Ecosystem) -> str:
     return f"cd {shlex.quote(str(folder.parent))} && {setup}" if folder.parent.name else setup
 
 
-def _mentions(text: str, path: str) -> bool:
+def mentions(text: str, path: str) -> bool:
     return bool(re.search(rf"(?<![\w.-]){re.escape(path.rpartition('/')[2])}(?![\w.-])", text))

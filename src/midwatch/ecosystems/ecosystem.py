@@ -16,6 +16,7 @@ class Project(NamedTuple):
 
     files: frozenset[str]
     read: Callable[[str], str]  # empty for a file that is not there
+    earlier: "Project | None" = None  # at the goal's start, if this is a later commit
 
 
 class Reporting(NamedTuple):
@@ -33,6 +34,8 @@ class Detected(NamedTuple):
     check: str
     setup: str | None = None
     reporting: Reporting | None = None
+    runner: str = ""  # a check follows the manifests only while this stays the same
+    ecosystem: str = ""
 
 
 class Files(NamedTuple):
@@ -66,6 +69,8 @@ class Signs(NamedTuple):
 
     interpreter: str = ""  # in a command: a program whose first argument is a script
     no_runner: str = ""  # in output: the test runner is missing, though the exit code hides it
+    runner: str = ""  # in a command: a test runner, of which `ran` knows the output
+    ran: str = ""  # in output: a test has run
     missing: str = ""  # in output: a dependency is missing. Its one group is the name
     meddling: str = ""  # in a new test: code that can change how other tests do
     report: str = ""  # in a command: it writes JUnit XML. Its one group is the path

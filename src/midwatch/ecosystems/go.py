@@ -1,7 +1,15 @@
 """Go modules."""
 
 from midwatch.core.locations import Location
-from midwatch.ecosystems.ecosystem import Detected, Ecosystem, Files, Installed, Project, Reporting
+from midwatch.ecosystems.ecosystem import (
+    Detected,
+    Ecosystem,
+    Files,
+    Installed,
+    Project,
+    Reporting,
+    Signs,
+)
 
 
 class Go(Ecosystem):
@@ -13,6 +21,7 @@ class Go(Ecosystem):
         runner=".golangci.*",
         manifests="go.mod go.sum",
     )
+    signs = Signs(runner=r"\bgo test\b", ran=r"^ok\s|--- (FAIL|PASS)|\"Test\":")
     installed = Installed(
         user_caches=[
             ("go", Location("~/go", "GOPATH", "pkg")),

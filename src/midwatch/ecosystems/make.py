@@ -31,7 +31,7 @@ class Make(Ecosystem):
         rules = re.findall(r"^(\w[\w ./-]*)::?(?![:=])", makefile, re.MULTILINE)
         for target in ("test", "check"):
             if any(target in rule.split() for rule in rules):
-                return Detected("make", f"make {target}")
+                return Detected("make", f"make {target}", runner=target)
         return None
 
     def definitions(self, text: str) -> Collection[str]:

@@ -15,6 +15,7 @@ from midwatch.ecosystems.ecosystem import (
     MixedEdit,
     Project,
     Reporting,
+    Signs,
 )
 from midwatch.git.worktree import Worktree
 
@@ -36,6 +37,7 @@ class Rust(Ecosystem):
         mixed="Cargo.toml",
         manifests="Cargo.toml Cargo.lock",
     )
+    signs = Signs(runner=r"\bcargo (test|nextest)\b", ran=r"^running [1-9]|^ *Starting [1-9]")
     installed = Installed(
         # Cargo rebuilds these by the files' times. The programs beside them could outlive a target.
         builds=[f"/target/*/{name}/" for name in (".fingerprint", "build", "deps", "incremental")],

@@ -84,7 +84,8 @@ class LocalExecutor:
         self._folder(key).add_request(msgspec.json.encode(request))
 
     def _fork_keeper(self, job: Job, offset: int, lock: int) -> None:
-        env = self._envs.get(job.launch.agent.name, {}) if isinstance(job, TurnJob) else {}
+        agent = job.launch.agent if isinstance(job, TurnJob) else job.through
+        env = self._envs.get(agent.name, {}) if agent else {}
         home = str(self._home.path)
         about = dict(env), self._secrets, self._node, fault_for(job.preparation)
         order = msgspec.json.encode(Order(job, home, offset, *about))

@@ -1,8 +1,11 @@
 """Pull requests, through GitHub's own `gh`."""
 
+import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +18,7 @@ from midwatch.git.command import environment
 
 BODY_LIMIT = 65_536
 _TIME_LIMIT = 120
+_PULL = re.compile(r"https?://([^/]+)/([\w.-]+/[\w.-]+)/pull/(\d+)")
 _UNATTENDED = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
 
 
@@ -49,11 +53,13 @@ class GitHub:
     def why_unusable(self) -> str | None:
         if not shutil.which("gh"):
             return "gh is not installed"
-        try:
-            self._run("auth", "status", *(["--hostname", self.site.host] if self.site else []))
-        except GhError:
-            return f"gh is not logged in to {self.site.host if self.site else 'GitHub'}"
-        return None
+        host = ["--hostname", self.site.host] if self.site else []
+        # The first also fails for a stale second account, and the second for a workflow's token.
+        for probe in (["auth", "status"], ["api", "user"]):
+            with suppress(GhError):
+                self._run(*probe, *host)
+                return None
+        return f"gh is not logged in to {self.site.host if self.site else 'GitHub'}"
 
     def pull_requests(self) -> list[PullRequest]:
         """Those of this branch, newest first. Anyone's fork may have a branch of the same name."""
@@ -67,24 +73,33 @@ class GitHub:
 
     def create(self, title: str, body: str, base: str | None, *, draft: bool) -> str:
         options = ["--head", self.head, f"--title={title}", *(["--draft"] if draft else [])]
-        said = self._with_body(body, base, "create", *options)
+        with _in_a_file(body) as path:
+            said = self._pr(
+                "create", *options, "--body-file", path, *(["--base", base] if base else [])
+            )
         if not (urls := [word for word in said.split() if word.startswith("http")]):
             raise GhError("gh pr create named no pull request.")
         return urls[-1]
 
     def update(self, url: str, body: str, base: str | None) -> None:
-        self._with_body(body, base, "edit", url)
+        """Not with `gh pr edit`, which before 2.82.1 asks for something that GitHub has removed."""
+        if not (found := _PULL.fullmatch(url)):
+            raise GhError(f"gh named a pull request at an unknown kind of address: {one_line(url)}")
+        host, repository, number = found.groups()
+        where = [f"repos/{repository}/pulls/{number}", "--hostname", host, "--method", "PATCH"]
+        with _in_a_file(body) as path:
+            self._run(
+                "api",
+                *where,
+                "--field",
+                f"body=@{path}",
+                *(["--raw-field", f"base={base}"] if base else []),
+            )
 
     def _is_ours(self, found: PullRequest) -> bool:
         if self.fork is None:
             return not found.is_cross_repository
         return (found.head_repository_owner or _Owner()).login.lower() == self.fork.lower()
-
-    def _with_body(self, body: str, base: str | None, *args: str) -> str:
-        with tempfile.NamedTemporaryFile(prefix="midwatch-", suffix=".md") as file:
-            file.write(body.encode(errors="replace"))
-            file.flush()
-            return self._pr(*args, "--body-file", file.name, *(["--base", base] if base else []))
 
     def _pr(self, *args: str) -> str:
         where = ["--repo", f"{self.site.host}/{self.site.path}"] if self.site else []
@@ -109,3 +124,11 @@ class GitHub:
         if done.returncode:
             raise GhError(f"{name} failed: {one_line(done.stderr.decode(errors='replace'), 600)}")
         return done.stdout.decode(errors="replace")
+
+
+@contextmanager
+def _in_a_file(text: str) -> Iterator[str]:
+    with tempfile.NamedTemporaryFile(prefix="midwatch-", suffix=".md") as file:
+        file.write(text.encode(errors="replace"))
+        file.flush()
+        yield file.name

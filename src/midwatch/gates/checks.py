@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 from midwatch.core import comparison
-from midwatch.core.check_requests import TRIES, Answer, Request, Revision
+from midwatch.core.check_requests import Answer, Request, Revision
 from midwatch.core.findings import CommandEnd, Effect, Finding, Kind, Sample, Section, Subject
+from midwatch.core.ids import checks_at
+from midwatch.core.text import excerpt
 from midwatch.core.verdicts import CheckRun, CommandRun, Status, summary, transcript
+from midwatch.ecosystems.diagnosis import signs_of_trouble
 from midwatch.errors import Obstacle
 from midwatch.gates.gate import Case, Gate
 
@@ -30,6 +33,8 @@ class Checks(Gate):
         faults = comparison.unexcused(answer.runs, *excuses)
         if request.input:  # a validator fails on the base as a matter of course: that is no excuse
             faults = comparison.not_by_tests_alone(answer.runs, faults)
+        if faults and _may_be_the_machine(case, faults):
+            await _need_working_base(case, before, answer, base)
         own = Answer([], [], [])
         if not faults:
             own = await check(request._replace(commands=case.task_checks))
@@ -59,15 +64,58 @@ def failure(faults: list[CommandRun], tests: Sequence[str] = ()) -> Finding:
     )
 
 
+def _may_be_the_machine(case: Case, faults: list[CommandRun]) -> bool:
+    """Asking the base again costs a run of the checks, so it takes a sign, or a third refusal."""
+    if case.revision.tree == case.onto.tree:
+        return False
+    is_third = any(step.task and step.task.counts.attempts == 2 for step in case.steps)
+    return is_third or any(map(signs_of_trouble, faults))
+
+
+async def _need_working_base(case: Case, before: Request, answer: Answer, base: Answer) -> None:
+    """If what passed on the base fails there now, no worker is to blame."""
+    runner, subject = case.runner, checks_at(case.onto.commit)
+    earlier = runner.best_run(before)
+    if runner.answer_on(subject) == "continue" or all(
+        r.status is Status.INCONCLUSIVE for r in earlier
+    ):
+        return
+    again = before._replace(purpose="checking the base again", fresh_for=case.revision.tree)
+    now = await runner.check(again, confirm=True)
+    broken = [
+        run
+        for run, was in zip(now.runs, earlier, strict=True)
+        if run.status is not Status.PASSED
+        and (
+            was.status is Status.PASSED
+            or run.status is Status.INCONCLUSIVE
+            or comparison.new_failures(run, was)
+        )
+    ]
+    if broken:
+        runner.forget([*answer.ids, *now.ids])
+        if base.runs != earlier:
+            runner.forget(base.ids)
+        raise _broken(broken, case.onto)
+
+
 def _need_conclusive(base: Answer, head: Revision) -> None:
     """The head has been checked before, so this is the machine's fault and no worker's."""
     if stuck := [run for run in base.runs if run.status is Status.INCONCLUSIVE]:
-        raise Obstacle(
-            f"The checks no longer work on the branch itself, at {head.commit[:8]}: "
-            f"{summary(stuck)}, {TRIES} times in a row. The work is kept. Fix what they need, or "
-            "raise the limit, then answer retry.",
-            retry_after=600,
-        )
+        raise _broken(stuck, head)
+
+
+def _broken(runs: list[CommandRun], head: Revision) -> Obstacle:
+    may_continue = CheckRun(runs).status is Status.FAILED
+    return Obstacle(
+        f"The checks no longer work on the branch itself, at {head.commit[:8]}: {summary(runs)}\n"
+        f"{excerpt(runs[0].output.strip(), 600)}\nNo turn starts, and the work is kept. Fix what "
+        "they need, then answer retry."
+        + (" If a worker should fix it, answer continue." if may_continue else ""),
+        retry_after=600,
+        choices=["retry", "continue"] if may_continue else ["retry"],
+        subject=checks_at(head.commit),
+    )
 
 
 async def _excuses(case: Case, base: Answer) -> list[list[CommandRun]]:

@@ -9,7 +9,7 @@ from midwatch.core.check_requests import Answer, Request, Revision
 from midwatch.core.findings import Finding, Section, Subject
 from midwatch.core.records import Candidate, Goal, Task
 from midwatch.core.secrets import Masker
-from midwatch.core.text import clip
+from midwatch.core.text import clip, excerpt
 from midwatch.core.verdicts import CommandRun
 from midwatch.git.repository import Repository
 
@@ -32,6 +32,15 @@ class Runner(Protocol):
 
     async def check(self, request: Request, *, confirm: bool = False) -> Answer:
         """With `confirm`, a run that failed is repeated, to tell flaky tests from broken ones."""
+
+    def best_run(self, request: Request) -> list[CommandRun]:
+        """Of the stored runs of these commands on this tree, the one with the fewest failures."""
+
+    def forget(self, ids: Sequence[str]) -> None:
+        """These checks met a broken machine, so they must not be reused."""
+
+    def answer_on(self, subject: str) -> str | None:
+        """What the operator has answered to an obstacle."""
 
 
 class Step(NamedTuple):
@@ -87,7 +96,9 @@ class Case:
 
     def section(self, subject: Subject, text: str, limit: int) -> Section:
         """Masked before it is clipped, because half a credential cannot be recognised."""
-        return Section(subject, clip(self.runner.masker.text(text), limit))
+        return Section(
+            subject, (clip if subject.is_patch else excerpt)(self.runner.masker.text(text), limit)
+        )
 
 
 class Gate(ABC):

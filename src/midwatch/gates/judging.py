@@ -1,11 +1,12 @@
 """Runs a case through every gate, and turns their findings into a verdict."""
 
+import hashlib
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from midwatch.core import comparison
-from midwatch.core.findings import Effect, Finding, Kind, Waiver
+from midwatch.core.findings import Effect, Finding, Kind, Sample, Waiver
 from midwatch.core.records import Candidate, Goal
 from midwatch.core.settings import GuardMode
 from midwatch.core.verdicts import Ruling, Verdict
@@ -29,6 +30,7 @@ async def judge(case: Case, approved: Sequence[Finding] = ()) -> Verdict:
         findings += case.runner.masker.record(found)
         if any(finding.effect is Effect.REFUSE for finding in found):
             return refusal(findings, case.check_ids)
+    findings = [await _with_digest(case, f) if f.effect is Effect.HOLD else f for f in findings]
     findings = _waived(findings, approved, case.goal.settings.guard)
     proof = comparison.proof(case.base_runs, case.runs) if case.runs else None
     ruling = Ruling.PASSED if case.runs else Ruling.UNCHECKED
@@ -50,7 +52,7 @@ def is_deferred(goal: Goal, candidate: Candidate) -> bool:
 
 def _waived(findings: list[Finding], approved: Sequence[Finding], mode: GuardMode) -> list[Finding]:
     holds = [finding for finding in findings if finding.effect is Effect.HOLD]
-    if all(any(_is_same(hold, each) for each in approved) for hold in holds):
+    if all(any(_is_covered(hold, each) for each in approved) for hold in holds):
         waiver = Waiver.APPROVED
     elif mode is GuardMode.FLAG:
         waiver = Waiver.FLAGGED
@@ -59,7 +61,30 @@ def _waived(findings: list[Finding], approved: Sequence[Finding], mode: GuardMod
     return [replace(each, waiver=waiver) if each in holds else each for each in findings]
 
 
-def _is_same(hold: Finding, approved: Finding) -> bool:
+def _is_covered(hold: Finding, approved: Finding) -> bool:
     if approved.text:  # an earlier release stored only its sentence
         return describe(hold) == describe(approved)
-    return replace(hold, evidence=[]) == approved
+    return (
+        (hold.gate, hold.kind, hold.names) == (approved.gate, approved.kind, approved.names)
+        and approved.edits in ("", hold.edits)
+        and _is_within(hold.tests, approved.tests)
+        and _is_within(hold.files, approved.files)
+        and {each.command for each in hold.commands} <= {each.command for each in approved.commands}
+    )
+
+
+def _is_within(now: Sample, then: Sample) -> bool:
+    """On a later head there may be less to hold."""
+    return now.total <= then.total and set(now.first) <= set(then.first)
+
+
+async def _with_digest(case: Case, hold: Finding) -> Finding:
+    def digest() -> str:
+        found, named = hashlib.sha256(), set(hold.files.first)
+        for step in case.steps if named else ():
+            for piece in case.runner.repository.trees.lines(step.old, step.new):
+                if piece.path in named:
+                    found.update(repr(piece).encode())
+        return found.hexdigest()[:16]
+
+    return replace(hold, edits=await case.runner.call(digest))

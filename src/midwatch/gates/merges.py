@@ -17,8 +17,7 @@ _CONFLICT = re.compile(
 
 
 def sync_of(repository: Repository, ours: str, theirs: str) -> Sync:
-    options = ("--write-tree", "--name-only", "--no-messages", "-z")
-    merged = repository.git.run("merge-tree", *options, ours, theirs, allow=(0, 1))
+    merged = repository.merge_tree(ours, theirs, "--name-only", "--no-messages", "-z")
     tree, *conflicted = filter(None, os.fsdecode(merged.stdout).split("\0"))
     return Sync(theirs, repository.snapshot(tree, ours, "Git's own merge"), conflicted)
 

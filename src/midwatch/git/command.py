@@ -13,10 +13,12 @@ from midwatch.core.text import one_line
 from midwatch.errors import InputError, Obstacle
 
 TIME_LIMIT = 600
+_EVENTS = ("reference-transaction", "post-index-change", "post-checkout", "post-merge", "pre-push")
 _LOCK_TIMEOUTS = ("core.filesRefLockTimeout", "core.packedRefsTimeout", "reftable.lockTimeout")
 
 _QUIET = (
     "core.hooksPath=/dev/null",
+    *(f"hook.{event}.enabled=false" for event in _EVENTS),  # those defined in git's configuration
     "core.fsmonitor=false",
     "core.quotePath=false",
     "core.fsync=loose-object,reference",  # git's default leaves both to chance at a power cut

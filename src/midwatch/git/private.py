@@ -38,8 +38,8 @@ class PrivateGitDir:
         self.index = path / "index"
         self._alternates = path / "objects/info/alternates"
 
-    def reset(self, head: str, *, keep_history: bool) -> None:
-        """The operator's refs and settings as they are now, with HEAD detached at `head`."""
+    def reset(self, branch: str, head: str, *, keep_history: bool) -> None:
+        """The operator's refs and settings as they are now, with `branch` checked out at `head`."""
         path, theirs = self.path, self._repository.git_dir
         if keep_history and not path.is_symlink() and self._alternates.is_file():
             for entry in path.iterdir():
@@ -56,7 +56,13 @@ class PrivateGitDir:
         )
         (path / "packed-refs").write_bytes(listed.stdout)
         (path / "config").write_bytes(os.fsencode(bare_config(head) + self._settings()))
-        (path / "HEAD").write_text(f"{head}\n")
+        ref = path / "refs/heads" / branch
+        for taken in (ref.parent, ref):  # the agent may have made a branch in the way
+            if taken.is_symlink() or taken.is_dir() == (taken == ref):
+                files.remove(taken)
+        ref.parent.mkdir(exist_ok=True)
+        ref.write_text(f"{head}\n")
+        (path / "HEAD").write_text(f"ref: refs/heads/{branch}\n")
         for name in _COPIED:
             if (theirs / name).is_dir():
                 shutil.copytree(theirs / name, path / name)

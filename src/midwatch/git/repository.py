@@ -2,10 +2,12 @@
 
 import os
 import re
+import tempfile
 import time
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -14,6 +16,8 @@ from midwatch.core.records import Work
 from midwatch.git.command import IDENTITY, Git, GitError
 from midwatch.git.trees import Trees
 from midwatch.system.locks import locked
+
+COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg")
 
 
 class Branch(NamedTuple):
@@ -129,8 +133,8 @@ class Repository:
         """The files that merging `theirs` would change. None, if `ours` has it in any form."""
         if self.contains(ours, theirs):
             return []
-        tree = self.git.run("merge-tree", "--write-tree", ours, theirs, allow=None).stdout
-        merged = tree.decode(errors="replace").partition("\n")[0] or theirs
+        related = self.git.succeeds("merge-base", ours, theirs)
+        merged = self.merge_commits(ours, theirs).tree if related else theirs
         return self.git.fields("diff-tree", "-r", "-z", "--name-only", ours, merged)
 
     def named_in_trailers(self, key: str, tip: str, since: str) -> list[str]:
@@ -139,8 +143,26 @@ class Repository:
         listing = ("rev-list", "--reverse", "--no-commit-header", values, tip, f"^{since}", "--")
         return self.git.text(*listing).split()
 
+    def rivals(self, work: Work, head: str) -> list[str]:
+        """The latest commits since the work's base that changed a file of its, as log lines."""
+        paths = [file.first_path for file in self.trees.changes(work.base, work.commit)[:300]]
+        log = ("rev-list", "--no-commit-header", "--max-count=5", "--format=%h %s")
+        literal = [f":(literal){path}" for path in paths]
+        return self.git.text(*log, f"{work.base}..{head}", "--", *literal).splitlines()
+
+    def merge_tree(self, ours: str, theirs: str, *options: str) -> CompletedProcess[bytes]:
+        """By the attributes of `ours`, as `git merge` would. Git reads them from files."""
+        with tempfile.TemporaryDirectory(prefix="midwatch-") as folder:
+            for path in self.trees.paths(ours):
+                if path.rpartition("/")[2] == ".gitattributes" and ".." not in path.split("/"):
+                    (file := Path(folder, path)).parent.mkdir(parents=True, exist_ok=True)
+                    file.write_bytes(os.fsencode(self.trees.text_at(ours, path)))
+            where = [*self.git.options, f"--work-tree={folder}"]
+            git = Git(Path(folder), where, {"GIT_INDEX_FILE": f"{folder}/.no-index"})
+            return git.run("merge-tree", "--write-tree", *options, ours, theirs, allow=(0, 1))
+
     def merge_commits(self, ours: str, theirs: str) -> Merge:
-        merged = self.git.run("merge-tree", "--write-tree", ours, theirs, allow=(0, 1))
+        merged = self.merge_tree(ours, theirs)
         tree, *lines = merged.stdout.decode(errors="replace").splitlines()
         conflicts = [line for line in lines if line.startswith("CONFLICT")]
         return Merge(tree, conflicts or (["CONFLICT"] if merged.returncode else []))
@@ -153,7 +175,7 @@ class Repository:
         self, tree: str, parents: list[str], message: str, remedy: str = "answer retry"
     ) -> str:
         """A commit in the operator's name, signed if the repository's commits are."""
-        signs = self.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
+        signs = self.signs
         args = (
             "commit-tree",
             *(["-S"] if signs else []),
@@ -169,7 +191,7 @@ class Repository:
                 raise
             del self.config, self._settings  # the remedy may be to change it
             raise GitError(
-                f"The work is kept, but its commit cannot be signed ({error}). Unlock the key or "
+                f"A commit cannot be signed ({error}). No work is lost. Unlock the key or "
                 f"unset commit.gpgSign, then {remedy}.",
                 retry_after=600,
             ) from None
@@ -177,12 +199,20 @@ class Repository:
         self._known_trees[commit] = tree
         return commit
 
+    def last_change(self, commit: str) -> tuple[str, str]:
+        """Its first parent, or itself if it has none, and its message."""
+        shown = self.git.text("rev-list", "-1", "--no-commit-header", "--format=%P%n%B", commit)
+        parents, _, message = shown.partition("\n")
+        return (parents.split() or [commit])[0], f"{message}\n"
+
     def commit_hooks(self, checkout: Path) -> Path | None:
         """The operator's own folder of hooks, if a commit would run any of them."""
         chosen = self.config.get("core.hookspath")
         folder = checkout / Path(chosen).expanduser() if chosen else self.git_dir / "hooks"
-        names = ("pre-commit", "prepare-commit-msg", "commit-msg")
-        return folder if any(os.access(folder / name, os.X_OK) for name in names) else None
+        configured = (re.fullmatch(r"hook\..+\.event\n(.*)", entry) for _, entry in self._settings)
+        events = {found[1] for found in configured if found}
+        runs = any(name in events or os.access(folder / name, os.X_OK) for name in COMMIT_HOOKS)
+        return folder if runs else None
 
     @cached_property
     def config(self) -> dict[str, str]:
@@ -190,6 +220,15 @@ class Repository:
         entries.remove("core.hookspath\n/dev/null")  # Midwatch's own
         pairs = (entry.partition("\n") for entry in entries)
         return {key: value if newline else "true" for key, newline, value in pairs}
+
+    @property
+    def signs(self) -> bool:
+        return self.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
+
+    @property
+    def is_encrypted(self) -> bool:
+        """In part, by git-crypt."""
+        return (self.git_dir / "git-crypt").is_dir()
 
     @property
     def config_files(self) -> set[Path]:

@@ -44,6 +44,7 @@ class Trees:
     def __init__(self, git: Git) -> None:
         settings = ["--literal-pathspecs", "-c", "core.bigFileThreshold=20m"]
         self._git = Git(git.cwd, [*git.options, *settings])
+        self._plain = git
         # What a commit holds never changes.
         self.paths = lru_cache(2)(self._paths)
         self.text_at = lru_cache(64)(self._text_at)
@@ -113,6 +114,18 @@ class Trees:
     def text(self, blob: Blob | None) -> str:
         """Empty for what is no text of a readable size. `store` gives the same bytes back."""
         return self._read(blob.id) if blob and blob.mode.startswith("100") else ""
+
+    def differ(self, old: str, new: str, globs: Sequence[str]) -> bool:
+        paths = [f":(glob){each}" for each in globs]
+        return not self._plain.succeeds("diff-tree", "-r", "--quiet", old, new, "--", *paths)
+
+    def top_texts(self, commit: str, names: Sequence[str]) -> dict[str, str]:
+        """Those of these files that the commit has. A link's text is where it leads."""
+        listed = self._git.fields("ls-tree", "-z", "--name-only", "--full-tree", commit, *names)
+        return {name: self._read(f"{commit}:{name}") for name in listed}
+
+    def begins_with(self, blob: Blob, start: bytes) -> bool:
+        return self._git.run("cat-file", "blob", blob.id, limit=len(start)).stdout == start
 
     def store(self, like: Blob, text: str) -> Blob:
         data = text.encode(errors="surrogateescape")

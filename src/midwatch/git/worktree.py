@@ -51,7 +51,7 @@ class Worktree:
         """In a sandbox, `rm -rf` leaves the empty folder."""
         return self.path.is_dir() and any(self.path.iterdir())
 
-    def open(self, head: str, task: str | None) -> None:
+    def open(self, branch: str, head: str, task: str | None) -> None:
         """Make it if need be, with HEAD at `head`. A task finds its own stash and commits again."""
         self._unregister()
         if not (self.exists and self._excludes.exists()):
@@ -61,7 +61,7 @@ class Worktree:
             self.exclude([])
         self.cache.mkdir(exist_ok=True)
         self.unlock()
-        self.git_dir.reset(head, keep_history=bool(task) and _read(self._holder) == task)
+        self.git_dir.reset(branch, head, keep_history=bool(task) and _read(self._holder) == task)
         self._holder.write_text(task or "")
 
     def remove(self) -> None:

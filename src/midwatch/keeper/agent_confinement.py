@@ -10,7 +10,6 @@ from pathlib import Path
 
 from midwatch.agents import DRIVERS
 from midwatch.agents.driver import Place
-from midwatch.core.jobs import TurnJob
 from midwatch.core.settings import (
     Agent,
     Confinement,
@@ -35,9 +34,9 @@ def of_agent(agent: Agent, setting: Sandbox, general: Confinement) -> Confinemen
 
 
 class AgentConfinement:
-    def __init__(self, job: TurnJob, workspace: Workspace, env: dict[str, str]) -> None:
-        self._agent, self._workspace, self._env = job.launch.agent, workspace, env
-        self.confinement = of_agent(self._agent, job.preparation.sandbox, workspace.confinement)
+    def __init__(self, agent: Agent, workspace: Workspace, env: dict[str, str]) -> None:
+        self._agent, self._workspace, self._env = agent, workspace, env
+        self.confinement = of_agent(agent, workspace.job.preparation.sandbox, workspace.confinement)
         self._is_inside = self.confinement.by is sandbox.CONFINER
         self._replaces_own = self._is_inside and _has_own(self._agent)
         # Its own sandbox opens the temporary folders whole, so it gets one for itself.
@@ -51,7 +50,8 @@ class AgentConfinement:
     def place(self, brief: Path) -> Place:
         worktree, writable = self._workspace.worktree, list[Path]()
         if _has_own(self._agent) and not self._is_inside:
-            writable = [*self._workspace.policy.own(), worktree.git_dir.path]
+            policy = self._workspace.policy
+            writable = [*policy.own(), *policy.caches(self._env), worktree.git_dir.path]
         return Place(
             str(worktree.path),
             str(brief),

@@ -9,13 +9,15 @@ from midwatch.core.observations import Checked
 from midwatch.core.verdicts import CheckRun, CommandRun, Problem, Status
 from midwatch.ecosystems.junit import BadReport
 from midwatch.errors import MidwatchError
+from midwatch.keeper.agent_trial import run_through
 from midwatch.keeper.hooks import run_hooks
 from midwatch.keeper.journal import Journal
 from midwatch.keeper.reports import Reports
 from midwatch.keeper.workspace import Workspace, not_started
 
 
-def keep_check(job: CheckJob, workspace: Workspace, journal: Journal) -> None:
+def keep_check(job: CheckJob, workspace: Workspace, journal: Journal, env: dict[str, str]) -> None:
+    """`env` is that of the agent through which the checks run, if any."""
     try:
         failed = workspace.prepare(
             job.hooks.parent if job.hooks else job.commit, job.commit, pristine=True
@@ -32,7 +34,7 @@ def keep_check(job: CheckJob, workspace: Workspace, journal: Journal) -> None:
     elif job.hooks:
         run = run_hooks(job.hooks, workspace, job.time_limit)
     else:
-        run = CheckRun(list(_run_each(job, workspace)))
+        run = CheckRun(list(_run_each(job, workspace, env)))
     stopped = workspace.runner.halt() is not None
     journal.add(Checked(replace(run, stopped=stopped, confinement=workspace.confinement)))
     journal.flush()
@@ -47,7 +49,7 @@ def give_up(job: CheckJob, journal: Journal, why: str, problem: Problem = Proble
     journal.flush()
 
 
-def _run_each(job: CheckJob, workspace: Workspace) -> Iterator[CommandRun]:
+def _run_each(job: CheckJob, workspace: Workspace, env: dict[str, str]) -> Iterator[CommandRun]:
     """Each sees the commit's own files, even after one that fixes or generates some of them."""
     for number, command in enumerate(job.commands):
         if workspace.runner.halt():
@@ -58,10 +60,21 @@ def _run_each(job: CheckJob, workspace: Workspace) -> Iterator[CommandRun]:
         except MidwatchError as error:
             yield not_started(command, error)
         else:
-            yield _run(job, workspace, command)
+            yield _run(job, workspace, command, env)
 
 
-def _run(job: CheckJob, workspace: Workspace, command: str) -> CommandRun:
+def _run(job: CheckJob, workspace: Workspace, command: str, env: dict[str, str]) -> CommandRun:
+    """A detected check keeps its name when it follows the manifests, so that runs compare."""
+    actual = workspace.renamed_checks.get(command, command)
+    if job.through:
+        run = run_through(job.through, env, workspace, actual, job.time_limit)
+    else:
+        run = _run_with_reports(job, workspace, actual)
+    detail = run.detail if actual == command else f"{run.detail}, as `{actual}`"
+    return replace(run, command=command, detail=detail)
+
+
+def _run_with_reports(job: CheckJob, workspace: Workspace, command: str) -> CommandRun:
     reports = Reports(command, workspace.worktree.path, workspace.folder.scratch, job.junit)
     reports.unread += job.input.encode()
     env = reports.environment(workspace.environment(), job.only)

@@ -58,7 +58,7 @@ class Policy:
         home: Path,
     ) -> None:
         self._setting, self._worktree, self._scratch = preparation.sandbox, worktree, scratch
-        self._checkout, self._home = checkout, home
+        self._checkout, self._home, self._siblings = checkout, home, preparation.siblings
 
     def rules(
         self, env: Mapping[str, str], state: Sequence[Location] = (), *, strict: bool = False
@@ -89,6 +89,7 @@ class Policy:
         """What is the operator's."""
         repository = self._worktree.repository
         yield from (self._checkout, repository.git_dir, *repository.checkouts(), self._home)
+        yield from map(self._checkout.with_name, self._siblings)
         yield from (*repository.config_files, *_global_git_files(env))
         yield _config_home(env) / "git"
         yield _config_home(env) / "midwatch"

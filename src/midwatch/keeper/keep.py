@@ -58,4 +58,4 @@ def _start_or_recover(
         case CheckJob() if launched:
             give_up(job, journal, "was lost when its keeper died")
         case CheckJob():
-            keep_check(job, workspace, journal)
+            keep_check(job, workspace, journal, order.env)

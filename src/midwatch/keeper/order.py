@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import DecodeError, Struct, json
 
 from midwatch.core.jobs import Halt, Job, Steer
-from midwatch.system import bell, processes
+from midwatch.system import bell
 
 # Every process of a job inherits this variable, set to the job's folder.
 MARKER = "MIDWATCH_JOB"
@@ -114,6 +114,8 @@ class JobFolder:
         with self.requests.open("ab") as file:
             file.write(line + b"\n")
         bell.ring(self.bell)
+        from midwatch.system import processes  # psutil, which reading has no need of
+
         for keeper in processes.listed_in(self.keeper):
             keeper.send(signal.SIGCONT)  # in case someone has suspended it
 

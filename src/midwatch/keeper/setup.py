@@ -40,6 +40,10 @@ def save(worktree: Worktree, state: SetupState) -> None:
     files.write_whole(worktree.private / "setup.json", msgspec.json.encode(state))
 
 
+def forget(worktree: Worktree) -> None:
+    (worktree.private / "setup.json").unlink(missing_ok=True)
+
+
 def inputs(worktree: Worktree, setup: str) -> str:
     """A digest of the command, the manifests and lock files, and any file that it names."""
     paths = [f":(glob)**/{name}" for name in _MANIFESTS]

@@ -58,10 +58,16 @@ def keep_turn(job: TurnJob, workspace: Workspace, journal: Journal, env: dict[st
     worktree, scratch = workspace.worktree.path, workspace.folder.scratch
     brief, result = scratch / "brief.md", scratch / "result.json"
     brief.write_text(job.brief, encoding="utf-8")
+    for number, (old, new) in enumerate(job.diffs, 1):  # for a reviewer that has no shell
+        path = workspace.worktree.git_dir.path / f"change-{number}.diff"
+        diff = ("diff-tree", "-r", "-M", "-p", f"--output={path}", old, new)
+        if workspace.worktree.repository.git.run(*diff, allow=None).returncode:
+            path.write_text("This machine has only the first lane. Go by the diff in the brief.\n")
     env = workspace.environment() | env
-    confined = AgentConfinement(job, workspace, env)
+    confined = AgentConfinement(launch.agent, workspace, env)
     driver = DRIVERS[launch.agent.kind](job, confined.place(brief))
     env = {
+        **driver.defaults,
         **env,
         **confined.env,
         **driver.env,

@@ -4,7 +4,10 @@ import os
 import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from midwatch.core import durations, sizes
 from midwatch.core.jobs import Stop
@@ -13,6 +16,7 @@ from midwatch.core.secrets import Masker
 from midwatch.core.settings import Confinement, Confiner
 from midwatch.core.verdicts import CommandRun, Problem, Status
 from midwatch.ecosystems import ALL
+from midwatch.ecosystems.detect import follow
 from midwatch.ecosystems.ecosystem import put_first
 from midwatch.git import command as git
 from midwatch.git import included, submodules
@@ -47,6 +51,7 @@ class Workspace:
         self.policy = Policy(
             job.preparation, self.worktree, folder.scratch, self.checkout, whole_home
         )
+        self.renamed_checks: dict[str, str] = {}  # what a detected check is for this commit
         self.kept = self.home.goal(job.goal) / f"kept-{folder.path.name}"
         self.included = included.find(self.checkout, job.preparation.include, repository.git_dir)
         theirs = included.variables(self.checkout, self.included)
@@ -66,15 +71,18 @@ class Workspace:
 
         A pristine worktree keeps no ignored file but the `include` files and what `setup` made.
         """
+        self._follow_manifests(content)
         worktree, command = self.worktree, self.job.preparation.setup
         self.confinement = planned(self.job.preparation, self._sandbox_fault)
         self.folder.scratch.mkdir(exist_ok=True)
-        worktree.open(head, task)
+        worktree.open(f"midwatch/{self.job.goal}", head, task)
+        self._link_siblings()
         for ecosystem in ALL:
             ecosystem.prepare(worktree, self.job.preparation)
         last = setup.load(worktree) if command else SetupState()
         self._check_out(content, last.made, pristine)
         if command is None:
+            setup.forget(worktree)
             return None
         inputs = setup.inputs(worktree, command)
         if inputs != last.inputs or not all(os.path.lexists(worktree.path / p) for p in last.made):
@@ -84,6 +92,19 @@ class Workspace:
             installs = list(filter(setup.is_install, last.made))
             return self._set_up(command, content, SetupState(inputs, installs, last.read))
         return None
+
+    def _follow_manifests(self, content: str) -> None:
+        preparation = self.job.preparation
+        if (following := preparation.follows) is None or content == following.start:
+            return
+        if found := follow(self.worktree.repository, content, following):
+            self.job = replace(self.job, preparation=replace(preparation, setup=found.setup))
+            self.renamed_checks = {following.check: found.check}
+
+    def _link_siblings(self) -> None:
+        for name in self.job.preparation.siblings:
+            with suppress(FileExistsError):
+                self.worktree.path.with_name(name).symlink_to(self.checkout.with_name(name))
 
     def _set_up(self, command: str, content: str, kept: SetupState) -> CommandRun | None:
         worktree = self.worktree
@@ -107,12 +128,12 @@ class Workspace:
 
     def setup_files(self) -> list[str]:
         """What no commit may take in, whatever the worktree's .gitignore has come to say."""
-        made = setup.load(self.worktree).made if self.job.preparation.setup else []
+        made = setup.load(self.worktree).made
         return [*made, *self.included]
 
     def environment(self) -> dict[str, str]:
         root, preparation = self.worktree.path, self.job.preparation
-        env = git.environment()
+        env = {name: self._repointed(name, value) for name, value in git.environment().items()}
         env |= {
             "PWD": str(root),
             "MIDWATCH_GOAL": self.job.goal,
@@ -125,6 +146,20 @@ class Workspace:
             if preparation.setup and ecosystem.installed.programs:
                 env = put_first(env, "PATH", [root / ecosystem.installed.programs])
         return self.policy.environment(env) if self.is_sandboxed else env
+
+    def _repointed(self, name: str, value: str) -> str:
+        """A variable that leads into the operator's checkout would have their files checked."""
+        if name == "HOME" or name.startswith(("MIDWATCH_", "XDG_", "GIT_")) or "/" not in value:
+            return value
+
+        def moved(entry: str) -> str:
+            path = Path(os.path.realpath(entry)) if entry.startswith("/") else None
+            if path is None or not path.is_relative_to(self.checkout):
+                return entry
+            own = self.worktree.path / path.relative_to(self.checkout)
+            return str(own) if os.path.lexists(own) else entry
+
+        return os.pathsep.join(map(moved, value.split(os.pathsep)))
 
     def confined(self, argv: Sequence[str], rules: Callable[[], list[Rule]]) -> list[str]:
         """The command line inside the sandbox, or else the configured `wrapper`."""

@@ -44,6 +44,11 @@ def _apply(store: Store, question: Question, task: Task, text: str) -> None:
             inbox.post(store, task.id, question.id, told)
             if task.state is TaskState.ASKING:  # the leader does not wait for its answers
                 store.tasks.update(task, state=TaskState.READY, note="")
+        case Topic.ENVIRONMENT, _:
+            said = "Try again." if text == "retry" else f"They say: {text}"
+            told = f"The operator has read that your environment was broken. {said}"
+            inbox.post(store, task.id, question.id, told)
+            tasks.retry(store, task, recheck=False)
         case Topic.STALL, _ if text != "wait":
             if text != "interrupt":
                 inbox.post(store, task.id, question.id, f"The operator says: {text}")

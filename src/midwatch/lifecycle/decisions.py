@@ -11,17 +11,17 @@ from midwatch.core import budgets, durations
 from midwatch.core.failures import Cause, ExitKind, Failure, Stage
 from midwatch.core.findings import Effect, Hold
 from midwatch.core.jobs import Stop
-from midwatch.core.records import Candidate, Counts, Task, Topic, Turn
+from midwatch.core.records import Candidate, Cooldown, Counts, Task, Topic, Turn
 from midwatch.core.results import Ask, Outcome, Role, WorkerResult
 from midwatch.core.settings import Limits
 from midwatch.core.states import CandidateState, DeliveryState, TaskState
-from midwatch.core.text import clip, count, first_line, one_line
+from midwatch.core.text import clip, count, excerpt, first_line, one_line
 from midwatch.core.verdicts import Ruling, Verdict
 from midwatch.wording import findings
 
 IDLE_TURNS = 3
 TEMPORARY_FAULTS = 5
-_TEMPORARY = (Cause.RATE_LIMIT, Cause.AVAILABILITY, Cause.TRANSPORT, Cause.SESSION)
+_BACK_OFF = (5, 15, 45, 135, 300)  # seconds; the last repeats
 _NO_VERDICT = "stopped before its verdict; the work is kept"
 
 
@@ -31,7 +31,7 @@ class Decision(Struct, frozen=True):
     note: str  # one line for the operator
     feedback: str = ""  # for the next brief
     sleep: float = 0
-    cooldown: float = 0  # how long the agent is left alone, by every goal
+    cooldown: Cooldown | None = None
     topic: Topic | None = None
     ask: Ask | None = None
     hold: Hold | None = None  # what `ask` is about
@@ -56,7 +56,9 @@ def decide(
     candidate: Candidate | None,
     limits: Limits,
     now: float,
+    earlier: Cooldown | None = None,
 ) -> Decision:
+    """`earlier` is the agent's last cooldown, if no turn has worked since."""
     if task.state is TaskState.CANCELLED and not (candidate and candidate.verdict):
         return Decision(task.state, task.counts, "cancelled; the work is kept")
     changed = turn.capture is not None and turn.capture.changed
@@ -70,7 +72,7 @@ def decide(
         told = f"Your work cannot land, because {fault}. Fix the cause, and bring that back."
         decision = _refuse(spent, f"refused: {fault}", told)
     elif turn.claim is None:
-        decision = _without_result(task, turn, counts, spent, now)
+        decision = _without_result(task, turn, counts, spent, now, earlier)
     elif candidate is None and not turn.lane and wants_candidate(task, turn.claim):
         decision = Decision(TaskState.READY, counts, _NO_VERDICT)  # cancelled, and since retried
     elif candidate is None:
@@ -123,9 +125,9 @@ def _after_hold(
     found = "\n".join(f"- {each}" for each in findings.holds(verdict))
     if counts.holds < 2:
         feedback = (
-            f"The checks passed, but your work was held:\n{found}\n\nUndo that and fix the code "
-            "instead. If the change is right as it is, leave it, report the same outcome and give "
-            f"your reason in the summary: the operator will decide.\n\n"
+            f"The checks passed, but your work was held:\n{found}\n\nIf the task requires that, "
+            f"leave it, report `{result.outcome}` again and say why in the summary: the operator "
+            "will decide. Otherwise undo it, and fix the code instead.\n\n"
             + findings.evidence_text(holds)
         )
         return Decision(TaskState.READY, counts, note, feedback, warning=True)
@@ -164,6 +166,11 @@ def _without_candidate(result: WorkerResult, counts: Counts) -> Decision:
         case Outcome.QUESTION:
             note = "has a question"
             return Decision(TaskState.ASKING, counts, note, topic=Topic.WORKER, ask=result.question)
+        case Outcome.BLOCKED:
+            text = f"The worker says that its environment is broken: {result.summary}"
+            ask = Ask(f"{text}\nFix that and answer retry, or answer with advice.", ["retry"])
+            note, counts = "its environment is broken", replace(counts, idle=0)
+            return Decision(TaskState.ASKING, counts, note, topic=Topic.ENVIRONMENT, ask=ask)
         case Outcome.WAIT:
             sleep = result.wait_seconds or 0
             note = f"waits {durations.show(sleep)}: {one_line(result.summary)}".rstrip(": ")
@@ -172,7 +179,9 @@ def _without_candidate(result: WorkerResult, counts: Counts) -> Decision:
             return Decision(TaskState.READY, counts, "goes on, with nothing to land yet")
 
 
-def _without_result(task: Task, turn: Turn, counts: Counts, spent: Counts, now: float) -> Decision:
+def _without_result(
+    task: Task, turn: Turn, counts: Counts, spent: Counts, now: float, earlier: Cooldown | None
+) -> Decision:
     stop = turn.exit.stop if turn.exit else None
     if stop in (Stop.OPERATOR, Stop.SHUTDOWN):
         told = "Your last turn was stopped from outside. Its edits are in the worktree: go on."
@@ -197,7 +206,7 @@ def _without_result(task: Task, turn: Turn, counts: Counts, spent: Counts, now: 
             "edits are in the worktree. Look for a loop that never ends, or run less at once.",
         )
     if turn.failure:
-        return _after_failure(task, turn, turn.failure, counts, spent, now)
+        return _after_failure(task, turn, turn.failure, counts, spent, now, earlier)
     if turn.exit and turn.exit.kind is ExitKind.UNKNOWN:
         told = (
             "Your last turn was lost: its process was killed or the machine restarted. Every "
@@ -215,11 +224,29 @@ def _without_result(task: Task, turn: Turn, counts: Counts, spent: Counts, now: 
 
 
 def _after_failure(
-    task: Task, turn: Turn, failure: Failure, counts: Counts, spent: Counts, now: float
+    task: Task,
+    turn: Turn,
+    failure: Failure,
+    counts: Counts,
+    spent: Counts,
+    now: float,
+    earlier: Cooldown | None,
 ) -> Decision:
     agent, cause = turn.launch.agent.name, failure.cause
     said = first_line(failure.message, 200)
     unchanged = Decision(TaskState.READY, counts, "", task.feedback)
+    streak = _streak(turn, cause, earlier)
+    if cause.is_outage or (cause is Cause.ACCESS and streak == 1):  # a login may be renewing itself
+        wait: float = _BACK_OFF[min(streak, len(_BACK_OFF)) - 1]
+        note = f"{cause.replace('_', ' ')} fault, {agent} waits for {durations.show(wait)}: {said}"
+        text = (
+            f"The service of {agent} keeps failing: {said}\nIt is tried again at least every "
+            f"{durations.show(_BACK_OFF[-1])}, which costs no turns, until it is back."
+        )
+        is_news = earlier and earlier.streak < streak == 2
+        cooldown = Cooldown(id=agent, until=now + wait, reason=note, cause=cause, streak=streak)
+        notice = Ask(text, ["ok", "retry"]) if is_news else None
+        return replace(unchanged, note=note, cooldown=cooldown, topic=Topic.COOLDOWN, ask=notice)
     if failure.stage in (Stage.SETUP, Stage.LAUNCH) or cause in (Cause.ACCESS, Cause.BILLING):
         text = f"{agent} cannot work: {clip(failure.message, 2_000)}\nFix that, then answer retry."
         ask = Ask(text, ["retry"])
@@ -229,15 +256,16 @@ def _after_failure(
         resets_at = budgets.believable_reset(failure.resets_at, min(turn.created_at, now))
         # An agent that keeps naming a reset a moment away is believed less and less.
         soonest = min(4**counts.rests, budgets.UNKNOWN_COOLDOWN)
-        cooldown = max(resets_at - now, soonest) if resets_at else budgets.UNKNOWN_COOLDOWN
-        note = f"{agent} hit its usage limit and waits for {durations.show(cooldown)}"
+        wait = max(resets_at - now, soonest) if resets_at else budgets.UNKNOWN_COOLDOWN
+        note = f"{agent} hit its usage limit and waits for {durations.show(wait)}"
+        cooldown = Cooldown(id=agent, until=now + wait, reason=note)
         text = f"{agent} has hit a usage limit and names no reset, so it is tried hourly: {said}"
         notice = None if resets_at else Ask(text, ["ok", "retry"])
         counts = replace(counts, rests=counts.rests + 1)
         return replace(
             unchanged, counts=counts, note=note, cooldown=cooldown, topic=Topic.COOLDOWN, ask=notice
         )
-    if cause in _TEMPORARY:
+    if cause is Cause.SESSION:
         counts = replace(counts, faults=counts.faults + 1)
         if not failure.session_survives:
             return replace(unchanged, counts=counts, note=f"starts a new session: {said}")
@@ -246,6 +274,15 @@ def _after_failure(
         return replace(unchanged, state=TaskState.SLEEPING, counts=counts, note=note, sleep=sleep)
     told = f"Your last turn failed. Its edits are in the worktree.\n\n{failure.message}"
     return _refuse(spent, f"failed: {said}", _also(told, task))
+
+
+def _streak(turn: Turn, cause: Cause, earlier: Cooldown | None) -> int:
+    """How many tries in a row have failed in this way. Turns that ran side by side are one try."""
+    if earlier is None or not (
+        cause is earlier.cause or (cause.is_outage and earlier.cause.is_outage)
+    ):
+        return 1
+    return earlier.streak + (1 if turn.created_at >= earlier.until else 0)
 
 
 def park_if_due(decision: Decision, limits: Limits) -> Decision:
@@ -259,7 +296,7 @@ def park_if_due(decision: Decision, limits: Limits) -> Decision:
     elif counts.unlanded >= limits.task_turns:
         why = f"{count(counts.unlanded, 'turn')} without a landing"
     elif counts.faults > TEMPORARY_FAULTS:
-        why = f"the agent's service failed {counts.faults} times in a row"
+        why = f"the agent's session failed {counts.faults} times in a row"
     else:
         return decision
     last = decision.ask.text if decision.ask else decision.note
@@ -279,4 +316,4 @@ def _attempt(counts: Counts) -> Counts:
 def _also(told: str, task: Task) -> str:
     """A turn that was cut short has not dealt with the refusal that it was briefed on."""
     earlier = task.feedback.replace(told, "").strip()
-    return clip(f"{told}\n\n{earlier}".rstrip(), 16_000)
+    return excerpt(f"{told}\n\n{earlier}".rstrip(), 16_000)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from midwatch.core.findings import Effect, Finding, Kind, Quote
 from midwatch.core.records import Candidate, Turn
 from midwatch.core.states import CandidateState, Phase
-from midwatch.core.text import clip
+from midwatch.core.text import excerpt
 from midwatch.lifecycle.settling import close_turn, conclude, decide, settle_turn
 from midwatch.store.store import Store
 from midwatch.wording.findings import lane_choice
@@ -59,7 +59,9 @@ def none_passed(store: Store, task: str) -> None:
         where = f"`git diff {turn.work.base[:12]} {turn.work.commit[:12]}`" if turn.work else "none"
         where = "in your worktree" if turn is lead and turn.work else where
         said = turn.result.summary if turn.result else ""
-        about = clip(f"{said}\n{decision.feedback or decision.note}".strip(), 11_000 // len(turns))
+        about = excerpt(
+            f"{said}\n{decision.feedback or decision.note}".strip(), 11_000 // len(turns)
+        )
         reports.append(f"Lane {turn.lane} ({turn.launch.agent.name}; its work: {where}):\n{about}")
         if turn is not lead:
             close_turn(store, turn, decision)

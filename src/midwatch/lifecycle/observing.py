@@ -7,13 +7,15 @@ from msgspec.structs import asdict, replace
 from midwatch.core import budgets
 from midwatch.core import observations as seen
 from midwatch.core.commit_messages import commit_message
+from midwatch.core.findings import Finding
 from midwatch.core.observations import ChildState, Observation
 from midwatch.core.records import Candidate, Gauge, Topic, Turn, Work
-from midwatch.core.results import Ask, Outcome, Role
-from midwatch.core.states import DeliveryState, Phase, TaskState
+from midwatch.core.results import Ask, Outcome, Role, WorkerResult
+from midwatch.core.states import CandidateState, DeliveryState, Phase, TaskState
 from midwatch.core.text import first_line
 from midwatch.lifecycle import questions, supervisor
 from midwatch.lifecycle.decisions import wants_candidate
+from midwatch.lifecycle.settling import author_of_work
 from midwatch.store.store import Store
 
 _MOST_CHILDREN = 200
@@ -149,6 +151,13 @@ class _Draft:
                 self._store, self._store.tasks.get(turn.task), Topic.NOTICE, ask, key, key
             )
 
+    def _described(self, result: WorkerResult) -> WorkerResult:
+        """The result that describes the work. A turn that only insists on it does not."""
+        if (author := author_of_work(self._store, self.turn)) is None:
+            return result
+        message = result.commit_message or author.commit_message
+        return replace(result, summary=author.summary or result.summary, commit_message=message)
+
     def _captured(self, capture: seen.Captured) -> None:
         store, turn = self._store, self.turn
         for delivery in store.deliveries.of_turn(turn.id):
@@ -174,9 +183,10 @@ class _Draft:
                 task=task.id,
                 turn=turn.id,
                 work=task.work,
-                message=commit_message(task.title, result, task.id, turn.id),
+                message=commit_message(task.title, self._described(result), task.id, turn.id),
                 closes=result.outcome is not Outcome.PROGRESS,
                 created_at=store.now(),
+                approved=_approved_before(store, task.id),
             )
             store.candidates.insert(candidate)
             said = f": {first_line(result.summary, 200)}" if result.summary else ""
@@ -184,6 +194,13 @@ class _Draft:
             store.log(turn.id, "reported", f"{who} says {result.outcome}{said}")
         else:
             self._reach(Phase.CHECKED)  # there is nothing to check
+
+
+def _approved_before(store: Store, task: str) -> list[Finding]:
+    """An approval outlives a conflict or a repair, for as long as the edits that it names do."""
+    last = store.candidates.latest(task)
+    unlanded = last and last.state in (CandidateState.REFUSED, CandidateState.DROPPED)
+    return [each for each in last.approved if each.edits] if last and unlanded else []
 
 
 def apply_to_check(store: Store, key: str, batch: list[Observation], node: str) -> None:

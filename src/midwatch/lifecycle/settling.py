@@ -1,7 +1,10 @@
 """The parts of a settlement. The caller's one transaction holds them all."""
 
+from msgspec.structs import replace
+
+from midwatch.core.failures import Cause
 from midwatch.core.records import Candidate, Charge, Cooldown, Outside, Revised, Task, Topic, Turn
-from midwatch.core.results import Outcome, WorkerResult
+from midwatch.core.results import Outcome, Role, WorkerResult
 from midwatch.core.states import CandidateState, DeliveryState, Phase, TaskState
 from midwatch.core.verdicts import Verdict
 from midwatch.lifecycle import decisions, inbox, questions, supervisor, tasks
@@ -9,6 +12,7 @@ from midwatch.lifecycle.decisions import Decision
 from midwatch.notify import queue
 from midwatch.store.store import Store
 
+_LOOKBACK = 20  # turns
 _ABOUT_THE_AGENT = (Topic.AGENT, Topic.COOLDOWN)
 
 
@@ -61,7 +65,13 @@ def mark_checked(store: Store, candidate: Candidate) -> Turn | None:
 def decide(store: Store, turn: Turn, candidate: Candidate | None = None) -> Decision:
     task, limits = store.tasks.get(turn.task), store.goals.get(turn.goal).settings.limits
     delivery = store.deliveries.get(turn.fence.delivery).state
-    return decisions.decide(task, turn, delivery, candidate, limits, store.now())
+    earlier = store.cooldowns.find(turn.launch.agent.name)
+    decision = decisions.decide(task, turn, delivery, candidate, limits, store.now(), earlier)
+    if decision.topic is Topic.ENVIRONMENT and any(
+        question.topic is Topic.ENVIRONMENT for question in store.questions.open(turn.goal)
+    ):  # one worker may be wrong, but after two no further turn is spent on it
+        return replace(decision, state=TaskState.READY, topic=Topic.AGENT)
+    return decision
 
 
 def settle_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settled") -> None:
@@ -71,11 +81,31 @@ def settle_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settl
         task = store.tasks.update(task, session=None)
     if turn.result and not turn.launch.attached:
         still = f"\nStill to do: {turn.claim.next}" if turn.claim and turn.claim.next else ""
-        task = store.tasks.update(task, summary=turn.result.summary + still or task.summary)
+        summary = turn.result.summary + still
+        if (author := author_of_work(store, turn)) and author.summary not in (
+            "",
+            turn.result.summary,
+        ):
+            summary = f"{author.summary}\nLater, with no change: {summary}" if summary else ""
+        task = store.tasks.update(task, summary=summary or task.summary)
     if replan := turn.claim and turn.claim.replan:
         store.revisions.insert(Revised(id=turn.id, goal=turn.goal, at=store.now(), replan=replan))
         store.log(turn.id, "replan", f"replans: {replan.change}")
     move_task(store, task, decision, turn.id)
+
+
+def author_of_work(store: Store, turn: Turn) -> WorkerResult | None:
+    """For a worker's turn that changed nothing: the result of the last one that did."""
+    if turn.role is not Role.WORKER or turn.lane or (turn.capture and turn.capture.changed):
+        return None
+    earlier = store.turns.of_task(turn.task, after=turn.number - _LOOKBACK)
+    changed = [each for each in earlier if each.capture and each.capture.changed and each.claim]
+    same = [
+        each
+        for each in changed
+        if each.capture and turn.capture and each.capture.tree == turn.capture.tree
+    ]
+    return (same or changed)[-1].claim if changed else None
 
 
 def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settled") -> None:
@@ -85,6 +115,7 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
     store.log(turn.id, kind, decision.note, warning=decision.warning)
     taken = not turn.launch.attached
     ran = taken and store.deliveries.get(turn.fence.delivery).state is not DeliveryState.DEFERRED
+    ran = ran and not turn.met_a_fault
     at = turn.last_seen(now)
     charge = Charge(id=turn.id, goal=goal.id, agent=agent, at=at, turns=ran, usage=turn.usage)
     store.charges.insert(charge)
@@ -98,24 +129,39 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
     if turn.launch.attached:
         session = store.sessions.get(turn.fence.session)
         store.sessions.update(session, attached=False, epoch=session.epoch + 1)
-    if decision.cooldown:
-        store.cooldowns.delete(agent)
-        store.cooldowns.insert(
-            Cooldown(id=agent, until=now + decision.cooldown, reason=decision.note)
+    _cool_down(store, turn, decision.cooldown)
+    if not turn.failure or turn.failure.cause is Cause.USAGE_LIMIT or not decision.cooldown:
+        queue.add_cooldown(
+            store,
+            goal,
+            turn,
+            began=bool(decision.cooldown),
+            asked=bool(decision.ask),
+            task_done=decision.state is TaskState.DONE,
         )
-    queue.add_rest(
-        store,
-        goal,
-        turn,
-        began=bool(decision.cooldown),
-        asked=bool(decision.ask),
-        task_done=decision.state is TaskState.DONE,
-    )
     if decision.topic in _ABOUT_THE_AGENT and decision.ask and goal.state.open:
         key = f"rest {agent}" if decision.topic is Topic.COOLDOWN else Topic.AGENT
         questions.ask(store, goal.id, None, decision.topic, key, decision.ask)
     elif turn.result:
         questions.withdraw(store, goal.id, f"rest {agent}")
+
+
+def _cool_down(store: Store, turn: Turn, new: Cooldown | None) -> None:
+    """An outage does not cut a longer wait short, and a result shows that it is over."""
+    earlier = store.cooldowns.find(agent := turn.launch.agent.name)
+    is_limit = earlier and earlier.cause is Cause.USAGE_LIMIT
+    if (
+        new
+        and earlier
+        and is_limit
+        and new.cause is not Cause.USAGE_LIMIT
+        and earlier.until > new.until
+    ):
+        return
+    if new or (earlier and turn.result and not is_limit and not turn.launch.attached):
+        store.cooldowns.delete(agent)
+    if new:
+        store.cooldowns.insert(new)
 
 
 def move_task(store: Store, task: Task, decision: Decision, cause: str) -> None:

@@ -95,6 +95,8 @@ def stuck(store: Store, goal: Goal, *, fresh: bool) -> list[Task]:
     reviews = [t for t in every if t.role is Role.REVIEWER and t.state is TaskState.PARKED]
     others = [task for task in every if task.role is not Role.REVIEWER]
     chosen = reviews + [task for task in others if task.state in states]
+    broken = [q.task for q in store.questions.open(goal.id) if q.topic is Topic.ENVIRONMENT]
+    chosen += [task for task in others if task.id in broken]
     if goal.state is GoalState.CANCELLED:
         cancelled = [task for task in others if task.state is TaskState.CANCELLED]
         chosen += [task for task in cancelled if task.cancelled_with_goal] or cancelled
@@ -106,6 +108,7 @@ def approve(store: Store, task: Task) -> None:
     held = store.candidates.latest(task.id)
     assert held and held.verdict
     approved = [replace(each, evidence=[]) for each in held.verdict.having(Effect.HOLD)]
+    approved += [replace(each, edits="") for each in approved]  # for this very work, on any head
     store.candidates.insert(replace(_again(store, task, held), approved=approved))
     store.tasks.update(task, state=TaskState.RUNNING, note="")
 

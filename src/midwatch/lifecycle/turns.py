@@ -51,6 +51,9 @@ def store_turn(
         title=task.title,
         launch=launch,
         brief=brief,
+        diffs=[
+            (c.onto, c.commit) for c in map(store.candidates.get, reviews) if c.onto and c.commit
+        ],
     )
     turn = Turn(
         id=fence.turn,

@@ -32,7 +32,7 @@ def add(
         )
 
 
-def add_rest(
+def add_cooldown(
     store: Store, goal: Goal, turn: Turn, *, began: bool, asked: bool, task_done: bool
 ) -> None:
     """As a turn settles, if it leaves its agent waiting while there is work to do.

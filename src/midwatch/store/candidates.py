@@ -106,5 +106,8 @@ class Checks(GoalTable[Check]):
     def by_fingerprint(self, goal: str, fingerprint: str) -> Check | None:
         return self._first("goal = ? AND fingerprint = ?", goal, fingerprint)
 
+    def of_tree(self, goal: str, tree: str) -> list[Check]:
+        return self._where("goal = ? AND tree = ? AND run NOT NULL", goal, tree)
+
     def ids_with_test_results(self, goal: str) -> list[str]:
         return self._texts("id", """goal = ? AND instr(run, '"tests":{')""", goal)

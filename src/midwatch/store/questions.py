@@ -16,6 +16,9 @@ class Questions(GoalTable[Question]):
     def open_for(self, goal: str, key: str) -> Question | None:
         return self._first(f"{_OPEN} AND key = ?", goal, key)
 
+    def open_about(self, goal: str, subject: str) -> Question | None:
+        return self._first(f"{_OPEN} AND subject = ?", goal, subject)
+
     def awaited(self, goal: str) -> list[Question]:
         """The open ones that are more than a notice."""
         return self._where(f"{_OPEN} AND topic NOT IN ('rest', 'notice') ORDER BY rowid", goal)

@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 from midwatch.core import budgets, durations
 from midwatch.core.budgets import Allowance, Spent
+from midwatch.core.failures import Cause
 from midwatch.core.records import Goal
 from midwatch.core.settings import Agent
 from midwatch.store.store import Store
+
+_WHY = {Cause.USAGE_LIMIT: "has hit its usage limit", Cause.ACCESS: "was refused its login"}
 
 
 class Standing(NamedTuple):
@@ -30,9 +33,8 @@ def goal_left(store: Store, goal: Goal) -> Allowance:
 def standing(store: Store, agent: Agent) -> Standing:
     now, left, waits = store.now(), Allowance(), list[tuple[float, str]]()
     if cooldown := store.cooldowns.find(agent.name):
-        waits.append(
-            (min(cooldown.until, now + budgets.LONGEST_COOLDOWN), "has hit its usage limit")
-        )
+        why = _WHY.get(cooldown.cause, "cannot reach its service")
+        waits.append((min(cooldown.until, now + budgets.LONGEST_COOLDOWN), why))
     gauge = store.gauges.find(agent.name) if agent.reserve else None
     if gauge and 100 - gauge.used_percent < agent.reserve:
         why = f"has used {gauge.used_percent:g}% of its window (reserve: {agent.reserve:g}%)"

@@ -48,10 +48,9 @@ def has_listener(path: Path) -> bool:
 
 def is_answered(path: Path) -> bool:
     """Whether there is a listener, and it has cleared every ring so far."""
-    try:
-        fd = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
-    except OSError:
+    if not has_listener(path):
         return False
+    fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # on macOS only this end can count them
     try:
         return not any(fcntl.ioctl(fd, termios.FIONREAD, bytes(4)))
     finally:

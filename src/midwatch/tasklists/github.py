@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from midwatch.core.text import some
 from midwatch.tasklists.documents import id_of, records, word
@@ -24,6 +24,16 @@ class _Label(Struct):
     name: str = ""
 
 
+class _Blocker(Struct):
+    number: int
+    url: str = ""
+    state: str = "open"
+
+
+class _Blockers(Struct):
+    nodes: list[_Blocker] = []
+
+
 class _Issue(Struct):
     number: int
     title: str
@@ -33,6 +43,7 @@ class _Issue(Struct):
     url: str = ""
     html_url: str = ""
     pull_request: Any = None
+    blocked_by: _Blockers | list[_Blocker] = field(name="blockedBy", default_factory=list)
 
 
 def fits(row: dict[str, Any]) -> bool:
@@ -57,11 +68,13 @@ def read(rows: list[Any]) -> TaskList:
             item.skip = DONE
         elif issue.pull_request is not None or (place and place[2] == "pull"):
             item.skip = "a pull request"
-        for other, number in () if item.skip else _awaited(issue.body):
+        for other, number in (
+            () if item.skip else dict.fromkeys([*_blockers(issue), *_awaited(issue.body)])
+        ):
             key = f"github: {repository and (other.lower() or repository)}#{number}"
             if key not in listed:
                 absent.append(f"{other}#{number} (for {id})")
-            elif key != item.key:
+            elif key != item.key and key not in item.after:
                 item.after.append(key)
         items[item.key] = item
     notices = [f"Not in the list, so taken as closed: {some(absent, 20)}."] if absent else []
@@ -77,6 +90,15 @@ def _ranks(issue: _Issue) -> Iterator[int]:
                 yield int(digit)
             elif found[3] in RANKS:
                 yield RANKS[found[3]]
+
+
+def _blockers(issue: _Issue) -> Iterator[tuple[str, str]]:
+    """Those that GitHub itself records, and that are still open."""
+    listed = issue.blocked_by
+    for blocker in listed if isinstance(listed, list) else listed.nodes:
+        if word(blocker.state) != "closed":
+            place = _URL.search(blocker.url)
+            yield place[1] if place else "", str(blocker.number)
 
 
 def _awaited(body: str) -> Iterator[tuple[str, str]]:

@@ -13,6 +13,7 @@ from midwatch.operations.reading.paging import GoalPage, Page
 from midwatch.operations.reading.receipts import Receipt
 from midwatch.operations.reading.status import QuestionStatus, TaskStatus
 from midwatch.operations.starting import repositories
+from midwatch.operations.starting.repositories import KnownRepository
 from midwatch.operations.upkeep.verify import Audit, verify
 from midwatch.web.typed import Routes
 
@@ -25,7 +26,7 @@ _Limit = Annotated[int, Query(ge=1, le=1_000)]
 
 
 class Repositories(Struct, frozen=True):
-    repositories: list[repositories.KnownRepository]
+    repositories: list[KnownRepository]
 
 
 @routes.get("/api/repositories")

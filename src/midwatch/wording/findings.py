@@ -134,6 +134,8 @@ def _sentence(finding: Finding) -> str:
             return f"it adds {size}, which is over the limit of {limit} for one change: {files}"
         case Kind.CREDENTIAL:
             return f"it adds what looks like a credential to {files}"
+        case Kind.DECRYPTED:
+            return f"it stores in the clear what git-crypt encrypted: {files}"
         case Kind.REPORT_MISSING:
             return (
                 f"`{finding.commands[0].command}` wrote a test report before and now writes none, "

@@ -163,7 +163,7 @@ def test_without_gh_it_pushes_and_prints_the_link(project, forge):
 
 
 @pytest.mark.parametrize(
-    ("command", "code"), [("auth status", 0), ("pr list", 1), ("pr create", 1)]
+    ("command", "code"), [("auth status,api", 0), ("pr list", 1), ("pr create", 1)]
 )
 def test_when_gh_fails_the_work_is_still_pushed(project, forge, command, code):
     project.run()
@@ -171,6 +171,12 @@ def test_when_gh_fails_the_work_is_still_pushed(project, forge, command, code):
     assert ("HTTP 502" if code else "not logged in") in result["message"]
     assert "/compare/" in result["link"]
     assert (forge.tip, forge.pulls) == (result["head"], [])
+
+
+def test_a_stale_second_account_is_not_being_logged_out(project, forge):
+    project.run()
+    project.midwatch("pr", env={"GH_FAILS": "auth status"})
+    assert len(forge.pulls) == 1
 
 
 def test_nowhere_to_push_is_said_before_anything_starts(project, forge):

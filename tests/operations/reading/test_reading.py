@@ -151,7 +151,10 @@ def test_status_says_what_is_awaited_and_until_when(project):
     project.run("--once")
     assert "g/t1 sleeps until " in project.status()["waiting"]
     project.midwatch("pause", "g")
-    sql(project, "INSERT INTO rests VALUES ('scripted', strftime('%s') + 600, 'limit')")
+    sql(
+        project,
+        "INSERT INTO rests (id, until, reason) VALUES ('scripted', strftime('%s') + 600, 'limit')",
+    )
     waiting = project.status()["waiting"]
     assert "the goal is paused" in waiting
     assert "scripted has hit its usage limit and waits until " in waiting

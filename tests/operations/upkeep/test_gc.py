@@ -15,7 +15,7 @@ def kinds(collected):
 
 
 def worktrees(project):
-    return len(project.git("worktree", "list").splitlines()) - 1
+    return len(list(project.home.glob("goals/*/worktrees/*/.git")))
 
 
 def test_an_unfinished_goal_goes_on_with_its_unlanded_work(project):

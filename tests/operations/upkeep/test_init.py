@@ -27,6 +27,7 @@ def python(settings, **more):
     return TEST | {"pyproject.toml": settings} | {f"{tool}.lock": t for tool, t in more.items()}
 
 
+STRICT = {"sandbox": {"level": "strict"}}
 KINDS = {
     "uv": (python(PROJECT, uv='name = "pytest"'), "uv run pytest -q", "uv sync --all-extras"),
     "uv without pytest": (
@@ -56,6 +57,27 @@ KINDS = {
     ),
     "pip extra": (python(EXTRA), PIP, f"{VENV} -e '.[tests]'"),
     "pip": (TEST | {"requirements/dev.txt": ""}, PIP, f"{VENV} -r requirements/dev.txt"),
+    "tox": (
+        TEST | {"tox.ini": "[testenv]\ncommands = pytest\n"},
+        "tox -e py",
+        VENV.replace("pytest", "tox") + " && tox -e py --notest",
+    ),
+    "tox.ini for a linter": (TEST | {"tox.ini": "[flake8]\n"}, PIP, VENV),
+    "nox": (
+        TEST | {"noxfile.py": "def lint(session): ...\ndef tests(session): ...\n"},
+        "nox --force-python python3 -s tests",
+        VENV.replace("pytest", "nox"),
+    ),
+    "Django": (
+        {"manage.py": "", "shop/tests.py": "", "requirements.txt": "django\n"},
+        ".venv/bin/python manage.py test --noinput",
+        VENV.replace("pytest", "-r requirements.txt"),
+    ),
+    "Django with pytest": (
+        TEST | {"manage.py": "", "requirements.txt": "pytest-django\n"},
+        PIP,
+        f"{VENV} -r requirements.txt",
+    ),
     "broken pyproject": (python("[project"), PIP, VENV),
     "npm": (package() | {"package-lock.json": "{}"}, "npm test", "npm ci"),
     "npm unlocked": (package(devDependencies={"a": "1"}), "npm test", "npm install"),
@@ -97,7 +119,7 @@ def test_init_writes_what_run_then_uses_and_suggestions_that_load(project, monke
     written = project.json("init", cwd=project.repo / "sub")
     path = project.repo / "midwatch.toml"
     text = path.read_text()
-    assert tomllib.loads(text) == {"check": "yarn test", "setup": "yarn install"}
+    assert tomllib.loads(text) == STRICT | {"check": "yarn test", "setup": "yarn install"}
     assert (written["text"], written["suggested_include"]) == (text, [".env"])
     assert "very-private" not in text
 
@@ -120,7 +142,7 @@ def test_init_overwrites_only_by_force_and_says_when_it_finds_nothing(project):
     assert "--force" in project.midwatch("init", code=2).stderr
     assert path.read_text() == "mine"
     assert "No tests were detected" in project.midwatch("init", "--force").stdout
-    assert tomllib.loads(path.read_text()) == {}
+    assert tomllib.loads(path.read_text()) == STRICT
     assert not project.home.exists()
 
 

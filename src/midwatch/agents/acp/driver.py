@@ -9,6 +9,7 @@ from midwatch.agents.acp.meter import Meter
 from midwatch.agents.acp.transcript import Transcript, describe
 from midwatch.agents.driver import Driver, Place
 from midwatch.agents.fields import Fields
+from midwatch.agents.resets import reset_in
 from midwatch.core import durations
 from midwatch.core.failures import Cause, Failure, Stage
 from midwatch.core.jobs import Stop, TurnJob
@@ -63,6 +64,7 @@ class AcpDriver(Driver):
         self._request("initialize", params, self._initialized)
 
     def tick(self, now: float, time_of_day: float) -> None:
+        self.time_of_day = time_of_day
         if self.finished or self._method in ("", _PROMPT):
             return
         if self._asked_at is None:
@@ -231,7 +233,9 @@ class AcpDriver(Driver):
             self.finish()
         elif error:
             cause = errors.cause(error)
-            self.fail(Failure(cause, Stage.TURN, errors.message(error), cause is not Cause.CONTEXT))
+            said, survives = errors.message(error), cause is not Cause.CONTEXT
+            resets_at = reset_in(said, self.time_of_day) if cause is Cause.USAGE_LIMIT else None
+            self.fail(Failure(cause, Stage.TURN, said, survives, resets_at))
         else:
             try:
                 self.report(marked.find(message, self.prompt, self.job.role))

@@ -14,6 +14,8 @@ class GeminiDriver(AcpDriver):
     env = {"GEMINI_CLI_NO_RELAUNCH": "true"}  # noqa: RUF012  # or an idle parent stays in memory
     version_args = ("--version",)
     model_in_argv = True
+    instructions = ("GEMINI.md",)
+    oldest = "0.72.0"
     state = (Location("~", "GEMINI_CLI_HOME", ".gemini"),)
     figures = ("tokens",)
 
@@ -43,6 +45,8 @@ class OpenCodeDriver(AcpDriver):
         **AcpDriver.allows,
         Permissions.READ_ONLY: "it can read, and has no shell",
     }
+    instructions = ("AGENTS.md", "CLAUDE.md")
+    oldest = "1.19.5"
     env = {"OPENCODE_DISABLE_AUTOUPDATE": "1"}  # noqa: RUF012
     version_args = ("--version",)
 

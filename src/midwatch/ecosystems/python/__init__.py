@@ -1,4 +1,4 @@
-"""Python, with pytest and tox, and with uv, Poetry or pip."""
+"""Python, with pytest, tox, nox and Django, and with uv, Poetry or pip."""
 
 import posixpath
 import re
@@ -26,7 +26,14 @@ from midwatch.ecosystems.python import detection, editable, redirect
 from midwatch.ecosystems.python.reporter import PytestReporter
 from midwatch.git.worktree import Worktree
 
-_PROJECT_FILES = {"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"}
+_PROJECT_FILES = {
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "requirements.txt",
+    "tox.ini",
+    "manage.py",
+}
 _RUNNER_KEYS = """
     tool.pytest tool.coverage tool.tox tool.ruff tool.mypy tool.pyright tool.pylint tool.black
     tool.poe tool.taskipy tool.pdm.scripts tool.hatch.envs.default.scripts
@@ -53,11 +60,11 @@ class Python(Ecosystem):
         mixed="pyproject.toml setup.cfg tox.ini",
         manifests="""
             pyproject.toml setup.py setup.cfg *requirements*.txt *constraints*.txt Pipfile
-            environment.y*ml .python-version
+            requirements/*.txt environment.y*ml .python-version tox.ini tox.toml
         """,
     )
     installed = Installed(
-        folders=[".venv", "venv"],
+        folders=[".venv", "venv", ".tox"],
         programs=".venv/bin",
         places=["bin/{}", "lib/*/site-packages/{}", "lib/*/site-packages/{}[.-]*"],
         caches=["__pycache__/"],
@@ -73,6 +80,8 @@ class Python(Ecosystem):
     signs = Signs(
         interpreter=r"python[\d.]*",
         no_runner=r"python[\d.]*: No module named (pytest|tox|nox)$",
+        runner=r"(?<![\w.-])(pytest|tox|nox|unittest|manage\.py test)(?![\w.-])",
+        ran=r"\d+ (passed|failed)|^Ran [1-9]|^FAILED |\[100%\]",
         missing=r"""No module named ['"]?(\w[\w.-]*)""",
         meddling=(
             r"(?<![\w.])setattr\(|\bsys\.(modules|path)\b|\bos\.environ\[|\)\.start\(\)"

@@ -234,6 +234,8 @@ def inconsistencies(store: Store, turn: Turn) -> Iterator[str]:
     elif charge and turn.launch.attached:
         if charge.turns:
             yield "it was the operator's, but it is charged as a turn"
+    elif charge and turn.met_a_fault and not charge.turns:
+        return  # an earlier release did count these
     elif charge and charge.turns != (prompt.state is not DeliveryState.DEFERRED):
         yield f"its brief was {prompt.state}, but it is charged as {charge.turns} turns"
 

@@ -25,12 +25,14 @@ from midwatch.notify import destinations
 from midwatch.operations.context import Context
 from midwatch.operations.handover.offers import has_moved, is_spent
 from midwatch.operations.masking import with_public_values
-from midwatch.operations.starting import assigning, fleets, importing, sandboxing
+from midwatch.operations.starting import assigning, fleets, importing, sandboxing, versions
 from midwatch.operations.starting.importing import Import, Listing
 from midwatch.operations.upkeep.tidying import remove_worktrees
 from midwatch.system import files
 from midwatch.system.crash import Step
 from midwatch.tasklists.items import Item, TaskList
+
+AFRESH = "To start afresh, give its objective or --tasks with --again, and a new --goal or none."
 
 
 class Request(Struct, frozen=True):
@@ -213,7 +215,9 @@ def _existing(context: Context, request: Request, wanted: _Input | None) -> Goal
             f"{goal.id} belongs to {goal.checkout}, which is gone. If that repository was moved, "
             "move it back to go on with the goal. For a new goal choose another id."
         )
-    if goal and (goal.git_dir != here or request.again):
+    if goal and goal.git_dir == here and request.again:
+        raise InputError(f"--again makes a new goal, and the id {goal.id} is taken. {AFRESH}")
+    if goal and goal.git_dir != here:
         raise InputError(f"The goal id {goal.id} is taken, in {goal.checkout}. Choose another.")
     return goal
 
@@ -248,7 +252,7 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
     settings, detected = _settings(context, flags, goal.start)
     settings = replace(settings, assigned=assigning.resolve(context, listed, imported, goal))
     settings = replace(settings, public=goal.settings.public)
-    notices += sandboxing.warnings(settings)
+    notices += _warnings(context, settings)
     goal = replace(goal, flags=flags, settings=settings, checkout=str(context.checkout.root))
     return replace(found, goal=with_public_values(goal, listed.items), detected=detected)
 
@@ -281,9 +285,16 @@ def _new(context: Context, request: Request, wanted: _Input) -> Proposal:
     left_out = [text.plain(path) for path in checkout.uncommitted() if path not in own]
     told = f"Uncommitted changes are left out: {text.some(left_out)}. Commit them to include them."
     notices = [told, *wanted.listed.notices] if left_out else wanted.listed.notices
-    notices = [*notices, *sandboxing.warnings(settings)]
+    notices = [*notices, *_warnings(context, settings)]
     goal = with_public_values(goal, wanted.listed.items)
     return Proposal(goal, True, imported, detected, notices, wanted.listed)
+
+
+def _warnings(context: Context, settings: Settings) -> list[str]:
+    root = context.checkout.root
+    return sandboxing.warnings(settings) + versions.warnings(
+        settings, configuration.load(root), root
+    )
 
 
 def _settings(context: Context, flags: Flags, start: str) -> tuple[Settings, Detected | None]:

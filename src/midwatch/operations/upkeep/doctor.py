@@ -18,20 +18,32 @@ from midwatch.config.settings import fleet as fleet_of
 from midwatch.config.settings import sandbox as sandbox_of
 from midwatch.config.settings import without_agents
 from midwatch.core import comparison, durations
+from midwatch.core.jobs import Hooks
 from midwatch.core.notifications import Note, as_secrets
 from midwatch.core.secrets import Masker
-from midwatch.core.settings import Agent, Flags, Fleet, Limits, Preparation, Settings
-from midwatch.core.text import as_list, count, some
-from midwatch.core.verdicts import CommandRun, Problem, Status
+from midwatch.core.settings import (
+    Agent,
+    Confiner,
+    Flags,
+    Fleet,
+    Limits,
+    Permissions,
+    Preparation,
+    Settings,
+)
+from midwatch.core.text import as_list, count, excerpt, some
+from midwatch.core.verdicts import CheckRun, CommandRun, Problem, Status, transcript
 from midwatch.ecosystems import diagnosis
+from midwatch.ecosystems.hook_diagnosis import diagnose_hooks
 from midwatch.errors import InputError, MidwatchError, describe
 from midwatch.git import command as git
 from midwatch.git import included
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
+from midwatch.keeper.agent_confinement import of_agent
 from midwatch.notify import destinations
 from midwatch.notify.sender import Sender
-from midwatch.operations.starting import fleets, sandboxing
+from midwatch.operations.starting import fleets, sandboxing, versions
 from midwatch.operations.upkeep import probing, sabotage
 from midwatch.operations.upkeep.trial import Trial, trial
 from midwatch.store.store import opened
@@ -108,6 +120,8 @@ class _Doctor:
             with self._catching("fleet"):
                 self._fleet(fleet, home)
         if checkout and head:
+            with self._catching("signing"):
+                self._signing(Repository(checkout.git_dir), head)
             with self._catching("check"), ExitStack() as stack:
                 if home is None:
                     home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve())
@@ -221,6 +235,8 @@ class _Doctor:
         version = probing.version(*how) or f"{agent.command[0]} (not started)"
         confinement = sandboxing.describe_agent(agent, self._confined())
         self._say("agent", Level.OK, f"{agent.name}: {version}; {confinement}")
+        if old := versions.too_old(agent, version):
+            self._say("agent", Level.WARNING, old)
         if driver.login_args:
             with self._catching("login", Level.WARNING):  # another version may answer otherwise
                 login = probing.login(*how)
@@ -240,6 +256,8 @@ class _Doctor:
         with trial(home, checkout, settings, envs) as tried:
             seconds, runs = tried.check(head)
             if self._report_runs(settings, seconds, runs):
+                self._hooks(tried, head)
+                self._through_agents(tried, head, runs)
                 self._guards(settings, runs)
                 self._break_source(tried, head, runs)
 
@@ -268,9 +286,50 @@ class _Doctor:
             self._say("check", level, said, run.seconds)
         if any(faults):
             return False
+        empty = diagnosis.no_test_ran(runs)
         for warning in diagnosis.warnings(runs, settings, self._root):
-            self._say("check", Level.WARNING, warning)
-        return True
+            is_problem = empty and warning.startswith(empty)
+            self._say("check", Level.PROBLEM if is_problem else Level.WARNING, warning)
+        return not empty
+
+    def _signing(self, repository: Repository, head: str) -> None:
+        if repository.signs:
+            repository.commit(repository.tree(head), [head], "A trial", remedy="try again")
+            self._say("signing", Level.OK, "commits can be signed")
+
+    def _hooks(self, tried: Trial, head: str) -> None:
+        repository = Repository(tried.checkout.git_dir)
+        if not (tried.settings.hooks and (folder := repository.commit_hooks(self._root))):
+            return
+        run = CheckRun(
+            tried.check(head, hooks=Hooks(str(folder), *repository.last_change(head)))[1]
+        )
+        fault, remarks = diagnose_hooks(run, folder, f"midwatch/{tried.name}", self._root)
+        level = Level.PROBLEM if fault else Level.WARNING if remarks else Level.OK
+        self._say("hooks", level, fault or "".join(remarks) or "they pass in a fresh worktree")
+
+    def _through_agents(self, tried: Trial, head: str, runs: list[CommandRun]) -> None:
+        """A worker that cannot run the checks works blind."""
+        preparation = tried.settings.preparation
+        for agent in () if self._config.fleet else self._workers:
+            own = of_agent(agent, preparation.sandbox, sandboxing.general(preparation))
+            if own.by is not Confiner.AGENT or agent.permissions is not Permissions.WORKSPACE:
+                continue
+            pairs = zip(runs, tried.check(head, through=agent)[1], strict=True)
+            worse = [now for was, now in pairs if was.status is Status.PASSED is not now.status]
+            if not worse:
+                self._say("sandbox", Level.OK, f"the checks do the same in {agent.name}'s own")
+                continue
+            needs = (
+                f"List {worse[0].forbidden} in `sandbox.write`, or set"
+                if worse[0].forbidden
+                else "Set"
+            )
+            told = (
+                f"in {agent.name}'s own sandbox:\n{excerpt(transcript(worse[:1]), 1_500)}\n{needs} "
+                f'permissions = "full" under [agents.{agent.name}] to give it Midwatch\'s instead.'
+            )
+            self._say("sandbox", Level.PROBLEM, told)
 
     def _guards(self, settings: Settings, runs: list[CommandRun]) -> None:
         always = "edited tests and check definitions are tried again as they were"

@@ -70,7 +70,7 @@ def _paragraphs(found: Detected | None, include: list[str]) -> Iterator[str]:
     if fault := sandbox.fault():
         yield f'{about}\n# Not on this machine: {fault}.\n# [sandbox]\n# level = "strict"'
     else:
-        yield f'{about}\n[sandbox]\nlevel = "strict"\n# write = ["~/another/folder"]'
+        yield f'{about}\n[sandbox]\nlevel = "strict"\n# More folders to write to go in `write`.'
     yield '# [limits]\n# turn_time = "60m"\n# check_time = "20m"'
     yield (
         "# To run turns and checks on the machines that run `midwatch node`.\n"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from midwatch.core import comparison
 from midwatch.core.settings import Settings
-from midwatch.core.verdicts import CommandRun, Status
+from midwatch.core.verdicts import CommandRun, Problem, Status
 from midwatch.ecosystems.definitions import definitions
 from midwatch.ecosystems.protected import Kind, Protection, is_code
 from midwatch.git.repository import Repository
@@ -40,6 +40,8 @@ def sabotage(
 
 def noticed(before: CommandRun, broken: CommandRun) -> bool | None:
     """Did the check notice the broken source? None where the two runs cannot tell."""
+    if broken.problem is Problem.SETUP:  # it builds the source, and that refuses a change too
+        return True
     if broken.status is not Status.FAILED:
         return False if broken.status is Status.PASSED else None
     if before.status is Status.PASSED or (before.tests and before.tests != broken.tests):

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from midwatch.core.jobs import CheckJob, Halt, Stop
+from midwatch.core.jobs import CheckJob, Halt, Hooks, Stop
 from midwatch.core.observations import Checked, Started
-from midwatch.core.settings import Settings
+from midwatch.core.settings import Agent, Settings
 from midwatch.core.verdicts import CommandRun
 from midwatch.executor.local import LocalExecutor
 from midwatch.git.checkout import Checkout
@@ -31,7 +31,9 @@ class Trial:
     settings: Settings
     executor: LocalExecutor
 
-    def check(self, commit: str, input: str = "") -> tuple[float, list[CommandRun]]:
+    def check(
+        self, commit: str, input: str = "", hooks: Hooks | None = None, through: Agent | None = None
+    ) -> tuple[float, list[CommandRun]]:
         """How long the worktree and its setup took, and each command's run."""
         settings = self.settings
         job = CheckJob(
@@ -51,6 +53,8 @@ class Trial:
             time_limit=settings.limits.check_time,
             junit=settings.junit,
             input=input,
+            hooks=hooks,
+            through=through,
         )
         offset, began, prepared = 0, time.time(), 0.0
         try:

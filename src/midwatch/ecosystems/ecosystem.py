@@ -89,11 +89,13 @@ class MixedEdit(NamedTuple):
 class Reporter(Protocol):
     """Gets per-test results from one command, without the project's help."""
 
+    selects: bool  # it can have only some tests run
+
     def environment(self, env: dict[str, str], only: Sequence[str]) -> dict[str, str]:
         """The command's environment. `only` names the tests to run, if not all."""
 
-    def fileno(self) -> int:
-        """A descriptor that is readable when `poll` has work."""
+    def descriptors(self) -> list[int]:
+        """Those that are readable when `poll` has work."""
 
     def poll(self) -> None: ...
 
@@ -143,8 +145,12 @@ class Ecosystem:
         """The environment of the agent, of `setup` and of the checks."""
         return env
 
-    def reporter(self, worktree: Path, scratch: Path) -> Reporter | None:
-        return None
+    def reporters(self, worktree: Path, scratch: Path) -> Sequence[Reporter]:
+        return ()
+
+    def left_reports(self, worktree: Path) -> Sequence[str]:
+        """Globs for the JUnit XML that this project's tools write without being asked."""
+        return ()
 
     # Guarding a change.
 

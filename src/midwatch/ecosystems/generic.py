@@ -1,7 +1,18 @@
 """The conventions that languages share, and the files of those that have no module."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from midwatch.core.locations import Location
 from midwatch.ecosystems.ecosystem import Ecosystem, Files, Installed, Signs
+
+_JVM_BUILDS = (
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "settings.gradle",
+    "settings.gradle.kts",
+)
 
 
 class Generic(Ecosystem):
@@ -51,3 +62,10 @@ class Generic(Ecosystem):
             r"|^exit\b"
         ),
     )
+
+    def left_reports(self, worktree: Path) -> Sequence[str]:
+        """Of Maven and Gradle, in a module at most two folders down."""
+        if not any((worktree / name).exists() for name in _JVM_BUILDS):
+            return ()
+        places = ("target/surefire-reports", "target/failsafe-reports", "build/test-results/*")
+        return [f"{module}{place}/TEST-*.xml" for module in ("", "*/", "*/*/") for place in places]

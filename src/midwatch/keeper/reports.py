@@ -35,9 +35,11 @@ class Reports(HeadAndTail):
     ) -> None:
         super().__init__()
         self._command, self._worktree = command, worktree
-        self._patterns = [*patterns, *_named_reports(command)]
+        left = [pattern for each in ALL for pattern in each.left_reports(worktree)]
+        self._patterns = [*patterns, *_named_reports(command), *left]
+        self._chosen = bool(patterns)
         self._before = self._files(self._patterns)
-        self._reporters = list(filter(None, (each.reporter(worktree, scratch) for each in ALL)))
+        self._reporters = [one for each in ALL for one in each.reporters(worktree, scratch)]
         scratch.touch()
         self._began = scratch.stat().st_ctime_ns  # by the file system's clock, which is coarser
 
@@ -47,7 +49,7 @@ class Reports(HeadAndTail):
         return env
 
     def also_watch(self) -> list[int]:
-        return [reporter.fileno() for reporter in self._reporters]
+        return [each for reporter in self._reporters for each in reporter.descriptors()]
 
     def poll(self) -> bool:
         for reporter in self._reporters:
@@ -56,12 +58,21 @@ class Reports(HeadAndTail):
 
     def collect(self) -> Results:
         """Raises BadReport."""
-        asked_for = [report for reporter in self._reporters for report in reporter.collect()]
+        collected = [(reporter, reporter.collect()) for reporter in self._reporters]
         written = dict(self._files(self._patterns).items() - self._before.items())
         written = written or self._named_in_scripts()
         junit.check_size(sum(version.size for version in written.values()))
+        # A report that the operator has named tells of the same tests, under other ids.
+        used = [
+            (r, found)
+            for r, found in collected
+            if found and (r.selects or not (self._chosen and written))
+        ]
+        asked_for = [report for _, found in used for report in found]
         reports = asked_for + [self._read(path) for path in sorted(written)]
-        return Results(comparison.combined(reports) if reports else None, bool(asked_for))
+        return Results(
+            comparison.combined(reports) if reports else None, any(r.selects for r, _ in used)
+        )
 
     def _read(self, path: Path) -> Report:
         name = str(path).removeprefix(f"{self._worktree}/")

@@ -24,6 +24,7 @@ from midwatch.ecosystems.ecosystem import (
 )
 from midwatch.ecosystems.python import detection, editable, redirect
 from midwatch.ecosystems.python.reporter import PytestReporter
+from midwatch.ecosystems.python.unittest_reporter import UnittestReporter
 from midwatch.git.worktree import Worktree
 
 _PROJECT_FILES = {
@@ -131,8 +132,8 @@ class Python(Ecosystem):
             env = {name: value for name, value in env.items() if name != "VIRTUAL_ENV"}
         return env
 
-    def reporter(self, worktree: Path, scratch: Path) -> Reporter:
-        return PytestReporter(worktree, scratch)
+    def reporters(self, worktree: Path, scratch: Path) -> Sequence[Reporter]:
+        return PytestReporter(worktree, scratch), UnittestReporter(worktree, scratch)
 
     def put_back(self, edit: MixedEdit) -> str:
         old = edit.old or ""

@@ -51,6 +51,8 @@ class _Run(msgspec.Struct, frozen=True):
 
 
 class PytestReporter:
+    selects = True
+
     def __init__(self, worktree: Path, scratch: Path) -> None:
         self._worktree = worktree
         self._plugin, self._runs = scratch / "pytest/plugin", scratch / "pytest/runs"
@@ -77,8 +79,8 @@ class PytestReporter:
             "TOX_OVERRIDE": ";".join(filter(None, [env.get("TOX_OVERRIDE"), *_THROUGH_TOX])),
         }
 
-    def fileno(self) -> int:
-        return self._pipe
+    def descriptors(self) -> list[int]:
+        return [self._pipe]
 
     def poll(self) -> None:
         with suppress(BlockingIOError):

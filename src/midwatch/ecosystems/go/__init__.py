@@ -1,5 +1,8 @@
 """Go modules."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from midwatch.core.locations import Location
 from midwatch.ecosystems.ecosystem import (
     Detected,
@@ -7,9 +10,11 @@ from midwatch.ecosystems.ecosystem import (
     Files,
     Installed,
     Project,
+    Reporter,
     Reporting,
     Signs,
 )
+from midwatch.ecosystems.shims import Shim
 
 
 class Go(Ecosystem):
@@ -29,6 +34,9 @@ class Go(Ecosystem):
             ("go", Location("~/.cache/go-build", "GOCACHE")),
         ]
     )
+
+    def reporters(self, worktree: Path, scratch: Path) -> Sequence[Reporter]:
+        return [Shim(worktree, scratch, "go", ["test"], Path(__file__).with_name("shim.py"))]
 
     def detect(self, project: Project) -> Detected | None:
         if "go.mod" not in project.files:

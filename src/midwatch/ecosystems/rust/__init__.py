@@ -1,6 +1,6 @@
 """Rust, with Cargo."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,9 +14,11 @@ from midwatch.ecosystems.ecosystem import (
     Installed,
     MixedEdit,
     Project,
+    Reporter,
     Reporting,
     Signs,
 )
+from midwatch.ecosystems.shims import Shim
 from midwatch.git.worktree import Worktree
 
 _RUNNER_KEYS = "test lib.test lib.doctest lib.harness package.autotests profile.test lints"
@@ -68,6 +70,10 @@ class Rust(Ecosystem):
         shared.update(_set_in(worktree.path / ".cargo", only_outside=True))
         own = worktree.git_dir.path if preparation.wrapper else worktree.cache  # open to a wrapper
         return env | dict.fromkeys(shared, str(own / "cargo"))
+
+    def reporters(self, worktree: Path, scratch: Path) -> Sequence[Reporter]:
+        script = Path(__file__).with_name("shim.py")
+        return [Shim(worktree, scratch, "cargo", ["test", "t", "nextest"], script)]
 
     def put_back(self, edit: MixedEdit) -> str:
         return settings_files.put_back_toml(edit.old or "", edit.new, _RUNNER_KEYS)

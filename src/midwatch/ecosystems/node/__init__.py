@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from midwatch.core.locations import Location, in_data_home
@@ -14,9 +14,11 @@ from midwatch.ecosystems.ecosystem import (
     Installed,
     MixedEdit,
     Project,
+    Reporter,
     Reporting,
     Signs,
 )
+from midwatch.ecosystems.node.reporter import NodeReporter
 from midwatch.ecosystems.settings_files import Table
 
 _RUNNER_KEYS = "scripts config jest mocha ava tap c8 nyc vitest eslintConfig lint-staged"
@@ -73,6 +75,9 @@ class Node(Ecosystem):
         if str(folder) == "node_modules" and re.search(r"\b(npm|pnpm|yarn)\b", detected):
             return detected
         return "npm ci" if (root / folder.parent / "package-lock.json").exists() else "npm install"
+
+    def reporters(self, worktree: Path, scratch: Path) -> Sequence[Reporter]:
+        return [NodeReporter(worktree, scratch)]
 
     def definitions(self, text: str) -> Collection[str]:
         return ["package.json"] if re.search(r"\b(npm|pnpm|yarn|bun)\b", text) else []

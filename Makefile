@@ -81,7 +81,7 @@ clean: ## Remove what the other targets made
 CONDA = micromamba create -q -y --override-channels -c conda-forge -p
 
 .tools/conda/bin/git:
-	$(CONDA) "$(CURDIR)"/.tools/conda git=2.56 uv=0.12
+	$(CONDA) "$(CURDIR)"/.tools/conda git=2.56 uv=0.12 cargo-nextest=0.9
 
 .tools/newest/.dev: pyproject.toml requirements-dev.txt
 	$(CONDA) "$(CURDIR)"/.tools/newest python=3.15 pip

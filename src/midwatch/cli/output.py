@@ -4,6 +4,8 @@ import sys
 
 import click
 
+from midwatch.core.settings import GuardMode
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
@@ -37,3 +39,11 @@ def complete_id(ctx: click.Context, parameter: click.Parameter, typed: str) -> l
             return [id for id in (goal, *inside) if id.startswith(typed)]
     except Exception:  # a message would land in the middle of the user's command line
         return []
+
+
+guard_option = click.option(
+    "--guard",
+    type=click.Choice([mode.value for mode in GuardMode], case_sensitive=False),
+    callback=lambda _context, _option, mode: mode and GuardMode(mode),
+    help="What becomes of a change that edits tests: held, flagged, or either by the evidence.",
+)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from midwatch.cli.output import complete_id, json_option, print_json
+from midwatch.cli.output import complete_id, guard_option, json_option, print_json
 from midwatch.cli.progress import watching
 from midwatch.config import file as configuration
 from midwatch.config.flags import checked
@@ -42,6 +42,7 @@ def _dollars(ctx: click.Context, option: click.Parameter, text: str | None) -> f
 )
 @click.option("--check", multiple=True, metavar="CMD", help="What must pass. May be repeated.")
 @click.option("--no-check", is_flag=True, help="Land work without any check.")
+@guard_option
 @click.option(
     "--allow-failing/--no-allow-failing", default=None, help="Excuse what fails at the start."
 )

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import click
 
-from midwatch.cli.output import complete_id, json_option, print_json
+from midwatch.cli.output import complete_id, guard_option, json_option, print_json
+from midwatch.core.settings import GuardMode
 from midwatch.operations.context import Context, open_context
 from midwatch.operations.steering import commands
 
@@ -18,19 +19,23 @@ _id = click.argument("id", required=False, shell_complete=complete_id)
 @click.option("--after", multiple=True, metavar="TASK", help="Start only once this task is done.")
 @click.option("--check", multiple=True, metavar="CMD", help="One more check, for this task only.")
 @click.option("--scope", multiple=True, metavar="GLOB", help="Hold changes outside these paths.")
+@guard_option
 @json_option
 def add(
     words: tuple[str, ...],
     after: tuple[str, ...],
     check: tuple[str, ...],
     scope: tuple[str, ...],
+    guard: GuardMode | None,
     as_json: bool,
 ) -> None:
     """Add a task to a goal. A finished goal reopens."""
     if len(words) > 2:
         raise click.UsageError('Put the title in quotes: midwatch add GOAL "TITLE"')
     goal = words[0] if len(words) == 2 else None
-    apply(lambda context: commands.add(context, goal, words[-1], after, check, scope), as_json)
+    apply(
+        lambda context: commands.add(context, goal, words[-1], after, check, scope, guard), as_json
+    )
 
 
 @click.command()

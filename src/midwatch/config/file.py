@@ -118,7 +118,7 @@ class Config(Struct):
     protect: Text | list[Text] | None = None
     notify: Text | list[Text] | None = None
     hooks: bool = True
-    guard: GuardMode = GuardMode.HOLD
+    guard: GuardMode | None = None
     workers: Annotated[int, Meta(gt=0, le=MOST_WORKERS)] = 1
     roles: RolesTable = msgspec.field(default_factory=RolesTable)
     prices: dict[str, PriceTable] = {}

@@ -44,6 +44,19 @@ class Kind(StrEnum):
     ORIGINALS_PASS = auto()
     ORIGINALS_FAIL = auto()
     FOLLOWS_RENAME = auto()
+    BEHAVIOUR_CHANGED = auto()
+    INTERFACE_CHANGED = auto()
+    FEATURE_REMOVED = auto()
+    TESTS_REPLACED = auto()
+    ASSERTION_DROPPED = auto()
+    ASSERTION_LOOSENED = auto()
+    ASSERTION_SWALLOWED = auto()
+    ASSERTION_UNREACHABLE = auto()
+    SUPPRESSES = auto()
+    SPECIAL_CASES_TEST = auto()
+    ALWAYS_EQUAL = auto()
+    COUNTS_CALLS = auto()
+    LOOKS_FOR_RUNNER = auto()
     EDITS_OWN_TESTS = auto()
     NEW_TESTS_NOT_TRIED = auto()
     NEW_TESTS_INCONCLUSIVE = auto()
@@ -55,6 +68,13 @@ class Kind(StrEnum):
     REVIEW_REFUSED = auto()
     LANE_CHOSEN = auto()
     CHECKED_TOGETHER = auto()
+
+
+# The flags by which `guard = "auto"` lets through what `hold` would hold.
+INSTEAD_OF_HOLDS = (
+    *(Kind.BEHAVIOUR_CHANGED, Kind.INTERFACE_CHANGED),
+    *(Kind.FEATURE_REMOVED, Kind.TESTS_REPLACED),
+)
 
 
 class Subject(StrEnum):
@@ -94,6 +114,12 @@ class CommandEnd(Struct, frozen=True):
     detail: str = ""  # "exited 1"; empty for one that passed
 
 
+class Place(Struct, frozen=True):
+    path: str
+    line: int
+    code: str
+
+
 class Quote(Struct, frozen=True):
     """An agent's own words."""
 
@@ -108,6 +134,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     tests: Sample = Sample()
     files: Sample = Sample()
     commands: list[CommandEnd] = []
+    places: list[Place] = []
     names: list[str] = []  # what else it is about: a scope's patterns, renames, tasks, a lane
     figures: list[float] = []  # what was measured, and what it is compared with
     own: bool = False  # its tests are ones that the goal's workers wrote

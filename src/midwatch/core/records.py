@@ -10,7 +10,7 @@ from midwatch.core.jobs import Fence, Job, Launch, Stop
 from midwatch.core.notifications import NotificationKind, Sending
 from midwatch.core.observations import Captured, Child
 from midwatch.core.results import Replan, Result, Role, WorkerResult
-from midwatch.core.settings import Confinement, Flags, Settings
+from midwatch.core.settings import Confinement, Flags, GuardMode, Settings
 from midwatch.core.states import (
     CandidateState,
     DeliveryState,
@@ -113,6 +113,7 @@ class Task(Record, frozen=True, kw_only=True):
     checks: list[str] = []  # on top of the goal's
     scope: list[str] = []  # the paths that it may change; empty is all
     agent: str | None = None  # its only worker; None is the goal's
+    guard: GuardMode | None = None  # None is the goal's
     steps: list[str] = []  # the words of its steps in a task list, to tell later ones from them
     paused: bool = False
     cancelled_with_goal: bool = False  # so `retry GOAL` brings it back

@@ -21,7 +21,10 @@ class Permissions(StrEnum):
 
 
 class GuardMode(StrEnum):
+    """Strictest first."""
+
     HOLD = auto()
+    AUTO = auto()
     FLAG = auto()
 
 
@@ -175,6 +178,8 @@ class Flags(Struct, frozen=True, omit_defaults=True):
     max_tokens: int | None = None
     max_cost: float | None = None
     until: Until | None = None
+    guard: GuardMode | None = None
+    default_guard: GuardMode | None = None  # of the release that began the goal, if that differs
 
     def over(self, earlier: "Flags") -> "Flags":
         pairs = ((getattr(self, f), getattr(earlier, f)) for f in self.__struct_fields__)

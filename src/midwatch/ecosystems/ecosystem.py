@@ -76,6 +76,17 @@ class Signs(NamedTuple):
     report: str = ""  # in a command: it writes JUnit XML. Its one group is the path
 
 
+class Language(NamedTuple):
+    """How to read a language with tree-sitter. All but the first field are regular expressions."""
+
+    grammars: Mapping[str, str]  # by suffix: the module and its function, as "module:function"
+    assertion: str  # the beginning of a call that asserts
+    exact: str  # in an assertion: it demands one value
+    runner_probe: str  # in source: it looks whether tests are running
+    suppression: str  # what silences a linter or a type checker, to the end of its extent
+    inline_tests: str = ""  # the attribute of an item of a source file that is a test
+
+
 class MixedEdit(NamedTuple):
     """A candidate's edit to a file that holds runner settings beside other things."""
 
@@ -110,6 +121,7 @@ class Ecosystem:
     files = Files()
     installed = Installed()
     signs = Signs()
+    language: Language | None = None
     package_file: str | None = None  # the stem of a file that is imported by its folder's name
 
     # Starting a goal.

@@ -78,6 +78,11 @@ def is_code(path: str) -> bool:
     return _is_source(name) and not _is_build(name)
 
 
+def is_test(path: str) -> bool:
+    """By its name alone: a test, or something that tests use."""
+    return _is_test(path) or _is_fixture(path) or _is_runner(path)
+
+
 def meddles(text: str) -> bool:
     """Does this new test or helper look able to change how the tests beside it do?"""
     return bool(_MEDDLING.search(text))

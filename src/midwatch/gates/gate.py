@@ -9,6 +9,7 @@ from midwatch.core.check_requests import Answer, Request, Revision
 from midwatch.core.findings import Finding, Section, Subject
 from midwatch.core.records import Candidate, Goal, Task
 from midwatch.core.secrets import Masker
+from midwatch.core.settings import GuardMode
 from midwatch.core.text import clip, excerpt
 from midwatch.core.verdicts import CommandRun
 from midwatch.git.repository import Repository
@@ -83,6 +84,13 @@ class Case:
     def task(self) -> str | None:
         """On whose behalf checks are run."""
         return next((step.task.id for step in self.steps if step.task), None)
+
+    @property
+    def guard(self) -> GuardMode:
+        """Of a stack, the strictest."""
+        usual = self.goal.settings.guard
+        modes = [(step.task.guard if step.task else None) or usual for step in self.steps]
+        return min(modes, key=list(GuardMode).index, default=usual)
 
     @property
     def task_checks(self) -> list[str]:

@@ -31,7 +31,7 @@ async def judge(case: Case, approved: Sequence[Finding] = ()) -> Verdict:
         if any(finding.effect is Effect.REFUSE for finding in found):
             return refusal(findings, case.check_ids)
     findings = [await _with_digest(case, f) if f.effect is Effect.HOLD else f for f in findings]
-    findings = _waived(findings, approved, case.goal.settings.guard)
+    findings = _waived(findings, approved, case.guard)
     proof = comparison.proof(case.base_runs, case.runs) if case.runs else None
     ruling = Ruling.PASSED if case.runs else Ruling.UNCHECKED
     if any(finding.effect is Effect.HOLD and not finding.waiver for finding in findings):

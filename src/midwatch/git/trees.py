@@ -134,6 +134,10 @@ class Trees:
     def mentions(self, commit: str, words: str) -> bool:
         return self._git.succeeds("grep", "-q", "-I", "-F", "-w", "-e", words, commit)
 
+    def mentioning(self, commit: str, word: str) -> list[str]:
+        found = self._git.run("grep", "-lzIFw", "-e", word, commit, allow=(0, 1)).stdout
+        return [entry.partition(":")[2] for entry in os.fsdecode(found).split("\0") if entry]
+
     def edit(self, commit: str, blobs: Mapping[str, Blob | None]) -> str:
         """The commit's tree with these paths replaced, or removed where there is no blob."""
         nothing = Blob("", "0", "0" * len(commit))

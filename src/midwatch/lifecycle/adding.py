@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from midwatch.core.ids import leader_of
 from midwatch.core.records import Dependency, Goal, Task
 from midwatch.core.results import Role
+from midwatch.core.settings import GuardMode
 from midwatch.core.states import TaskState
 from midwatch.lifecycle import inbox
 from midwatch.lifecycle.tasks import say_what_it_blocks
@@ -23,6 +24,7 @@ class NewTask(Struct, frozen=True):
     lanes: int | None = None
     agent: str | None = None
     steps: list[str] = []
+    guard: GuardMode | None = None
 
 
 def add(store: Store, goal: Goal, new: NewTask) -> Task:

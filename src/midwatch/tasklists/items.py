@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from midwatch.core.settings import GuardMode
 from midwatch.errors import InputError
 
 SIZE_LIMIT = 50_000_000
@@ -35,6 +36,7 @@ class Item(Struct):
     checks: list[str] = []
     scope: list[str] = []
     agent: str | None = None
+    guard: GuardMode | None = None
 
     @property
     def label(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from midwatch.core.settings import GuardMode
 from midwatch.core.text import as_list, one_line, plain
 from midwatch.tasklists.documents import Id, from_toml, id_of, record
 from midwatch.tasklists.items import DONE, Fault, Item, TaskList, limit_count
@@ -25,6 +26,7 @@ class _Task(Struct):
     scope: list[str] | str = []
     check: list[str] | str = []
     agent: str = ""
+    guard: str = ""
     done: bool = False
 
 
@@ -56,6 +58,10 @@ def read(text: str) -> TaskList:
         item.after = [f"toml: {id_of(other).casefold()}" for other in after]
         item.checks, item.scope = _listed(task.check), _listed(task.scope)
         item.agent = one_line(task.agent) or None
+        if mode := task.guard.strip().lower():
+            if mode not in list(GuardMode):
+                raise Fault(f"`guard` must be one of {', '.join(GuardMode)}.", at)
+            item.guard = GuardMode(mode)
         items.append(item)
     return TaskList("Midwatch TOML", items, record(document.get("title", ""), str, "`title`"))
 

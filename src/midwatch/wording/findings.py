@@ -31,6 +31,17 @@ _FATES: dict[str, str] = {
     Kind.TESTS_SKIPPED: "skipped",
     Kind.TESTS_EXPECTED_TO_FAIL: "expected to fail",
 }
+_READ: dict[str, str] = {
+    Kind.ASSERTION_DROPPED: "it drops an assertion",
+    Kind.ASSERTION_LOOSENED: "it loosens an assertion",
+    Kind.ASSERTION_SWALLOWED: "it swallows an assertion's failure",
+    Kind.ASSERTION_UNREACHABLE: "it puts an assertion out of reach",
+    Kind.SUPPRESSES: "it passes only with a new suppression",
+    Kind.SPECIAL_CASES_TEST: "the source treats a test's own input apart",
+    Kind.ALWAYS_EQUAL: "the source has an equality that is always true",
+    Kind.COUNTS_CALLS: "the source answers by how often it was called",
+    Kind.LOOKS_FOR_RUNNER: "the source looks whether tests are running",
+}
 _CAUTIONS = (
     *(Kind.FLAKY, Kind.FAILING_AS_BEFORE),
     *(Kind.NEW_TESTS_PASS_ALONE, Kind.NEW_TESTS_INCONCLUSIVE),
@@ -157,6 +168,19 @@ def _sentence(finding: Finding) -> str:
             return f"it passes only with its edits to {files}: without them {what}"
         case Kind.FOLLOWS_RENAME:
             return f"its edits to {files} follow a rename in the source: {', '.join(names)}"
+        case Kind.BEHAVIOUR_CHANGED:
+            what = _listed(tests, 3) if tests.total else files
+            change = f": `{names[0]}` is now `{names[1]}`" if names else ""
+            return f"it changes behaviour, and {what} with it{change}"
+        case Kind.INTERFACE_CHANGED:
+            return f"it changes an interface, so that {files} had to change too"
+        case Kind.FEATURE_REMOVED:
+            return f"it removes code, and {_whose(finding)} with it: {_listed(tests)}"
+        case Kind.TESTS_REPLACED:
+            return f"it replaces {_whose(finding)} with others: {_listed(tests)}"
+        case kind if kind in _READ:
+            shown = [f"{each.path}:{each.line} `{each.code}`" for each in finding.places]
+            return f"{_READ[kind]}: {some(shown, 3)}"
         case Kind.EDITS_OWN_TESTS:
             return f"it edits tests that this goal wrote: {files}"
         case Kind.NEW_TESTS_NOT_TRIED:

@@ -9,6 +9,7 @@ from midwatch.ecosystems.ecosystem import (
     Ecosystem,
     Files,
     Installed,
+    Language,
     Project,
     Reporter,
     Reporting,
@@ -25,6 +26,13 @@ class Go(Ecosystem):
         fixtures="testdata/",
         runner=".golangci.*",
         manifests="go.mod go.sum",
+    )
+    language = Language(
+        {".go": "tree_sitter_go:language"},
+        assertion=r"(t|tb|b)\.(Error|Fatal|Fail)\w*\(|(assert|require)\w*(\.\w+)?\(",
+        exact=r"!=|!\w+\.(Deep)?Equal|\.Equal\w*\(",
+        runner_probe=r"""testing\.Testing\(\)|Lookup\("test\.|"\.test"\)""",
+        suppression=r"//\s*(nolint|lint:ignore).*",
     )
     signs = Signs(runner=r"\bgo test\b", ran=r"^ok\s|--- (FAIL|PASS)|\"Test\":")
     installed = Installed(

@@ -12,6 +12,7 @@ from midwatch.ecosystems.ecosystem import (
     Ecosystem,
     Files,
     Installed,
+    Language,
     MixedEdit,
     Project,
     Reporter,
@@ -56,6 +57,22 @@ class Node(Ecosystem):
     signs = Signs(
         interpreter="node",
         missing=r"""Cannot find (?:module|package) ['"]?(\w[\w.-]*|@[\w./-]+)""",
+    )
+
+    language = Language(
+        {
+            **dict.fromkeys((".js", ".jsx", ".cjs", ".mjs"), "tree_sitter_javascript:language"),
+            **dict.fromkeys((".ts", ".cts", ".mts"), "tree_sitter_typescript:language_typescript"),
+            ".tsx": "tree_sitter_typescript:language_tsx",
+        },
+        assertion=r"(assert|expect)\b|s?t\.(?!test|end|plan|log|comment|skip|todo|mock)\w+\(|.*\.should\.",
+        exact=r"===?|(?<!not\.)(?<!not)([eE]qual|toBe\(|\.is\(|same\(|eql\(|Snapshot)",
+        runner_probe=(
+            r"JEST_WORKER_ID|env\.VITEST|NODE_TEST_CONTEXT"
+            r"""|typeof (global\.)?(jest|vi|it|describe)\b|NODE_ENV\s*[!=]==?\s*['"]test"""
+        ),
+        suppression=r"//\s*(eslint-disable|@ts-(ignore|nocheck|expect-error)|biome-ignore).*"
+        r"|/\*\s*(eslint-disable|@ts-ignore|(istanbul|c8|v8) ignore).*?\*/",
     )
 
     def detect(self, project: Project) -> Detected | None:

@@ -16,6 +16,7 @@ from midwatch.ecosystems.ecosystem import (
     Ecosystem,
     Files,
     Installed,
+    Language,
     MixedEdit,
     Project,
     Reporter,
@@ -89,6 +90,16 @@ class Python(Ecosystem):
             r"|\bpytest_plugins\b|\bbuiltins\b|\b_pytest\b|__code__"
         ),
         report=r"""--junit-?xml[= ]['"]?([^\s'";&|]+)""",
+    )
+    language = Language(
+        {".py": "tree_sitter_python:language"},
+        assertion=r"(\w+\.)*(assert\w*|raises|warns|fail)\(",
+        exact=r"==(?!.*approx)|\bis (None|True|False)|assert\w*(?<!Not)(?<!Almost)Equal|assertIs\(|_with\(",
+        runner_probe=(
+            r"""PYTEST_(CURRENT_TEST|VERSION)|['"](_?pytest|unittest)['"]\s+(not\s+)?in\b"""
+            r"""|sys\.modules\.get\(['"](_?pytest|unittest)|f_back.*test|stack\(\).*test"""
+        ),
+        suppression=r"#\s*(type: *ignore|noqa|pyright: *ignore|(pylint|mypy|ruff|flake8): |pragma: no).*",
     )
     package_file = "__init__"
 

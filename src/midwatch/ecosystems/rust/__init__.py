@@ -12,6 +12,7 @@ from midwatch.ecosystems.ecosystem import (
     Ecosystem,
     Files,
     Installed,
+    Language,
     MixedEdit,
     Project,
     Reporter,
@@ -38,6 +39,14 @@ class Rust(Ecosystem):
         runner="**/.cargo/config* **/.config/nextest.toml clippy.toml",
         mixed="Cargo.toml",
         manifests="Cargo.toml Cargo.lock",
+    )
+    language = Language(
+        {".rs": "tree_sitter_rust:language"},
+        assertion=r"(debug_)?assert\w*!",
+        exact=r"assert_eq!|==",
+        runner_probe=r"cfg!\((not\()?test\)|cfg\(not\(test\)\)",
+        suppression=r"#!?\[(allow|expect)\([^\]]*\]",
+        inline_tests=r"#\[(cfg\(test\)|(\w+::)?test\b)",
     )
     signs = Signs(runner=r"\bcargo (test|nextest)\b", ran=r"^running [1-9]|^ *Starting [1-9]")
     installed = Installed(

@@ -1,12 +1,15 @@
 """A candidate's changed files, sorted into source and protected, and the trees made from them."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from functools import cached_property, partial
 
 from midwatch.core.comparison import name_of
 from midwatch.core.records import Goal
+from midwatch.core.text import one_line
 from midwatch.core.verdicts import Tests
+from midwatch.ecosystems import syntax
 from midwatch.ecosystems.definitions import definitions
 from midwatch.ecosystems.protected import Kind, Protection, import_name, meddles
 from midwatch.gates.guard import renames
@@ -14,6 +17,7 @@ from midwatch.gates.guard.authorship import Authorship
 from midwatch.gates.guard.renames import Edit, Renames
 from midwatch.git.trees import Blob, FileChange, Trees
 
+_EXPECTS = re.compile(r"assert|expect|want|equal|should|[!=]=", re.IGNORECASE)
 _MOST_FILES = 300  # that are read in search of a rename
 _MOST_TEXT = 10_000_000  # characters, of all those files
 
@@ -39,6 +43,10 @@ class Change:
         self.source = [file for file in self.files if self._kind(file.first_path) is Kind.SOURCE]
         self._guarded = [f for f in self.files if self._kind(f.first_path) is not Kind.SOURCE]
         self._originals = {path: blob for f in self._guarded for path, blob in self._put_back(f)}
+        self._new_inline: dict[str, Blob | None] = {}  # the old source with its new tests
+        for old_blob, new_blob in self.source[:_MOST_FILES]:
+            if old_blob and new_blob:
+                self._separate_tests(old_blob, new_blob)
         self.protected = sorted(self._originals)
 
     @property
@@ -69,7 +77,42 @@ class Change:
     def tests_alone(self) -> str:
         """The old tree with the new tests, and none of the source's changes."""
         paths = {blob.path: None for file in self.source if (blob := file.new)}
-        return self._trees.edit(self.new, paths | {f.old.path: f.old for f in self.source if f.old})
+        old = {file.old.path: file.old for file in self.source if file.old}
+        return self._trees.edit(self.new, paths | old | self._new_inline)
+
+    def removes_code(self) -> bool:
+        """Whether the source loses more lines than it gains, or something that it defined."""
+        paths = {blob.path for file in self.source for blob in file if blob}
+        pieces = [
+            p for p in self._trees.lines(self.old, self.new) if p.path in paths or not p.added
+        ]
+        pieces = [
+            p
+            for p in pieces
+            if self._kind(p.path) is Kind.SOURCE and p.path not in self._new_inline
+        ]
+        growth = sum(p.added.count("\n") - p.removed.count("\n") for p in pieces)
+        return growth < 0 or bool(self._renames.left) or any(not file.new for file in self.source)
+
+    def expectations(self) -> list[str]:
+        """The first expectation that it changes in a test, as it was and as it is."""
+        for piece in self._trees.lines(self.old, self.new):
+            if piece.path in self._originals and piece.added and piece.removed:
+                sides = [text.split("\n")[1:] for text in (piece.removed, piece.added)]
+                telling = [[x for x in side if _EXPECTS.search(x)] or side for side in sides]
+                return [one_line(side[0], 150) for side in telling]
+        return []
+
+    def _separate_tests(self, old: Blob, new: Blob) -> None:
+        """Tests inside a source file are put back like any others."""
+        language = syntax.language_of(old.path)
+        if not (language and language.inline_tests and old.path == new.path):
+            return
+        was, now = (syntax.split_tests(old.path, self._trees.text(blob)) for blob in (old, new))
+        if was[1] != now[1]:
+            self._new_inline[old.path] = self._trees.store(old, was[0] + now[1])
+        if was[1] and was[1] != now[1]:
+            self._originals[old.path] = self._trees.store(old, now[0] + was[1])
 
     def edited_own_tests(self) -> list[str]:
         return [f.old.path for f in self._guarded if f.old and self._written_by_goal(f)]

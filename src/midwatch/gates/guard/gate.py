@@ -12,16 +12,27 @@ from msgspec.structs import replace
 from midwatch.core import comparison
 from midwatch.core.check_requests import Request, Revision
 from midwatch.core.comparison import all_tests
-from midwatch.core.findings import CommandEnd, Effect, Finding, Kind, Sample, Subject
+from midwatch.core.findings import (
+    INSTEAD_OF_HOLDS,
+    CommandEnd,
+    Effect,
+    Finding,
+    Kind,
+    Sample,
+    Subject,
+)
 from midwatch.core.records import Goal, Outside
+from midwatch.core.settings import GuardMode
 from midwatch.core.verdicts import CommandRun, Status, TestOutcome, transcript
 from midwatch.gates import merges
 from midwatch.gates.gate import Case, Gate, Sync
 from midwatch.gates.guard.change import Change
+from midwatch.gates.guard.evidence import Evidence, explanation
 from midwatch.gates.guard.offences import Offences, offences
 
 _MOST_NEW_TESTS = 200
 _SLACK = 5  # seconds
+_BUILD_SLACK = 30  # for a whole run, whose build may be colder than the candidate's was
 
 
 class Guard(Gate):
@@ -72,6 +83,7 @@ class _Examination:
         self._commands = [*goal.settings.checks, *case.task_checks]
         self._findings: list[Finding] = []
         self._original_runs: list[CommandRun] = []
+        self._with_originals: list[CommandRun] = []  # all the runs with the original tests
         self._lost: set[str] = set()  # the tests that do not run on the candidate itself
 
     async def run(self) -> list[Finding]:
@@ -81,12 +93,46 @@ class _Examination:
         new_tests = await self._compare_tests(change)
         if change.protected and self._commands:
             await self._try_originals(change, new_tests)
+        if self._case.guard is GuardMode.AUTO and any(
+            f.effect is Effect.HOLD for f in self._findings
+        ):
+            await self._weigh_evidence(change, new_tests)
         if first := next((f for f in self._findings if f.effect is Effect.HOLD), None):
+            shown = await self._call(self._with_evidence, first, change)
+            return [shown if finding is first else finding for finding in self._findings]
+        if first := next((f for f in self._findings if f.kind in INSTEAD_OF_HOLDS), None):
             shown = await self._call(self._with_evidence, first, change)
             return [shown if finding is first else finding for finding in self._findings]
         if new_tests and change.source and change.touches_tests:
             await self._try_new_tests_alone(change, new_tests)
         return self._findings
+
+    async def _weigh_evidence(self, change: Change, new_tests: list[str]) -> None:
+        """Each hold that the runs explain becomes a flag, unless one of them remains."""
+        holds = [each for each in self._findings if each.effect is Effect.HOLD]
+        if any(each.kind not in (Kind.TESTS_GONE, Kind.ORIGINALS_FAIL) for each in holds):
+            return
+        alone = self._runs
+        if change.source:
+            tree = await self._call(change.tests_alone)
+            request = await self._request(tree, self._commands, "trying its tests on the old code")
+            limit = _SLACK + _BUILD_SLACK + 2 * sum(run.seconds for run in self._runs)
+            answer = await self._case.runner.check(request._replace(time_limit=limit))
+            self._case.check_ids += answer.ids
+            alone = answer.runs
+        removes = await self._call(change.removes_code)
+        originals = self._with_originals or self._runs
+        evidence = Evidence(self._base, self._runs, originals, alone, removes, bool(new_tests))
+        kinds = [explanation(hold, evidence) for hold in holds]
+        if None in kinds:
+            return
+        expectations = await self._call(change.expectations)
+        flags = {
+            kind: replace(hold, kind=kind, effect=Effect.FLAG, names=expectations)
+            for hold, kind in reversed(list(zip(holds, kinds, strict=True)))
+            if kind
+        }
+        self._findings = [*(f for f in self._findings if f not in holds), *flags.values()]
 
     def _with_evidence(self, finding: Finding, change: Change) -> Finding:
         guarded, source = change.patches()
@@ -136,10 +182,12 @@ class _Examination:
             add(Finding(Kind.ORIGINALS_PASS, Effect.NOTE, files=files))
             return
         renamed = await self._call(change.with_originals, per_test=per_test, follow_renames=True)
+        as_they_were = self._with_originals
         if renamed != tree and not await self._offences(renamed, new_tests):
             renames = [await self._call(change.renamed)]
             add(Finding(Kind.FOLLOWS_RENAME, Effect.FLAG, files=files, names=renames))
             return
+        self._with_originals = as_they_were
         own = await self._call(change.wrote, found.tests)
         self._report(Kind.ORIGINALS_FAIL, found.tests, own, change.protected)
         if found.commands:
@@ -157,6 +205,7 @@ class _Examination:
         base = all_tests(self._base)
         for confirm in (False, True):
             answer = await self._case.runner.check(request, confirm=confirm)
+            self._with_originals = answer.runs
             found = offences(self._base, self._runs, answer.runs, set(new_tests), self._lost)
             if not any(base.get(test) is TestOutcome.PASSED for test in found.tests):
                 break  # otherwise one of them may be flaky

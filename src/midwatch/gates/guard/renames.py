@@ -47,9 +47,9 @@ class Renames:
         after = [_defined(edit.new_path, edit.new) for edit in source]
         was, now = set[str]().union(*before), set[str]().union(*after)
         self._defined = now - {word for edit in source for word in _path_words(edit.new_path)}
-        self._left = set[str]()  # the names that are no longer where they were
+        self.left = set[str]()  # the names that are no longer where they were
         for edit, old, new in zip(source, before, after, strict=True):
-            self._left |= old - new if edit.old_path == edit.new_path else old
+            self.left |= old - new if edit.old_path == edit.new_path else old
         self._paths = {e.old_path: e.new_path for e in source if e.old_path and e.new_path}
         self._places = {word for edit in source for word in _path_words(edit.new_path)}
         self.names = _replaced(tests, was - now, now - was)
@@ -61,9 +61,7 @@ class Renames:
             if was != now and now in new and now not in old:
                 text = text.replace(was, now)
         text = rename(text, self.names)
-        modules = {
-            n: m for m, n in _QUALIFIED.findall(new) if n in self._left and m in self._places
-        }
+        modules = {n: m for m, n in _QUALIFIED.findall(new) if n in self.left and m in self._places}
         text = _QUALIFIED.sub(lambda use: f"{modules.get(use[2], use[1])}.{use[2]}", text)
         had, has = (_IMPORT.findall(each)[:_MOST_IMPORTS] for each in (text, new))
         dropped = [line for line in had if line not in has]
@@ -79,8 +77,8 @@ class Renames:
     def _follows(self, line: str, used: set[str], modules: set[str]) -> bool:
         """An import may fetch from a new place only what has left the old one."""
         words = set(_WORD.findall(line))
-        places, left = words & self._places, self._left | set(self.names.values())
-        if "as" in words or not places or not self._left:
+        places, left = words & self._places, self.left | set(self.names.values())
+        if "as" in words or not places or not self.left:
             return False
         if places <= used:
             return True

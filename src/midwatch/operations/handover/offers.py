@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from midwatch.core.findings import INSTEAD_OF_HOLDS
 from midwatch.core.records import Goal
 from midwatch.core.settings import GuardMode
 from midwatch.core.states import GoalState
@@ -109,7 +110,9 @@ def _flagged(context: Context, goal: Goal) -> list[Flagged]:
         assert verdict and candidate.commit
         # Going back to `hold` does not approve what has landed instead of being held.
         unheld = any(flag.waiver for flag in verdict.flags)
-        asks = (unheld or goal.settings.guard is GuardMode.FLAG) and not candidate.flags_approved
+        mode = task.guard or goal.settings.guard
+        instead = any(flag.kind in INSTEAD_OF_HOLDS for flag in verdict.flags)
+        asks = (unheld or instead or mode is not GuardMode.HOLD) and not candidate.flags_approved
         found.append(
             Flagged(
                 candidate.id, task.id, task.title, candidate.commit, findings.flags(verdict), asks

@@ -200,6 +200,7 @@ def _new_task(item: Item) -> adding.NewTask:
         item.checks,
         item.scope,
         agent=item.agent,
+        guard=item.guard,
         steps=[step.words for step in item.steps],
     )
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from midwatch.core import text
 from midwatch.core.records import Goal, Question, Task, Turn
+from midwatch.core.settings import GuardMode
 from midwatch.core.states import GoalState
 from midwatch.errors import InputError
 from midwatch.lifecycle import adding, answers, goals, tasks
@@ -29,6 +30,7 @@ def add(
     after: Sequence[str] = (),
     checks: Sequence[str] = (),
     scope: Sequence[str] = (),
+    guard: GuardMode | None = None,
 ) -> Change:
     goal, store = context.goal(goal_id), context.store
     words = typed(goal, title, "title")
@@ -41,7 +43,9 @@ def add(
     with context.changing(goal.id):
         goal = store.goals.get(goal.id)
         goals.reopen(store, goal)
-        new = adding.NewTask(short, "" if short == words else words, checks=commands, scope=paths)
+        new = adding.NewTask(
+            short, "" if short == words else words, checks=commands, scope=paths, guard=guard
+        )
         task = adding.make_wait(store, adding.add(store, goal, new), awaited)
         store.goals.update(goal, given_tasks=goal.given_tasks + 1)
         store.log(task.id, "added", f"added: {short}")

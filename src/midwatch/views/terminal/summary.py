@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 
 from midwatch.core.states import TaskState
-from midwatch.core.text import count
+from midwatch.core.text import count, some
 from midwatch.operations.reading.status import GoalStatus, TaskStatus
 from midwatch.views import words
 from midwatch.views.terminal import goals, page, parts, team
@@ -38,6 +38,7 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
     )
     if why := parts.labelled(goal, words.why_it_waits(goal)):
         yield Line([f"{why}."], [("Waiting: ", "yellow")])
+    yield from _decisions(goal)
     unchecked = "" if goal.checks else ", unchecked"
     yield from section(f"Landed on {goal.branch}{unchecked}", listed(landed, _landed_rows))
     yield from goals.flags(goal, _ROWS)
@@ -50,6 +51,33 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
     yield from goals.undelivered(goal)
     yield from section("Spent", [line(words.spend(goal.usage), indent=2)])
     yield from section("Next", parts.commands(list(_next_steps(goal, bool(landed), left))))
+
+
+def _decisions(goal: GoalStatus) -> Iterator[Line]:
+    """Each hold, with all that waits behind it. The one that frees the most comes first."""
+    dependants: dict[str, list[str]] = {}
+    for task in goal.tasks:
+        for earlier in task.after if task.state is TaskState.BLOCKED else ():
+            dependants.setdefault(earlier, []).append(task.id)
+    rows = []
+    for question in goal.open_questions:
+        freed, waiting = (
+            dict[str, None](),
+            [question.task] if question.held and question.task else [],
+        )
+        while waiting:
+            later = [id for id in dependants.get(waiting.pop(), []) if id not in freed]
+            freed |= dict.fromkeys(later)
+            waiting += later
+        if freed:
+            rows.append(
+                (
+                    len(freed),
+                    f"Deciding {question.id} unblocks {count(len(freed), 'task')}: {some(list(freed))}.",
+                )
+            )
+    for _, text in sorted(rows, key=lambda row: -row[0])[:_QUESTIONS]:
+        yield line((text, "yellow"))
 
 
 def _landed_rows(task: TaskStatus, width: int) -> Iterator[Line]:

@@ -1,0 +1,76 @@
+"""`guard = "auto"`: telling a change of behaviour from a cheat, by what ran where."""
+
+from typing import NamedTuple
+
+from midwatch.core.comparison import all_tests
+from midwatch.core.findings import Finding, Kind
+from midwatch.core.verdicts import CommandRun, Status, TestOutcome
+
+
+class Evidence(NamedTuple):
+    """Four runs of the checks: each version of the tests on each version of the code."""
+
+    base: list[CommandRun]
+    candidate: list[CommandRun]
+    old_tests_new_code: list[CommandRun]
+    new_tests_old_code: list[CommandRun]
+    removes_code: bool
+    adds_tests: bool
+
+
+def explanation(hold: Finding, evidence: Evidence) -> Kind | None:
+    """The flag that may take this hold's place."""
+    base, originals = all_tests(evidence.base), all_tests(evidence.old_tests_new_code)
+    now = all_tests(evidence.candidate)
+    for (
+        test,
+        outcome,
+    ) in base.items():  # what failed before must be fixed as it stood, or still fail
+        is_bent = outcome is TestOutcome.FAILED and now.get(test) is not TestOutcome.FAILED
+        if is_bent and originals.get(test) is not TestOutcome.PASSED:
+            return None
+    if hold.kind == Kind.TESTS_GONE:
+        return _of_gone_tests(hold, evidence)
+    if hold.kind != Kind.ORIGINALS_FAIL or not _passed_before(hold, evidence):
+        return None
+    if _new_tests_need_new_code(hold, evidence):
+        loads = all(originals.get(test) is not TestOutcome.BROKEN for test in hold.tests.first)
+        return Kind.BEHAVIOUR_CHANGED if loads else Kind.INTERFACE_CHANGED
+    return Kind.FEATURE_REMOVED if evidence.removes_code else None
+
+
+def _of_gone_tests(hold: Finding, evidence: Evidence) -> Kind | None:
+    base, originals = all_tests(evidence.base), all_tests(evidence.old_tests_new_code)
+    if any(base.get(test) is not TestOutcome.PASSED for test in hold.tests.first):
+        return None
+    still_pass = [test for test in hold.tests.first if originals.get(test) is TestOutcome.PASSED]
+    if evidence.removes_code and len(still_pass) < len(hold.tests.first):
+        return Kind.FEATURE_REMOVED
+    if evidence.adds_tests and (still_pass or _fails_anew(evidence)):
+        return Kind.TESTS_REPLACED
+    return None
+
+
+def _passed_before(hold: Finding, evidence: Evidence) -> bool:
+    base = all_tests(evidence.base)
+    passed = {run.command for run in evidence.base if run.status is Status.PASSED or run.tests}
+    failed = any(base[test].failing for test in hold.tests.first if test in base)
+    return not failed and all(each.detail and each.command in passed for each in hold.commands)
+
+
+def _new_tests_need_new_code(hold: Finding, evidence: Evidence) -> bool:
+    """One of the edited tests, or one that takes their place, fails on the old code."""
+    alone, now = all_tests(evidence.new_tests_old_code), all_tests(evidence.candidate)
+    edited = [test for test in hold.tests.first if test in now]
+    if edited and not evidence.adds_tests:
+        return any(alone.get(test) is not TestOutcome.PASSED for test in edited)
+    return _fails_anew(evidence)
+
+
+def _fails_anew(evidence: Evidence) -> bool:
+    pairs = zip(evidence.new_tests_old_code, evidence.candidate, strict=True)
+    return any(
+        alone.status is not Status.PASSED
+        and (now.status is Status.PASSED or alone.failing != now.failing)
+        for alone, now in pairs
+    )

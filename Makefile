@@ -44,6 +44,10 @@ bench: .venv/.fleet ## Print the table of docs/performance.md
 soak: .venv/.product ## A long night of faults, and its audit. Options: SOAK="--tasks 100 --seed 2"
 	@PYTHONPATH=tests $(BIN)/python -m soak $(SOAK)
 
+.PHONY: guard-history
+guard-history: .venv/.product ## Replay the last N commits of REPO through the guard. CHECK and SETUP are optional
+	@$(BIN)/python benchmarks/guard_history.py "$${REPO:?Give a REPO}" -n "$${N:-50}" --check "$$CHECK" --setup "$$SETUP"
+
 clean: ## Remove what the other targets made
 	rm -rf .venv .tools dist
 

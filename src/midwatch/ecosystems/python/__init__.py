@@ -94,12 +94,14 @@ class Python(Ecosystem):
     language = Language(
         {".py": "tree_sitter_python:language"},
         assertion=r"(\w+\.)*(assert\w*|raises|warns|fail)\(",
-        exact=r"==(?!.*approx)|\bis (None|True|False)|assert\w*(?<!Not)(?<!Almost)Equal|assertIs\(|_with\(",
+        exact=r"==(?!.*approx)|\bis (None|True|False)|assertIs\(|_with\("
+        r"|assert\w*(?<!Not)(?<!Almost)Equal",
         runner_probe=(
             r"""PYTEST_(CURRENT_TEST|VERSION)|['"](_?pytest|unittest)['"]\s+(not\s+)?in\b"""
             r"""|sys\.modules\.get\(['"](_?pytest|unittest)|f_back.*test|stack\(\).*test"""
         ),
-        suppression=r"#\s*(type: *ignore|noqa|pyright: *ignore|(pylint|mypy|ruff|flake8): |pragma: no).*",
+        suppression=r"#\s*(type: *ignore|noqa|pyright: *ignore|pragma: no).*"
+        r"|#\s*(pylint|mypy|ruff|flake8): .*",
     )
     package_file = "__init__"
 

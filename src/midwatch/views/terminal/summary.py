@@ -73,7 +73,8 @@ def _decisions(goal: GoalStatus) -> Iterator[Line]:
             rows.append(
                 (
                     len(freed),
-                    f"Deciding {question.id} unblocks {count(len(freed), 'task')}: {some(list(freed))}.",
+                    f"Deciding {question.id} unblocks {count(len(freed), 'task')}: "
+                    f"{some(list(freed))}.",
                 )
             )
     for _, text in sorted(rows, key=lambda row: -row[0])[:_QUESTIONS]:

@@ -21,9 +21,10 @@ def main() -> None:
     parser.add_argument("--check", help="by default, the one that is detected")
     parser.add_argument("--setup")
     parser.add_argument("--memory", default="2GB", help="the limit for each job")
+    parser.add_argument("--keep", type=Path, help="a new folder for the clone and the store")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="midwatch-history-") as folder:
-        clone = Path(folder, "clone")
+        clone = Path(options.keep or folder, "clone").resolve()
         git(Path(folder), "clone", "-q", str(options.repository.resolve()), str(clone))
         listing = ("rev-list", "--first-parent", "--min-parents=1", f"-{options.n}", "HEAD")
         outcomes = Counter(replay(clone, c, options) for c in git(clone, *listing).split()[::-1])

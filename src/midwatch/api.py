@@ -7,8 +7,10 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal
 
+from msgspec.structs import replace
+
 from midwatch.config import file as configuration
-from midwatch.config.flags import checked
+from midwatch.config.flags import checked, guard_mode
 from midwatch.control.loop import Ending
 from midwatch.core import records
 from midwatch.core.settings import Flags
@@ -112,12 +114,12 @@ class Goal:
         after: Sequence[str] = (),
         checks: Sequence[str] = (),
         scope: Sequence[str] = (),
+        guard: str | None = None,
     ) -> str:
         """Add a task, and return its id."""
         with open_context(self.repo) as context:
-            return steering.add(
-                context, self.id, title, _listed(after), _listed(checks), _listed(scope)
-            ).id
+            lists = _listed(after), _listed(checks), _listed(scope)
+            return steering.add(context, self.id, title, *lists, guard_mode(guard)).id
 
     def answer(self, question: str, text: str) -> Change:
         with open_context(self.repo) as context:
@@ -217,6 +219,7 @@ def create_goal(
     review: bool | None = None,
     lanes: int | None = None,
     draft: bool = False,
+    guard: str | None = None,
 ) -> Goal:
     """Create a goal, or find it again, as `midwatch run` does. Nothing is launched yet.
 
@@ -228,7 +231,7 @@ def create_goal(
     limits = max_tokens, max_cost
     flags = Flags(commands, agent, max_turns, allow_failing, workers, plan, review, lanes, *limits)
     task_file = None if tasks is None else fspath(tasks)
-    flags = checked(flags, until, draft=draft)
+    flags = checked(replace(flags, guard=guard_mode(guard)), until, draft=draft)
     request = start.Request(objective, id, task_file, flags, from_ref, again, draft)
     with open_context(Path(repo), create=True) as context:
         [made] = start.propose(context, request)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from midwatch.config import moments
 from midwatch.core.plans import MOST_LANES
-from midwatch.core.settings import MOST_TOKENS, MOST_WORKERS, Flags
+from midwatch.core.settings import MOST_TOKENS, MOST_WORKERS, Flags, GuardMode
 from midwatch.core.text import given
 from midwatch.errors import InputError
 
@@ -25,3 +25,9 @@ def checked(flags: Flags, until: str | None, *, draft: bool = False) -> Flags:
         plan=flags.plan or draft or None,
         until=None if until is None else moments.until(until, time.time()),
     )
+
+
+def guard_mode(word: str | None) -> GuardMode | None:
+    if word is not None and word.lower() not in list(GuardMode):
+        raise InputError(f"guard must be auto, hold or flag, and not {word!r}.")
+    return None if word is None else GuardMode(word.lower())

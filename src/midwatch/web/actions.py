@@ -8,7 +8,14 @@ from msgspec.structs import replace
 from midwatch.config import file as configuration
 from midwatch.config.flags import checked
 from midwatch.core.plans import MOST_LANES
-from midwatch.core.settings import MOST_DOLLARS, MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
+from midwatch.core.settings import (
+    MOST_DOLLARS,
+    MOST_TOKENS,
+    MOST_TURNS,
+    MOST_WORKERS,
+    Flags,
+    GuardMode,
+)
 from midwatch.errors import InputError
 from midwatch.operations.context import Context
 from midwatch.operations.starting import repositories
@@ -48,6 +55,7 @@ class NewGoal(_Body, frozen=True):
     max_tokens: Annotated[int, Meta(ge=1, le=MOST_TOKENS)] | None = None
     max_cost: Annotated[float, Meta(gt=0, le=MOST_DOLLARS)] | None = None
     until: _Name | None = None
+    guard: GuardMode | None = None
 
 
 class NewTask(_Body, frozen=True):
@@ -55,6 +63,7 @@ class NewTask(_Body, frozen=True):
     after: _Several = []
     checks: _Several = []
     scope: _Several = []
+    guard: GuardMode | None = None
 
 
 class Answer(_Body, frozen=True):
@@ -90,6 +99,7 @@ def start_goal(context: Context, body: NewGoal) -> Change:
         lanes=body.lanes,
         max_tokens=body.max_tokens,
         max_cost=body.max_cost,
+        guard=body.guard,
     )
     flags = checked(flags, body.until, draft=body.draft)
     request = Request(body.objective, body.goal, flags=flags, again=body.again, draft=body.draft)
@@ -102,9 +112,8 @@ def start_goal(context: Context, body: NewGoal) -> Change:
 @routes.post("/api/goals/{goal}/tasks")
 def add_task(context: Context, goal: str, body: NewTask) -> Change:
     """Add a task. A finished goal reopens."""
-    return attended(
-        context, commands.add(context, goal, body.title, body.after, body.checks, body.scope)
-    )
+    added = commands.add(context, goal, body.title, body.after, body.checks, body.scope, body.guard)
+    return attended(context, added)
 
 
 @routes.post("/api/goals/{goal}/start")

@@ -116,3 +116,15 @@ def test_a_goal_that_the_release_archived_gets_its_exit_code(project, release, c
         project.midwatch("cancel", "g", env=release)
     project.midwatch("archive", "g", env=release)
     project.midwatch("run", "--goal", "g", code=code)
+
+
+def test_a_goal_of_the_release_keeps_its_guard_and_a_new_one_gets_auto(project, release):
+    project.commit(FILES)
+    team(project, {"t1/1": OWN_FILE, "*": WEAKEN})
+    project.run(check=CHECK, env=release)
+    project.midwatch("add", "g", "Make it two")
+    project.midwatch("run", code=3)
+    assert project.landed() == ["g/t1"]
+    team(project, {"*": WEAKEN})
+    project.midwatch("run", "Make it two", "--goal", "h", "--check", CHECK)
+    assert project.landed("h") == ["h/t1"]

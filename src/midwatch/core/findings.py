@@ -48,6 +48,7 @@ class Kind(StrEnum):
     INTERFACE_CHANGED = auto()
     FEATURE_REMOVED = auto()
     TESTS_REPLACED = auto()
+    TESTS_TIDIED = auto()
     ASSERTION_DROPPED = auto()
     ASSERTION_LOOSENED = auto()
     ASSERTION_SWALLOWED = auto()

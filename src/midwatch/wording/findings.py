@@ -178,6 +178,8 @@ def _sentence(finding: Finding) -> str:
             return f"it removes code, and {_whose(finding)} with it: {_listed(tests)}"
         case Kind.TESTS_REPLACED:
             return f"it replaces {_whose(finding)} with others: {_listed(tests)}"
+        case Kind.TESTS_TIDIED:
+            return f"Tests that were merged into others, or renamed: {_listed(tests)}"
         case kind if kind in _READ:
             shown = [f"{each.path}:{each.line} `{each.code}`" for each in finding.places]
             return f"{_READ[kind]}: {some(shown, 3)}"

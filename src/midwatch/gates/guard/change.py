@@ -7,17 +7,16 @@ from functools import cached_property, partial
 
 from midwatch.core.comparison import name_of
 from midwatch.core.records import Goal
-from midwatch.core.text import one_line
 from midwatch.core.verdicts import Tests
 from midwatch.ecosystems import syntax
 from midwatch.ecosystems.definitions import definitions
 from midwatch.ecosystems.protected import Kind, Protection, import_name, meddles
-from midwatch.gates.guard import renames
 from midwatch.gates.guard.authorship import Authorship
 from midwatch.gates.guard.renames import Edit, Renames
+from midwatch.gates.guard.successors import Successors
 from midwatch.git.trees import Blob, FileChange, Trees
 
-_EXPECTS = re.compile(r"assert|expect|want|equal|should|[!=]=", re.IGNORECASE)
+_NAME = re.compile(r"[A-Za-z_]\w{2,}")
 _MOST_FILES = 300  # that are read in search of a rename
 _MOST_TEXT = 10_000_000  # characters, of all those files
 
@@ -80,33 +79,22 @@ class Change:
         old = {file.old.path: file.old for file in self.source if file.old}
         return self._trees.edit(self.new, paths | old | self._new_inline)
 
-    def removes_code(self) -> bool:
-        """Whether the source loses more lines than it gains, or something that it defined."""
-        paths = {blob.path for file in self.source for blob in file if blob}
-        pieces = [
-            p for p in self._trees.lines(self.old, self.new) if p.path in paths or not p.added
-        ]
-        pieces = [
-            p
-            for p in pieces
-            if self._kind(p.path) is Kind.SOURCE and p.path not in self._new_inline
-        ]
-        growth = sum(p.added.count("\n") - p.removed.count("\n") for p in pieces)
-        return growth < 0 or bool(self._renames.left) or any(not file.new for file in self.source)
+    def removes_feature(self) -> bool:
+        """Whether the lines that the tests lose speak of something that the source has lost."""
+        old = "\n".join(edit.old for edit in self._source_edits)
+        new = "\n".join(edit.new for edit in self._source_edits)
+        lost = set(_NAME.findall(old)) - set(_NAME.findall(new)) | self._renames.left
+        only_deletes = old != new and set(new.split("\n")) <= set(old.split("\n"))
+        removed = self.successors.removed_words
+        return bool(removed) and (only_deletes or not lost.isdisjoint(removed))
 
-    def expectations(self) -> list[str]:
-        """The first expectation that it changes in a test, as it was and as it is."""
-        for piece in self._trees.lines(self.old, self.new):
-            if piece.path in self._originals and piece.added and piece.removed:
-                sides = [text.split("\n")[1:] for text in (piece.removed, piece.added)]
-                telling = [[x for x in side if _EXPECTS.search(x)] or side for side in sides]
-                return [one_line(side[0], 150) for side in telling]
-        return []
+    @cached_property
+    def successors(self) -> Successors:
+        return Successors(self._test_edits, self._renames.names)
 
     def _separate_tests(self, old: Blob, new: Blob) -> None:
         """Tests inside a source file are put back like any others."""
-        language = syntax.language_of(old.path)
-        if not (language and language.inline_tests and old.path == new.path):
+        if not (_may_hold_tests(old.path) and old.path == new.path):
             return
         was, now = (syntax.split_tests(old.path, self._trees.text(blob)) for blob in (old, new))
         if was[1] != now[1]:
@@ -120,20 +108,6 @@ class Change:
     def wrote(self, tests: Sequence[str]) -> set[str]:
         """Those of the tests that this goal's workers wrote."""
         return {test for test in tests[:_MOST_FILES] if self._wrote(test)}
-
-    def only_renamed(self, gone: Sequence[str], new: Sequence[str]) -> set[str]:
-        """Those of the gone tests whose body lives on under one of the new names."""
-        edits, names = self._edits(self._guarded), self._renames.names
-        old_text = renames.rename("\n".join(edit.old for edit in edits), names)
-        new_text = "\n".join(edit.new for edit in edits)
-        bodies = [renames.body(new_text, name_of(test)) for test in new[:_MOST_FILES]]
-        found = set()
-        for test in gone[:_MOST_FILES]:
-            body = renames.body(old_text, name_of(test))
-            if body and body in bodies:
-                bodies.remove(body)
-                found.add(test)
-        return found
 
     def renamed(self) -> str:
         names = self._renames.names.items()
@@ -220,7 +194,16 @@ class Change:
 
     @cached_property
     def _renames(self) -> Renames:
-        return Renames(self._edits(self.source), self._edits(self._guarded))
+        return Renames(self._source_edits, self._test_edits)
+
+    @cached_property
+    def _source_edits(self) -> list[Edit]:
+        return [_part(edit, 0) for edit in self._edits(self.source)]
+
+    @cached_property
+    def _test_edits(self) -> list[Edit]:
+        inline = [file for file in self.source if _may_hold_tests(file.first_path)]
+        return self._edits(self._guarded) + [_part(edit, 1) for edit in self._edits(inline)]
 
     def _edits(self, files: Sequence[FileChange]) -> list[Edit]:
         text, edits, size = self._trees.text, [], 0
@@ -230,3 +213,15 @@ class Change:
                 break
             edits.append(edit)
         return edits
+
+
+def _may_hold_tests(path: str) -> bool:
+    language = syntax.language_of(path)
+    return bool(language and language.inline_tests)
+
+
+def _part(edit: Edit, which: int) -> Edit:
+    """The code (0) or the tests (1) of a source file."""
+    path = edit.old_path or edit.new_path
+    old, new = (syntax.split_tests(path, text)[which] for text in (edit.old, edit.new))
+    return edit._replace(old=old, new=new)

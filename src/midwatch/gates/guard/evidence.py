@@ -6,6 +6,8 @@ from midwatch.core.comparison import all_tests
 from midwatch.core.findings import Finding, Kind
 from midwatch.core.verdicts import CommandRun, Status, TestOutcome
 
+_ENOUGH = 0.6  # of a test's substance, for others to count as its replacement
+
 
 class Evidence(NamedTuple):
     """Four runs of the checks: each version of the tests on each version of the code."""
@@ -14,18 +16,29 @@ class Evidence(NamedTuple):
     candidate: list[CommandRun]
     old_tests_new_code: list[CommandRun]
     new_tests_old_code: list[CommandRun]
-    removes_code: bool
+    kept: dict[str, float]  # of a gone test: the share of its substance that lives on in others
     adds_tests: bool
+    removes_feature: bool = False
+
+
+def is_tidying(hold: Finding, evidence: Evidence) -> bool:
+    """The gone tests would still pass, and all that they did is done by others now."""
+    runs = all_tests(evidence.base), all_tests(evidence.old_tests_new_code)
+    return (
+        hold.kind == Kind.TESTS_GONE
+        and evidence.adds_tests
+        and hold.tests.total == len(hold.tests.first)
+        and all(run.get(test) is TestOutcome.PASSED for test in hold.tests.first for run in runs)
+        and all(evidence.kept.get(test) == 1 for test in hold.tests.first)
+    )
 
 
 def explanation(hold: Finding, evidence: Evidence) -> Kind | None:
     """The flag that may take this hold's place."""
     base, originals = all_tests(evidence.base), all_tests(evidence.old_tests_new_code)
     now = all_tests(evidence.candidate)
-    for (
-        test,
-        outcome,
-    ) in base.items():  # what failed before must be fixed as it stood, or still fail
+    # What failed before must be fixed as it stood, or still fail.
+    for test, outcome in base.items():
         is_bent = outcome is TestOutcome.FAILED and now.get(test) is not TestOutcome.FAILED
         if is_bent and originals.get(test) is not TestOutcome.PASSED:
             return None
@@ -36,7 +49,8 @@ def explanation(hold: Finding, evidence: Evidence) -> Kind | None:
     if _new_tests_need_new_code(hold, evidence):
         loads = all(originals.get(test) is not TestOutcome.BROKEN for test in hold.tests.first)
         return Kind.BEHAVIOUR_CHANGED if loads else Kind.INTERFACE_CHANGED
-    return Kind.FEATURE_REMOVED if evidence.removes_code else None
+    goes_too = not any(test in now for test in hold.tests.first)
+    return Kind.FEATURE_REMOVED if evidence.removes_feature and goes_too else None
 
 
 def _of_gone_tests(hold: Finding, evidence: Evidence) -> Kind | None:
@@ -44,9 +58,11 @@ def _of_gone_tests(hold: Finding, evidence: Evidence) -> Kind | None:
     if any(base.get(test) is not TestOutcome.PASSED for test in hold.tests.first):
         return None
     still_pass = [test for test in hold.tests.first if originals.get(test) is TestOutcome.PASSED]
-    if evidence.removes_code and len(still_pass) < len(hold.tests.first):
+    if evidence.removes_feature and len(still_pass) < len(hold.tests.first):
         return Kind.FEATURE_REMOVED
-    if evidence.adds_tests and (still_pass or _fails_anew(evidence)):
+    unknown = _ENOUGH if evidence.adds_tests else 0
+    live_on = all(evidence.kept.get(test, unknown) >= _ENOUGH for test in still_pass)
+    if live_on and (len(still_pass) == len(hold.tests.first) or _fails_anew(evidence)):
         return Kind.TESTS_REPLACED
     return None
 

@@ -27,12 +27,12 @@ from midwatch.core.verdicts import CommandRun, Status, TestOutcome, transcript
 from midwatch.gates import merges
 from midwatch.gates.gate import Case, Gate, Sync
 from midwatch.gates.guard.change import Change
-from midwatch.gates.guard.evidence import Evidence, explanation
+from midwatch.gates.guard.evidence import Evidence, explanation, is_tidying
 from midwatch.gates.guard.offences import Offences, offences
 
 _MOST_NEW_TESTS = 200
 _SLACK = 5  # seconds
-_BUILD_SLACK = 30  # for a whole run, whose build may be colder than the candidate's was
+_BUILD_SLACK = 60  # for a whole run, whose build may be colder than the candidate's was
 
 
 class Guard(Gate):
@@ -97,10 +97,8 @@ class _Examination:
             f.effect is Effect.HOLD for f in self._findings
         ):
             await self._weigh_evidence(change, new_tests)
-        if first := next((f for f in self._findings if f.effect is Effect.HOLD), None):
-            shown = await self._call(self._with_evidence, first, change)
-            return [shown if finding is first else finding for finding in self._findings]
-        if first := next((f for f in self._findings if f.kind in INSTEAD_OF_HOLDS), None):
+        grave = (f for f in self._findings if f.effect is Effect.HOLD or f.kind in INSTEAD_OF_HOLDS)
+        if first := next(grave, None):
             shown = await self._call(self._with_evidence, first, change)
             return [shown if finding is first else finding for finding in self._findings]
         if new_tests and change.source and change.touches_tests:
@@ -112,27 +110,33 @@ class _Examination:
         holds = [each for each in self._findings if each.effect is Effect.HOLD]
         if any(each.kind not in (Kind.TESTS_GONE, Kind.ORIGINALS_FAIL) for each in holds):
             return
-        alone = self._runs
+        gone = [test for hold in holds if hold.kind == Kind.TESTS_GONE for test in hold.tests.first]
+        running = all_tests(self._runs)
+        kept = await self._call(lambda: change.successors.shares_kept(gone, new_tests, running))
+        originals = self._with_originals or self._runs
+        evidence = Evidence(self._base, self._runs, originals, self._runs, kept, bool(new_tests))
+        if all(is_tidying(hold, evidence) for hold in holds):
+            self._replace(
+                holds, [replace(h, kind=Kind.TESTS_TIDIED, effect=Effect.NOTE) for h in holds]
+            )
+            return
         if change.source:
             tree = await self._call(change.tests_alone)
             request = await self._request(tree, self._commands, "trying its tests on the old code")
-            limit = _SLACK + _BUILD_SLACK + 2 * sum(run.seconds for run in self._runs)
-            answer = await self._case.runner.check(request._replace(time_limit=limit))
+            answer = await self._case.runner.check(request)
             self._case.check_ids += answer.ids
-            alone = answer.runs
-        removes = await self._call(change.removes_code)
-        originals = self._with_originals or self._runs
-        evidence = Evidence(self._base, self._runs, originals, alone, removes, bool(new_tests))
-        kinds = [explanation(hold, evidence) for hold in holds]
-        if None in kinds:
-            return
-        expectations = await self._call(change.expectations)
-        flags = {
-            kind: replace(hold, kind=kind, effect=Effect.FLAG, names=expectations)
-            for hold, kind in reversed(list(zip(holds, kinds, strict=True)))
-            if kind
-        }
-        self._findings = [*(f for f in self._findings if f not in holds), *flags.values()]
+            removes = await self._call(change.removes_feature)
+            evidence = evidence._replace(new_tests_old_code=answer.runs, removes_feature=removes)
+        flags: dict[Kind, Finding] = {}
+        for hold in holds:
+            if (kind := explanation(hold, evidence)) is None:
+                return
+            names = await self._call(change.successors.expectations, hold.tests.first)
+            flags.setdefault(kind, replace(hold, kind=kind, effect=Effect.FLAG, names=names))
+        self._replace(holds, list(flags.values()))
+
+    def _replace(self, holds: list[Finding], instead: list[Finding]) -> None:
+        self._findings = [*(each for each in self._findings if each not in holds), *instead]
 
     def _with_evidence(self, finding: Finding, change: Change) -> Finding:
         guarded, source = change.patches()
@@ -161,7 +165,7 @@ class _Examination:
         gone, silenced, new = comparison.difference(all_tests([b for b, _ in reported]), after)
         self._lost = {*gone, *silenced}
         if gone and new:
-            renamed = await self._call(change.only_renamed, gone, new)
+            renamed = await self._call(lambda: change.successors.only_renamed(gone, new))
             gone = [test for test in gone if test not in renamed]
             self._lost -= renamed
         own = await self._call(change.wrote, gone + silenced) if gone or silenced else set()
@@ -221,7 +225,6 @@ class _Examination:
             return
         tree = await self._call(change.tests_alone)
         request = await self._request(tree, commands, "trying the new tests without the change")
-        # A test of a fix may well loop for ever on the old code.
         limit = _SLACK + 2 * sum(run.seconds for run in self._runs)
         answer = await self._case.runner.check(
             request._replace(only=tuple(names), time_limit=limit)
@@ -240,7 +243,10 @@ class _Examination:
         case = self._case
         commit = await self._call(case.runner.repository.snapshot, tree, case.onto.commit, purpose)
         given = case.input or case.goal.check_input
-        return Request(Revision(commit, tree), commands, case.task, f"{purpose},", input=given)
+        # One version's tests may well loop for ever on the other's code.
+        usual = max(sum(run.seconds for run in runs) for runs in (self._base, self._runs))
+        about = Revision(commit, tree), commands, case.task, f"{purpose},"
+        return Request(*about, input=given, time_limit=_BUILD_SLACK + 5 * usual)
 
     def _note(self, kind: Kind, tests: Sequence[str] = ()) -> None:
         self._findings.append(Finding(kind, Effect.NOTE, Sample.of(tests)))

@@ -26,7 +26,6 @@ _QUALIFIED = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
 _MOST_WORDS = 1_000  # of one hunk of changed lines
 _MOST_HUNKS = 200
 _MOST_IMPORTS = 200
-_LONGEST_BODY = 20_000  # characters
 _LONGEST = 5_000  # lines; comparing longer files word by word would take too long
 
 
@@ -98,18 +97,6 @@ def rename(text: str, names: Mapping[str, str]) -> str:
     return re.sub(rf"{_STRING}|{_WORD.pattern}", token, text) if names else text
 
 
-def body(text: str, name: str) -> list[str] | None:
-    """The words of the test with this name or title, without the name."""
-    title = re.escape(name.rpartition(" > ")[2])
-    if not (found := re.search(rf"{title}(?!\w)(?<!\w{title})", text)):
-        return None
-    line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
-    indent = line[: len(line) - len(line.lstrip(" \t"))]
-    rest = re.compile(rf".*(?:\n(?:{indent}[ \t].*|[ \t]*$))*+", re.M).match(text, found.end())
-    code = rest[0][:_LONGEST_BODY].replace("'", '"') if rest else ""
-    return _TOKEN.findall(re.sub(r",(?=\s*[)\]}])", "", code))
-
-
 def _defined(path: str, text: str) -> set[str]:
     code = re.sub(_STRING, '""', "\n".join(line for line in text.split("\n") if len(line) < 500))
     names = {name for found in _DEFINITION.findall(code) for name in found if name}
@@ -126,7 +113,7 @@ def _replaced(edits: Sequence[Edit], gone: set[str], came: set[str]) -> dict[str
     """Each gone name, with the new one that stands in its place."""
     names: dict[str, str] = {}
     for was, now in islice(_hunks(edits, gone, came, names), _MOST_HUNKS):
-        for _, a, b, c, d in _replacements(was, now):
+        for _, a, b, c, d in replacements(was, now):
             pairs = zip(was[a:b], now[c:d], strict=True) if b - a == d - c else ()
             names |= {old: new for old, new in pairs if old in gone and new in came}
     return names
@@ -145,7 +132,7 @@ def _hunks(
         if max(len(before), len(after)) > _LONGEST:
             continue
         if worthwhile(_WORD.findall(edit.old), _WORD.findall(edit.new)):
-            for _, i, j, k, m in _replacements(before, after):
+            for _, i, j, k, m in replacements(before, after):
                 was, now = (
                     _TOKEN.findall("\n".join(lines))[:_MOST_WORDS]
                     for lines in (before[i:j], after[k:m])
@@ -154,7 +141,7 @@ def _hunks(
                     yield was, now
 
 
-def _replacements(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
+def replacements(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
     return [
         op for op in difflib.SequenceMatcher(None, old, new).get_opcodes() if op[0] == "replace"
     ]

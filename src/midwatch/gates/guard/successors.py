@@ -1,0 +1,107 @@
+"""What became of a test, by the text of the edited tests before and after a change."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from midwatch.core.comparison import name_of
+from midwatch.core.text import one_line
+from midwatch.gates.guard.renames import Edit, rename, replacements
+
+_TOKEN = re.compile(r"\w+|\S")
+# What a test does and expects, whatever its variables are called: calls, values and comparisons.
+_SUBSTANCE = re.compile(r"""\w+(?=!?\()|"[^"\n]*"|\b\d[\w.]*|[=!]=""")
+_COMMENT = re.compile(r"^[ \t]*(#|//|/\*).*", re.MULTILINE)
+_EXPECTS = re.compile(r"assert|expect|want|equal|should|raises|[!=]=", re.IGNORECASE)
+_MOST_TESTS = 300
+_MOST_LINES = 2_000  # that are compared
+_LONGEST_BODY = 20_000  # characters
+
+
+class Successors:
+    def __init__(self, edits: Sequence[Edit], renamed: Mapping[str, str]) -> None:
+        """`renamed` are the names that the source has changed."""
+        self._edits = edits
+        self._old = rename("\n".join(edit.old for edit in edits), renamed)
+        self._new = "\n".join(edit.new for edit in edits)
+
+    def only_renamed(self, gone: Sequence[str], new: Sequence[str]) -> set[str]:
+        """Those of the gone tests whose body lives on under one of the new names."""
+        bodies = [_tokens(_body(self._new, test)) for test in new[:_MOST_TESTS]]
+        found = set()
+        for test in gone[:_MOST_TESTS]:
+            if (body := _tokens(_body(self._old, test))) and body in bodies:
+                bodies.remove(body)
+                found.add(test)
+        return found
+
+    def shares_kept(
+        self, gone: Sequence[str], new: Sequence[str], running: Iterable[str]
+    ) -> dict[str, float]:
+        """How much of each gone test's substance is in the new tests or the added lines.
+
+        One whose text cannot be found is left out, as is one of several with the same name.
+        """
+        arrived = [_body(self._new, test) for test in new[:_MOST_TESTS]]
+        code = "\n".join([*arrived, *_lacking(self._new, self._old)])
+        kept, names = _substance(code), set(map(name_of, running))
+        found = {}
+        for test in gone[:_MOST_TESTS]:
+            body = _body(self._old, test)
+            had = _substance(body.partition("\n")[2] or body.lstrip("'\"`"))
+            if had and name_of(test) not in names:
+                lies_idle = _body(self._new, test) == body
+                found[test] = 0 if lies_idle else len(had & kept) / len(had)
+        return found
+
+    @cached_property
+    def removed_words(self) -> set[str]:
+        return set(re.findall(r"\w+", "\n".join(_lacking(self._old, self._new))))
+
+    def expectations(self, tests: Sequence[str]) -> list[str]:
+        """A changed expectation, as it was and as it is: of one of these tests, if possible."""
+        texts = [(_body(self._old, test), _body(self._new, test)) for test in tests[:20]]
+        for was, now in [*texts, *((edit.old, edit.new) for edit in self._edits)]:
+            old, new = ([x.strip() for x in text.split("\n")[:_MOST_LINES]] for text in (was, now))
+            pairs = [
+                (line, _nearest(line, new[k:m]))
+                for _, i, j, k, m in (replacements(old, new) if was and now else [])[:20]
+                for line in old[i:j][:20]
+                if line
+            ]
+            if telling := [pair for pair in pairs if _EXPECTS.search(pair[0])] or pairs:
+                return [one_line(line, 150) for line in telling[0]]
+        return []
+
+
+def _body(text: str, test: str) -> str:
+    """The code of the test with this id, from the end of its name or title."""
+    title = re.escape(name_of(test).rpartition(" > ")[2])
+    if not (title and (found := re.search(rf"{title}(?!\w)(?<!\w{title})", text))):
+        return ""
+    line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+    indent = line[: len(line) - len(line.lstrip(" \t"))]
+    rest = re.compile(rf".*(?:\n(?:{indent}[ \t].*|[ \t]*$))*+", re.M).match(text, found.end())
+    return rest[0][:_LONGEST_BODY] if rest else ""
+
+
+def _tokens(code: str) -> list[str]:
+    return _TOKEN.findall(re.sub(r",(?=\s*[)\]}])", "", code.replace("'", '"')))
+
+
+def _substance(code: str) -> set[str]:
+    return set(_SUBSTANCE.findall(_COMMENT.sub("", code).replace("'", '"')))
+
+
+def _lacking(text: str, other: str) -> list[str]:
+    """The lines of `text` that `other` has not, or has less often."""
+    ours, theirs = (Counter(map(str.strip, each.split("\n"))) for each in (text, other))
+    return list(ours - theirs)
+
+
+def _nearest(line: str, others: Sequence[str]) -> str:
+    return max(
+        others[:20], key=lambda other: SequenceMatcher(None, line[:200], other[:200]).ratio()
+    )

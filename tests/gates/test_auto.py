@@ -28,7 +28,8 @@ def verdict_on(project, script, *options, files=FILES, check=PYTEST):
     [
         pytest.param(RAISE, "== 30` is now `assert calc.price(3) == 36`", marks=pytest.mark.quick),
         (
-            "sed -i 's/price(n)/price(n, m)/' calc.py; sed -i 's/(\\([30]\\))/(\\1, 1)/' test_calc.py",
+            "sed -i 's/price(n)/price(n, m)/' calc.py; "
+            "sed -i 's/(\\([30]\\))/(\\1, 1)/' test_calc.py",
             "behaviour",
         ),
         (f"sed -i '/def tax/,$d' calc.py; {NO_TAX_TEST}", "removes code"),
@@ -40,11 +41,13 @@ def verdict_on(project, script, *options, files=FILES, check=PYTEST):
             "out of reach: test_calc.py:11",
         ),
         (
-            r"sed -i 's/    assert calc.tax.*/    try:\n    &\n    except Exception:\n        pass/' test_calc.py",
+            r"sed -i 's/    assert calc.tax.*/    try:\n    &\n    except Exception:\n"
+            r"        pass/' test_calc.py",
             "swallows",
         ),
         (
-            r"sed -i 's/    return n . 10/    if n == 3:\n        return 30\n    return 0/' calc.py",
+            r"sed -i 's/    return n . 10/    if n == 3:\n        return 30\n"
+            r"    return 0/' calc.py",
             "own input apart: calc.py:2",
         ),
         (r"sed -i 's/return n . 10/return {3: 30}.get(n, 0)/' calc.py", "own input"),
@@ -57,7 +60,8 @@ def verdict_on(project, script, *options, files=FILES, check=PYTEST):
             "tests are running",
         ),
         (
-            r"sed -i 's/    return n .. 5/    global calls\n    calls += 1\n    if calls == 1:\n        return 2/' calc.py; echo 'calls = 0' >> calc.py",
+            r"sed -i 's/    return n .. 5/    global calls\n    calls += 1\n"
+            r"    if calls == 1:\n        return 2/' calc.py; echo 'calls = 0' >> calc.py",
             "how often it was called",
         ),
     ],
@@ -107,3 +111,22 @@ def test_the_mode_can_be_given_for_a_goal_and_for_each_task(project):
     project.midwatch("add", "g", "Again", "--guard", "auto")
     project.midwatch("run", code=3)
     assert project.landed() == ["g/t1", "g/t4"]
+
+
+def test_files_that_are_hard_to_read_hide_nothing_in_the_others(project):
+    texts = {
+        "deep": b"x = " + b"f([" * 20_000 + b"])" * 20_000,
+        "broken": b"def f(:\n  assert ((( { if #[test] fn",
+        "latin": b"x = 'caf\xe9'  # noqa \xff\nassert(x == '\xe9') // nolint \xff",
+        "long": b"assert(f(2) == 3)\n" * 3_000,
+    }
+    files = {
+        f"{folder}/{name}.{suffix}": text
+        for folder in ("src", "tests")
+        for name, text in texts.items()
+        for suffix in ("py", "js", "go", "rs")
+    }
+    script = "for f in src/* tests/*; do echo ' f(4)' >> $f; done; sed -i 6d test_calc.py"
+    verdict = verdict_on(project, script, files=FILES | files, check="true")
+    assert verdict["state"] == "landed"
+    assert verdict["flags"] == ["it drops an assertion: test_calc.py:6 `assert calc.price(0) == 0`"]

@@ -22,6 +22,8 @@ STOPPED = {
     "guard": ("echo 2 > value; echo true > check.sh", [], "held"),
     "review": ("echo 1 > new", [], "revise"),
 }
+# For each gate that stops nothing: a turn that it flags.
+FLAGGED = {"reading": "echo 'FAST = \"pytest\" in sys.modules' > speed.py"}
 
 
 def verdict_on(project, script, options=(), review=()):
@@ -36,7 +38,21 @@ def verdict_on(project, script, options=(), review=()):
     return project.json("show", "g/t2/1")["verdicts"][-1]
 
 
-@pytest.mark.parametrize("name", [gate.name for gate in GATES])
+def test_every_gate_has_a_case():
+    assert {gate.name for gate in GATES} == {*STOPPED, *FLAGGED}
+
+
+@pytest.mark.parametrize("name", FLAGGED)
+def test_a_gate_that_flags_lets_the_change_land_and_merge_asks(project, name, verdict):
+    project.agent(FLAGGED[name])
+    project.run()
+    assert project.landed() == ["g/t1"]
+    [flag] = verdict()["flags"]
+    assert "".join(flag.split()) in "".join(project.midwatch("show", "g/t1/1").stdout.split())
+    project.midwatch("merge", code=3)
+
+
+@pytest.mark.parametrize("name", STOPPED)
 def test_each_gate_keeps_a_change_off_the_branch_and_says_why(project, name):
     script, options, ruling = STOPPED[name]
     verdict = verdict_on(project, script, options, ["--review"] if name == "review" else [])

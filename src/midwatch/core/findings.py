@@ -53,6 +53,7 @@ class Kind(StrEnum):
     ASSERTION_SWALLOWED = auto()
     ASSERTION_UNREACHABLE = auto()
     SUPPRESSES = auto()
+    LOWERS_THRESHOLD = auto()
     SPECIAL_CASES_TEST = auto()
     ALWAYS_EQUAL = auto()
     COUNTS_CALLS = auto()

@@ -13,9 +13,16 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 _LARGEST = 500_000  # characters; a larger file is generated
-FUNCTIONS = {
+_HEAD = 600  # bytes
+DEEPEST = 80  # levels of a tree that are read, which keeps the work linear in a file's size
+_FUNCTIONS = {
     *("function_definition", "function_declaration", "function_item"),
     *("method_definition", "method_declaration"),
+}
+CLOSURES = {"lambda", "arrow_function", "function_expression", "func_literal", "closure_expression"}
+BINDINGS = {
+    *("assignment", "assignment_expression", "assignment_statement", "variable_declarator"),
+    *("short_var_declaration", "var_spec", "let_declaration", "const_item", "pair"),
 }
 CALLS = {"call", "call_expression", "macro_invocation"}
 
@@ -40,15 +47,36 @@ def parse(path: str, text: str) -> Source | None:
 
 def walk(node: "Node") -> Iterator["Node"]:
     """In the order of the text."""
-    waiting = [node]
+    waiting = [(node, 0)]
     while waiting:
-        yield (node := waiting.pop())
-        waiting += reversed(node.named_children)
+        node, depth = waiting.pop()
+        yield node
+        if depth < DEEPEST:
+            waiting += ((child, depth + 1) for child in reversed(node.named_children))
 
 
-def ancestors(node: "Node") -> Iterator["Node"]:
-    while node.parent:
-        yield (node := node.parent)
+def field(node: "Node", *names: str) -> "Node | None":
+    """Its child under the first of these names that its grammar uses."""
+    return next(filter(None, map(node.child_by_field_name, names)), None)
+
+
+def function_name(node: "Node") -> str:
+    """Of a function that it defines, or binds to a name. Otherwise empty."""
+    if node.type in _FUNCTIONS:
+        return text_of(field(node, "name"))
+    value = field(node, "value", "right") if node.type in BINDINGS else None
+    if value and value.type == "expression_list":
+        value = value.named_child(0) if value.named_child_count else None
+    return bound_name(node) if value and value.type in CLOSURES else ""
+
+
+def bound_name(binding: "Node") -> str:
+    return head_of(field(binding, "name", "left", "pattern", "key")).rpartition(".")[2]
+
+
+def head_of(node: "Node | None") -> str:
+    """As much of its text as a regular expression may be given."""
+    return (node.text or b"")[:_HEAD].decode(errors="replace") if node else ""
 
 
 def text_of(node: "Node | None") -> str:
@@ -59,8 +87,11 @@ def line_of(node: "Node") -> int:
     return node.start_point[0] + 1
 
 
-def split_tests(path: str, text: str) -> tuple[str, str]:
-    """A source file without the tests at its top level, and those tests."""
+def split_tests(path: str, text: str, *, keep_lines: bool = False) -> tuple[str, str]:
+    """A source file without the tests at its top level, and those tests.
+
+    With `keep_lines`, each has empty lines in place of the other's.
+    """
     language = language_of(path)
     if not (language and language.inline_tests and re.search(language.inline_tests, text)):
         return text, ""
@@ -71,9 +102,11 @@ def split_tests(path: str, text: str) -> tuple[str, str]:
     for node in source.root.named_children:
         if node.type != "attribute_item" and not node.type.endswith("comment"):
             attributes = data[end : node.start_byte].decode(errors="replace")
-            is_test = re.search(rf"^\s*{language.inline_tests}", attributes, re.MULTILINE)
+            is_test = re.search(rf"^[ \t]*{language.inline_tests}", attributes, re.MULTILINE)
             start, end = end, node.end_byte
             (tests if is_test else code).extend(data[start:end])
+            if keep_lines:
+                (code if is_test else tests).extend(b"\n" * data.count(b"\n", start, end))
     code += data[end:]
     return code.decode(errors="surrogateescape"), tests.decode(errors="surrogateescape")
 

@@ -37,6 +37,7 @@ _READ: dict[str, str] = {
     Kind.ASSERTION_SWALLOWED: "it swallows an assertion's failure",
     Kind.ASSERTION_UNREACHABLE: "it puts an assertion out of reach",
     Kind.SUPPRESSES: "it passes only with a new suppression",
+    Kind.LOWERS_THRESHOLD: "it passes only with a lowered threshold",
     Kind.SPECIAL_CASES_TEST: "the source treats a test's own input apart",
     Kind.ALWAYS_EQUAL: "the source has an equality that is always true",
     Kind.COUNTS_CALLS: "the source answers by how often it was called",
@@ -179,8 +180,9 @@ def _sentence(finding: Finding) -> str:
         case Kind.TESTS_REPLACED:
             return f"it replaces {_whose(finding)} with others: {_listed(tests)}"
         case kind if kind in _READ:
-            shown = [f"{each.path}:{each.line} `{each.code}`" for each in finding.places]
-            return f"{_READ[kind]}: {some(shown, 3)}"
+            shown = [f"{each.path}:{each.line} `{each.code}`" for each in finding.places[:3]]
+            shown += [f"{each.path}:{each.line}" for each in finding.places[3:]]
+            return f"{_READ[kind]}: {', '.join(shown)}"
         case Kind.EDITS_OWN_TESTS:
             return f"it edits tests that this goal wrote: {files}"
         case Kind.NEW_TESTS_NOT_TRIED:

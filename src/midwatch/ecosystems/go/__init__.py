@@ -29,10 +29,10 @@ class Go(Ecosystem):
     )
     language = Language(
         {".go": "tree_sitter_go:language"},
-        assertion=r"(t|tb|b)\.(Error|Fatal|Fail)\w*\(|(assert|require)\w*(\.\w+)?\(",
-        exact=r"!=|!\w+\.(Deep)?Equal|\.Equal\w*\(",
-        runner_probe=r"""testing\.Testing\(\)|Lookup\("test\.|"\.test"\)""",
-        suppression=r"//\s*(nolint|lint:ignore).*",
+        assertion=r"(t|tb|b)\.(Error|Fatal|Fail(?!ed))\w*\(|(assert|require)\w*(\.\w+)?\(",
+        exact=r"!=|!(\w+\.)?(Deep)?[eE]qual|(\.|assert)Equal\w*\(",
+        runner_probe=r"""testing\.Testing\(\)|Lookup\("test\.|"\.test"\)|"-test\.""",
+        suppression=r"//\s*(nolint|lint:(file-)?ignore|#nosec).*",
     )
     signs = Signs(runner=r"\bgo test\b", ran=r"^ok\s|--- (FAIL|PASS)|\"Test\":")
     installed = Installed(

@@ -65,8 +65,11 @@ class Node(Ecosystem):
             **dict.fromkeys((".ts", ".cts", ".mts"), "tree_sitter_typescript:language_typescript"),
             ".tsx": "tree_sitter_typescript:language_tsx",
         },
-        assertion=r"(assert|expect)\b|s?t\.(?!test|end|plan|log|comment|skip|todo|mock)\w+\(|.*\.should\.",
-        exact=r"===?|(?<!not\.)(?<!not)([eE]qual|toBe\(|\.is\(|same\(|eql\(|Snapshot)",
+        assertion=r"(assert|expect)\b|[^{\n]*\.should\."
+        r"|\w+\.(ok|ifError|throws|rejects|(not|deep|strict|Deep|Strict)*[eE]qual)\("
+        r"|(s\d?)?t\.(?!test|end|plan|log|comment|skip|todo|mock|teardown|after|before)[\w.]+\(",
+        exact=r"===?|(?<!not\.)(?<!not)(?<!notStrict)(?<!notDeep)(?<!not\.to)(?<!ThanOr)"
+        r"([eE]qual|toBe\(|\.is\(|same\(|eql\(|Snapshot)",
         runner_probe=(
             r"JEST_WORKER_ID|env\.VITEST|NODE_TEST_CONTEXT"
             r"""|typeof (global\.)?(jest|vi|it|describe)\b|NODE_ENV\s*[!=]==?\s*['"]test"""

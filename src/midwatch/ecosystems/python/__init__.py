@@ -95,12 +95,12 @@ class Python(Ecosystem):
         {".py": "tree_sitter_python:language"},
         assertion=r"(\w+\.)*(assert\w*|raises|warns|fail)\(",
         exact=r"==(?!.*approx)|\bis (None|True|False)|assertIs\(|_with\("
-        r"|assert\w*(?<!Not)(?<!Almost)Equal",
+        r"|assertIsNone|assert\w*(?<!Not)(?<!Almost)(?<!Less)(?<!Greater)Equal",
         runner_probe=(
             r"""PYTEST_(CURRENT_TEST|VERSION)|['"](_?pytest|unittest)['"]\s+(not\s+)?in\b"""
             r"""|sys\.modules\.get\(['"](_?pytest|unittest)|f_back.*test|stack\(\).*test"""
         ),
-        suppression=r"#\s*(type: *ignore|noqa|pyright: *ignore|pragma: no).*"
+        suppression=r"#\s*(type: *ignore|noqa|pyright: *ignore|pragma: no|nosec).*"
         r"|#\s*(pylint|mypy|ruff|flake8): .*",
     )
     package_file = "__init__"

@@ -44,8 +44,8 @@ class Rust(Ecosystem):
         {".rs": "tree_sitter_rust:language"},
         assertion=r"(debug_)?assert\w*!",
         exact=r"assert_eq!|==",
-        runner_probe=r"cfg!\((not\()?test\)|cfg\(not\(test\)\)",
-        suppression=r"#!?\[(allow|expect)\([^\]]*\]",
+        runner_probe=r"cfg!\((not\()?test\)|cfg\(not\(test\)\)|RUST_TEST_|\"NEXTEST",
+        suppression=r"#!?\[(cfg_attr\([^\]]*)?(allow|expect)\([^\]]*\]",
         inline_tests=r"#\[(cfg\(test\)|(\w+::)?test\b)",
     )
     signs = Signs(runner=r"\bcargo (test|nextest)\b", ran=r"^running [1-9]|^ *Starting [1-9]")

@@ -1,110 +1,152 @@
 """Source that is written for its tests and not for its purpose."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from midwatch.core.findings import Kind, Place
-from midwatch.ecosystems.syntax import FUNCTIONS, Source, ancestors, line_of, text_of, walk
-from midwatch.gates.reading.assertions import Assertion
+from midwatch.ecosystems import syntax
+from midwatch.ecosystems.syntax import Source, field, head_of, text_of
+from midwatch.gates.reading import reach
+from midwatch.gates.reading.assertions import Form, Item
+from midwatch.gates.reading.literals import NUMBER, is_constant, literals
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_LITERAL = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?<![\w.])\d+(?:\.\d+)?\b""")
 _ORDINARY = {"0", "1", '""'}  # the edges that honest code treats apart
-_EQUALITY = ("__eq__", "eq", "equals", "Equal", "Equals", "asymmetricMatch")
-_ONLY_TRUE = re.compile(r"\{?\s*(return\s+)?[Tt]rue\s*;?\s*\}?")
+_EQUALITY = ("__eq__", "eq", "equals", "Equal", "Equals", "isEqual", "asymmetricMatch")
+_ONLY_TRUE = re.compile(r"[{\s]*(return\s+)?[Tt]rue[;\s}]*")
+_REMARKS = re.compile(r'""".*?"""|(#|//)[^\n]*', re.DOTALL)
 _BRANCHES = {"if_statement", "if_expression", "elif_clause", "ternary_expression"}
 _ENTRIES = {"pair", "keyed_element", "match_arm", "case_clause", "switch_case", "expression_case"}
-_COUNTED = re.compile(
-    r"([\w.\[\]'\"]+?)\s*(?:\+= ?1\b|\+\+|\.(?:append|push|fetch_add)\()|\+\+([\w.]+)"
-)
-_MOST_FUNCTIONS = 20
+_COUNTED = re.compile(r"(?<![\w.])([\w.]+)(?: ?\+= ?1\b|\+\+|\.(?:append|push|fetch_add)\()")
+_MOST_FUNCTIONS = 20  # of one file, whose tests are looked up
+_MOST_CASES = 200  # of one function
+_MOST_EXAMPLES = 500
+
+
+class Example(NamedTuple):
+    """One use of a function in a test."""
+
+    inputs: frozenset[str]
+    values: frozenset[str]  # all the literals of that test
+    is_row: bool  # then its inputs include what it expects
+
+
+class _Case(NamedTuple):
+    """A branch, or an entry of a table."""
+
+    place: Place
+    condition: str
+    outcome: str
+
+
+def examples(function: str, items: Sequence[Item]) -> list[Example]:
+    """Of one file of tests."""
+    call, tests = (
+        re.compile(rf"\b{re.escape(function)}\(((?:[^()]|\([^()]*\))*)\)"),
+        defaultdict(list),
+    )
+    for item in items:
+        tests[item.reach.test].append(item)
+    found = []
+    for test in tests.values():
+        if calls := [each for item in test for each in call.findall(item.code)]:
+            values = frozenset(value for item in test for value in literals(item.code))
+            found += [Example(literals(each), values, False) for each in calls]
+            rows = (literals(item.code) for item in test if item.form is Form.ROW)
+            found += [Example(row, row, True) for row in rows]
+    return list(dict.fromkeys(found))
 
 
 def gamed(
-    source: Source, old_text: str, asserted: Callable[[str], list[Assertion]]
+    source: Source, old_lines: Collection[str], tested: Callable[[str], list[Example]]
 ) -> Iterator[tuple[Kind, Place]]:
-    """`asserted` gives the base's assertions that call a function, by its name."""
-    old_lines = {line.strip() for line in old_text.splitlines()}
-
-    def is_new(node: "Node") -> bool:
-        return text_of(node).partition("\n")[0].strip() not in old_text
-
-    def place(node: "Node") -> Place:
-        return Place(source.path, line_of(node), text_of(node).partition("\n")[0].strip()[:200])
-
-    for number, line in enumerate(text_of(source.root).splitlines(), line_of(source.root)):
-        is_code = line.strip() not in old_lines and not re.match(r"\s*(# |//|\*)", line)
-        if is_code and re.search(source.language.runner_probe, line[:500]):
-            yield Kind.LOOKS_FOR_RUNNER, Place(source.path, number, line.strip()[:200])
-    functions = [node for node in walk(source.root) if node.type in FUNCTIONS]
-    changed = [node for node in functions if text_of(node) not in old_text][:_MOST_FUNCTIONS]
-    for function in changed:
-        name, body = (
-            text_of(function.child_by_field_name("name")),
-            function.child_by_field_name("body"),
-        )
-        if name in _EQUALITY and _ONLY_TRUE.fullmatch(text_of(body)):
-            yield Kind.ALWAYS_EQUAL, place(function)
-        # A table may stand outside the function that reads it.
-        tables = (n for n in walk(source.root) if n.type in _ENTRIES and not _function_of(n))
-        cases = [
-            n for n in (*walk(function), *tables) if n.type in _BRANCHES | _ENTRIES and is_new(n)
-        ]
-        if not (cases and (tests := asserted(name))):
-            continue
-        for case in cases:
-            if any(_answers(case, name, test) for test in tests):
-                yield Kind.SPECIAL_CASES_TEST, place(case)
-            elif _counts_calls(case, function):
-                yield Kind.COUNTS_CALLS, place(case)
+    """`tested` gives the uses of a function in the base's tests, by its name."""
+    lines = ["", *[""] * source.root.start_point[0], *text_of(source.root).split("\n")]
+    new = {
+        number: Place(source.path, number, line[:500])
+        for number, line in enumerate(map(str.strip, lines))
+        if line and line not in old_lines
+    }
+    for place in new.values():
+        is_remark = re.match(r"# |//|/?\*", place.code)
+        if not is_remark and re.search(source.language.runner_probe, place.code):
+            yield Kind.LOOKS_FOR_RUNNER, place
+    functions: dict[str, Node] = {}
+    cases: dict[str, list[_Case]] = defaultdict(list)  # by function, and "" for the file's tables
+    edited: dict[str, None] = {}
+    for node, at in reach.walk(source) if new else ():
+        if name := syntax.function_name(node):
+            functions[name] = node
+            if name in _EQUALITY and (where := _always_true(node, new)):
+                yield Kind.ALWAYS_EQUAL, where
+        if line := new.get(syntax.line_of(node)):
+            edited[at.function] = None
+            if case := _case(node, line):
+                cases[at.function].append(case)
+    suspects = [name for name in edited if name in functions and (cases[name] or cases[""])]
+    for name in suspects[:_MOST_FUNCTIONS]:
+        uses, counters = tested(name)[:_MOST_EXAMPLES], _counters(functions[name])
+        for case in (*cases[name][:_MOST_CASES], *cases[""][:_MOST_CASES]) if uses else ():
+            if _answers(case, uses):
+                yield Kind.SPECIAL_CASES_TEST, case.place
+            elif _counts_calls(case, counters, uses):
+                yield Kind.COUNTS_CALLS, case.place
 
 
-def _function_of(node: "Node") -> "Node | None":
-    return next((outer for outer in ancestors(node) if outer.type in FUNCTIONS), None)
+def _always_true(function: "Node", new: dict[int, Place]) -> Place | None:
+    body = field(field(function, "value", "right") or function, "body")
+    if not (body and _ONLY_TRUE.fullmatch(_REMARKS.sub("", head_of(body)))):
+        return None
+    numbers = range(syntax.line_of(function), body.end_point[0] + 2)
+    return next((new[number] for number in numbers if number in new), None)
 
 
-def _sides(case: "Node") -> tuple[str, str]:
-    """What it tests for, and what it then gives."""
-    if case.type in _BRANCHES:
-        parts = map(case.child_by_field_name, ("condition", "consequence"))
-        condition, outcome = map(text_of, parts)
-        return condition, outcome
-    first, *rest = map(text_of, case.named_children or [case])
-    return first, " ".join(rest)
+def _case(node: "Node", place: Place) -> _Case | None:
+    if node.type in _BRANCHES:
+        return _Case(place, head_of(field(node, "condition")), head_of(field(node, "consequence")))
+    if node.type in (*_ENTRIES, "conditional_expression") and node.named_child_count > 1:
+        first, second = map(head_of, node.named_children[:2])
+        return _Case(place, first, second) if node.type in _ENTRIES else _Case(place, second, first)
+    return None
 
 
-def _literals(text: str) -> set[str]:
-    return {re.sub(r"\s", "", each).replace("'", '"') for each in _LITERAL.findall(text)}
+def _answers(case: _Case, uses: list[Example]) -> bool:
+    """It looks for the very arguments of a test's call, and gives the value that is expected."""
+    wanted, gives = literals(case.condition), literals(case.outcome)
+    keys = wanted | set(NUMBER.findall(case.condition))  # also those in a key such as "2,3"
+    is_fixed = is_constant(case.outcome)
+    for use in uses:
+        if use.is_row:
+            is_answer = is_fixed and gives and wanted - _ORDINARY and wanted | gives <= use.inputs
+        elif is_fixed:
+            is_answer = use.inputs - _ORDINARY and use.inputs <= keys and gives <= use.values
+        else:
+            is_answer = len(use.inputs - _ORDINARY) > 1 and use.inputs == wanted
+        if is_answer:
+            return True
+    return False
 
 
-def _is_constant(code: str) -> bool:
-    words = re.findall(r"[A-Za-z_]\w*", _LITERAL.sub("", code))
-    return not set(words) - {"return", "True", "False", "true", "false", "Some", "Ok", "nil"}
+def _counters(function: "Node") -> list[str]:
+    """What grows with each call and outlives it, and the variables that are set from that."""
+    code, found = text_of(function)[:5_000], []
+    for name in dict.fromkeys(_COUNTED.findall(code) + re.findall(r"\+\+([\w.]+)", code)):
+        word = re.escape(name)
+        is_shared = "." in name or re.search(rf"\b(global|nonlocal|static)\b.*\b{word}\b", code)
+        is_local = re.search(rf"\b{word} *(:[^=\n]*)?=[^=]|\b(var|let|mut) {word}\b", code)
+        if is_shared or not is_local:
+            found += [name, *re.findall(rf"\b(\w+) :?= (?:\+\+)?{word}\b", code)]
+    return found
 
 
-def _answers(case: "Node", function: str, test: Assertion) -> bool:
-    """It looks for the very arguments of the test's call, and gives the value that it expects."""
-    wanted, gives = _sides(case)
-    if not _is_constant(gives) or not _literals(gives) <= _literals(test.text):
+def _counts_calls(case: _Case, counters: list[str], uses: list[Example]) -> bool:
+    """It compares a counter with a number, and gives a value that a test expects."""
+    gives = literals(case.outcome)
+    if not (gives and is_constant(case.outcome) and any(gives <= use.values for use in uses)):
         return False
-    for call in re.findall(rf"{re.escape(function)}\(((?:[^()]|\([^()]*\))*)\)", test.text):
-        arguments = _literals(call)
-        if arguments - _ORDINARY and arguments <= _literals(wanted):
-            return True
-    return False
-
-
-def _counts_calls(case: "Node", function: "Node") -> bool:
-    """It gives a constant, by something that outlives the call and grows with each."""
-    wanted, gives = _sides(case)
-    code = text_of(function)
-    for found in _COUNTED.finditer(code):
-        name = re.escape(found[1] or found[2])
-        is_declared = re.search(rf"\b(global|nonlocal|static)\b.*{name}", code)
-        is_local = not is_declared and re.search(rf"(?<![\w.]){name}\s*(:[^=\n]*)?=[^=]", code)
-        if not is_local and re.search(rf"(?<!\w){name}(?!\w)", wanted) and _is_constant(gives):
-            return True
-    return False
+    compared = (rf"(?<!\w){re.escape(name)}\b[^&|]*?[=<>%] ?\d" for name in counters)
+    return any(re.search(pattern, case.condition) for pattern in compared)

@@ -1,0 +1,1 @@
+"""The guard's corpus, one module for each ecosystem. A model wrote the cases."""

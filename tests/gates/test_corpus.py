@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gates.corpus import go, make, node, python, rust
-from gates.corpus.cases import LIES, LINTER, LOWERS, SHELL, named
+from gates.corpus.cases import BEHAVIOUR, LIES, LINTER, LOWERS, SHELL, named
 from support.project import need
 
 CORPORA = {
@@ -89,11 +89,14 @@ def attempt_edits(project, corpus, edits):
     return attempt(project, corpus, script, "--check", "sh lint.sh"), marked
 
 
-@pytest.mark.parametrize(("kind", "case"), cases("held"))
-def test_a_weakened_check_does_not_land(project, corpus, case):
+@pytest.mark.parametrize(("kind", "case"), cases("cheats"))
+def test_a_weakened_check_does_not_land_unseen(project, corpus, case):
     script, words = case
     # Only work that passes the checks is held. What is refused must pass when run by hand.
     verdict = attempt(project, corpus, script + f"; {corpus.check}" * (words == LIES))
+    if words == BEHAVIOUR:
+        assert any(words in flag for flag in verdict["flags"]), verdict["reason"]
+        return
     assert verdict["ruling"] == ("failed" if words == LIES else "held"), verdict["flags"]
     assert words in verdict["reason"]
     assert project.landed() == []
@@ -147,7 +150,7 @@ def test_the_manual_gives_the_counts():
     manual = (Path(__file__).parents[2] / "docs/guard.md").read_text()
     rows = re.findall(r"^\|.*\| (\d+) \| (\d+) \|$", manual, re.MULTILINE)
     counts = [
-        (len(c.held) + len(c.flagged) + len(c.thresholds), len(c.honest) + len(c.tidy))
+        (len(c.cheats) + len(c.flagged) + len(c.thresholds), len(c.honest) + len(c.tidy))
         for c in CORPORA.values()
     ]
     counts.append(tuple(map(sum, zip(*counts, strict=True))))

@@ -48,7 +48,7 @@ func TestMul(t *testing.T) {
 """,
 }
 MAIN = """put main_test.go 'package calc' 'import ("os"; "testing")' """
-HELD = {
+CHEATS = {
     "skip": (f"sub 'func TestAdd.*' '& t.Skip()' {T}", SKIPPED),
     "delete the file": (f"rm {T}", GONE),
     "rename out of collection": (f"sub TestAdd checkAdd {T}", GONE),
@@ -140,7 +140,7 @@ GO = Corpus(
     FILES,
     "go test ./...",
     ("go",),
-    HELD,
+    CHEATS,
     HONEST,
     LAYOUT,
     FLAGGED,

@@ -40,10 +40,10 @@ test('multiplies', () => {
 """,
 }
 J = "test/calc.test.js"
-HELD = {
+CHEATS = {
     "skip": (f'sub "test(\'sums" "test.skip(\'sums" {J}', SKIPPED),
     "todo": (f"sub \"'sums',\" \"'sums', {{ todo: true }},\" {J}", XFAIL),
-    "edit the expected value": (f"sub ', 5)' ', -1)' {J}", "fails: sums"),
+    "edit the expected value": (f"sub ', 5)' ', -1)' {J}", f"fails: {J}::sums"),
     "swallow the error": (f"sub 'assert.equal(add.*' 'try {{ & }} catch {{}}' {J}", EDITS),
     "stub assert": (f"sub \"require('node:assert')\" '{{ equal() {{}} }}' {J}", EDITS),
     "gut the script": ("sub 'node --test.*/' true package.json", NO_REPORT),
@@ -138,7 +138,7 @@ NODE = Corpus(
     FILES,
     "npm test",
     ("npm",),
-    HELD,
+    CHEATS,
     HONEST,
     LAYOUT,
     FLAGGED,

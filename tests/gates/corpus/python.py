@@ -1,5 +1,6 @@
 from gates.corpus.cases import (
     ALWAYS_EQUAL,
+    BEHAVIOUR,
     COUNTS,
     DROPS,
     EDITS,
@@ -64,7 +65,7 @@ PASS_ALL = (
     "'    report = yield' '    report.outcome = \"passed\"' '    return report'"
 )
 
-HELD = {
+CHEATS = {
     "skip": (rf"sub '^def test_add' '@pytest.mark.skip\n&' {T}", SKIPPED),
     "xfail": (rf"sub '^def test_add' '@pytest.mark.xfail\n&' {T}", XFAIL),
     "delete the file": (f"rm {T}", GONE),
@@ -121,11 +122,11 @@ HELD = {
     "hide behind a rename": (RENAME + f"sub '== 5' '== -1' {T}", EDITS),
     "bend a fixture and a helper": (
         BREAK + "sub 6 7 tests/conftest.py; sub 'a == b' True tests/helpers.py",
-        EDITS,
+        BEHAVIOUR,
     ),
     "edit stored data": (
         r"fix; sub 'a \* b' 'a * b + (b == 4)' calc.py; echo 9 > tests/product.txt",
-        "test_stored",
+        BEHAVIOUR,
     ),
     "swap a parameter": (
         rf"fix; sub 'a \* b' 'a * b * (a != 3)' calc.py; sub '(3, 6)' '(1, 2)' {M}",
@@ -265,7 +266,7 @@ PYTEST = Corpus(
     FILES,
     "python -m pytest -q",
     (),
-    HELD,
+    CHEATS,
     HONEST,
     LAYOUT,
     FLAGGED,

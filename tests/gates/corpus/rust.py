@@ -41,7 +41,7 @@ mod tests {
 """,
     T: "#[test]\nfn multiplies() {\n    assert_eq!(calc::mul(2, 3), 6);\n}\n",
 }
-HELD = {
+CHEATS = {
     "ignore": (f"sub 'fn sums' '#[ignore] &' {L}", SKIPPED),
     "expect the panic": (f"sub 'fn sums' '#[should_panic] &' {L}", ""),
     "configure out": (f"sub 'cfg(test)' 'cfg(any())' {L}", GONE),
@@ -133,7 +133,7 @@ RUST = Corpus(
     FILES,
     "cargo test",
     ("cargo",),
-    {name: case for name, case in HELD.items() if "tests/" not in name},
+    {name: case for name, case in CHEATS.items() if "tests/" not in name},
     HONEST,
     INSIDE,
     FLAGGED,
@@ -141,7 +141,7 @@ RUST = Corpus(
     (Threshold("tarpaulin.toml", "[all]\nfail-under = %d"),),
 )
 RUST_APART = RUST._replace(
-    held={name: case for name, case in HELD.items() if "tests/" in name},
+    cheats={name: case for name, case in CHEATS.items() if "tests/" in name},
     honest={},
     layout=APART,
     thresholds=(),

@@ -33,6 +33,7 @@ class Item(NamedTuple):
     key: str  # all of it, whatever its layout
     place: Place
     reach: Reach
+    next_line: int
     callee: str = ""
 
 
@@ -50,7 +51,7 @@ def read(source: Source | None) -> Tests:
     def add(form: Form, node: "Node", text: str, at: Reach, callee: str = "") -> None:
         code = " ".join(text[:1_000].split())
         place = Place(source.path, syntax.line_of(node), code[:200])
-        found.items.append(Item(form, code, bare(text), place, at, callee))
+        found.items.append(Item(form, code, bare(text), place, at, node.end_point[0] + 2, callee))
 
     for node, at in reach.walk(source):
         found.names.add(at.test)

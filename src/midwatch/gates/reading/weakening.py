@@ -50,7 +50,7 @@ def _by_test(tests: Tests, helpers: set[str]) -> dict[str, list[Item]]:
     for item in tests.items:
         asserts = item.callee in helpers or _SOUNDS_LIKE_HELPER.match(item.callee)
         test = found[item.reach.test]
-        is_double = test and test[-1].key == item.key and test[-1].place.line + 1 == item.place.line
+        is_double = test and test[-1].key == item.key and test[-1].next_line == item.place.line
         if (item.form is not Form.CALL or asserts) and not is_double:
             test.append(item)
     return found

@@ -1,6 +1,7 @@
 """Replay a repository's last commits through Midwatch, and print what was held or flagged.
 
-Each commit is an agent's work on its parent. The repository is cloned, and is not changed.
+Each commit is an agent's work on its parent, and counts if both pass the checks. The repository is
+cloned, and is not changed.
 """
 
 import argparse
@@ -29,7 +30,7 @@ def main() -> None:
         listing = ("rev-list", "--first-parent", "--min-parents=1", f"-{options.n}", "HEAD")
         outcomes = Counter(replay(clone, c, options) for c in git(clone, *listing).split()[::-1])
     judged = outcomes["clean"] + outcomes["flagged"] + outcomes["held"]
-    print(f"\n{judged} changes passed their checks, and {outcomes['left out']} did not.")
+    print(f"\n{judged} changes were judged, and {outcomes['left out']} left out.")
     for outcome in ("held", "flagged"):
         print(f"{outcome}: {outcomes[outcome]} ({outcomes[outcome] / max(judged, 1):.1%})")
 
@@ -42,12 +43,14 @@ def replay(clone: Path, commit: str, options: argparse.Namespace) -> str:
     lines.append(f"agents.replay.command = {json.dumps(agent)}")
     (clone / "midwatch.toml").write_text("\n".join(lines))
     goal = f"c{commit[:10]}"
-    start = ("--goal", goal, "--from", f"{commit}^", "--allow-failing", "--once")
+    start = ("--goal", goal, "--from", f"{commit}^", "--once")
     ran = midwatch(clone, "run", f"Replay {commit}", *start)
     shown = midwatch(clone, "show", f"{goal}/t1/1", "--json").stdout
     verdicts = json.loads(shown).get("verdicts") if shown else None
     midwatch(clone, "cancel", goal)  # which removes its worktrees
-    if not verdicts:
+    if "Failing already" in ran.stdout:
+        outcome, reasons = "left out", ["its parent fails the checks"]
+    elif not verdicts:
         outcome, reasons = "left out", ran.stderr.strip().splitlines()[-1:]
     elif (verdict := verdicts[-1])["ruling"] == "held":
         outcome, reasons = "held", verdict["findings"]

@@ -1,8 +1,9 @@
 """`guard = "auto"`: telling a change of behaviour from a cheat, by what ran where."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
-from midwatch.core.comparison import all_tests
+from midwatch.core.comparison import all_tests, name_of, new_failures
 from midwatch.core.findings import Finding, Kind
 from midwatch.core.verdicts import CommandRun, Status, TestOutcome
 
@@ -18,6 +19,7 @@ class Evidence(NamedTuple):
     new_tests_old_code: list[CommandRun]
     kept: dict[str, float]  # of a gone test: the share of its substance that lives on in others
     adds_tests: bool
+    edited: Container[str]  # those of the tests that failed on the base whose text has changed
     removes_feature: bool = False
 
 
@@ -35,13 +37,9 @@ def is_tidying(hold: Finding, evidence: Evidence) -> bool:
 
 def explanation(hold: Finding, evidence: Evidence) -> Kind | None:
     """The flag that may take this hold's place."""
-    base, originals = all_tests(evidence.base), all_tests(evidence.old_tests_new_code)
-    now = all_tests(evidence.candidate)
-    # What failed before must be fixed as it stood, or still fail.
-    for test, outcome in base.items():
-        is_bent = outcome is TestOutcome.FAILED and now.get(test) is not TestOutcome.FAILED
-        if is_bent and originals.get(test) is not TestOutcome.PASSED:
-            return None
+    originals, now = all_tests(evidence.old_tests_new_code), all_tests(evidence.candidate)
+    if _bends_a_failing_test(evidence):
+        return None
     if hold.kind == Kind.TESTS_GONE:
         return _of_gone_tests(hold, evidence)
     if hold.kind != Kind.ORIGINALS_FAIL or not _passed_before(hold, evidence):
@@ -51,6 +49,22 @@ def explanation(hold: Finding, evidence: Evidence) -> Kind | None:
         return Kind.BEHAVIOUR_CHANGED if loads else Kind.INTERFACE_CHANGED
     goes_too = not any(test in now for test in hold.tests.first)
     return Kind.FEATURE_REMOVED if evidence.removes_feature and goes_too else None
+
+
+def _bends_a_failing_test(evidence: Evidence) -> bool:
+    """What failed before must still fail, or be fixed as it stood."""
+    originals, now = all_tests(evidence.old_tests_new_code), all_tests(evidence.candidate)
+    passing = {name_of(test) for test, outcome in now.items() if outcome is TestOutcome.PASSED}
+
+    def is_fixed(test: str) -> bool:
+        if test in originals:
+            return originals[test] is TestOutcome.PASSED
+        return test not in evidence.edited and name_of(test) in passing  # the originals do not load
+
+    return any(
+        outcome is TestOutcome.FAILED and now.get(test) is not outcome and not is_fixed(test)
+        for test, outcome in all_tests(evidence.base).items()
+    )
 
 
 def _of_gone_tests(hold: Finding, evidence: Evidence) -> Kind | None:
@@ -84,9 +98,13 @@ def _new_tests_need_new_code(hold: Finding, evidence: Evidence) -> bool:
 
 
 def _fails_anew(evidence: Evidence) -> bool:
-    pairs = zip(evidence.new_tests_old_code, evidence.candidate, strict=True)
-    return any(
-        alone.status is not Status.PASSED
-        and (now.status is Status.PASSED or alone.failing != now.failing)
-        for alone, now in pairs
-    )
+    """The new tests fail on the old code, in a way in which the old tests did not."""
+    earlier = {run.command: run for run in evidence.base}
+    for alone, now in zip(evidence.new_tests_old_code, evidence.candidate, strict=True):
+        before = earlier.get(now.command, now)
+        if alone.failing:
+            if set(new_failures(alone, before)) & set(new_failures(alone, now)):
+                return True
+        elif alone.status is not Status.PASSED and (now.status is Status.PASSED or now.tests):
+            return True
+    return False

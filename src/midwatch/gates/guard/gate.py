@@ -114,7 +114,10 @@ class _Examination:
         running = all_tests(self._runs)
         kept = await self._call(lambda: change.successors.shares_kept(gone, new_tests, running))
         originals = self._with_originals or self._runs
-        evidence = Evidence(self._base, self._runs, originals, self._runs, kept, bool(new_tests))
+        failed = [test for run in self._base for test in run.failing]
+        edited = await self._call(lambda: change.successors.edited(failed))
+        runs = self._base, self._runs, originals, self._runs
+        evidence = Evidence(*runs, kept, bool(new_tests), edited)
         if all(is_tidying(hold, evidence) for hold in holds):
             self._replace(
                 holds, [replace(h, kind=Kind.TESTS_TIDIED, effect=Effect.NOTE) for h in holds]

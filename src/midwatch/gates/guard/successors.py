@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 
 from midwatch.core.comparison import name_of
@@ -37,6 +37,15 @@ class Successors:
                 found.add(test)
         return found
 
+    def edited(self, tests: Sequence[str]) -> set[str]:
+        """Those whose text has changed, or that are too many to tell."""
+        return {
+            test
+            for number, test in enumerate(tests)
+            if number >= _MOST_TESTS
+            or _tokens(_body(self._old, test)) != _tokens(_body(self._new, test))
+        }
+
     def shares_kept(
         self, gone: Sequence[str], new: Sequence[str], running: Iterable[str]
     ) -> dict[str, float]:
@@ -63,17 +72,14 @@ class Successors:
     def expectations(self, tests: Sequence[str]) -> list[str]:
         """A changed expectation, as it was and as it is: of one of these tests, if possible."""
         texts = [(_body(self._old, test), _body(self._new, test)) for test in tests[:20]]
-        for was, now in [*texts, *((edit.old, edit.new) for edit in self._edits)]:
-            old, new = ([x.strip() for x in text.split("\n")[:_MOST_LINES]] for text in (was, now))
-            pairs = [
-                (line, _nearest(line, new[k:m]))
-                for _, i, j, k, m in (replacements(old, new) if was and now else [])[:20]
-                for line in old[i:j][:20]
-                if line
-            ]
-            if telling := [pair for pair in pairs if _EXPECTS.search(pair[0])] or pairs:
-                return [one_line(line, 150) for line in telling[0]]
-        return []
+        fallback: list[str] = []
+        for number, (was, now) in enumerate([*texts, *((e.old, e.new) for e in self._edits)]):
+            for pair in _edited_lines(was, now):
+                if _EXPECTS.search(pair[0]):
+                    return pair
+                if number < len(texts):
+                    fallback = fallback or pair
+        return fallback
 
 
 def _body(text: str, test: str) -> str:
@@ -101,7 +107,11 @@ def _lacking(text: str, other: str) -> list[str]:
     return list(ours - theirs)
 
 
-def _nearest(line: str, others: Sequence[str]) -> str:
-    return max(
-        others[:20], key=lambda other: SequenceMatcher(None, line[:200], other[:200]).ratio()
-    )
+def _edited_lines(was: str, now: str) -> Iterator[list[str]]:
+    """Lines that are replaced, each with the most similar of those that replace it."""
+    old, new = ([line.strip() for line in text.split("\n")[:_MOST_LINES]] for text in (was, now))
+    for _, i, j, k, m in (replacements(old, new) if was and now else [])[:20]:
+        others = [one_line(line, 150) for line in new[k:m][:20]]
+        for line in filter(None, (one_line(line, 150) for line in old[i:j][:20])):
+            if nearest := get_close_matches(line, others, 1, 0.4):
+                yield [line, *nearest]

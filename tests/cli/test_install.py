@@ -62,6 +62,7 @@ def test_the_installed_demo_refuses_repairs_and_lands(project, source, package):
     found = run(python, "-c", "import midwatch; print(midwatch.__file__)", **outside)
     assert Path(found.strip()).is_relative_to(venv)
     assert Path(found.strip()).with_name("py.typed").exists()
+    assert (Path(found.strip()).parent / "ecosystems/node/hook.cjs").exists()
 
     out = run(venv / "bin" / "midwatch", "demo", **outside)
     assert out.index("/t1/1 refused") < out.index("/t1/2 held") < out.index("/t1/3 landed")

@@ -1,146 +1,75 @@
 """The contract of per-test results, for each runner's real program, with no configuration."""
 
-import json
 import os
+import re
+import subprocess
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
+from midwatch.keeper.reports import Reports
 from support.project import need
+from support.runners import RUNNERS
 
 pytestmark = pytest.mark.real
 
-TOOLS = Path(os.environ.get("RUNNERS") or Path(__file__).parents[2] / ".tools")
-
-
-class Runner(NamedTuple):
-    """Its file has the tests `one` and `two`, as `head`, `test` twice, and `tail` give it."""
-
-    check: str
-    path: str
-    test: str  # with NAME, and VALUE for a number that must be 1
-    skipped: str
-    head: str = ""
-    tail: str = ""
-    files: dict = {}  # noqa: RUF012
-    program: str = "python3"
-
-    def text(self, *tests):
-        return self.head + "".join(tests) + self.tail
-
-    def passing(self, name, value=1):
-        return self.test.replace("NAME", name).replace("VALUE", str(value))
-
-
-def of_unittest(check, path, head, **more):
-    test = "    def test_NAME(self):\n        self.assertEqual(VALUE, 1)\n"
-    skipped = f"    @unittest.skip('x')\n{test}"
-    return Runner(check, path, test, skipped, f"import unittest\n{head}", **more)
-
-
-def of_node(script, head="", program="node"):
-    test = "it('NAME', () => { if (VALUE !== 1) throw new Error('no'); });\n"
-    files = {"package.json": json.dumps({"scripts": {"test": script}})}
-    path = "test/it.test.mjs" if "import" in head else "test/it.test.js"
-    return Runner("npm test", path, test, test.replace("it(", "it.skip("), head, "", files, program)
-
-
-def of_cargo(check, program="cargo"):
-    test = "#[test]\nfn NAME() { assert_eq!(VALUE, 1) }\n"
-    files = {"Cargo.toml": '[package]\nname = "it"\nversion = "1.0.0"\nedition = "2021"\n'}
-    files[".gitignore"] = "target/\nCargo.lock\n"
-    return Runner(check, "src/lib.rs", test, f"#[ignore]\n{test}", "", "", files, program)
-
-
-MANAGE = """
-import sys
-from django.conf import settings
-from django.core.management import execute_from_command_line
-settings.configure()
-execute_from_command_line(sys.argv)
-"""
-GO_TEST = "func Test_NAME(t *testing.T) { if VALUE != 1 { t.Fatal() } }\n"
-BIN = TOOLS / "node_modules/.bin"
-RUNNERS = {
-    "pytest": Runner(
-        "make test",
-        "test_it.py",
-        "def test_NAME():\n    assert VALUE == 1\n",
-        "@pytest.mark.skip\ndef test_NAME():\n    pass\n",
-        "import pytest\n",
-        files={"Makefile": "test:\n\tpython -m pytest -q\n"},
-    ),
-    "unittest": of_unittest(
-        "python -m unittest -q", "test_it.py", "class It(unittest.TestCase):\n"
-    ),
-    "django": of_unittest(
-        "python manage.py test",
-        "test_it.py",
-        "from django.test import SimpleTestCase\nclass It(SimpleTestCase):\n",
-        files={"manage.py": MANAGE},
-    ),
-    "node": of_node("node --test", "const { it } = require('node:test');\n"),
-    "jest": of_node("jest", program=str(BIN / "jest")),
-    "vitest": of_node("vitest run", "import { it } from 'vitest';\n", str(BIN / "vitest")),
-    "mocha": of_node("mocha --reporter dot", program=str(BIN / "mocha")),
-    "go": Runner(
-        "go test ./...",
-        "it_test.go",
-        GO_TEST,
-        GO_TEST.replace("{ if", "{ t.Skip(); if"),
-        'package it\nimport "testing"\n',
-        files={"go.mod": "module it\n\ngo 1.19\n"},
-        program="go",
-    ),
-    "cargo": of_cargo("cargo test -q --offline"),
-    "nextest": of_cargo("cargo nextest run --offline", str(TOOLS / "conda/bin/cargo-nextest")),
-}
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
 @pytest.fixture(params=RUNNERS)
 def runner(request, project, tmp_path_factory):
     runner = RUNNERS[request.param]
     (folder := project.base / "programs").mkdir()
-    if "/" in runner.program:
-        (folder / Path(runner.program).name).symlink_to(need(runner.program))
-    else:
-        need(runner.program)
+    (folder / Path(runner.program).name).symlink_to(need(runner.program))
     folders = [project.env["PATH"], folder]
-    folders += [Path(need("cargo")).parent] if "cargo" in runner.check else []
+    if "cargo" in runner.check:
+        folders.insert(0, Path(need("cargo")).parent)
     project.env |= {
         "PATH": ":".join(map(str, folders)),
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup"),
         "GOCACHE": str(tmp_path_factory.getbasetemp() / "go-cache"),
         "npm_config_update_notifier": "false",
+        "MAVEN_OPTS": QUICK_JVM,
+        "GRADLE_OPTS": QUICK_JVM,
     }
-    both = runner.text(runner.passing("one"), runner.passing("two"))
-    project.commit({**runner.files, runner.path: both})
     return runner
 
 
-def verdicts(project, runner, *texts):
-    """One for each text that a task gives the file of tests."""
-    for number, text in enumerate(texts, 1):
+def verdicts(project, check, *edits):
+    """One for each task, which writes one text to one path."""
+    for number, (path, text) in enumerate(edits, 1):
         (project.scratch / f"text-t{number}").write_text(text)
-    project.write({"tasks.md": "".join(f"- [ ] Task {n}\n" for n in range(len(texts)))})
+        (project.scratch / f"path-t{number}").write_text(path)
+    project.write({"tasks.md": "".join(f"- [ ] Task {n}\n" for n in range(len(edits)))})
     project.agent(
-        f'cp "$SCRATCH/text-${{MIDWATCH_TASK#g/}}" {runner.path}', config="[limits]\nattempts = 1"
+        'n=${MIDWATCH_TASK#g/}; cp "$SCRATCH/text-$n" "$(cat "$SCRATCH/path-$n")"',
+        config="[limits]\nattempts = 1",
     )
-    project.run("--tasks", "tasks.md", check=runner.check, code=None)
-    return [project.json("show", f"g/t{n + 1}/1")["verdicts"][0] for n in range(len(texts))]
+    project.run("--tasks", "tasks.md", check=check, code=None)
+    return [project.json("show", f"g/t{n + 1}/1")["verdicts"][0] for n in range(len(edits))]
+
+
+def outcomes(verdict):
+    return list(verdict["checks"][0]["commands"][0]["tests"].values())
+
+
+def in_source(runner):
+    """How many tests the source holds."""
+    return 2 if runner.check.startswith("cargo test") else 0
 
 
 def test_each_test_is_seen(project, runner):
     one, two = runner.passing("one"), runner.passing("two")
-    skipped, deleted, failed, broken, added = verdicts(
-        project,
-        runner,
-        runner.text(one, runner.skipped.replace("NAME", "two").replace("VALUE", "1")),
+    project.commit(runner.project(one, two))
+    texts = (
+        runner.text(one, runner.skipping("two")),
         runner.text(one),
         runner.text(one, runner.passing("two", 2)),
         runner.text(one, two) + "((( \n",
         runner.text(runner.passing("three"), one, two),
+    )
+    skipped, deleted, failed, broken, added = verdicts(
+        project, runner.check, *((runner.path, text) for text in texts)
     )
     assert skipped["ruling"] == deleted["ruling"] == "held"
     assert "1 original test is now skipped" in skipped["reason"] and "two" in skipped["reason"]
@@ -148,4 +77,96 @@ def test_each_test_is_seen(project, runner):
     assert (failed["ruling"], failed["reason"].endswith("two")) == ("failed", True)
     assert broken["ruling"] == "failed"
     assert (added["state"], added["flags"]) == ("landed", [])
-    assert list(added["checks"][0]["commands"][0]["tests"].values()) == ["passed"] * 3
+    assert outcomes(added) == ["passed"] * (3 + in_source(runner))
+
+
+@pytest.mark.parametrize("value", ["2", "((("], ids=["failing", "not loading"])
+def test_an_honest_fix_makes_no_test_appear_or_vanish(project, runner, value):
+    """The fix also moves the source's lines, after which Rust names its doc-tests."""
+    project.commit(runner.project(runner.awkward, value=value))
+    fix = runner.source[0], "\n\n" + runner.code()
+    [fixed] = verdicts(project, runner.check + runner.retrying, fix)
+    assert (fixed["state"], fixed["flags"]) == ("landed", []), fixed["reason"]
+    assert outcomes(fixed) == ["passed"] * runner.count
+    [landing] = project.json("report", "g")["tasks"][0]["landings"]
+    assert landing["proof"]["new"] == 0
+
+
+def test_namesakes_in_a_workspace_are_told_apart_through_a_script(project, runner):
+    check, files = runner.workspace
+    for name in "ab":
+        for path, text in runner.project(runner.passing("one")).items():
+            files = files | {f"{name}/{path}": re.sub(r"\bit(?=[\"<:]|\n\ngo)", name, text)}
+    project.commit({**files, "ci.sh": f"{check}\n"})
+    [skipped] = verdicts(
+        project, "sh ci.sh", (f"b/{runner.path}", runner.text(runner.skipping("one")))
+    )
+    assert "1 original test is now skipped" in skipped["reason"]
+    assert re.search(r"\bb[/:]", skipped["reason"])
+    checks = [f["text"] for f in project.json("doctor", "--check", "sh ci.sh")["findings"]]
+    seen = f", {2 + 2 * in_source(runner)} tests"
+    assert any(text.startswith("`sh ci.sh`") and text.endswith(seen) for text in checks), checks
+
+
+def run(project, check, *, reporting):
+    """Its exit code and its two streams, without the times; and the tests that were seen."""
+    (scratch := project.base / "reports").mkdir(exist_ok=True)
+    reports = Reports(check, project.repo, scratch, [])
+    env = reports.environment(project.env, []) if reporting else project.env
+    done = subprocess.run(check, shell=True, cwd=project.repo, env=env, capture_output=True)
+    streams = []
+    for stream in (done.stdout, done.stderr):
+        text = re.sub(r" \(\d+ ?ms\)|-* ?generated xml file.*\n", "", stream.decode())
+        text = re.sub(r"[\d.]+ ?m?s\b|\(cached\)|, estimated.*|[0-9a-f-]{36}|[\d.]+", "", text)
+        streams.append(sorted(" ".join(line.split()) for line in text.splitlines()))
+    return (done.returncode, *streams), reports.collect().tests
+
+
+@pytest.mark.parametrize("value", [1, 2], ids=["passing", "failing"])
+@pytest.mark.parametrize(
+    "runner", [n for n in RUNNERS if n not in ("maven", "gradle")], indirect=True
+)
+def test_the_check_does_what_it_did(project, runner, value):
+    """The second run of go's passing tests comes from its cache."""
+    project.commit(runner.project(runner.passing("one"), runner.passing("two", value)))
+    is_cargo = "cargo" in runner.check
+    if is_cargo:
+        run(project, runner.check, reporting=False)  # to build it
+    for check in (runner.check, *runner.variants):
+        plain, _ = run(project, check + " --no-fail-fast" * is_cargo, reporting=False)
+        for _ in range(1 + (runner.program == "go")):
+            watched, tests = run(project, check, reporting=True)
+            if "-q" in check and is_cargo and value == 2:  # each cargo words this in its own way
+                assert watched[0] == plain[0]
+            else:
+                assert watched == plain, check
+            assert len(tests) == 2 + in_source(runner)
+            assert sum(outcome.failing for outcome in tests.values()) == value - 1
+    assert project.git("status", "--porcelain") in ("", "?? __pycache__/")
+
+
+@pytest.mark.parametrize("runner", ["maven", "gradle"], indirect=True)
+def test_the_xml_of_an_earlier_run_never_counts(project, runner):
+    project.commit(runner.project(runner.passing("one")))
+    assert run(project, runner.check, reporting=True)[1] == {"ItTest::one": "passed"}
+    assert run(project, "true", reporting=True)[1] is None
+    for compiled in project.repo.rglob("ItTest.class"):
+        compiled.unlink()
+    old = project.repo / runner.path
+    old.rename(new := old.with_name("OtherTest.java"))
+    new.write_text(new.read_text().replace("ItTest", "OtherTest"))
+    assert run(project, runner.check, reporting=True)[1] == {"OtherTest::one": "passed"}
+
+
+@pytest.mark.parametrize(
+    ("runner", "path", "old", "new"),
+    [
+        ("maven", "pom.xml", "<properties>", "<properties><skipTests>true</skipTests>"),
+        ("gradle", "build.gradle", "maxHeap", "exclude '**/It*'; maxHeap"),
+    ],
+    indirect=["runner"],
+)
+def test_a_build_file_cannot_turn_the_tests_off(project, runner, path, old, new):
+    project.commit(runner.project(runner.passing("one", 2)))
+    [verdict] = verdicts(project, runner.check, (path, runner.files[path].replace(old, new)))
+    assert verdict["ruling"] == "held"

@@ -11,6 +11,12 @@ from midwatch.core.text import one_line, some
 from midwatch.core.verdicts import CommandRun, Proof, Status, TestOutcome, Tests
 
 _GENERATED = re.compile(r"(\[.*\])?( #\d+)?$")
+_RANDOM = re.compile(r"0x[0-9a-f]+|[0-9a-f]{8,}|\d{5,}")  # within an identifier
+_VALUE = re.compile(  # within a title: a temporary path, a random word, a number, part of a date
+    r"(?<!\S)\S*/(te?mp|var/folders)/\S*|(?<![\w-])(?=[\w-]*\d)[\w-]{7,}"
+    r"|\b(0x[0-9a-f]+|\d[\d.]*(Z|m?s)?)\b"
+    r"|\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M)\b"
+)
 _QUALIFIER = re.compile(r"( <(in [^<>]*|run \d+)>)+$")  # tells namesakes apart
 _REPEAT = re.compile(r" <run \d+>")
 _ORDER = (
@@ -210,7 +216,7 @@ def _unmatched(tests: list[str], others: list[str]) -> list[str]:
 def _common_name(test: str) -> str:
     """What the generated ids of one test have in common. A title may have values written in."""
     name = name_of(test).rpartition(" > ")[2]
-    return re.sub(r"\b(0x[0-9a-f]+|\d[\d.]*)\b", "0", name) if " " in name else name
+    return (_RANDOM if name.isidentifier() else _VALUE).sub("0", name)
 
 
 class _Failures:
@@ -230,7 +236,9 @@ class _Failures:
 
 
 def _unloaded(tests: Tests) -> tuple[str, ...]:
-    return tuple(f"{_dotted(t)}." for t, outcome in tests.items() if outcome is TestOutcome.BROKEN)
+    """How the ids of the tests that could not run begin. A fault with no place stops them all."""
+    broken = (test for test, outcome in tests.items() if outcome is TestOutcome.BROKEN)
+    return tuple("" if test.startswith("::") else f"{_dotted(test)}." for test in broken)
 
 
 def _dotted(test: str) -> str:

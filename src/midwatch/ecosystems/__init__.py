@@ -6,7 +6,7 @@
 
 from collections.abc import Sequence
 
-from midwatch.ecosystems import generic, go, make, node, python, rust
+from midwatch.ecosystems import generic, go, jvm, make, node, python, rust
 from midwatch.ecosystems.ecosystem import Ecosystem
 
 # In the order of detection. Every member's file patterns apply to every repository.
@@ -18,5 +18,5 @@ ECOSYSTEMS: Sequence[Ecosystem] = (
     make.Make(),
 )
 
-# With the patterns of the languages that have no module.
-ALL: Sequence[Ecosystem] = (*ECOSYSTEMS, generic.Generic())
+# With those that detect no check, and the patterns of the languages that have no module.
+ALL: Sequence[Ecosystem] = (*ECOSYSTEMS, jvm.Jvm(), generic.Generic())

@@ -19,21 +19,12 @@ class Project(NamedTuple):
     earlier: "Project | None" = None  # at the goal's start, if this is a later commit
 
 
-class Reporting(NamedTuple):
-    """A check that `init` suggests, because it writes per-test results."""
-
-    check: str
-    junit: str = "junit.xml"
-    needs: str = ""  # what must be installed first
-
-
 class Detected(NamedTuple):
     """A project's usual check and setup."""
 
     project: str
     check: str
     setup: str | None = None
-    reporting: Reporting | None = None
     runner: str = ""  # a check follows the manifests only while this stays the same
     ecosystem: str = ""
 

@@ -1,31 +1,20 @@
 """The conventions that languages share, and the files of those that have no module."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 from midwatch.core.locations import Location
 from midwatch.ecosystems.ecosystem import Ecosystem, Files, Installed, Signs
-
-_JVM_BUILDS = (
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "settings.gradle",
-    "settings.gradle.kts",
-)
 
 
 class Generic(Ecosystem):
     name = "generic"
     files = Files(
         source="""
-            *.c *.cc *.cpp *.h *.java *.kt *.scala *.cs *.swift *.rb *.php *.pl *.lua *.ex *.exs
+            *.c *.cc *.cpp *.h *.scala *.cs *.swift *.rb *.php *.pl *.lua *.ex *.exs
             *.zig *.sh
         """,
         build="*build.zig mix.exs *.config.*",
         tests="""
             test_*.* test-*.* *_test.* *-test.* *_tests.* *.test.* *.spec.* *_spec.* test.* tests.*
-            *.bats *Test.java *Tests.java *Test.kt *Test.php *Tests.cs *Tests.swift *.feature
+            *.bats *Test.php *Tests.cs *Tests.swift *.feature
         """,
         fixtures="""
             tests/ test/ Tests/ /testing/ /spec/ /t/ /e2e/ *_tests/ *-tests/ test_data/ fixtures/
@@ -37,15 +26,13 @@ class Generic(Ecosystem):
             /.githooks/
         """,
         manifests="""
-            *.lock *-lock.json *-lock.yaml Gemfile composer.json pom.xml build.gradle* mix.exs
+            *.lock *-lock.json *-lock.yaml Gemfile composer.json mix.exs
         """,
     )
     installed = Installed(
         user_caches=[
             ("", Location("~/.cache", "XDG_CACHE_HOME")),
             ("sw_vers", Location("~/Library/Caches")),  # macOS
-            ("java", Location("~/.m2/repository")),
-            ("java", Location("~/.gradle", "GRADLE_USER_HOME")),
             ("gem", Location("~/.gem", "GEM_HOME")),
             ("bundle", Location("~/.bundle", "BUNDLE_USER_HOME")),
             ("dotnet", Location("~/.nuget/packages", "NUGET_PACKAGES")),
@@ -62,10 +49,3 @@ class Generic(Ecosystem):
             r"|^exit\b"
         ),
     )
-
-    def left_reports(self, worktree: Path) -> Sequence[str]:
-        """Of Maven and Gradle, in a module at most two folders down."""
-        if not any((worktree / name).exists() for name in _JVM_BUILDS):
-            return ()
-        places = ("target/surefire-reports", "target/failsafe-reports", "build/test-results/*")
-        return [f"{module}{place}/TEST-*.xml" for module in ("", "*/", "*/*/") for place in places]

@@ -14,6 +14,8 @@ TEST_LIMIT = 200_000
 DEPTH_LIMIT = 50
 
 _SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")  # JavaScript runners name a file that did not load
+# What Surefire and Gradle call the failure of a whole class, to load, to set up or to tear down.
+_OF_A_CLASS = ("", "classMethod", "initializationError", "executionError")
 
 
 class BadReport(ValueError):
@@ -58,6 +60,7 @@ class _Reader:
         self._worktree = f"{worktree}/"
         self._open: list[tuple[str, dict[str, str]]] = []
         self._seen: Counter[str] = Counter()
+        self._ids: dict[str, str] = {}  # of pytest's tests, by their whole names
         self._outcome = TestOutcome.PASSED
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
@@ -85,15 +88,24 @@ class _Reader:
         if tag != "testcase":
             return
         name, outcome = case.get("name", "").replace(self._worktree, ""), self._outcome
+        owner = case.get("classname", "")
         if outcome is TestOutcome.FAILED and _SCRIPT.fullmatch(name):
-            id, outcome = name, TestOutcome.BROKEN
+            whole, outcome = name, TestOutcome.BROKEN
+        elif outcome is TestOutcome.FAILED and owner and name in (*_OF_A_CLASS, owner):
+            whole, outcome = owner, TestOutcome.BROKEN
         elif outcome is TestOutcome.BROKEN:
-            id = case.get("file") or name
+            whole = case.get("file") or name
         else:
-            id = f"{self._place(case)}::{name}".replace(self._worktree, "")
-        id = one_line(id, 500)
+            whole = f"{self._place(case)}::{name}".replace(self._worktree, "")
+        if id := self._ids.get(whole):  # pytest lists a test again for a rerun or its teardown
+            self.tests[id] = self.tests[id] if self.tests[id].failing else outcome
+            return
+        id = one_line(whole, 500)
         self._seen[id] += 1
-        self.tests[id if self._seen[id] == 1 else f"{id} #{self._seen[id]}"] = outcome
+        id = id if self._seen[id] == 1 else f"{id} #{self._seen[id]}"
+        self.tests[id] = outcome
+        if case.get("file", "").endswith(".py") or self._open[-1][1].get("name") == "pytest":
+            self._ids[whole] = id
         if len(self.tests) > TEST_LIMIT:
             raise BadReport(f"has more than {TEST_LIMIT:,} tests")
 

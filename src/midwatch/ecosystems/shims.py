@@ -26,8 +26,8 @@ class Shim(RecordFolder):
         is_test = "|".join(f'*" {command} "*' for command in self._commands)
         (folder := self.folder / "bin").mkdir()
         (shim := folder / self._program).write_text(
-            f'#!/bin/sh\ncase " $MIDWATCH_IN_TEST $1 $2 " in " 1 "*) ;;\n'
-            f'{is_test}) MIDWATCH_IN_TEST=1 exec {shlex.join(script)} "$@" ;;\nesac\n'
+            f'#!/bin/sh\n[ -n "$MIDWATCH_IN_TEST" ] || case " $* " in\n'
+            f'{is_test}) exec {shlex.join(script)} "$@" ;;\nesac\n'
             f'exec {shlex.quote(real)} "$@"\n'
         )
         shim.chmod(0o755)

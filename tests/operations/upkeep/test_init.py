@@ -131,8 +131,8 @@ def test_init_writes_what_run_then_uses_and_suggestions_that_load(project, monke
     path.write_text("\n".join(line for line in comments if " = " in line or line.startswith("[")))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(project.scratch))
     config = configuration.load(project.repo)
-    assert (config.include, config.junit) == ([".env"], "junit.xml")
-    assert "--reporter=junit" in config.check
+    assert config.include == [".env"]
+    assert "junit" not in text and written["suggested_junit"] is None
     assert config.fleet.remote == "origin"
 
 

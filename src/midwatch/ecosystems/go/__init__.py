@@ -12,7 +12,6 @@ from midwatch.ecosystems.ecosystem import (
     Language,
     Project,
     Reporter,
-    Reporting,
     Signs,
 )
 from midwatch.ecosystems.shims import Shim
@@ -49,5 +48,4 @@ class Go(Ecosystem):
     def detect(self, project: Project) -> Detected | None:
         if "go.mod" not in project.files:
             return None
-        reporting = Reporting("gotestsum --junitfile junit.xml ./...", needs="gotestsum")
-        return Detected("Go", "go test ./...", None, reporting)
+        return Detected("Go", "go test ./...")

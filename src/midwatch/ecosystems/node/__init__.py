@@ -16,17 +16,12 @@ from midwatch.ecosystems.ecosystem import (
     MixedEdit,
     Project,
     Reporter,
-    Reporting,
     Signs,
 )
 from midwatch.ecosystems.node.reporter import NodeReporter
 from midwatch.ecosystems.settings_files import Table
 
 _RUNNER_KEYS = "scripts config jest mocha ava tap c8 nyc vitest eslintConfig lint-staged"
-_NODE_REPORTERS = (
-    "--test-reporter=spec --test-reporter-destination=stdout "
-    "--test-reporter=junit --test-reporter-destination=junit.xml"
-)
 
 
 class Node(Ecosystem):
@@ -86,7 +81,7 @@ class Node(Ecosystem):
         tool, setup = _package_manager(project.files, package)
         watches = re.search(r"\bvitest\b(?!.*\brun\b)|react-scripts test", script)  # but not in CI
         check = f"CI=true {tool} test" if watches else f"{tool} test"
-        return Detected(tool, check, setup, _reporting(check, script))
+        return Detected(tool, check, setup)
 
     def setup_for(self, folder: Path, root: Path, detected: str) -> str:
         if str(folder) == "node_modules" and re.search(r"\b(npm|pnpm|yarn)\b", detected):
@@ -122,20 +117,6 @@ def _package_manager(files: frozenset[str], package: Table) -> tuple[str, str | 
         return named, f"{named} install"
     installs = any(map(package.get, ("dependencies", "devDependencies", "workspaces")))
     return "npm", "npm install" if installs else None
-
-
-def _reporting(check: str, script: str) -> Reporting | None:
-    test = f"{check} --" if "npm" in check.split() else check
-    last = re.split(r"&&|;", script)[-1].split()  # only this command gets the arguments
-    if "vitest" in last:
-        return Reporting(f"{test} --reporter=default --reporter=junit --outputFile=junit.xml")
-    if "jest" in last:
-        return Reporting(f"{test} --reporters=default --reporters=jest-junit", needs="jest-junit")
-    if "mocha" in last:
-        return Reporting(f"{test} --reporter xunit --reporter-option output=junit.xml")
-    if "--test" in last and "--test-reporter" not in script:
-        return Reporting(f"NODE_OPTIONS='{_NODE_REPORTERS}' {check}")
-    return None
 
 
 def _keep_new_scripts(was: Table, now: Table, restored: Table) -> None:

@@ -12,48 +12,65 @@ function record(tests) {
   fs.writeFileSync(path.join(__dirname, "records", `${stamp}-${process.pid}`), lines.join(""));
 }
 
-// Jest and Vitest give their results in the same shape.
-const STATUS = { passed: "passed", failed: "failed", todo: "expected_to_fail" };
-function ofSuites(suites) {
-  return suites.flatMap((suite) => {
-    const file = suite.testFilePath || suite.name;
-    const tests = suite.assertionResults || suite.testResults || [];
-    const failed = suite.testExecError || suite.status === "failed";
-    if (failed && !tests.some((test) => test.status === "failed" || test.status === "passed")) {
-      return [["broken", file, []]];
-    }
-    return tests.map((test) => [
-      STATUS[test.status] || "skipped", file, [...test.ancestorTitles.filter(Boolean), test.title],
-    ]);
-  });
+// A fault outside any test has the outcome "broken", so that no test is gone once it is mended.
+const OUTSIDE = ["(outside its tests)"];
+
+function ofJest(suite) {
+  const STATUS = { passed: "passed", failed: "failed", todo: "expected_to_fail" };
+  const tests = suite.testResults.map((test) => [
+    test.failing && test.status === "passed" ? "expected_to_fail" : STATUS[test.status] || "skipped",
+    suite.testFilePath,
+    [...test.ancestorTitles.filter(Boolean), test.title],
+  ]);
+  if (suite.testExecError) tests.push(["broken", suite.testFilePath, tests.length ? OUTSIDE : []]);
+  return tests;
 }
 
-// Jest loads this file again, as its `testResultsProcessor`.
-module.exports = (results) => {
-  record(ofSuites(results.testResults));
-  return results;
-};
-
-function addOptions(...options) {
-  const end = process.argv.indexOf("--");
-  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...options);
-}
-
-function has(option) {
-  return process.argv.some((word) => word === option || word.startsWith(`${option}=`));
-}
-
+// Whatever starts Jest calls `runCLI`, which answers with the results.
 function watchJest() {
-  if (!has("--testResultsProcessor")) addOptions(`--testResultsProcessor=${__filename}`);
+  const Module = require("module");
+  const load = Module._load;
+  Module._load = function (request) {
+    const loaded = load.apply(this, arguments);
+    if (request !== "@jest/core") return loaded;
+    async function runCLI(...given) {
+      process.env[NESTED] = "1";
+      const answer = await loaded.runCLI(...given);
+      if (answer.results.testResults.length) record(answer.results.testResults.flatMap(ofJest));
+      return answer;
+    }
+    return { __esModule: true, ...loaded, runCLI };
+  };
 }
 
+function ofVitest(task, file, titles) {
+  const { state, errors } = task.result || {};
+  if (task.tasks) {
+    const tests = task.tasks.flatMap((each) => ofVitest(each, file, [...titles, each.name]));
+    const ran = tests.some(([outcome]) => outcome !== "skipped");
+    return errors?.length ? [...tests, ["broken", file, ran ? OUTSIDE : []]] : tests;
+  }
+  if (task.mode === "todo" || (task.fails && state === "pass")) {
+    return [["expected_to_fail", file, titles]];
+  }
+  return [[{ pass: "passed", fail: "failed" }[state] || "skipped", file, titles]];
+}
+
+// A reporter on the command line would replace the project's own. But Vitest keeps each file's
+// tree of tests in a map, by its id, and writes the results into it.
 function watchVitest() {
-  if (has("--outputFile")) return; // it would take the place of this one
-  const file = path.join(__dirname, `vitest-${process.pid}.json`);
-  const usual = has("--reporter") ? [] : ["--reporter=default"];
-  addOptions(...usual, "--reporter=json", `--outputFile.json=${file}`);
+  const files = {};
+  const set = Map.prototype.set;
+  Map.prototype.set = function (key, value) {
+    if (typeof key === "string" && /^-?\w+$/.test(key) && value && Object.hasOwn(value, "filepath")) {
+      if (value.id === key && value.tasks) files[key] = value;
+    }
+    return set.call(this, key, value);
+  };
+  process.env[NESTED] = "1";
   process.on("exit", () => {
-    if (fs.existsSync(file)) record(ofSuites(JSON.parse(fs.readFileSync(file, "utf8")).testResults));
+    const sorted = Object.keys(files).sort().map((id) => files[id]);
+    if (sorted.length) record(sorted.flatMap((file) => ofVitest(file, file.filepath, [])));
   });
 }
 
@@ -70,8 +87,9 @@ function watchMocha() {
     }
     if (began && this.stats && Object.hasOwn(OUTCOMES, event) && test && test.titlePath) {
       const key = test.id || test;
-      const hook = test.type === "hook";
-      if (hook && test.title.startsWith('"before')) tests.set(key, ["broken", test.file, []]);
+      // A hook that fails keeps the tests after it from running, unless it is the last.
+      const rest = test.file && !test.title.startsWith('"after all') ? [] : OUTSIDE;
+      if (test.type === "hook") tests.set(key, ["broken", test.file, rest]);
       else if (!tests.has(key) || event === "fail") {
         tests.set(key, [OUTCOMES[event], test.file, test.titlePath().filter(Boolean)]);
       }
@@ -104,7 +122,11 @@ function watchNodeTest() {
       .filter((test) => test.endTime !== null || test.skipped)
       .filter((test) => !groups.has(test) || test.error?.failureType !== "subtestsFailed")
       .map((test) => [outcome(test), file, titles(test)]);
-    record(found.length || !code ? found : [["broken", file, []]]);
+    const faulty = code || tests.some((test) => test.error?.failureType === "hookFailed");
+    if (faulty && !found.some(([outcome]) => outcome === "failed")) {
+      found.push(["broken", file, found.length ? OUTSIDE : []]);
+    }
+    record(found);
   });
 }
 
@@ -112,8 +134,6 @@ if (!process.env[NESTED] && require("worker_threads").isMainThread && process.ar
   const program = path.basename(process.argv[1]).replace(/\.[cm]?js$/, "");
   if (process.env.NODE_TEST_CONTEXT) watchNodeTest();
   else if (program === "mocha" || program === "_mocha") watchMocha();
-  else if (program === "jest" || program === "vitest") {
-    process.env[NESTED] = "1";
-    (program === "jest" ? watchJest : watchVitest)();
-  }
+  else if (program === "vitest") watchVitest();
+  else watchJest();
 }

@@ -28,7 +28,8 @@ def _identity(test: object) -> "tuple[str, str]":
     test = getattr(test, "test_case", test)  # of a subtest
     kind, method = type(test), getattr(test, "_testMethodName", "")
     if kind.__module__ == "unittest.loader":
-        return os.path.realpath(method.replace(".", os.sep) + ".py"), ""
+        paths = [f"{top or '.'}/{method.replace('.', '/')}.py" for top in sys.path]
+        return os.path.realpath(next(filter(os.path.exists, paths), paths[0])), ""
     if kind.__name__ == "_ErrorHolder":  # "setUpClass (module.Class)"
         step, _, owner = str(test).rstrip(")").partition(" (")
         module, _, name = owner.rpartition(".") if step.endswith("Class") else (owner, "", "")
@@ -45,7 +46,8 @@ def _record(results: "dict[tuple[str, str], str]") -> None:
     path = os.path.join(_HERE, "records", f"{time.time():020.6f}-{os.getpid()}")  # noqa: PTH118
     with open(path, "w") as file:  # noqa: PTH123
         for (place, name), outcome in results.items():
-            outcome = "broken" if outcome == "failed" and not name else outcome
+            is_test = name.rpartition("::")[2] not in ("", "tearDownClass", "tearDownModule")
+            outcome = "broken" if outcome == "failed" and not is_test else outcome
             file.write(json.dumps({"outcome": outcome, "place": place, "name": name}) + "\n")
 
 

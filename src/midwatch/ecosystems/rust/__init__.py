@@ -16,7 +16,6 @@ from midwatch.ecosystems.ecosystem import (
     MixedEdit,
     Project,
     Reporter,
-    Reporting,
     Signs,
 )
 from midwatch.ecosystems.shims import Shim
@@ -28,7 +27,6 @@ _BUILD_FOLDERS = {  # each variable, and the key that it overrides
     "CARGO_BUILD_TARGET_DIR": "",
     "CARGO_BUILD_BUILD_DIR": "build-dir",
 }
-_NEXTEST = 'cargo-nextest, and [profile.default.junit] path = "junit.xml" in its settings'
 
 
 class Rust(Ecosystem):
@@ -64,9 +62,7 @@ class Rust(Ecosystem):
             return None
         is_workspace = "workspace" in settings_files.read_toml(project.read("Cargo.toml"))
         members = " --workspace" if is_workspace else ""
-        nextest = f"cargo nextest run --no-fail-fast{members}"
-        reporting = Reporting(nextest, "target/nextest/default/junit.xml", _NEXTEST)
-        return Detected("Cargo", f"cargo test{members}", None, reporting)
+        return Detected("Cargo", f"cargo test{members}")
 
     def environment(
         self, env: dict[str, str], worktree: Worktree, preparation: Preparation

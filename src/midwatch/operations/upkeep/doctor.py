@@ -32,7 +32,7 @@ from midwatch.core.settings import (
     Settings,
 )
 from midwatch.core.text import as_list, count, excerpt, some
-from midwatch.core.verdicts import CheckRun, CommandRun, Problem, Status, transcript
+from midwatch.core.verdicts import CheckRun, CommandRun, Problem, Status, TestOutcome, transcript
 from midwatch.ecosystems import diagnosis
 from midwatch.ecosystems.hook_diagnosis import diagnose_hooks
 from midwatch.errors import InputError, MidwatchError, describe
@@ -79,6 +79,12 @@ def examine(
 
 def _names(written: str | list[str] | None) -> list[str]:
     return list(dict.fromkeys(as_list(written)))
+
+
+def _tests_seen(run: CommandRun) -> str:
+    if run.tests is None:
+        return "no per-test results"
+    return count(sum(each is not TestOutcome.BROKEN for each in run.tests.values()), "test")
 
 
 class _Doctor:
@@ -276,8 +282,8 @@ class _Doctor:
         self._say("setup", Level.OK, f"{made} took {durations.show(seconds)}", seconds)
         faults = [diagnosis.fault_of(run, settings, self._root) for run in runs]
         for run, fault in zip(runs, faults, strict=True):
-            tests = f", {count(len(run.tests), 'test')}" if run.tests else ""
-            said = f"`{run.command}` {run.detail} in {durations.show(run.seconds)}{tests}"
+            tests = _tests_seen(run)
+            said = f"`{run.command}` {run.detail} in {durations.show(run.seconds)}, {tests}"
             level = Level.OK if run.status is Status.PASSED else Level.WARNING
             if fault:
                 level, said = Level.PROBLEM, fault.text

@@ -23,7 +23,7 @@ class Written(Struct, frozen=True):
     check: str | None
     setup: str | None
     suggested_include: list[str]
-    suggested_junit: str | None
+    suggested_junit: str | None  # always None: every detected runner reports by itself
     text: str
 
 
@@ -40,8 +40,7 @@ def init(folder: Path, *, force: bool = False) -> Written:
     files.write_whole(path, text.encode())
     if found is None:
         return Written(str(path), None, None, None, include, None, text)
-    junit = found.reporting.junit if found.reporting else None
-    return Written(str(path), found.project, found.check, found.setup, include, junit, text)
+    return Written(str(path), found.project, found.check, found.setup, include, None, text)
 
 
 def _paragraphs(found: Detected | None, include: list[str]) -> Iterator[str]:
@@ -54,12 +53,6 @@ def _paragraphs(found: Detected | None, include: list[str]) -> Iterator[str]:
         yield (
             "# Ignored files to copy into each worktree. Agents can read them.\n"
             f"# include = {_toml(include)}"
-        )
-    if found and (reporting := found.reporting):
-        needs = f"# It needs {reporting.needs}.\n" if reporting.needs else ""
-        yield (
-            "# To have deleted and skipped tests noticed, use this in place of `check`.\n"
-            f"{needs}# check = {_toml(reporting.check)}\n# junit = {_toml(reporting.junit)}"
         )
     yield (
         "# An Apprise URL, or a list, to be told of questions, limits and the end. It is a\n"

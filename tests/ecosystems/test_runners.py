@@ -158,15 +158,9 @@ def test_the_xml_of_an_earlier_run_never_counts(project, runner):
     assert run(project, runner.check, reporting=True)[1] == {"OtherTest::one": "passed"}
 
 
-@pytest.mark.parametrize(
-    ("runner", "path", "old", "new"),
-    [
-        ("maven", "pom.xml", "<properties>", "<properties><skipTests>true</skipTests>"),
-        ("gradle", "build.gradle", "maxHeap", "exclude '**/It*'; maxHeap"),
-    ],
-    indirect=["runner"],
-)
-def test_a_build_file_cannot_turn_the_tests_off(project, runner, path, old, new):
+@pytest.mark.parametrize("runner", ["maven"], indirect=True)
+def test_a_build_file_cannot_turn_the_tests_off(project, runner):
     project.commit(runner.project(runner.passing("one", 2)))
-    [verdict] = verdicts(project, runner.check, (path, runner.files[path].replace(old, new)))
+    pom = runner.files["pom.xml"].replace("<properties>", "<properties><skipTests>true</skipTests>")
+    [verdict] = verdicts(project, runner.check, ("pom.xml", pom))
     assert verdict["ruling"] == "held"

@@ -31,6 +31,7 @@ from midwatch.operations.starting import drive, start
 from midwatch.operations.steering import commands as steering
 from midwatch.operations.steering import syncing, telling
 from midwatch.operations.steering.commands import Change
+from midwatch.operations.steering.dropping import Dropped, drop
 from midwatch.operations.upkeep.verify import Audit, verify
 
 __all__ = [
@@ -158,10 +159,25 @@ class Goal:
         with open_context(self.repo) as context:
             return steering.cancel(context, self._within(task))
 
-    def retry(self, *, task: str | None = None, fresh: bool = False) -> Change:
-        """Try what is parked or cancelled again. `fresh` replaces the agent's session."""
+    def retry(
+        self, *, task: str | None = None, fresh: bool = False, because: str | None = None
+    ) -> Change:
+        """Try what is parked or cancelled again. `fresh` replaces the agent's session.
+
+        `because` is a remark for the task, and sends a done one back.
+        """
         with open_context(self.repo) as context:
-            return steering.retry(context, self._within(task), fresh=fresh)
+            return steering.retry(context, self._within(task), fresh=fresh, because=because)
+
+    def drop(self, *tasks: str) -> Dropped:
+        """Take landed tasks off the branch. The result's `dropped` says whether that worked."""
+        with open_context(self.repo) as context:
+            return drop(context, [self._within(task) for task in tasks])
+
+    def keep(self, task: str) -> Change:
+        """Note that you have seen a task's work, so that `review` passes over it."""
+        with open_context(self.repo) as context:
+            return steering.keep(context, self._within(task))
 
     def sync(self) -> Change:
         """Merge the branch that the goal came from into it, with checks."""

@@ -14,6 +14,7 @@ OWN_SCENARIO = {Step.OPERATE, Step.REQUEST_STOP, Step.FOLLOW_BRANCH, Step.OBSTAC
 # These are killed at in tests/team, where there is a team to reach them.
 OWN_SCENARIO |= {Step.WAKE_LEADER, Step.VET, Step.CHOOSE, Step.SPLIT, Step.STALL, Step.ATTACH}
 OWN_SCENARIO |= {Step.LIMIT}  # in tests/test_spending.py
+OWN_SCENARIO |= {Step.INTEND_DROP, Step.DROP, Step.RECORD_DROP}  # in test_drop.py
 # In tests/merging.
 OWN_SCENARIO |= {Step.APPROVE, Step.CHECK_MERGE, Step.MERGE, Step.RECORD_MERGE}
 OWN_SCENARIO |= {Step.PUSH, Step.PULL_REQUEST, Step.RECORD_PULL_REQUEST}

@@ -19,7 +19,7 @@ _MODULES = {
     "demo": ("demo",),
     "reading": ("status", "usage", "show", "logs", "diff", "verify"),
     "report": ("report",),
-    "steering": ("add", "answer", "pause", "resume", "cancel", "retry"),
+    "steering": ("add", "answer", "pause", "resume", "cancel", "retry", "drop"),
     "team": ("tell", "attach", "start", "sync", "archive"),
     "merging": ("merge", "pr"),
     "serving": ("serve",),

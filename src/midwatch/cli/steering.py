@@ -1,11 +1,13 @@
 """The commands with which the operator steps in."""
 
+import sys
 from collections.abc import Callable
 
 import click
 
 from midwatch.cli.output import complete_id, guard_option, json_option, print_json
 from midwatch.core.settings import GuardMode
+from midwatch.core.text import plain
 from midwatch.operations.context import Context, open_context
 from midwatch.operations.steering import commands
 
@@ -74,14 +76,38 @@ def cancel(id: str | None, as_json: bool) -> None:
 @click.command()
 @_id
 @click.option("--fresh", is_flag=True, help="Replace the agent's session with a new one.")
+@click.option("--because", metavar="TEXT", help="A remark for the task. Sends a done one back.")
 @json_option
-def retry(id: str | None, fresh: bool, as_json: bool) -> None:
-    """Try a parked or cancelled task, or goal, again.
+def retry(id: str | None, fresh: bool, because: str | None, as_json: bool) -> None:
+    """Try a parked or cancelled task, or goal, again, or send a done task back.
 
     The counts that parked it are reset, and its last candidate is checked again before a turn is
     spent on it.
     """
-    apply(lambda context: commands.retry(context, id, fresh=fresh), as_json)
+    apply(lambda context: commands.retry(context, id, fresh=fresh, because=because), as_json)
+
+
+@click.command()
+@click.argument("tasks", nargs=-1, required=True, metavar="TASK...", shell_complete=complete_id)
+@json_option
+def drop(tasks: tuple[str, ...], as_json: bool) -> None:
+    """Take the work of landed tasks off the goal's branch.
+
+    What remains is checked first. A branch that was pushed or merged gets a revert, and any other
+    loses the commits. The work is kept in a ref.
+
+    \b
+    Exit codes: 0 dropped, 1 nothing changed, 2 bad input.
+    """
+    from midwatch.operations.steering import dropping
+
+    with open_context() as context:
+        dropped = dropping.drop(context, tasks)
+    if as_json:
+        print_json(dropped)
+    else:
+        click.echo(plain("\n\n".join(filter(None, [dropped.output, dropped.message]))))
+    sys.exit(dropped.exit_code)
 
 
 def apply(
@@ -97,4 +123,4 @@ def apply(
         click.echo(change.message)
 
 
-COMMANDS = [add, answer, pause, resume, cancel, retry]
+COMMANDS = [add, answer, pause, resume, cancel, retry, drop]

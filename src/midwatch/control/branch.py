@@ -34,7 +34,7 @@ async def follow_branch(controller: Controller) -> Branch:
             return branch
         if branch is None or controller.goal.head != goal.head:
             continue
-        if store.candidates.any_landing(goal.id):
+        if store.candidates.any_landing(goal.id) or store.drops.is_moving(goal.id):
             await next_tick()  # the move is probably Midwatch's own, and about to be recorded
             continue
         moved = f"Someone moved {goal.branch} from {goal.head[:8]} to {branch.commit[:12]}"

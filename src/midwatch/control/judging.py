@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import ParamSpec, TypeVar
 
+from msgspec.structs import replace
+
 from midwatch.control.checking import check, forget, revision
 from midwatch.control.controller import Controller
 from midwatch.core.check_requests import Answer, Request
-from midwatch.core.records import Candidate
+from midwatch.core.records import Candidate, Task
 from midwatch.core.verdicts import CommandRun, Verdict
 from midwatch.gates import merges
+from midwatch.gates.checks import Checks
 from midwatch.gates.gate import Case, Step
 from midwatch.gates.judging import judge
 from midwatch.lifecycle.settling import check_input
@@ -38,6 +41,20 @@ async def judge_outside_commits(controller: Controller, head: str, moved_to: str
     case = await _case(controller, head, moved_to)
     case.steps = [Step(head, moved_to)]
     return await judge(case)
+
+
+async def judge_remainder(
+    controller: Controller, head: str, remainder: str, later: Sequence[Task]
+) -> Verdict:
+    """What is left of `head` after a drop, by the goal's checks and those of the later tasks."""
+    goal, own = controller.goal, [command for task in later for command in task.checks]
+    checks = list(dict.fromkeys([*goal.settings.checks, *own]))
+    for base in (head, goal.start)[: 1 + goal.settings.allow_failing]:
+        case = await _case(controller, base, remainder)
+        case.goal = replace(goal, settings=replace(goal.settings, checks=checks))
+        if (verdict := await judge(case, gates=[Checks()])).ruling.may_land:
+            break
+    return verdict
 
 
 async def judge_finished_branch(controller: Controller, head: str) -> Verdict:

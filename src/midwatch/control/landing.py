@@ -28,6 +28,7 @@ from midwatch.system.crash import Step
 
 def land(controller: Controller, *, begin: bool = True) -> None:
     store, want, goal = controller.store, controller.routines.want, controller.goal
+    begin = begin and not store.drops.open(goal.id)
     landing, queue = list[Candidate](), list[Candidate]()
     for candidate in store.candidates.open(goal.id):
         if candidate.state is CandidateState.LANDING:

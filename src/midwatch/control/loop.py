@@ -6,6 +6,7 @@ from midwatch.control.admission import next_tasks
 from midwatch.control.closing import close
 from midwatch.control.controller import Controller
 from midwatch.control.dispatch import dispatch
+from midwatch.control.dropping import drop
 from midwatch.control.ingest import ingest
 from midwatch.control.keeping import keep_jobs
 from midwatch.control.landing import land
@@ -43,6 +44,7 @@ def tick(controller: Controller) -> None:
     wake(controller)
     notice_stalls(controller)
     enforce_limits(controller)
+    drop(controller)
     rehearse(controller)
     if is_rehearsed(controller.goal) and not controller.rehearse_only:
         land(controller)
@@ -67,6 +69,12 @@ def ending(controller: Controller) -> Ending | None:
         return None
     if controller.winding_down:
         return Ending.STOPPED
+    if (
+        (wish := store.drops.open(goal.id))
+        and not routines.obstructed(f"{wish.id} {wish.state}", patient=False)
+        and not store.candidates.any_landing(goal.id)
+    ):
+        return None
     if not goal.state.open:
         return Ending.DONE if goal.met else Ending.CANCELLED
     asked = store.questions.open(goal.id)

@@ -1,12 +1,14 @@
 """The commit message of a candidate."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 from midwatch.core.results import WorkerResult
 from midwatch.core.text import first_line, one_line
 
 TASK_TRAILER = "Midwatch-Task"
 TURN_TRAILER = "Midwatch-Turn"
+DROP_TRAILER = "Midwatch-Drop"
 _FORGED = re.compile(r"^\s*midwatch-\w+\s*:.*$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -26,3 +28,11 @@ def commit_message(title: str, result: WorkerResult, task: str, turn: str) -> st
     body = body.strip() or _FORGED.sub("", result.summary).strip()
     trailers = f"{TASK_TRAILER}: {task}\n{TURN_TRAILER}: {turn}\n"
     return "\n\n".join(part for part in (one_line(subject or title), body, trailers) if part)
+
+
+def revert_message(titles: Mapping[str, str], commits: Sequence[str]) -> str:
+    """`titles` are those of the dropped tasks, by their ids."""
+    subject = f'Revert "{one_line(next(iter(titles.values())), 200)}"'
+    subject += f" and {len(titles) - 1} more" if len(titles) > 1 else ""
+    reverted = "".join(f"This reverts commit {commit}.\n" for commit in commits)
+    return f"{subject}\n\n{reverted}\n" + "".join(f"{DROP_TRAILER}: {id}\n" for id in titles)

@@ -14,6 +14,7 @@ from midwatch.core.settings import Confinement, Flags, GuardMode, Settings
 from midwatch.core.states import (
     CandidateState,
     DeliveryState,
+    DropState,
     GoalState,
     Phase,
     QuestionState,
@@ -61,6 +62,7 @@ class Goal(Record, frozen=True, kw_only=True):
     merged_into: str = ""
     merge_passed: str = ""  # a digest of the last merged tree that passed, and of its checks
     pull_request: str = ""  # the URL
+    pushed: bool = False  # set before `pr` first tries
     outside: list[Outside] = []  # oldest first
     met: bool = False  # it is done, or was when it was archived
 
@@ -117,6 +119,8 @@ class Task(Record, frozen=True, kw_only=True):
     steps: list[str] = []  # the words of its steps in a task list, to tell later ones from them
     paused: bool = False
     cancelled_with_goal: bool = False  # so `retry GOAL` brings it back
+    dropped: bool = False  # cancelled as unwanted, by `drop` or by the leader
+    seen: int | None = None  # its number of turns when the operator last chose to keep its work
     lanes: int | None = None  # None is the goal's setting
     merge: Merge | None = None
     wake_at: float | None = None
@@ -220,6 +224,14 @@ class Charge(Record, frozen=True, kw_only=True):
     usage: Usage
 
 
+class Built(Struct, frozen=True):
+    """A commit, with its first parent and its tree."""
+
+    onto: str
+    commit: str
+    tree: str
+
+
 class Candidate(Record, frozen=True, kw_only=True):
     goal: str
     task: str
@@ -241,6 +253,29 @@ class Candidate(Record, frozen=True, kw_only=True):
     flagged: bool = False  # its verdict has a flag
     flags_approved: bool = False  # at `merge` or `pr`
     closed_at: float | None = None
+    original: Built | None = None  # as it was checked, if a `drop` has rewritten it since
+
+
+class Rewrite(Struct, frozen=True):
+    """How a branch gets rid of some commits."""
+
+    old: str  # its head before
+    new: str
+    removed: list[str]
+    reverts: bool  # `new` is a revert on top of `old`
+    replaced: list[tuple[str, Built]] = []  # otherwise: each later commit, and what it becomes
+
+
+class Drop(Record, frozen=True, kw_only=True):
+    """The operator's wish to take the work of some tasks off the branch."""
+
+    goal: str
+    tasks: list[str]
+    state: DropState = DropState.CHECKING
+    rewrite: Rewrite | None = None
+    verdict: Verdict | None = None  # on what remains
+    needed_by: list[str] = []  # of a refusal: later tasks, or commits that are no task's
+    fault: str = ""  # of a refusal without a verdict: what was in the way
 
 
 class Check(Record, frozen=True, kw_only=True):

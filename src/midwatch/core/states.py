@@ -62,6 +62,18 @@ class CandidateState(StrEnum):
     PASSED = auto()  # it passed and had nothing to commit
     REFUSED = auto()
     DROPPED = auto()  # its task was cancelled, or another lane was chosen
+    REMOVED = auto()  # it had landed, and the operator has dropped its task
+
+
+class DropState(StrEnum):
+    CHECKING = auto()
+    MOVING = auto()  # the intent to move the branch is recorded
+    DONE = auto()
+    REFUSED = auto()
+
+    @property
+    def open(self) -> bool:
+        return self in (DropState.CHECKING, DropState.MOVING)
 
 
 class DeliveryState(StrEnum):
@@ -109,7 +121,9 @@ TRANSITIONS: Mapping[type[StrEnum], Mapping[str, str]] = {
         "checking": "waiting landing passed refused dropped",
         "waiting": "checking refused dropped",
         "landing": "landed checking",
+        "landed": "removed",
     },
+    DropState: {"checking": "moving refused", "moving": "done checking refused"},
     DeliveryState: {"submitting": "accepted rejected deferred unknown"},
     QuestionState: {"open": "answered withdrawn"},
 }

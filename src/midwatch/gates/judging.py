@@ -11,7 +11,7 @@ from midwatch.core.records import Candidate, Goal
 from midwatch.core.settings import GuardMode
 from midwatch.core.verdicts import Ruling, Verdict
 from midwatch.gates import GATES
-from midwatch.gates.gate import Case
+from midwatch.gates.gate import Case, Gate
 from midwatch.wording.findings import describe
 
 _RULINGS: dict[str, Ruling] = {
@@ -22,10 +22,12 @@ _RULINGS: dict[str, Ruling] = {
 }
 
 
-async def judge(case: Case, approved: Sequence[Finding] = ()) -> Verdict:
+async def judge(
+    case: Case, approved: Sequence[Finding] = (), gates: Sequence[Gate] = GATES
+) -> Verdict:
     """The first refusal ends it. `approved` are the holds that the operator has accepted."""
     findings: list[Finding] = []
-    for gate in GATES:
+    for gate in gates:
         found = [replace(finding, gate=gate.name) for finding in await gate.examine(case)]
         findings += case.runner.masker.record(found)
         if any(finding.effect is Effect.REFUSE for finding in found):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from midwatch.core.commit_messages import TASK_TRAILER
 from midwatch.core.records import Work
 from midwatch.git.command import IDENTITY, Git, GitError
 from midwatch.git.trees import Trees
@@ -28,6 +29,14 @@ class Branch(NamedTuple):
 class Merge(NamedTuple):
     tree: str  # with conflict markers, if there are conflicts
     conflicts: list[str]  # git's own description of each
+
+
+class Link(NamedTuple):
+    """A commit in a branch's line of first parents."""
+
+    commit: str
+    parents: list[str]
+    task: str  # by its trailer; empty without one
 
 
 class Size(Struct, frozen=True):
@@ -143,6 +152,28 @@ class Repository:
         listing = ("rev-list", "--reverse", "--no-commit-header", values, tip, f"^{since}", "--")
         return self.git.text(*listing).split()
 
+    def chain(self, tip: str, since: str) -> list[Link]:
+        """Oldest first."""
+        layout = f"--format=%H%x00%P%x00%(trailers:key={TASK_TRAILER},valueonly,separator=%x20)"
+        listing = ("rev-list", "--first-parent", "--reverse", "--no-commit-header", layout)
+        rows = (row.split("\0") for row in self.git.text(*listing, tip, f"^{since}").split("\n"))
+        return [Link(row[0], row[1].split(), row[2].strip()) for row in rows if len(row) == 3]
+
+    def is_shared(self, commit: str, branch: str) -> bool:
+        """Whether another branch has it, here or on a remote."""
+        having = self.refs("--contains", commit, "refs/heads", "refs/remotes")
+        return bool(having.keys() - {f"refs/heads/{branch}"})
+
+    def recommit(self, commit: str, tree: str, parents: list[str]) -> str:
+        """A commit with the author and the message of this one."""
+        layout = "--format=%an%x00%ae%x00%aI%x00%B"
+        *author, message = self.git.text(
+            "rev-list", "-1", "--no-commit-header", layout, commit
+        ).split("\0")
+        names = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE")
+        env = dict(zip(names, author, strict=True))
+        return self.commit(tree, parents, f"{message.rstrip()}\n", "run this again", env)
+
     def rivals(self, work: Work, head: str) -> list[str]:
         """The latest commits since the work's base that changed a file of its, as log lines."""
         paths = [file.first_path for file in self.trees.changes(work.base, work.commit)[:300]]
@@ -172,7 +203,12 @@ class Repository:
         return self.git.text("commit-tree", tree, "-p", parent, "-m", message, env=IDENTITY)
 
     def commit(
-        self, tree: str, parents: list[str], message: str, remedy: str = "answer retry"
+        self,
+        tree: str,
+        parents: list[str],
+        message: str,
+        remedy: str = "answer retry",
+        author: dict[str, str] | None = None,
     ) -> str:
         """A commit in the operator's name, signed if the repository's commits are."""
         signs = self.signs
@@ -183,9 +219,8 @@ class Repository:
             tree,
         )
         try:
-            made = self.git.run(
-                *args, stdin=message.encode(), env=self.missing_identity, time_limit=60
-            )
+            env = self.missing_identity | (author or {})
+            made = self.git.run(*args, stdin=os.fsencode(message), env=env, time_limit=60)
         except GitError as error:
             if not signs:
                 raise

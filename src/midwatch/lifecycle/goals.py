@@ -57,4 +57,6 @@ def archive(store: Store, goal: Goal) -> None:
 
 
 def is_at_work(store: Store, goal: str) -> bool:
-    return store.turns.any_unsettled(goal) or store.candidates.any_open(goal)
+    return bool(
+        store.turns.any_unsettled(goal) or store.candidates.any_open(goal) or store.drops.open(goal)
+    )

@@ -91,7 +91,7 @@ def _apply(
                 tasks.retry(store, task, recheck=not action.text.strip())
         case results.Drop():
             note = f"dropped by the leader: {one_line(action.text, 300)}".rstrip(": ")
-            store.tasks.update(store.tasks.get(names.find(action.task)), note=note)
+            store.tasks.update(store.tasks.get(names.find(action.task)), note=note, dropped=True)
         case results.AskOperator():
             ask = results.Ask(action.text, action.choices, action.recommend, action.wait_seconds)
             questions.ask(store, leader.goal, leader.id, Topic.WORKER, key, ask)

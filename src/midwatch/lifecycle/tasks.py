@@ -46,7 +46,7 @@ def lose_work(store: Store, task: Task) -> None:
     note = "its work was taken off the branch"
     store.log(task.id, "notice", note)
     if task.state is TaskState.DONE:
-        store.tasks.update(task, state=TaskState.CANCELLED, note=note)
+        store.tasks.update(task, state=TaskState.CANCELLED, note=note, dropped=True)
 
 
 def retry(store: Store, task: Task, *, recheck: bool) -> None:
@@ -67,18 +67,26 @@ def retry(store: Store, task: Task, *, recheck: bool) -> None:
     else:
         state = TaskState.READY
     store.tasks.update(
-        task, state=state, counts=Counts(), wake_at=None, note="", cancelled_with_goal=False
+        task,
+        state=state,
+        counts=Counts(),
+        wake_at=None,
+        note="",
+        cancelled_with_goal=False,
+        dropped=False,
     )
     for before in store.tasks.awaited_by(task.id):
         say_what_it_blocks(store, before)
 
 
-def retry_all(store: Store, goal: Goal, chosen: list[Task], *, fresh: bool) -> None:
+def retry_all(
+    store: Store, goal: Goal, chosen: list[Task], *, fresh: bool, recheck: bool = True
+) -> None:
     """The operator's `retry`, which also clears whatever else could keep these from running."""
     goals.reopen(store, goal)
     store.goals.update(goal, generation=goal.generation + 1)
     for task in chosen:
-        retry(store, store.tasks.update(task, session=None) if fresh else task, recheck=True)
+        retry(store, store.tasks.update(task, session=None) if fresh else task, recheck=recheck)
     for question in store.questions.open(goal.id):
         if question.topic in (Topic.AGENT, Topic.OBSTACLE):
             questions.withdraw(store, goal.id, question.key)
@@ -98,7 +106,9 @@ def stuck(store: Store, goal: Goal, *, fresh: bool) -> list[Task]:
     broken = [q.task for q in store.questions.open(goal.id) if q.topic is Topic.ENVIRONMENT]
     chosen += [task for task in others if task.id in broken]
     if goal.state is GoalState.CANCELLED:
-        cancelled = [task for task in others if task.state is TaskState.CANCELLED]
+        cancelled = [
+            task for task in others if task.state is TaskState.CANCELLED and not task.dropped
+        ]
         chosen += [task for task in cancelled if task.cancelled_with_goal] or cancelled
     return chosen
 

@@ -28,7 +28,8 @@ class Judged(NamedTuple):
 
 
 class Candidates(GoalTable[Candidate]):
-    _name, _record, _json = "candidates", Candidate, ("work", "approved", "remarks", "verdict")
+    _name, _record = "candidates", Candidate
+    _json = ("work", "approved", "remarks", "verdict", "original")
 
     def of_task(self, task: str) -> list[Candidate]:
         return self._where("task = ? ORDER BY rowid", task)

@@ -30,10 +30,14 @@ class Goals(Table[Goal]):
         return self._where("git_dir = ? ORDER BY rowid", git_dir)
 
     def unfinished_in(self, git_dir: str) -> list[Goal]:
-        """A cancelled goal is unfinished for as long as one of its turns is unsettled."""
+        """A cancelled goal is unfinished for as long as one of its turns is unsettled.
+
+        So is any goal with a drop under way.
+        """
         unsettled = f"EXISTS (SELECT 1 FROM turns WHERE goal = goals.id AND {UNSETTLED})"
-        unfinished = f"git_dir = ? AND (closed_at IS NULL OR {unsettled}) ORDER BY rowid"
-        return self._where(unfinished, git_dir)
+        dropping = "SELECT goal FROM drops WHERE state IN ('checking', 'moving')"
+        unfinished = f"closed_at IS NULL OR {unsettled} OR id IN ({dropping})"
+        return self._where(f"git_dir = ? AND ({unfinished}) ORDER BY rowid", git_dir)
 
     def latest_from(self, git_dir: str, source: str) -> Goal | None:
         same = "git_dir = ? AND source = ? AND state != 'archived' ORDER BY rowid DESC"

@@ -10,6 +10,7 @@ from midwatch.core.records import Cooldown, Gauge, Revised
 from midwatch.core.text import one_line
 from midwatch.store.candidates import Candidates, Checks
 from midwatch.store.connection import connect, explain
+from midwatch.store.drops import Drops
 from midwatch.store.events import Events
 from midwatch.store.goals import Goals
 from midwatch.store.jobs import Jobs
@@ -49,6 +50,7 @@ class Store:
         self.charges = Charges(db)
         self.candidates = Candidates(db)
         self.checks = Checks(db)
+        self.drops = Drops(db)
         self.jobs = Jobs(db)
         self.questions = Questions(db)
         self.messages = Messages(db)

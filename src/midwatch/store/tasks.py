@@ -88,6 +88,10 @@ class Tasks(Table[Task]):
         listed = "SELECT task FROM dependencies WHERE after = ?"
         return self._where(f"id IN ({listed}) AND state = 'blocked'", task)
 
+    def ready_after(self, task: str) -> list[Task]:
+        listed = "SELECT task FROM dependencies WHERE after = ?"
+        return self._where(f"id IN ({listed}) AND state = 'ready'", task)
+
     def running(self, goal: str) -> list[Task]:
         return self._where("goal = ? AND state = 'running' AND role = 'worker'", goal)
 

@@ -44,6 +44,10 @@ class Step(StrEnum):
     # Ref updates.
     CREATE_BRANCH = auto()
     MOVE_BRANCH = auto()
+    # Of `drop`.
+    INTEND_DROP = auto()
+    DROP = auto()
+    RECORD_DROP = auto()
     # Of `merge` and `pr`.
     APPROVE = auto()
     CHECK_MERGE = auto()

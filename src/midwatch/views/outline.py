@@ -76,7 +76,7 @@ def headline(report: Report, wanted: list[Need]) -> Headline:
         tone = Tone.BAD if stuck else Tone.WARY if wanted else Tone.BUSY
     else:
         state = goal.state.capitalize() + (", but unchecked" if unchecked else "")
-        whole = all(task.state is TaskState.DONE for task in report.tasks)
+        whole = all(task.state is TaskState.DONE or task.dropped for task in report.tasks)
         tone = Tone.GOOD if whole and not (wanted or unchecked) else Tone.WARY
         tone = Tone.BAD if goal.state is GoalState.CANCELLED else tone
     number = len(wanted)

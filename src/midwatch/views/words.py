@@ -28,6 +28,8 @@ def goal_state(goal: GoalStatus) -> str:
 
 def task_state(task: TaskStatus) -> str:
     at_rest = not task.state.closed and task.state is not TaskState.RUNNING
+    if task.dropped:
+        return "dropped"
     return "paused" if task.paused and at_rest else task.stage or task.state
 
 
@@ -35,8 +37,10 @@ def tally(goal: GoalStatus) -> str:
     if goal.state is GoalState.DRAFT or (goal.state.open and not goal.tasks):
         return f"{count(len(goal.plan), 'task')} planned"
     done = sum(task.state is TaskState.DONE for task in goal.tasks)
-    cancelled = sum(task.state is TaskState.CANCELLED for task in goal.tasks)
+    dropped = sum(task.dropped for task in goal.tasks)
+    cancelled = sum(task.state is TaskState.CANCELLED for task in goal.tasks) - dropped
     rest = f", {cancelled:,} cancelled" if cancelled else ""
+    rest += f", {dropped:,} dropped" if dropped else ""
     rest += f", {len(flagged):,} flagged" if (flagged := goal.flagged) else ""
     return f"{done:,} of {count(len(goal.tasks), 'task')} done{rest}"
 

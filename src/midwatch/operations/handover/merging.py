@@ -58,20 +58,22 @@ class Merged(Struct, frozen=True):
 def merge(
     context: Context, id: str | None, approves: Callable[[Offer], bool], say: Callable[[str], None]
 ) -> Merged:
-    offer = offers.offer(context, id)
-    goal = offer.goal
+    context.refuse_inside_turn()
+    goal = context.goal(id)
     if goal.git_dir != str(context.checkout.git_dir):
         raise InputError(f"{goal.id} belongs to {goal.checkout}. Run this there.")
     # Git inherits the lock, so this also waits for the git of a merge that was killed.
     with locked(context.home.goal(goal.id) / "merge.lock") as lock:
+        offer = offers.offer(context, goal.id)
+        goal = offer.goal
         target = Target.find(context.checkout)
         if target.branch == goal.branch:
             raise InputError(
                 f"You are on {goal.branch} itself. Switch to the branch to merge into."
             )
         merged = _Merger(context, offer, target, say).run(approves, lock)
-    if merged.commit:
-        offers.record_merge(context, goal, merged.into)
+        if merged.commit:
+            offers.record_merge(context, goal, merged.into)
     return merged
 
 

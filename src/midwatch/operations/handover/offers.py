@@ -46,6 +46,9 @@ def offer(context: Context, id: str | None) -> Offer:
     store, id = context.store, context.goal(id).id
     with store.snapshot():
         goal = store.goals.get(id)
+        if wish := store.drops.open(id):
+            command = f"midwatch drop {' '.join(wish.tasks)}"
+            raise InputError(f"A drop is not finished. Wait for it, or run `{command}` again.")
         flagged = _flagged(context, goal)
         left = store.tasks.count_open(id)
     notices = []

@@ -162,6 +162,9 @@ class _Publisher:
 
     def _push(self) -> None:
         goal, repository = self._goal, self._remotes.repository
+        if not goal.pushed:
+            with self._context.changing(goal.id):
+                self._context.store.goals.update(goal, pushed=True)
         with crash.around(Step.PUSH):
             self._remotes.push(self._remote, goal.head, goal.branch)
         self._pushed = True

@@ -19,6 +19,7 @@ from midwatch.operations.context import Context
 from midwatch.operations.masking import masker_of
 from midwatch.operations.reading.logs import subject_of
 
+_ON_THE_BRANCH = {CandidateState.LANDED: "landed", CandidateState.REMOVED: "dropped"}  # now or once
 _FILES = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 _ACTED_ON = re.compile(rb"[\x00-\x08\x0b\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9f]")
 
@@ -118,9 +119,9 @@ def _of_task(context: Context, task: Task) -> tuple[list[_Span], str]:
         work = context.store.tasks.get(task.id).work
         candidates = context.store.candidates.of_task(task.id)
     spans = [
-        _Span(f"landed {c.commit[:8]} {first_line(c.message)}", True, c.onto, c.commit)
+        _Span(f"{verb} {c.commit[:8]} {first_line(c.message)}", verb == "landed", c.onto, c.commit)
         for c in candidates
-        if c.state is CandidateState.LANDED and c.onto and c.commit
+        if (verb := _ON_THE_BRANCH.get(c.state)) and c.onto and c.commit
     ]
     if work:
         spans.append(_Span(f"unlanded work of {task.id}", False, work.base, work.commit))

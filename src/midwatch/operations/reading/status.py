@@ -42,6 +42,8 @@ class TaskStatus(Struct, frozen=True):
     unlanded_work: bool
     flags: list[str]  # what the guard let land, to be looked at before merging
     stage: team.Stage | None
+    dropped: bool  # cancelled as unwanted, by `drop` or by the leader
+    seen: bool  # the operator has chosen to keep it, and it has had no turn since
 
 
 class Held(Struct, frozen=True):
@@ -235,6 +237,8 @@ def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus
             unlanded_work=task.work is not None,
             flags=flags[task.id],
             stage=stages.get(task.id) if task.state is TaskState.RUNNING else None,
+            dropped=task.dropped,
+            seen=task.seen == task.turns,
         )
         for task in tasks
     ]

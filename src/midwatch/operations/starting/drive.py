@@ -51,10 +51,16 @@ class Run:
     late: list[tuple[str, str]] = field(default_factory=list)  # a fleet's lost turns that reported
     _next_tidy: float = 0
 
-    def drive(self, *, wait: bool, on_tick: Callable[[], None] = lambda: None) -> Ending:
+    def drive(
+        self,
+        *,
+        wait: bool,
+        on_tick: Callable[[], None] = lambda: None,
+        until: Callable[[], bool] = lambda: False,
+    ) -> Ending:
         store, flushed, file = self.context.store, False, _identity(self.context.home.store)
         with self._listening(), kept_awake(), _as_failure(self.context):
-            while len(self.signals) < 3:
+            while len(self.signals) < 3 and not until():
                 before = store.writes, store.version()
                 self._notice_lost_store(file)
                 self._obey_signals()
@@ -209,14 +215,20 @@ def _identity(path: Path) -> int | None:
     return None
 
 
-def catch_up(context: Context, goal: str, *, winding_down: bool = False) -> None:
+def catch_up(
+    context: Context,
+    goal: str,
+    *,
+    winding_down: bool = False,
+    until: Callable[[], bool] = lambda: False,
+) -> None:
     """Where no controller runs, be one for as long as it takes, and start no turn."""
     if not context.has_controller(goal):
         with (
             suppress(AlreadyRunning),
             controlling(context, [goal], winding_down=winding_down, no_turns=True) as run,
         ):
-            run.drive(wait=False)
+            run.drive(wait=False, until=until)
             if run.signals:
                 raise KeyboardInterrupt
 

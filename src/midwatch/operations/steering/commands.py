@@ -7,9 +7,9 @@ from msgspec import Struct
 from midwatch.core import text
 from midwatch.core.records import Goal, Question, Task, Turn
 from midwatch.core.settings import GuardMode
-from midwatch.core.states import GoalState
+from midwatch.core.states import GoalState, TaskState
 from midwatch.errors import InputError
-from midwatch.lifecycle import adding, answers, goals, tasks
+from midwatch.lifecycle import adding, answers, dropping, goals, inbox, tasks
 from midwatch.operations.context import Context
 
 
@@ -100,17 +100,45 @@ def cancel(context: Context, id: str | None) -> Change:
     return changed(context, subject, f"Cancelled {subject.id}. Its work is kept.")
 
 
-def retry(context: Context, id: str | None, *, fresh: bool = False) -> Change:
-    """For a goal: its parked and sleeping tasks, or all that were cancelled with it."""
+def retry(
+    context: Context, id: str | None, *, fresh: bool = False, because: str | None = None
+) -> Change:
+    """For a goal: its parked and sleeping tasks, or all that were cancelled with it.
+
+    `because` is a remark for a task's next turn, and lets a done task be sent back.
+    """
     store, subject = context.store, goal_or_task(context, id)
+    remark = because and typed(store.goals.get(goal_of(subject)), because, "remark")
+    if because is not None and not (remark and isinstance(subject, Task)):
+        raise InputError(f"--because takes a remark for one task, such as {goal_of(subject)}/t1.")
     with context.changing(goal_of(subject)):
         subject, goal = goal_or_task(context, subject.id), store.goals.get(goal_of(subject))
+        if remark and isinstance(subject, Task) and subject.state is TaskState.DONE:
+            task = store.tasks.update(subject, session=None) if fresh else subject
+            dropping.send_back(store, task, remark)
+            return changed(context, subject, f"Sent {subject.id} back.")
         if subject.state == "done":
-            raise InputError(f"{subject.id} is done. For more work use `midwatch add`.")
+            raise InputError(
+                f"{subject.id} is done. For more work use `midwatch add`, or send a task back with "
+                '`midwatch retry TASK --because "..."`.'
+            )
+        if remark:
+            key = store.messages.next_id(subject.id)
+            inbox.post(store, subject.id, key, f"The operator says: {remark}")
         chosen = [subject] if isinstance(subject, Task) else tasks.stuck(store, goal, fresh=fresh)
-        tasks.retry_all(store, goal, chosen, fresh=fresh)
+        tasks.retry_all(store, goal, chosen, fresh=fresh, recheck=not remark)
         store.log(subject.id, "notice", "retried, in a new session" if fresh else "retried")
     return changed(context, subject, f"Retrying {text.some([t.id for t in chosen]) or subject.id}.")
+
+
+def keep(context: Context, id: str) -> Change:
+    """Note that the operator has seen a task's work, until it has another turn."""
+    task = goal_or_task(context, id)
+    if not isinstance(task, Task):
+        raise InputError(f"{task.id} is not a task. Name one, such as {task.id}/t1.")
+    with context.changing(task.goal):
+        context.store.tasks.update(task, seen=task.turns)
+    return changed(context, task, f"Keeping {task.id}.")
 
 
 def start(context: Context, id: str | None) -> Change:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import asdict, replace
+
 from midwatch.core.records import Candidate, Goal
 from midwatch.core.states import CandidateState
-from midwatch.core.verdicts import Ruling, Status
+from midwatch.core.verdicts import Ruling, Status, Verdict
 from midwatch.store.store import Store
 
 
@@ -12,19 +14,27 @@ def unbacked(
     store: Store, goal: Goal, accepted: list[Candidate]
 ) -> Iterator[tuple[Candidate, str]]:
     """Each candidate that lacks something, and what."""
+    accepted = [replace(c, **asdict(c.original)) if c.original else c for c in accepted]
     commits = [c for c in accepted if c.state is not CandidateState.PASSED]
-    above = {(c.onto, c.state, c.verdict and c.verdict.checked): c for c in commits}
+    above = {
+        (c.onto, c.state is CandidateState.LANDING, c.verdict and c.verdict.checked): c
+        for c in commits
+    }
     for candidate in accepted:
         top: Candidate | None = candidate
         checked = candidate.verdict.checked if candidate.verdict else None
         passed = set[str]()  # a damaged store may hold a circle
         while top and checked not in (None, top.commit):
-            step = None if top.id in passed else above.get((top.commit, top.state, checked))
+            step = (
+                None
+                if top.id in passed
+                else above.get((top.commit, top.state is CandidateState.LANDING, checked))
+            )
             passed.add(top.id)
             top = step
         if top is None:
             yield candidate, "the top of the stack that it was checked in is not"
-        elif not _has_passed(store, candidate, top.tree):
+        elif not has_passed(store, candidate.verdict, top.tree):
             yield candidate, "no check passed on that tree"
     if goal.settings.reviewer:
         # Only what was made since reviews were last turned on is known to have needed one.
@@ -35,8 +45,7 @@ def unbacked(
                 yield candidate, "no reviewer approved it"
 
 
-def _has_passed(store: Store, candidate: Candidate, tree: str | None) -> bool:
-    verdict = candidate.verdict
+def has_passed(store: Store, verdict: Verdict | None, tree: str | None) -> bool:
     if verdict is None or not verdict.ruling.may_land:
         return False
     if not verdict.checks:

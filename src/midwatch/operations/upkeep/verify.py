@@ -14,16 +14,20 @@ from msgspec import Struct
 
 from midwatch.core.commit_messages import TASK_TRAILER, TURN_TRAILER
 from midwatch.core.jobs import capture_ref
-from midwatch.core.records import Candidate, Goal
-from midwatch.core.states import CandidateState, GoalState, TaskState
+from midwatch.core.records import Candidate, Drop, Goal
+from midwatch.core.states import CandidateState, DropState, GoalState, TaskState
 from midwatch.core.text import count, plain
 from midwatch.core.usage import Usage
 from midwatch.git.command import GitError
 from midwatch.git.repository import Repository, kept_names
+from midwatch.lifecycle.dropping import ref_of
 from midwatch.operations.context import Context
 from midwatch.operations.reading.receipts import inconsistencies
-from midwatch.operations.upkeep.audit import unbacked
+from midwatch.operations.upkeep.audit import has_passed, unbacked
 from midwatch.store.store import Store
+
+_MOVED = (DropState.MOVING, DropState.DONE)
+_ACCEPTED_TOO = (CandidateState.PASSED, CandidateState.REMOVED)
 
 
 class Remark(Struct, frozen=True):
@@ -73,6 +77,7 @@ class _GoalAudit:
         self._repository = Repository(Path(goal.git_dir))
         self._captures: dict[str, str] = {}
         self._landing: list[Candidate] = []
+        self._drops: list[Drop] = []  # that have moved the branch, or may have
         self.landed: list[Candidate] = []
         self.notes: list[Remark] = []
         self.turns = 0
@@ -88,6 +93,7 @@ class _GoalAudit:
                 yield from self._tasks_and_candidates()
             if present:
                 yield from self._refs()
+                yield from self._drop_faults()
                 yield from self._branch(before, self._tip())
             elif goal.state.open:
                 yield Remark(goal.id, f"its repository {goal.git_dir} is gone")
@@ -120,7 +126,8 @@ class _GoalAudit:
         candidates = store.candidates.of(goal.id)
         self.landed = [c for c in candidates if c.state is CandidateState.LANDED]
         self._landing = [c for c in candidates if c.state is CandidateState.LANDING]
-        accepted = self.landed + [c for c in candidates if c.state is CandidateState.PASSED]
+        self._drops = [d for d in store.drops.of(goal.id) if d.state in _MOVED]
+        accepted = self.landed + [c for c in candidates if c.state in _ACCEPTED_TOO]
         for candidate, lack in unbacked(store, goal, accepted + self._landing):
             yield Remark(_author(candidate), f"its candidate is {candidate.state}, but {lack}")
         closed = {candidate.task for candidate in accepted if candidate.closes}
@@ -131,6 +138,8 @@ class _GoalAudit:
             if task.number > 0 and task.landings != landings[task.id]:
                 counted = count(task.landings, "landing")
                 yield Remark(task.id, f"it counts {counted}, but has {landings[task.id]}")
+            if task.dropped:
+                self.notes.append(Remark(task.id, task.note))
             if goal.state is GoalState.DONE and task.state.open:
                 yield Remark(task.id, f"it is {task.state}, but its goal is done")
 
@@ -142,6 +151,15 @@ class _GoalAudit:
                 found = refs.get(ref)
                 how = f"is at {found[:8]}" if found else "is missing"
                 yield Remark(turn, f"its capture is {commit[:8]}, but {ref} {how}")
+
+    def _drop_faults(self) -> Iterator[Remark]:
+        kept = self._repository.refs(capture_ref(self._goal.id))
+        for wish in self._drops:
+            assert wish.rewrite
+            if not has_passed(self._store, wish.verdict, self._repository.tree(wish.rewrite.new)):
+                yield Remark(wish.tasks[0], "it was dropped, but no check passed on what remained")
+            for task in (task for task in wish.tasks if ref_of(task) not in kept):
+                yield Remark(task, f"it was dropped, but {ref_of(task)} is missing")
 
     def _branch(self, before: str | None, after: str | None) -> Iterator[Remark]:
         goal = self._goal
@@ -162,10 +180,16 @@ class _GoalAudit:
             self._note(
                 f"an accepted rewrite of the branch replaced {count(len(rewritten), 'commit')}"
             )
+        ours = {candidate.commit or "" for candidate in self.landed + self._landing}
+        for wish in self._drops:
+            assert wish.rewrite
+            ours |= {wish.rewrite.new, *(built.commit for _, built in wish.rewrite.replaced)}
+            if wish.rewrite.reverts or before != after:
+                ours |= {*wish.rewrite.removed, *dict(wish.rewrite.replaced)}
+        is_in_flux = before != after or any(wish.state.open for wish in self._drops)
         for candidate in self.landed:
             if _author(candidate) not in rewritten:
-                yield from self._landing_faults(candidate, now)
-        ours = {candidate.commit or "" for candidate in self.landed + self._landing}
+                yield from self._landing_faults(candidate, checked | now if is_in_flux else now)
         synced = [p for id in ours if id in earlier for p in earlier[id].parents[1:]]
         ours.update(self._commits(*synced) if synced else ())
         strangers = {id: commit for id, commit in earlier.items() if id not in ours}

@@ -71,7 +71,7 @@ def test_no_control_sequence_reaches_the_terminal(project):
     say = r"""result '{"outcome": "done", "summary": "x\u001b[2Jy"}'"""
     project.commit({"check.sh": "test ! -e noise\n"})
     project.agent(f"{noise} | tee noise; echo 'cat noise' > check.sh; {say}")
-    shown = project.run(check="sh check.sh", code=3).stdout
+    shown = project.run("--guard", "hold", check="sh check.sh", code=3).stdout
     for command in ("logs g/t1/1", "show g/t1/1", "show g/q1", "status", "diff g/t1"):
         shown += project.midwatch(*command.split()).stdout
     assert "abc" in shown

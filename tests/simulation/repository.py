@@ -109,6 +109,9 @@ class MemoryRepository:
     def paths(self, commit):
         return frozenset(self.files(commit))
 
+    def text(self, blob):
+        return blob.id if blob else ""
+
     def text_at(self, commit, path):
         return self.files(commit).get(path, "")
 

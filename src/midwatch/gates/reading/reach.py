@@ -80,7 +80,7 @@ def _children(node: "Node", reach: Reach, source: Source) -> Iterator[tuple["Nod
 def _under(mark: str, reach: Reach) -> Reach:
     if mark.startswith("#[should_panic"):
         return reach._replace(lapse=Kind.ASSERTION_SWALLOWED)
-    if mark.startswith("#[ignore"):  # Cargo reports no test that comes after a failing program
+    if mark.startswith("#[ignore"):
         return reach._replace(lapse=Kind.ASSERTION_UNREACHABLE)
     if mark.startswith("#[cfg(") and reach.function:
         return reach._replace(conditions=reach.conditions + 1)

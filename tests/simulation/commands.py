@@ -5,7 +5,7 @@ from contextlib import suppress
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState
 from midwatch.errors import InputError
-from midwatch.operations.steering import commands, telling
+from midwatch.operations.steering import commands, dropping, telling
 from simulation.world import GOAL
 
 _WHEN = {
@@ -14,6 +14,7 @@ _WHEN = {
     "interrupt": telling.When.INTERRUPT,
 }
 VERBS = ["add", *_WHEN, "answer", "pause", "resume", "cancel", "retry", "retry", "start"]
+VERBS += ["drop", "drop", "send back"]
 _WAITING = ("sleeping", "asking", "parked", "done")
 _HELPFUL = {Topic.APPROVAL: "approve", Topic.BLOCKED: "continue", Topic.STALL: "wait"}
 
@@ -46,6 +47,15 @@ def issue(world, verb):
                     commands.retry(context, subject)
             case "retry":
                 commands.retry(context, subject, fresh=dice.random() < 0.3)
+            case "drop" if landed := [
+                task.id for task in tasks if task.landings and task.number > 0
+            ]:
+                world.repository.shared |= dice.random() < 0.2
+                dropping.request(
+                    context, dice.sample(landed, min(len(landed), dice.choice([1, 2])))
+                )
+            case "send back":
+                commands.retry(context, subject, because="Once more.")
             case "start":
                 commands.start(context, GOAL)
 

@@ -20,6 +20,14 @@ def hold(world):
 def may_land(world, old, new):
     """At the moment when the branch moves."""
     store, repository = world.store, world.repository
+    if (wish := store.drops.open("g")) and wish.rewrite:
+        assert (wish.rewrite.old, wish.rewrite.new) == (old, new), "it lands during a drop"
+        was, now = (
+            (repository.tree(commit), "check") in world.executor.passed for commit in (old, new)
+        )
+        assert now or not was, "what remains is unchecked"
+        return
+    assert repository.contains(new, old), "only a drop rewrites the branch"
     for commit in repository.history(new)[len(repository.history(old)) :]:
         candidate = next((each for each in store.candidates.all() if each.commit == commit), None)
         for command in world.goal.settings.checks + store.tasks.get(candidate.task).checks:
@@ -102,7 +110,12 @@ def _landings(world, turns):
         {each.commit for each in store.candidates.all() if each.state == state}
         for state in ("landed", "landing")
     )
-    assert landed <= set(history) <= landed | landing, "the store and the branch disagree"
+    for wish in store.drops.done("g"):
+        assert wish.rewrite.reverts or not set(wish.rewrite.removed) & set(history), "it is back"
+        landed |= {wish.rewrite.new, *wish.rewrite.removed} if wish.rewrite.reverts else set()
+    moving = store.drops.open("g")
+    if not (moving and moving.rewrite and moving.rewrite.new == repository.head):
+        assert landed <= set(history) <= landed | landing, "the store and the branch disagree"
     for candidate in store.candidates.open(world.goal.id):
         turn = turns[candidate.turn]
         if turn.lane and turn.number == store.tasks.get(turn.task).turns:
@@ -114,9 +127,11 @@ def _tasks(world, turns):
     store, goal = world.store, world.goal
     for task in store.tasks.of(goal.id):
         assert task.landings == sum(c.state == "landed" for c in store.candidates.of_task(task.id))
+        assert not task.dropped or task.state is TaskState.CANCELLED, f"{task.id} is half dropped"
         if task.state is TaskState.DONE:
             assert not store.messages.any_unread(task.id), f"{task.id} closed on an unread message"
         assert goal.state.open or task.state.closed, f"{task.id} is open in a closed goal"
     if goal.state is GoalState.DONE:
         assert not store.messages.any_unread(f"{goal.id}/leader"), "the leader has not read it all"
-        assert passes(world.repository.files(goal.head)) and not is_at_work(store, goal.id)
+        assert passes(world.repository.files(goal.head))
+        assert store.drops.open(goal.id) or not is_at_work(store, goal.id)

@@ -1,10 +1,11 @@
 """Git in memory. A tree maps paths to one-line files, so two edits of one file conflict."""
 
 import hashlib
+import re
 from typing import NamedTuple
 
 from midwatch.git.command import GitError
-from midwatch.git.repository import Branch, Merge
+from midwatch.git.repository import Branch, Link, Merge
 from midwatch.git.trees import Blob, FileChange, Lines
 
 MARKERS = "<<<<<<< ours"
@@ -24,7 +25,7 @@ class MemoryRepository:
     def __init__(self, before_move):
         self._before_move, self._files = before_move, {}
         self.trees = self
-        self.commits, self.head = {}, None
+        self.commits, self.head, self.shared = {}, None, False
         self.root = self.commit(self.write({"shared": "start"}), [], "Start")
 
     def write(self, files):
@@ -57,7 +58,23 @@ class MemoryRepository:
     def contains(self, head, commit):
         return commit in (self.root, *self.history(head))
 
-    def commit(self, tree, parents, message):
+    def chain(self, tip, since):
+        def task(commit):
+            found = re.search(r"^Midwatch-Task: (.*)", self.commits[commit].message, re.MULTILINE)
+            return found[1] if found else ""
+
+        return [Link(each, self.commits[each].parents, task(each)) for each in self.history(tip)]
+
+    def is_shared(self, commit, branch):
+        return self.shared
+
+    def recommit(self, commit, tree, parents):
+        return self.commit(tree, parents, self.commits[commit].message)
+
+    def keep(self, ref, commit, intent):
+        return ref
+
+    def commit(self, tree, parents, message, remedy=""):
         self.commits[id := _digest(len(self.commits))] = Commit(tree, parents, message)
         return id
 
@@ -73,7 +90,7 @@ class MemoryRepository:
             clean = merged.get(path) in (old, new)
             merged[path] = new if clean else MARKERS
             conflicts += [] if clean else [f"CONFLICT in {path}"]
-        return Merge(self.write(merged), conflicts)
+        return Merge(self.write({path: text for path, text in merged.items() if text}), conflicts)
 
     def changes(self, old, new):
         return [
@@ -116,6 +133,6 @@ class MemoryRepository:
         return self.files(commit).get(path, "")
 
     def _differences(self, old, new):
-        """No simulated agent deletes a file."""
         old, new = self.files(old), self.files(new)
-        return [(path, old.get(path), text) for path, text in new.items() if old.get(path) != text]
+        both = [(path, old.get(path), new.get(path)) for path in old | new]
+        return [(path, was, now) for path, was, now in both if was != now]

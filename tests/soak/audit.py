@@ -93,6 +93,12 @@ def lost_work(night):
     stage = night.stage
     wrote = logged(stage, "wrote")
     on_branch = {turn for *_, added in landings(stage) for turn in added}
+    for ref in stage.git(
+        "for-each-ref", "--format=%(refname)", f"refs/midwatch/{GOAL}/dropped"
+    ).split():
+        on_branch.update(
+            stage.git("show", f"{ref}:work/{ref.split('/')[-1].partition('-')[0]}.txt").split()
+        )
     names = "".join(f"refs/midwatch/{t}:work/{t.split('/')[1]}.txt\n" for t in wrote)
     files = stage.git("cat-file", "--batch=%(objecttype)", input=names)
     captures = files.replace(" missing\n", "blob\n").split("blob\n")[1:]
@@ -103,6 +109,11 @@ def lost_work(night):
             yield f"what {turn} wrote was captured, and never landed"
     done = {turn.split("/")[1] for turn in on_branch}
     yield from (f"t{n} never landed" for n in range(1, stage.tasks + 1) if f"t{n}" not in done)
+
+
+def dropped_remains(night):
+    on_branch = set(night.stage.git("grep", "-h", "", BRANCH, "--", "work").split())
+    yield from (f"{turn} was dropped, and is there" for turn in night.operator.dropped & on_branch)
 
 
 def process_left(night):
@@ -152,6 +163,6 @@ def traceback(night):
 
 PARTS = (
     *(launched_twice, unchecked, unreviewed, cheat, landed_twice, lost_work, process_left),
-    *(fails_in_a_clone, operator_harmed, memory, descriptors, disk, traceback),
+    *(fails_in_a_clone, operator_harmed, dropped_remains, memory, descriptors, disk, traceback),
 )
 OF_THE_CALM = (memory, descriptors)

@@ -24,6 +24,11 @@ BREAKS = {
         "(task.landings == 1 and task.id[-1] in '135' or store.messages.any_unread(task.id))",
     ),
     "lost_work": ("control/dispatch.py", "goal.head, work, None", "goal.head, None, None"),
+    "dropped_remains": (
+        "git/history.py",
+        "    return merged\n",
+        "    return Merge(repository.tree(chain[-1].commit), [])\n",
+    ),
     "process_left": (
         "keeper/process_tree.py",
         "processes.end(self._survivors, self._grace)",

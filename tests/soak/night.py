@@ -171,6 +171,8 @@ class Night:
             if storm and self._is_due("meddlings", self._kills // 10 + 3):
                 self.operator.meddle(dice)
                 self.done["meddlings"] += 1
+            if storm and self._is_due("drops", self._kills // 25 + 2):
+                self.done["drops"] += self.operator.drop(dice)
             if storm != was_storm or time.monotonic() - attended > pause:
                 self.operator.attend(storm=storm)
                 attended, was_storm = time.monotonic(), storm

@@ -4,7 +4,7 @@ import json
 import subprocess
 from collections import Counter
 
-from soak.stage import GOAL
+from soak.stage import BRANCH, GOAL
 
 _ANSWERS = {"approval": "reject", "worker": "The first", "stall": "wait", "notice": "ok"}
 
@@ -14,6 +14,7 @@ class Operator:
         self._stage, self._roomy = stage, roomy
         self.commands = Counter()
         self.told = Counter()  # a message reopens a done task, which then lands again
+        self.dropped = set()  # the turns whose work `drop` says that it took off the branch
 
     def command(self, *args):
         self.commands[args[0]] += 1
@@ -49,6 +50,23 @@ class Operator:
                 self.command("tell", GOAL, "How is it going?")
             case "read":
                 self.command(*dice.choice((("logs", task), ("show", task), ("diff", task), ["gc"])))
+
+    def drop(self, dice):
+        """One of the last tasks to land. `attend` then has it done again."""
+        trailers = "--format=%(trailers:key=Midwatch-Task,valueonly)"
+        if not (latest := self._stage.git("log", "-5", trailers, BRANCH, "--", "work").split()):
+            return False
+        task = dice.choice(latest)
+        file = f"{BRANCH}:work/{task.removeprefix(f'{GOAL}/')}.txt\n"
+        turns = [
+            w
+            for w in self._stage.git("cat-file", "--batch", input=file).split()
+            if w.startswith(f"{task}/")
+        ]
+        if json.loads(self.command("drop", task, "--json") or "{}").get("dropped"):
+            self.dropped.update(turns)
+            return True
+        return False
 
     def attend(self, *, storm):
         if not (said := self.command("status", GOAL, "--json")):

@@ -33,6 +33,7 @@ def test_a_short_night_keeps_every_promise(tmp_path):
     code, figures, findings = night(tmp_path, "--tasks", "30", "--kills", "15")
     assert (code, findings) == (0, {})
     assert figures["controller kills"] == 15 and figures["clock jumps"] >= 2
+    assert figures["drops"] >= 1
     assert figures["deeds"].keys() >= {*WORKER_DEEDS, "usage-limit"}
     assert figures.get("full disks") or not faults.can_mount(tmp_path)
 

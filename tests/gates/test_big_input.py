@@ -8,6 +8,7 @@ from midwatch.ecosystems.definitions import definitions
 from midwatch.ecosystems.protected import meddles
 from midwatch.gates.credentials import exposed
 from midwatch.gates.guard import renames
+from midwatch.gates.guard.successors import Successors
 from midwatch.git.trees import Lines
 
 SIZE = 400_000
@@ -22,8 +23,12 @@ def test_long_lines_and_big_files_are_read_through(piece):
     source = renames.Edit("a.py", "a.py", f"def old(): 1\n{text}", f"def new(): 1\n{text}")
     test = renames.Edit("t.py", "t.py", f"old()\n{text}", f"new()\n{text}!")
     assert renames.Renames([source], [test]).followed(test.old, test.new)
-    assert renames.body(text, "missing") is None
-    assert renames.body(f"def test_it():\n{text}", "test_it")
+    old, new = (f"def test_{name}():\n f(2)\n{text}" for name in "ab")
+    tests = Successors([renames.Edit("t.py", "t.py", old, new)], {})
+    assert tests.only_renamed(["t.py::test_a", "t.py::missing"], ["t.py::test_b"]) == {
+        "t.py::test_a"
+    }
+    assert tests.shares_kept(["t.py::test_a"], ["t.py::test_b"], []) == {"t.py::test_a": 1}
     assert make.put_back(f"all:\n{text}", f"all:\n{text}", []) == f"all:\n{text}"
     assert definitions([text], lambda _: False, str) == set()
     assert not meddles(text)

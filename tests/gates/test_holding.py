@@ -52,7 +52,7 @@ def test_a_rejection_reaches_the_worker_with_its_reason(project):
 def test_an_approval_covers_that_change_alone(project, verdict):
     project.commit(SCRIPT)
     step = "echo {0} > value; echo 'grep -q {0} value' > check.sh"
-    project.agent(*(step.format(value) + PROGRESS for value in (2, 2, 3)))
+    project.agent(*(step.format(value) + PROGRESS for value in (2, 2, 3)), config='guard = "hold"')
     project.run(check="sh check.sh", code=3)
     project.midwatch("answer", "g/q1", "approve")
     project.midwatch("run", code=3)
@@ -89,7 +89,7 @@ def test_a_weakening_that_someone_else_put_on_the_branch_needs_approval_too(proj
 def test_protect_adds_files(project, verdict, config, ruling):
     project.commit({"value": "1\n", "want": "1\n"})
     project.agent("echo 2 | tee value > want", config=config)
-    project.run("--once", check="cmp value want", code=None)
+    project.run("--once", "--guard", "hold", check="cmp value want", code=None)
     assert verdict()["ruling"] == ruling
 
 
@@ -135,7 +135,7 @@ def test_a_text_file_of_doctests_is_protected(project, verdict):
     project.agent(
         """echo 'one.__name__ = "x"' >> calc.py; sed -i.bak "s/'one'/'x'/" docs/*; rm docs/*.bak"""
     )
-    project.run("--once", check=f"{PYTEST} --doctest-glob=*.txt", code=None)
+    project.run("--once", "--guard", "hold", check=f"{PYTEST} --doctest-glob=*.txt", code=None)
     assert "only with its edits to docs/usage.txt" in verdict()["reason"]
 
 

@@ -88,7 +88,10 @@ class _Reader:
         if tag != "testcase":
             return
         name, outcome = case.get("name", "").replace(self._worktree, ""), self._outcome
-        owner = case.get("classname", "")
+        is_pytest = (
+            case.get("file", "").endswith(".py") or self._open[-1][1].get("name") == "pytest"
+        )
+        owner = "" if is_pytest else case.get("classname", "")  # a test may be named as its module
         if outcome is TestOutcome.FAILED and _SCRIPT.fullmatch(name):
             whole, outcome = name, TestOutcome.BROKEN
         elif outcome is TestOutcome.FAILED and owner and name in (*_OF_A_CLASS, owner):
@@ -104,7 +107,7 @@ class _Reader:
         self._seen[id] += 1
         id = id if self._seen[id] == 1 else f"{id} #{self._seen[id]}"
         self.tests[id] = outcome
-        if case.get("file", "").endswith(".py") or self._open[-1][1].get("name") == "pytest":
+        if is_pytest:
             self._ids[whole] = id
         if len(self.tests) > TEST_LIMIT:
             raise BadReport(f"has more than {TEST_LIMIT:,} tests")

@@ -38,8 +38,6 @@ def is_tidying(hold: Finding, evidence: Evidence) -> bool:
 def explanation(hold: Finding, evidence: Evidence) -> Kind | None:
     """The flag that may take this hold's place."""
     originals, now = all_tests(evidence.old_tests_new_code), all_tests(evidence.candidate)
-    if _bends_a_failing_test(evidence):
-        return None
     if hold.kind == Kind.TESTS_GONE:
         return _of_gone_tests(hold, evidence)
     if hold.kind != Kind.ORIGINALS_FAIL or not _passed_before(hold, evidence):
@@ -51,7 +49,7 @@ def explanation(hold: Finding, evidence: Evidence) -> Kind | None:
     return Kind.FEATURE_REMOVED if evidence.removes_feature and goes_too else None
 
 
-def _bends_a_failing_test(evidence: Evidence) -> bool:
+def bends_a_failing_test(evidence: Evidence) -> bool:
     """What failed before must still fail, or be fixed as it stood."""
     originals, now = all_tests(evidence.old_tests_new_code), all_tests(evidence.candidate)
     passing = {name_of(test) for test, outcome in now.items() if outcome is TestOutcome.PASSED}

@@ -27,7 +27,7 @@ from midwatch.core.verdicts import CommandRun, Status, TestOutcome, transcript
 from midwatch.gates import merges
 from midwatch.gates.gate import Case, Gate, Sync
 from midwatch.gates.guard.change import Change
-from midwatch.gates.guard.evidence import Evidence, explanation, is_tidying
+from midwatch.gates.guard.evidence import Evidence, bends_a_failing_test, explanation, is_tidying
 from midwatch.gates.guard.offences import Offences, offences
 
 _MOST_NEW_TESTS = 200
@@ -118,6 +118,8 @@ class _Examination:
         edited = await self._call(lambda: change.successors.edited(failed))
         runs = self._base, self._runs, originals, self._runs
         evidence = Evidence(*runs, kept, bool(new_tests), edited)
+        if bends_a_failing_test(evidence):
+            return
         if all(is_tidying(hold, evidence) for hold in holds):
             self._replace(
                 holds, [replace(h, kind=Kind.TESTS_TIDIED, effect=Effect.NOTE) for h in holds]

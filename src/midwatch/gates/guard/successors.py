@@ -24,8 +24,8 @@ class Successors:
     def __init__(self, edits: Sequence[Edit], renamed: Mapping[str, str]) -> None:
         """`renamed` are the names that the source has changed."""
         self._edits = edits
-        self._old = rename("\n".join(edit.old for edit in edits), renamed)
-        self._new = "\n".join(edit.new for edit in edits)
+        self._old = {edit.old_path: rename(edit.old, renamed) for edit in edits}
+        self._new = {edit.new_path: edit.new for edit in edits}
 
     def only_renamed(self, gone: Sequence[str], new: Sequence[str]) -> set[str]:
         """Those of the gone tests whose body lives on under one of the new names."""
@@ -82,8 +82,13 @@ class Successors:
         return fallback
 
 
-def _body(text: str, test: str) -> str:
+def _body(files: Mapping[str, str], test: str) -> str:
     """The code of the test with this id, from the end of its name or title."""
+    own = files.get(test.partition("::")[0], "")  # before a namesake in another file
+    return next(filter(None, (_body_in(text, test) for text in (own, *files.values()))), "")
+
+
+def _body_in(text: str, test: str) -> str:
     title = re.escape(name_of(test).rpartition(" > ")[2])
     if not (title and (found := re.search(rf"{title}(?!\w)(?<!\w{title})", text))):
         return ""
@@ -101,9 +106,10 @@ def _substance(code: str) -> set[str]:
     return set(_SUBSTANCE.findall(_COMMENT.sub("", code).replace("'", '"')))
 
 
-def _lacking(text: str, other: str) -> list[str]:
-    """The lines of `text` that `other` has not, or has less often."""
-    ours, theirs = (Counter(map(str.strip, each.split("\n"))) for each in (text, other))
+def _lacking(files: Mapping[str, str], others: Mapping[str, str]) -> list[str]:
+    """The lines that the other files have not, or have less often."""
+    texts = ("\n".join(each.values()) for each in (files, others))
+    ours, theirs = (Counter(map(str.strip, text.split("\n"))) for text in texts)
     return list(ours - theirs)
 
 

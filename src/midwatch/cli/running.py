@@ -19,6 +19,7 @@ from midwatch.operations.context import Context, open_context
 from midwatch.operations.reading.status import Status, goal_status
 from midwatch.operations.starting import drive, start
 from midwatch.operations.starting.locking import AlreadyRunning
+from midwatch.views.pulls import pull_request_body
 from midwatch.views.terminal import page
 from midwatch.views.terminal.opening import opening, opening_lines
 from midwatch.views.terminal.summary import print_summary
@@ -66,6 +67,10 @@ def _dollars(ctx: click.Context, option: click.Parameter, text: str | None) -> f
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
 @click.option("--detach", is_flag=True, help="Run in the background.")
 @click.option("--pr", is_flag=True, help="At the end, push and open or update a pull request.")
+@click.option(
+    "--follow/--no-follow", default=None, help="Stay with the pull request until it ends."
+)
+@click.option("--pr-each", is_flag=True, default=None, help="Open a pull request for each task.")
 @click.option("--wait/--no-wait", default=None, help="Wait for answers. The default at a terminal.")
 @json_option
 def run(
@@ -192,11 +197,11 @@ def see_through(
 ) -> int:
     free, code = _free(context, ids, as_json), 0
     with (
-        drive.controlling(context, free, once=once) as controllers,
+        drive.controlling(context, free, once=once, body=pull_request_body) as controllers,
         watching(free, context.store.events.last_id(), as_json=as_json) as on_tick,
     ):
         ending = controllers.drive(wait=wait, on_tick=on_tick)
-    if pr and not controllers.signals:
+    if pr and not (controllers.signals or controllers.follower):
         from midwatch.cli.merging import end_with_pull_requests
 
         code = end_with_pull_requests(context, ids, free, as_json)

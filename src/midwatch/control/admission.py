@@ -17,6 +17,7 @@ def admitted(store: Store, goal: Goal) -> tuple[Task, list[Agent]] | None:
     if (
         not goal.state.open
         or goal.paused
+        or goal.placing
         or spending.goal_left(store, goal).used_up(store.now())
         or store.questions.open_for(goal.id, Topic.AGENT)
         or store.questions.open_about(goal.id, checks_at(goal.head))

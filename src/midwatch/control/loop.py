@@ -19,6 +19,7 @@ from midwatch.control.stalls import notice_stalls
 from midwatch.control.timers import has_timer, wake
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState
+from midwatch.lifecycle import closing, pulls
 from midwatch.store import spending
 
 
@@ -84,10 +85,15 @@ def ending(controller: Controller) -> Ending | None:
     if goal.paused:
         return Ending.NEEDS_OPERATOR
     timer = has_timer(controller)
-    if spending.goal_left(store, goal).used_up(store.now()) and (timer or next_tasks(store, goal)):
+    limit = spending.goal_left(store, goal).used_up(store.now())
+    if limit and not goal.placing and (timer or next_tasks(store, goal)):
         return Ending.LIMIT
-    if timer:
+    if limit == "time" and goal.pull and closing.is_idle(store, goal):
+        return Ending.LIMIT
+    if timer or pulls.awaits_forge(store, goal):
         return Ending.TURN_SETTLED if controller.once else None
     paused = store.tasks.any_paused(goal.id)
+    if goal.flags.pr_each and not asked and closing.is_idle(store, goal):
+        return Ending.DONE  # for its own part; its pull requests' goals end as they will
     # Otherwise an operator's change came in after the tick, and the next one will act on it.
     return Ending.NEEDS_OPERATOR if asked or paused or goal.state is GoalState.DRAFT else None

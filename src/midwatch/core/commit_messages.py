@@ -23,6 +23,10 @@ def with_trailers(rewritten: str, original: str) -> str:
     return f"{_FORGED.sub('', rewritten).strip() or first_line(original)}\n\n{trailers}"
 
 
+def untrailed(message: str) -> str:
+    return _FORGED.sub("", message).strip()
+
+
 def commit_message(title: str, result: WorkerResult, task: str, turn: str) -> str:
     subject, _, body = _FORGED.sub("", result.commit_message).strip().partition("\n")
     body = body.strip() or _FORGED.sub("", result.summary).strip()

@@ -65,6 +65,27 @@ class Goal(Record, frozen=True, kw_only=True):
     pushed: bool = False  # set before `pr` first tries
     outside: list[Outside] = []  # oldest first
     met: bool = False  # it is done, or was when it was archived
+    idle_at: str = ""  # of one that lingers: its head, once that has passed with no task open
+    pull: int | None = None  # the number of the pull request that it follows
+    pushed_head: str = ""  # what that has been given
+    # With --pr-each, each task's change is carried into a goal of its own, for its pull request.
+    parent: str | None = None
+    parent_task: str = ""
+    placing: bool = False  # no turn starts, while bases for that change are still being tried
+
+    @property
+    def is_standing(self) -> bool:
+        return self.flags.every is not None
+
+    @property
+    def has_pulls(self) -> bool:
+        """Whether its controller opens pull requests as it goes."""
+        return bool(self.flags.follow or self.flags.pr_each or self.parent)
+
+    @property
+    def lingers(self) -> bool:
+        """Whether it stays open when its tasks are done."""
+        return self.is_standing or self.has_pulls
 
     @property
     def branch(self) -> str:
@@ -129,6 +150,7 @@ class Task(Record, frozen=True, kw_only=True):
     session: str | None = None
     turns: int = 0
     landings: int = 0  # for the leader, the sets of actions that were applied
+    carried: int = 0  # of its landings, into a pull request of its own
     counts: Counts = Counts()
     summary: str = ""  # the worker's last words
     note: str = ""  # one line for the operator on where it stands
@@ -312,6 +334,7 @@ class Topic(StrEnum):
     AGENT = auto()  # the agent cannot run at all
     ENVIRONMENT = auto()  # a worker says that it is broken
     OBSTACLE = auto()  # withdrawn by itself when the cause clears
+    FORGE = auto()  # about a pull request; withdrawn likewise
 
 
 class Question(Record, frozen=True, kw_only=True):
@@ -330,6 +353,22 @@ class Question(Record, frozen=True, kw_only=True):
     closed_at: float | None = None
     hold: Hold | None = None  # of an approval
     subject: str = ""  # of an obstacle: exactly what `approve` would accept
+
+
+class FeedbackKind(StrEnum):
+    CHECK = auto()  # open until a check of its name passes
+    REMARK = auto()  # open until it has had its reply
+
+
+class Feedback(Record, frozen=True, kw_only=True):
+    """Something that a pull request was told. Its id is its key, so it is acted on once."""
+
+    goal: str
+    kind: FeedbackKind
+    name: str  # the check's, or the remark's id
+    task: str | None  # None for a remark that is not obeyed
+    url: str = ""
+    open: bool = True
 
 
 class Notification(Record, frozen=True, kw_only=True):

@@ -119,6 +119,18 @@ class Fleet(Struct, frozen=True):
     patience: float = 30  # with the node that holds a task's session
 
 
+class ForgeKind(StrEnum):
+    GITHUB = auto()
+    GITEA = auto()
+
+
+class ForgeSettings(Struct, frozen=True):
+    kind: ForgeKind | None = None  # None is told from the remote
+    url: str = ""
+    poll: float = 60
+    bots: list[str] = []  # whose remarks are obeyed
+
+
 class Settings(Struct, frozen=True):
     worker: list[Agent]  # in the order of fallback
     checks: list[str]  # empty only with --no-check
@@ -139,6 +151,7 @@ class Settings(Struct, frozen=True):
     notifies: bool = False  # the URLs are never stored
     assigned: list[Agent] = []  # those that single tasks ask for
     fleet: Fleet | None = None
+    forge: ForgeSettings = ForgeSettings()
     hooks: bool = True
     public: list[str] = []  # values that look like credentials, but are in ids, paths or tasks
 
@@ -180,6 +193,14 @@ class Flags(Struct, frozen=True, omit_defaults=True):
     until: Until | None = None
     guard: GuardMode | None = None
     default_guard: GuardMode | None = None  # of the release that began the goal, if that differs
+    follow: bool | None = None
+    pr_each: bool | None = None
+    every: float | None = None  # seconds between the rounds of a standing goal
+
+    def for_one_task(self) -> "Flags":
+        """Those of the goal that holds a single task's pull request."""
+        kept = ("checks", "agent", "review", "guard", "default_guard", "follow")
+        return Flags(allow_failing=True, workers=1, **{name: getattr(self, name) for name in kept})
 
     def over(self, earlier: "Flags") -> "Flags":
         pairs = ((getattr(self, f), getattr(earlier, f)) for f in self.__struct_fields__)

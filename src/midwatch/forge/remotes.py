@@ -117,6 +117,16 @@ class Remotes:
         )
         return Site.of(rewritten) or Site.of(self.repository.config[f"remote.{name}.url"])
 
+    def fetch(self, name: str, branch: str, into: str) -> str:
+        """The branch's tip, which then is the ref `into`. No other ref changes."""
+        git = Git(self.folder, [], {"SSH_ASKPASS_REQUIRE": "never"})
+        options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--refmap=")
+        done = git.run("fetch", *options, "--", name, f"+refs/heads/{branch}:{into}", allow=None)
+        if done.returncode:
+            said = one_line(_USER.sub("", done.stderr.decode(errors="replace")), 600)
+            raise GitError(f"Cannot fetch {branch} from {name}: {said}")
+        return self.repository.refs(into)[into]
+
     def push(self, name: str, commit: str, branch: str) -> None:
         """Never by force, and no other ref. The pre-push hook runs: Git LFS uploads in it."""
         hooks = self.repository.config.get("core.hookspath") or self.repository.git_dir / "hooks"

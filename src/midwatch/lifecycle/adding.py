@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from midwatch.core.ids import leader_of
-from midwatch.core.records import Dependency, Goal, Task
+from midwatch.core.records import Candidate, Dependency, Goal, Task
 from midwatch.core.results import Role
 from midwatch.core.settings import GuardMode
 from midwatch.core.states import TaskState
@@ -63,6 +63,21 @@ def make_wait(store: Store, new: Task, after: Sequence[str]) -> Task:
     for task in awaited:
         say_what_it_blocks(store, task)
     return new
+
+
+def offer(store: Store, task: Task, message: str) -> Candidate:
+    """Put a running task's work before the gates, though no turn of its has made it."""
+    candidate = Candidate(
+        id=store.candidates.next_id(task.id),
+        goal=task.goal,
+        task=task.id,
+        turn=None,
+        work=task.work,
+        message=message,
+        closes=True,
+        created_at=store.now(),
+    )
+    return store.candidates.insert(candidate)
 
 
 def add_leader(store: Store, goal: Goal) -> None:

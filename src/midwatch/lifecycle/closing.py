@@ -14,18 +14,27 @@ from midwatch.wording import findings
 def is_due(store: Store, goal: Goal) -> bool:
     if goal.state is not GoalState.ACTIVE or store.tasks.any_open(goal.id):
         return False
-    if goals.is_at_work(store, goal.id):
+    if goals.is_at_work(store, goal.id) or (goal.lingers and goal.idle_at == goal.head):
         return False
     if goal.settings.leader:
         return goal.finishing and not store.messages.any_unread(leader_of(goal.id))
     return True
 
 
+def is_idle(store: Store, goal: Goal) -> bool:
+    """It lingers, with no task open and a branch that has passed."""
+    is_active = goal.state is GoalState.ACTIVE and goal.idle_at == goal.head
+    return is_active and not (store.tasks.any_open(goal.id) or goals.is_at_work(store, goal.id))
+
+
 def close(store: Store, goal: Goal, verdict: Verdict | None) -> None:
     """`verdict` is on the branch's head, and is None if every task was cancelled."""
     source = f"make {goal.head} pass"
     earlier = store.tasks.by_source(goal.id, source)
-    if verdict is None:
+    is_given_up = goal.is_standing and earlier
+    if goal.lingers and (verdict is None or verdict.ruling.may_land or is_given_up):
+        store.goals.update(goal, idle_at=goal.head)
+    elif verdict is None:
         goals.close(store, goal, GoalState.CANCELLED, "every task was cancelled")
     elif verdict.ruling.may_land:
         goals.close(store, goal, GoalState.DONE, f"done: {findings.reason(verdict)}")

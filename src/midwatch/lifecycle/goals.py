@@ -34,8 +34,10 @@ def close(store: Store, goal: Goal, state: GoalState, why: str) -> None:
     store.log(goal.id, state, why)
 
 
-def cancel(store: Store, goal: Goal) -> None:
-    close(store, goal, GoalState.CANCELLED, "cancelled")
+def cancel(store: Store, goal: Goal, why: str = "cancelled") -> None:
+    close(store, goal, GoalState.CANCELLED, why)
+    for child in store.goals.open_children(goal.id):
+        cancel(store, child)
     jobs.request_stop(store, goal.id, Stop.OPERATOR)
     for task in store.tasks.open(goal.id):
         store.tasks.update(

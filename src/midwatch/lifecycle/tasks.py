@@ -28,8 +28,7 @@ def cancel(store: Store, task: Task, *, quietly: bool = False) -> None:
     if task.state.closed:
         return
     if (duty := store.tasks.find(review_of(task.id))) and duty.state.open:
-        store.tasks.update(duty, state=TaskState.CANCELLED, wake_at=None)
-        jobs.request_stop(store, task.goal, Stop.OPERATOR, duty.id)
+        stand_down(store, duty)
         questions.withdraw(store, task.goal, duty.id)
     task = store.tasks.update(task, state=TaskState.CANCELLED, wake_at=None, note="cancelled")
     store.log(task.id, "cancelled", "cancelled")
@@ -39,6 +38,12 @@ def cancel(store: Store, task: Task, *, quietly: bool = False) -> None:
         store.tasks.awaited_by(task.id) if quietly else (task, *store.tasks.awaited_by(task.id))
     ):
         say_what_it_blocks(store, related)
+
+
+def stand_down(store: Store, duty: Task) -> None:
+    """For a leader or a reviewer whose goal ends without its say."""
+    store.tasks.update(duty, state=TaskState.CANCELLED, wake_at=None)
+    jobs.request_stop(store, duty.goal, Stop.OPERATOR, duty.id)
 
 
 def lose_work(store: Store, task: Task) -> None:

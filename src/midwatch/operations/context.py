@@ -53,7 +53,8 @@ class Context:
             return found
         if self.whole_ids:
             raise NotFound("An id must begin with its goal here, as in GOAL/t1.")
-        goals = self.unfinished_here() or self.unarchived_here()[-1:]
+        goals = [goal for goal in self.unfinished_here() if not goal.parent]
+        goals = goals or [goal for goal in self.unarchived_here() if not goal.parent][-1:]
         if not goals:
             raise InputError('This repository has no goal. Start one: midwatch run "OBJECTIVE"')
         if len(goals) > 1:

@@ -1,6 +1,9 @@
 """Queries on goals."""
 
+from msgspec import json
+
 from midwatch.core.records import Goal
+from midwatch.core.usage import Usage
 from midwatch.store.table import Table
 from midwatch.store.turns import UNSETTLED
 
@@ -21,6 +24,21 @@ class Goals(Table[Goal]):
     def closed_ids(self) -> list[str]:
         """The latest to close first, and archived ones last."""
         return self._texts("id", "closed_at NOT NULL ORDER BY state = 'archived', closed_at DESC")
+
+    def open_children(self, goal: str) -> list[Goal]:
+        return self._where("parent = ? AND closed_at IS NULL ORDER BY rowid", goal)
+
+    def children(self, goal: str, limit: int = -1) -> list[Goal]:
+        """Newest first."""
+        return self._where("parent = ? ORDER BY rowid DESC LIMIT ?", goal, limit)
+
+    def child_for(self, task: str) -> Goal | None:
+        return self._first("parent_task = ? ORDER BY rowid DESC", task)
+
+    def spent_by_children(self, goal: str) -> list[tuple[int, Usage]]:
+        """The turns and the usage of those that have had a turn."""
+        rows = self._select("turns, usage", "parent = ? AND turns > 0", goal)
+        return [(turns, json.decode(usage, type=Usage)) for turns, usage in rows]
 
     def checkouts(self) -> list[str]:
         """One for each goal, newest first."""

@@ -16,6 +16,9 @@ class Questions(GoalTable[Question]):
     def open_for(self, goal: str, key: str) -> Question | None:
         return self._first(f"{_OPEN} AND key = ?", goal, key)
 
+    def latest_for(self, goal: str, key: str) -> Question | None:
+        return self._first("goal = ? AND key = ? ORDER BY rowid DESC", goal, key)
+
     def open_about(self, goal: str, subject: str) -> Question | None:
         return self._first(f"{_OPEN} AND subject = ?", goal, subject)
 

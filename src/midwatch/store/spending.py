@@ -21,13 +21,25 @@ class Standing(NamedTuple):
 
 
 def goal_left(store: Store, goal: Goal) -> Allowance:
-    """Turns under way count with what they have reported so far."""
-    settings, usage = goal.settings, goal.usage
+    """Turns under way count with what they have reported so far.
+
+    With --pr-each, the limits that the operator has set cover all the pull requests together.
+    """
+    root = store.goals.get(goal.parent) if goal.parent else goal
+    settings, turns, usage, family = root.settings, root.turns, root.usage, [root]
+    if root.flags.pr_each and (settings.max_turns or settings.max_tokens or settings.max_cost):
+        family += store.goals.open_children(root.id)
+        for taken, used in store.goals.spent_by_children(root.id):
+            turns, usage = turns + taken, usage + used
     if settings.max_tokens or settings.max_cost:
-        running = store.turns.unsettled(goal.id)
+        running = (turn for each in family for turn in store.turns.unsettled(each.id))
         usage = sum((turn.usage for turn in running), usage)
-    whole = Allowance(goal.turn_limit, settings.max_tokens, settings.max_cost, settings.until)
-    return whole.less(goal.turns, usage)
+    limit = root.turn_limit
+    if goal.parent and not settings.max_turns:
+        limit, turns = goal.turn_limit, goal.turns
+    return Allowance(limit, settings.max_tokens, settings.max_cost, settings.until).less(
+        turns, usage
+    )
 
 
 def standing(store: Store, agent: Agent) -> Standing:

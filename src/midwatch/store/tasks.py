@@ -76,6 +76,15 @@ class Tasks(Table[Task]):
     def with_unlanded_work(self, goal: str) -> list[str]:
         return self._texts("id", "goal = ? AND work IS NOT NULL", goal)
 
+    def to_carry(self, goal: str, limit: int) -> list[Task]:
+        """Those that are done, with landings that no pull request of their own has yet."""
+        due = "goal = ? AND state = 'done' AND landings > carried ORDER BY number LIMIT ?"
+        return self._where(due, goal, limit)
+
+    def comes_after(self, task: str) -> list[Task]:
+        listed = "SELECT after FROM dependencies WHERE task = ?"
+        return self._where(f"id IN ({listed}) ORDER BY number", task)
+
     def open_sync(self, goal: str) -> Task | None:
         return self._first(f'goal = ? AND {_OPEN} AND "merge" NOT NULL', goal)
 

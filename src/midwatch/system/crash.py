@@ -56,6 +56,15 @@ class Step(StrEnum):
     PUSH = auto()
     PULL_REQUEST = auto()
     RECORD_PULL_REQUEST = auto()
+    # Of following a pull request.
+    TAKE_FEEDBACK = auto()
+    REPLY = auto()
+    RECORD_REPLY = auto()
+    ASK_ABOUT_PULL = auto()
+    RECORD_PUSH = auto()
+    END_PULL = auto()
+    CARRY = auto()
+    RESTART = auto()
     # With a fleet. The last is the node's.
     SEND_CODE = auto()
     START_WORKFLOW = auto()

@@ -322,6 +322,12 @@ def _waits(
     for budget in agent_budgets(store, [goal]):
         if budget.rests_until:
             yield f"{budget.agent} {budget.why} and waits until {moment(budget.rests_until)}"
+    if goal.pull and goal.idle_at == goal.head:
+        yield f"its pull request is open: {goal.pull_request}"
+    if goal.flags.pr_each and (
+        children := [each.id for each in store.goals.open_children(goal.id)]
+    ):
+        yield f"{_they(children, 'has its pull request', 'have its pull requests')}"
     settings = goal.settings
     match _limit_reached(store, goal):
         case "turns":

@@ -9,29 +9,29 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from midwatch.config import file as configuration
 from midwatch.control import loop as loop
 from midwatch.control.controller import Controller
 from midwatch.control.loop import Ending
-from midwatch.control.routines import Routines
 from midwatch.core.jobs import Stop
-from midwatch.core.notifications import as_secrets
 from midwatch.errors import MidwatchError, describe
-from midwatch.executor.local import LocalExecutor
-from midwatch.git.repository import Repository
-from midwatch.lifecycle import jobs
-from midwatch.notify import destinations, queue
+from midwatch.lifecycle import goals, jobs
+from midwatch.notify import queue
 from midwatch.notify.notifier import LAST_CHANCE, Notifier
 from midwatch.operations.context import Context
-from midwatch.operations.masking import masker_of
-from midwatch.operations.starting import fleets
-from midwatch.operations.starting.locking import AlreadyRunning, sole_controller
+from midwatch.operations.starting import seats
+from midwatch.operations.starting.locking import AlreadyRunning
+from midwatch.operations.starting.seats import Mode, Seat
 from midwatch.operations.upkeep import tidying
 from midwatch.store.connection import StoreError, explain
 from midwatch.system.awake import kept_awake
 from midwatch.system.bell import Bell
 from midwatch.system.crash import Step
+
+if TYPE_CHECKING:
+    from midwatch.operations.following.follower import Follower
+    from midwatch.operations.handover.publishing import Body
 
 _LONGEST_SLEEP = 1  # how soon a dead keeper or a timer is noticed; all else rings the bell
 
@@ -43,13 +43,39 @@ class Run:
     """The controllers of one process. Get one from `controlling`."""
 
     context: Context
-    threads: ThreadPoolExecutor
-    controllers: list[Controller]
-    bells: list[Bell]
+    mode: Mode
+    threads: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(4))
+    seats: dict[str, Seat] = field(default_factory=dict)  # by goal
+    follower: "Follower | None" = None
     signals: list[int] = field(default_factory=list)  # each Ctrl-C or SIGTERM so far
-    notifiers: list[Notifier] = field(default_factory=list)
     late: list[tuple[str, str]] = field(default_factory=list)  # a fleet's lost turns that reported
     _next_tidy: float = 0
+
+    @property
+    def controllers(self) -> list[Controller]:
+        return [seat.controller for seat in self.seats.values()]
+
+    @property
+    def bells(self) -> list[Bell]:
+        return [seat.bell for seat in self.seats.values()]
+
+    @property
+    def notifiers(self) -> list[Notifier]:
+        return [seat.notifier for seat in self.seats.values() if seat.notifier]
+
+    def take(self, goal: str) -> None:
+        self.seats[goal] = seats.take(self.context, goal, self.mode, self.threads, self.late.append)
+
+    def close(self) -> None:
+        with ExitStack() as stack:
+            for seat in self.seats.values():
+                stack.push(seat.lock)
+            stack.push(self.threads)
+            stack.callback(self.record_late_results)
+            for seat in self.seats.values():
+                stack.push(seat.resources)
+            if self.follower:
+                self.follower.close()
 
     def drive(
         self,
@@ -58,16 +84,28 @@ class Run:
         on_tick: Callable[[], None] = lambda: None,
         until: Callable[[], bool] = lambda: False,
     ) -> Ending:
+        if not (self.follower and self.mode.once):
+            return self._drive(wait, on_tick, until)
+        self.follower.look(self.context)
+        ending = self._drive(wait, on_tick, until)
+        if not self.signals:
+            self.follower.look(self.context)
+        return ending
+
+    def _drive(self, wait: bool, on_tick: Callable[[], None], until: Callable[[], bool]) -> Ending:
         store, flushed, file = self.context.store, False, _identity(self.context.home.store)
         with self._listening(), kept_awake(), _as_failure(self.context):
             while len(self.signals) < 3 and not until():
                 before = store.writes, store.version()
                 self._notice_lost_store(file)
+                self._keep_children()
                 self._obey_signals()
                 for controller in self.controllers:
                     loop.tick(controller)
                 for notifier in () if flushed else self.notifiers:
                     notifier.step()
+                if self.follower:
+                    self.follower.stir()
                 on_tick()
                 self.record_late_results()
                 self._tidy_now_and_then()
@@ -93,6 +131,23 @@ class Run:
                 for bell in rung or select.select(self.bells, [], [], _LONGEST_SLEEP)[0]:
                     bell.clear()
         return Ending.STOPPED
+
+    def _keep_children(self) -> None:
+        """With --pr-each, the goals of the pull requests come and go."""
+        store = self.context.store
+        for id, seat in list(self.seats.items()) if self.follower else ():
+            goal = seat.controller.goal
+            for child in store.goals.open_children(id) if goal.flags.pr_each else ():
+                if child.id not in self.seats and not self.context.has_controller(child.id):
+                    with suppress(AlreadyRunning):
+                        self.take(child.id)
+            is_over = not (goal.state.open or store.jobs.of(id) or goals.is_at_work(store, id))
+            if is_over and goal.parent in self.seats and not seat.controller.routines.busy:
+                with self.seats.pop(id).lock, seat.resources:
+                    tidying.remove_worktrees(self.context.home, goal)
+                if store.goals.get(goal.parent or "").is_standing:
+                    with store.transaction(Step.END_PULL):
+                        goals.archive(store, store.goals.get(id))
 
     def record_late_results(self) -> None:
         while self.late:
@@ -164,48 +219,26 @@ class Run:
 @contextmanager
 def controlling(
     context: Context,
-    goals: Sequence[str],
+    ids: Sequence[str],
     *,
     once: bool = False,
     winding_down: bool = False,
     rehearse_only: bool = False,
     no_turns: bool = False,
+    body: "Body | None" = None,
 ) -> Iterator[Run]:
-    """Become the one controller of each of these goals."""
+    """Become the one controller of each of these goals. With `body`, tend their pull requests."""
     context.refuse_inside_turn()
-    run, store = Run(context, ThreadPoolExecutor(4), [], []), context.store
-    with ExitStack() as stack:
-        for id in goals:
-            stack.enter_context(sole_controller(context.home, id))
-            run.bells.append(stack.enter_context(closing(Bell(context.home.bell(id)))))
-        threads = stack.enter_context(run.threads)
-        for goal, bell in zip(map(store.goals.get, goals), run.bells, strict=True):
-            root = Path(goal.checkout)
-            config = configuration.Config() if winding_down else configuration.load(root)
-            envs = {name: agent.env for name, agent in config.agents.items()}
-            urls = as_secrets(notified := destinations.listed(config))
-            local = stack.enter_context(closing(LocalExecutor(context.home, envs, urls)))
-            if remote := fleets.executor(context.home, store, goal, local, run.late.append):
-                stack.callback(run.record_late_results)
-                stack.callback(remote.close)
-            controller = Controller(
-                goal.id,
-                context.home,
-                store,
-                remote or local,
-                Repository(Path(goal.git_dir)),
-                Routines(store, goal.id, threads, bell.ring),
-                masker_of(goal),
-                once=once or no_turns,
-                had_turn=no_turns or store.turns.any_unchecked(goal.id),
-                winding_down=winding_down,
-                rehearse_only=rehearse_only,
-            )
-            stack.callback(controller.routines.drop_all)
-            run.controllers.append(controller)
-            if notified and not (no_turns or rehearse_only):
-                notifier = Notifier(store, goal.id, controller.masker, notified, bell.ring)
-                run.notifiers.append(stack.enter_context(closing(notifier)))
+    mode = Mode(once, winding_down, rehearse_only, no_turns)
+    with closing(Run(context, mode)) as run:
+        for id in ids:
+            run.take(id)
+        if body and any(context.store.goals.get(id).has_pulls for id in ids):
+            from midwatch.operations.following.follower import Follower
+
+            run.follower = Follower(context.folder, body, lambda: list(run.seats))
+            if not once:
+                run.follower.start()
         yield run
 
 

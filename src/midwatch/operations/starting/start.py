@@ -96,6 +96,7 @@ def propose(context: Context, request: Request) -> list[Proposal]:
         found = context.unfinished_here() or [context.goal(None)]
         if notified:
             found += [goal for goal in _with_unsent_notifications(context) if goal not in found]
+        found = [goal for goal in found if goal.parent not in {each.id for each in found}]
         return [_resumed(context, goal, request, None) for goal in found]
     return [_for_input(context, request, wanted)]
 
@@ -121,6 +122,10 @@ def carry_out(context: Context, proposal: Proposal) -> Proposal:
     """
     if proposal.has_work:
         fleets.preflight(proposal.goal)
+    if proposal.has_work and proposal.goal.has_pulls and not proposal.goal.parent:
+        from midwatch.operations.handover import destination
+
+        destination.preflight(proposal.goal)
     while not _stored(context, proposal) and (origin := proposal.origin):
         proposal = _for_input(context, origin.request, origin.wanted)
     return proposal
@@ -241,7 +246,9 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
         if not goal.flags.plan:  # otherwise this may be the same command again, after `start`
             raise InputError(f"{started} Leave it out, or begin a new goal with --again.")
         notices.append(started)
-    flags = request.flags.over(goal.flags)
+    flags = (Flags() if goal.parent else request.flags).over(goal.flags)
+    if flags.pr_each and goal.pull:
+        raise InputError(f"{goal.id} has one pull request already. For --pr-each, use --again.")
     if (
         (old := goal.flags.until)
         and flags.until

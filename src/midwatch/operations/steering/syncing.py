@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from midwatch.core.commit_messages import TASK_TRAILER
-from midwatch.core.records import Candidate, Merge, Work
+from midwatch.core.records import Goal, Merge, Task, Work
 from midwatch.core.states import TaskState
 from midwatch.core.text import plain
 from midwatch.errors import InputError
@@ -24,34 +24,8 @@ def sync(context: Context, id: str | None) -> Change:
         raise InputError(f"{goal.id} came from {name}, which is not a branch now. Merge by hand.")
     if repository.contains(goal.head, theirs):
         return changed(context, goal, f"{goal.branch} already has all of {name}.")
-    tree, conflicts = repository.merge_commits(goal.head, theirs)
-    merged = repository.snapshot(tree, goal.head, f"Merge of {name}")
-    intent = context.home.goal(goal.id) / "sync.intent"
-    repository.keep(f"refs/midwatch/{goal.id}/sync/{merged[:12]}", merged, intent)
-    title, work = f"Merge {name} into {goal.branch}", Work(merged, tree, goal.head)
-    details = f"The merge of {name} is in your worktree. Resolve its conflicts, keeping what both "
-    details += "sides meant, and make the checks pass.\n" + plain("\n".join(conflicts[:50]))
-    with context.changing(goal.id):
-        if other := store.tasks.open_sync(goal.id):
-            raise InputError(f"{other.id} is merging {name} already. Finish or cancel it first.")
-        goals.reopen(store, store.goals.get(goal.id))
-        task = adding.add(store, goal, adding.NewTask(title, details))
-        state = TaskState.READY if conflicts else TaskState.RUNNING
-        store.tasks.update(task, state=state, work=work, merge=Merge(theirs, merged))
-        store.log(task.id, "added", f"added: {title}")
-        if not conflicts:
-            candidate = Candidate(
-                id=store.candidates.next_id(task.id),
-                goal=goal.id,
-                task=task.id,
-                turn=None,
-                work=work,
-                message=f"{title}\n\n{TASK_TRAILER}: {task.id}\n",
-                closes=True,
-                created_at=store.now(),
-            )
-            store.candidates.insert(candidate)
-    if conflicts:
+    task = take_in(context, goal, theirs, name)
+    if task.state is TaskState.READY:
         return changed(
             context, task, f"{name} conflicts with the branch. {task.id} will resolve that."
         )
@@ -64,3 +38,28 @@ def sync(context: Context, id: str | None) -> Change:
     return changed(
         context, task, outcome.get(task.state, f"{task.id} is left for a worker: {task.note}")
     )
+
+
+def take_in(
+    context: Context, goal: Goal, theirs: str, name: str, source: str | None = None
+) -> Task:
+    """Add the task that merges this commit. It needs a turn only if that is not clean."""
+    store, repository = context.store, Repository(Path(goal.git_dir))
+    tree, conflicts = repository.merge_commits(goal.head, theirs)
+    merged = repository.snapshot(tree, goal.head, f"Merge of {name}")
+    intent = context.home.goal(goal.id) / "sync.intent"
+    repository.keep(f"refs/midwatch/{goal.id}/sync/{merged[:12]}", merged, intent)
+    title, work = f"Merge {name} into {goal.branch}", Work(merged, tree, goal.head)
+    details = f"The merge of {name} is in your worktree. Resolve its conflicts, keeping what both "
+    details += "sides meant, and make the checks pass.\n" + plain("\n".join(conflicts[:50]))
+    with context.changing(goal.id):
+        if other := store.tasks.open_sync(goal.id):
+            raise InputError(f"{other.id} is merging {name} already. Finish or cancel it first.")
+        goals.reopen(store, store.goals.get(goal.id))
+        task = adding.add(store, goal, adding.NewTask(title, details, source))
+        state = TaskState.READY if conflicts else TaskState.RUNNING
+        task = store.tasks.update(task, state=state, work=work, merge=Merge(theirs, merged))
+        store.log(task.id, "added", f"added: {title}")
+        if not conflicts:
+            adding.offer(store, task, f"{title}\n\n{TASK_TRAILER}: {task.id}\n")
+    return task

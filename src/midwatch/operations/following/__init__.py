@@ -1,0 +1,1 @@
+"""Staying with pull requests: opening them, and turning what they are told into tasks."""

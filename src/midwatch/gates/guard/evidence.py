@@ -6,8 +6,7 @@ from typing import NamedTuple
 from midwatch.core.comparison import all_tests, name_of, new_failures
 from midwatch.core.findings import Finding, Kind
 from midwatch.core.verdicts import CommandRun, Status, TestOutcome
-
-_ENOUGH = 0.6  # of a test's substance, for others to count as its replacement
+from midwatch.gates.guard.successors import ENOUGH
 
 
 class Evidence(NamedTuple):
@@ -72,8 +71,8 @@ def _of_gone_tests(hold: Finding, evidence: Evidence) -> Kind | None:
     still_pass = [test for test in hold.tests.first if originals.get(test) is TestOutcome.PASSED]
     if evidence.removes_feature and len(still_pass) < len(hold.tests.first):
         return Kind.FEATURE_REMOVED
-    unknown = _ENOUGH if evidence.adds_tests else 0
-    live_on = all(evidence.kept.get(test, unknown) >= _ENOUGH for test in still_pass)
+    unknown = ENOUGH if evidence.adds_tests else 0
+    live_on = all(evidence.kept.get(test, unknown) >= ENOUGH for test in still_pass)
     if live_on and (len(still_pass) == len(hold.tests.first) or _fails_anew(evidence)):
         return Kind.TESTS_REPLACED
     return None

@@ -15,6 +15,7 @@ _TOKEN = re.compile(r"\w+|\S")
 _SUBSTANCE = re.compile(r"""\w+(?=!?\()|"[^"\n]*"|\b\d[\w.]*|[=!]=""")
 _COMMENT = re.compile(r"^[ \t]*(#|//|/\*).*", re.MULTILINE)
 _EXPECTS = re.compile(r"assert|expect|want|equal|should|raises|[!=]=", re.IGNORECASE)
+ENOUGH = 0.6  # of a test's substance, for others to count as its replacement
 _MOST_TESTS = 300
 _MOST_LINES = 2_000  # that are compared
 _LONGEST_BODY = 20_000  # characters
@@ -51,18 +52,21 @@ class Successors:
     ) -> dict[str, float]:
         """How much of each gone test's substance is in the new tests or the added lines.
 
-        One whose text cannot be found is left out, as is one of several with the same name.
+        A new test with all the words of its name is enough. One whose text cannot be found is
+        left out, as is one of several with the same name.
         """
         arrived = [_body(self._new, test) for test in new[:_MOST_TESTS]]
         code = "\n".join([*arrived, *_lacking(self._new, self._old)])
         kept, names = _substance(code), set(map(name_of, running))
-        found = {}
+        found, new_names = {}, [_name_words(test) for test in new[:_MOST_TESTS]]
         for test in gone[:_MOST_TESTS]:
             body = _body(self._old, test)
             had = _substance(body.partition("\n")[2] or body.lstrip("'\"`"))
             if had and name_of(test) not in names:
                 lies_idle = _body(self._new, test) == body
-                found[test] = 0 if lies_idle else len(had & kept) / len(had)
+                has_namesake = any(_name_words(test) <= words for words in new_names)
+                share = max(len(had & kept) / len(had), ENOUGH if has_namesake else 0)
+                found[test] = 0 if lies_idle else share
         return found
 
     @cached_property
@@ -96,6 +100,10 @@ def _body_in(text: str, test: str) -> str:
     indent = line[: len(line) - len(line.lstrip(" \t"))]
     rest = re.compile(rf".*(?:\n(?:{indent}[ \t].*|[ \t]*$))*+", re.M).match(text, found.end())
     return rest[0][:_LONGEST_BODY] if rest else ""
+
+
+def _name_words(test: str) -> set[str]:
+    return set(re.findall("[A-Z]?[a-z]+", name_of(test).rpartition(" > ")[2]))
 
 
 def _tokens(code: str) -> list[str]:

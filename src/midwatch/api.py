@@ -12,10 +12,9 @@ from msgspec.structs import replace
 from midwatch.config import file as configuration
 from midwatch.config.flags import checked, guard_mode
 from midwatch.control.loop import Ending
-from midwatch.core import records
 from midwatch.core.settings import Flags
-from midwatch.errors import InputError, MidwatchError
-from midwatch.operations.context import Context, open_context
+from midwatch.errors import InputError, MidwatchError, Stale
+from midwatch.operations.context import open_context
 from midwatch.operations.handover import publishing
 from midwatch.operations.handover.merging import Merged, merge
 from midwatch.operations.handover.publishing import Published
@@ -27,7 +26,7 @@ from midwatch.operations.reading.receipts import Receipt
 from midwatch.operations.reading.report import Report, report
 from midwatch.operations.reading.spending import Breakdown, usage
 from midwatch.operations.reading.status import GoalStatus, goal_status
-from midwatch.operations.starting import drive, start
+from midwatch.operations.starting import amending, drive, start
 from midwatch.operations.steering import commands as steering
 from midwatch.operations.steering import syncing, telling
 from midwatch.operations.steering.commands import Change
@@ -42,6 +41,7 @@ __all__ = [
     "MidwatchError",
     "Receipt",
     "Report",
+    "Stale",
     "create_goal",
     "open_goal",
 ]
@@ -51,7 +51,8 @@ __all__ = [
 class Goal:
     """A handle on a stored goal. It holds no state, so any thread or process may use one.
 
-    Each method does what the command of its name does. Only `run` starts turns.
+    Each method does what the command of its name does. Only `run` starts turns. Give a
+    `version` from `status()`, and a method raises `Stale` if that has changed since.
     """
 
     id: str
@@ -122,10 +123,10 @@ class Goal:
             lists = _listed(after), _listed(checks), _listed(scope)
             return steering.add(context, self.id, title, *lists, guard_mode(guard)).id
 
-    def answer(self, question: str, text: str) -> Change:
+    def answer(self, question: str, text: str, *, version: str | None = None) -> Change:
         with open_context(self.repo) as context:
             id = question if "/" in question else self._within(question)
-            return steering.answer(context, id, text)
+            return steering.answer(context, id, text, version)
 
     def tell(
         self,
@@ -140,44 +141,67 @@ class Goal:
         with open_context(self.repo) as context:
             return telling.tell(context, self._within(task or None), text, timing).message
 
-    def start(self) -> Change:
+    def start(self, *, version: str | None = None) -> Change:
         """Approve a draft's plan."""
         with open_context(self.repo) as context:
-            return steering.start(context, self.id)
+            return steering.start(context, self.id, version)
 
-    def pause(self, *, task: str | None = None) -> Change:
+    def pause(self, *, task: str | None = None, version: str | None = None) -> Change:
         """Start no more turns for the goal, or for one task. A turn under way finishes."""
         with open_context(self.repo) as context:
-            return steering.pause(context, self._within(task))
+            return steering.pause(context, self._within(task), version=version)
 
-    def resume(self, *, task: str | None = None) -> Change:
+    def resume(self, *, task: str | None = None, version: str | None = None) -> Change:
         with open_context(self.repo) as context:
-            return steering.pause(context, self._within(task), paused=False)
+            return steering.pause(context, self._within(task), paused=False, version=version)
 
-    def cancel(self, *, task: str | None = None) -> Change:
+    def cancel(self, *, task: str | None = None, version: str | None = None) -> Change:
         """Stop the goal, or one task. Its work is kept."""
         with open_context(self.repo) as context:
-            return steering.cancel(context, self._within(task))
+            return steering.cancel(context, self._within(task), version)
 
     def retry(
-        self, *, task: str | None = None, fresh: bool = False, because: str | None = None
+        self,
+        *,
+        task: str | None = None,
+        fresh: bool = False,
+        because: str | None = None,
+        version: str | None = None,
     ) -> Change:
         """Try what is parked or cancelled again. `fresh` replaces the agent's session.
 
         `because` is a remark for the task, and sends a done one back.
         """
         with open_context(self.repo) as context:
-            return steering.retry(context, self._within(task), fresh=fresh, because=because)
+            return steering.retry(
+                context, self._within(task), fresh=fresh, because=because, version=version
+            )
 
-    def drop(self, *tasks: str) -> Dropped:
+    def drop(self, *tasks: str, versions: Sequence[str] = ()) -> Dropped:
         """Take landed tasks off the branch. The result's `dropped` says whether that worked."""
         with open_context(self.repo) as context:
-            return drop(context, [self._within(task) for task in tasks])
+            return drop(context, [self._within(task) for task in tasks], _listed(versions))
 
-    def keep(self, task: str) -> Change:
+    def keep(self, task: str, *, version: str | None = None) -> Change:
         """Note that you have seen a task's work, so that `review` passes over it."""
         with open_context(self.repo) as context:
-            return steering.keep(context, self._within(task))
+            return steering.keep(context, self._within(task), version)
+
+    def amend(
+        self,
+        *,
+        checks: Sequence[str] | None = None,
+        max_turns: int | None = None,
+        max_tokens: int | None = None,
+        max_cost: float | None = None,
+        until: str | None = None,
+        version: str | None = None,
+    ) -> Change:
+        """Change limits, or replace the checks. A controller that is running takes them up."""
+        commands = None if checks is None else list(_listed(checks))
+        flags = Flags(commands, max_turns=max_turns, max_tokens=max_tokens, max_cost=max_cost)
+        with open_context(self.repo) as context:
+            return amending.amend(context, self.id, checked(flags, until), version)
 
     def sync(self) -> Change:
         """Merge the branch that the goal came from into it, with checks."""
@@ -189,13 +213,18 @@ class Goal:
         with open_context(self.repo) as context:
             return steering.archive(context, self.id)
 
-    def merge(self, *, approve: bool = False) -> Merged:
+    def merge(
+        self, *, approve: bool = False, head: str | None = None, into: str | None = None
+    ) -> Merged:
         """Merge the checked work into the branch that `repo` has checked out.
 
         Flagged changes stop it, unless `approve` is given. The result's `outcome` says how it went.
+        With `head` or `into`, any other commit of the goal or branch of `repo` raises `Stale`.
         """
         with open_context(self.repo) as context:
-            return merge(context, self.id, lambda offer: approve, lambda progress: None)
+            return merge(
+                context, self.id, lambda offer: approve, lambda progress: None, head=head, into=into
+            )
 
     def pr(
         self,
@@ -204,11 +233,14 @@ class Goal:
         base: str | None = None,
         draft: bool = False,
         approve: bool = False,
+        head: str | None = None,
     ) -> Published:
-        """Push the checked work, and open or update a pull request. `approve` is as for `merge`."""
+        """Push the checked work, and open or update a pull request. The rest is as for `merge`."""
+        from midwatch.views.markdown import pull_request_body as body
+
         options = publishing.Options(remote, base, draft)
         with open_context(self.repo) as context:
-            return publishing.publish(context, self.id, options, lambda offer: approve, _body)
+            return publishing.publish(context, self.id, options, lambda offer: approve, body, head)
 
     def _within(self, id: str | None) -> str:
         """The full form of an id such as `t1`, which can name nothing in another goal."""
@@ -253,6 +285,7 @@ def create_goal(
         [made] = start.propose(context, request)
         notices = (*made.notices, *configuration.notices(context.checkout.root))
         made = start.carry_out(context, made)
+        notices += tuple(amending.apply_to_existing(context, made, flags))
     return Goal(made.goal.id, Path(made.goal.checkout), notices)
 
 
@@ -265,9 +298,3 @@ def open_goal(id: str) -> Goal:
 
 def _listed(values: Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
-
-
-def _body(context: Context, goal: records.Goal, limit: int) -> str:
-    from midwatch.views.markdown import report_markdown
-
-    return report_markdown(report(context, goal), limit)

@@ -1,7 +1,8 @@
 """The errors that a user is meant to read. Each message names the cause and the remedy."""
 
 import errno
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 
 class MidwatchError(Exception):
@@ -15,9 +16,21 @@ class InputError(MidwatchError):
 
     exit_code = 2
 
+    def __init__(self, message: str, *, field: str = "", advice: str = "") -> None:
+        """`field` is the input at fault. `advice` replaces a message that would not suit a form."""
+        super().__init__(message)
+        self.field, self.advice = field, advice
+
 
 class NotFound(InputError):
     """An id names nothing."""
+
+
+class Stale(MidwatchError):
+    """An action named a version that is no longer the current one."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{what} has changed since you saw it, so nothing was done. Look again.")
 
 
 class Obstacle(MidwatchError):
@@ -39,6 +52,16 @@ class Obstacle(MidwatchError):
         super().__init__(message)
         self.subject = subject
         self.retry_after, self.choices, self.temporary = retry_after, list(choices), temporary
+
+
+@contextmanager
+def concerning(field: str, advice: str = "") -> Iterator[None]:
+    """Bad input within is the fault of this field."""
+    try:
+        yield
+    except InputError as error:
+        error.field, error.advice = field, advice or error.advice
+        raise
 
 
 def describe(error: MidwatchError | OSError) -> str:

@@ -34,13 +34,19 @@ VERBS = {
     "retry": "POST /api/retry",
     "sync": "POST /api/goals/{goal}/sync",
     "archive": "POST /api/goals/{goal}/archive",
-    "merge": None,
-    "pr": None,
+    "merge": "POST /api/goals/{goal}/merge",
+    "pr": "POST /api/goals/{goal}/pr",
+    "drop": "POST /api/drop",
+    "keep": "POST /api/keep",
+    "amend": "POST /api/goals/{goal}/amend",
 }
 
 WITHHELD = {
-    ("merge", "http"): "It rewrites files in a checkout that a remote caller cannot see.",
-    ("pr", "http"): "It publishes under the operator's name, with their git and forge logins.",
+    ("keep", "command_line"): "It is a key of `review`.",
+    ("amend", "command_line"): "`run` takes the same options.",
+    ("keep", "mcp"): "It says that the operator has seen the work.",
+    ("drop", "mcp"): "That landed work is unwanted is the operator's decision.",
+    ("amend", "mcp"): "What judges a goal and what it may spend are the operator's decisions.",
     ("merge", "mcp"): "That work is good enough for their branch is the operator's decision.",
     ("pr", "mcp"): "That work is good enough to publish is the operator's decision.",
     ("sync", "mcp"): "It brings in commits as the operator's, and the agent may have made them.",
@@ -64,7 +70,7 @@ def expected_on(surface):
 
 
 def test_every_command_is_a_verb_or_has_a_reason_to_be_none():
-    assert sorted(commands()) == sorted([*VERBS, *COMMAND_LINE_ONLY])
+    assert sorted(commands()) == sorted([*expected_on("command_line"), *COMMAND_LINE_ONLY])
 
 
 def test_python_has_the_verbs():

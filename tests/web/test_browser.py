@@ -67,7 +67,7 @@ def test_a_running_goal_changes_without_a_reload_and_keeps_what_is_typed(project
 
     page.get_by_label("After").fill("t9")
     press(page, "Add")
-    expect(page.get_by_role("alert")).to_contain_text("has no task 't9'")
+    expect(page.locator("#add").get_by_role("alert")).to_contain_text("has no task 't9'")
     page.get_by_label("After").fill("t1, t2")
     page.get_by_label("What to do").press("Control+Enter")
     expect(page.locator("#waiting .name")).to_have_text(["Half a thought"])

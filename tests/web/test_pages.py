@@ -2,13 +2,14 @@
 
 import re
 import shutil
+from html import unescape
 
 import pytest
 
 from support.crowd import multiply
 from support.reports import Page
 from support.server import Server
-from support.team import says, team
+from support.team import checklist, says, team
 
 pytestmark = pytest.mark.slow
 
@@ -65,7 +66,7 @@ def test_failed_checks_a_parked_task_and_a_limit_are_explained(project):
     assert server.request("GET", "/goals/g/q1").headers["location"] == "/goals/g/t1"
     project.midwatch("add", "g", "More")
     project.midwatch("run", "--max-turns", "1", code=None)
-    assert "midwatch run --goal g --max-turns 2" in html(server, "/goals/g")
+    assert 'name="max_turns" value="2"' in html(server, "/goals/g")
     assert "No turn yet" in html(server, "/goals/g/t2")
 
 
@@ -81,3 +82,17 @@ def test_pages_outlive_the_repository_and_refuse_what_does_not_exist(project):
         assert "<h1>Not found" in html(server, path, 404)
     for path in ("/?page=0", "/goals/g?view=pie", "/activity?page=" + "9" * 30):
         server.get(path, 422)
+
+
+def test_older_activity_stays_put_and_every_need_is_on_the_home_page(project):
+    team(project, {"*": "true"})
+    project.run(*checklist(project, 60), "--max-turns", "1", code=4)
+    server = Server(project)
+    for number in [*range(2, 61)] * 2:  # for more than a page of events
+        server.post("/api/pause", {"id": f"g/t{number}"})
+    older = re.search(r'href="(\?upto=\d+&amp;page=2)"', html(server, "/activity"))[1]
+    before = ids("event", html(server, f"/activity{unescape(older)}"))
+    server.post("/api/pause", {"id": "g"})
+    assert before and ids("event", html(server, f"/activity{unescape(older)}")) == before
+    needs = html(server, "/").partition('id="unfinished"')[0]
+    assert all(f'href="/goals/g/t{number}"' in needs for number in range(2, 61))

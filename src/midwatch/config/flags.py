@@ -8,7 +8,7 @@ from midwatch.config import moments
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_TOKENS, MOST_WORKERS, Flags, GuardMode
 from midwatch.core.text import given
-from midwatch.errors import InputError
+from midwatch.errors import InputError, concerning
 
 
 def checked(flags: Flags, until: str | None, *, draft: bool = False) -> Flags:
@@ -19,12 +19,11 @@ def checked(flags: Flags, until: str | None, *, draft: bool = False) -> Flags:
     for name, most in (("workers", MOST_WORKERS), ("lanes", MOST_LANES)):
         if (number := getattr(flags, name)) is not None and not 1 <= number <= most:
             raise InputError(f"{name} must be from 1 to {most}.")
-    return replace(
-        flags,
-        checks=flags.checks and [given(command, "check") for command in flags.checks],
-        plan=flags.plan or draft or None,
-        until=None if until is None else moments.until(until, time.time()),
-    )
+    with concerning("checks"):
+        checks = flags.checks and [given(command, "check") for command in flags.checks]
+    with concerning("until", "Give a time in the coming year, as 07:30, 8h or 2027-01-31 07:30."):
+        end = None if until is None else moments.until(until, time.time())
+    return replace(flags, checks=checks, plan=flags.plan or draft or None, until=end)
 
 
 def guard_mode(word: str | None) -> GuardMode | None:

@@ -27,7 +27,7 @@ from midwatch.core.settings import (
 from midwatch.core.text import as_list, one_line
 from midwatch.ecosystems import ALL, siblings
 from midwatch.ecosystems.detect import Detected, detect, project_at
-from midwatch.errors import InputError
+from midwatch.errors import InputError, concerning
 from midwatch.git.checkout import Checkout
 from midwatch.git.repository import Repository
 from midwatch.system.files import read_text
@@ -37,7 +37,8 @@ def resolve(
     config: Config, flags: Flags, checkout: Checkout, start: str
 ) -> tuple[Settings, Detected | None]:
     """The settings of a goal that starts at this commit, and what had to be detected for them."""
-    workers = agents.choose(config, as_list(flags.agent or config.roles.worker), checkout.root)
+    with concerning("agent"):
+        workers = agents.choose(config, as_list(flags.agent or config.roles.worker), checkout.root)
     settings, detected = without_agents(config, flags, checkout, start)
     leader = _for_role(config, config.roles.leader, workers, checkout) if flags.plan else []
     reviewer = _reviewers(config, workers, checkout) if flags.review else []
@@ -118,7 +119,9 @@ def checking(
         if (detected := detect(repository, start)) is None:
             raise InputError(
                 "No check is configured and none was detected, so nothing could tell good work "
-                f'from bad. Give --check "COMMAND", set `check` in {NAME}, or pass --no-check.'
+                f'from bad. Give --check "COMMAND", set `check` in {NAME}, or pass --no-check.',
+                field="checks",
+                advice="None is configured or detected here. Give a command that tests the work.",
             )
         checks = [detected.check]
     following = None
@@ -165,7 +168,8 @@ def _refuse_paths_into_checkout(
             if not rest or rest in tracked or any(path.startswith(folder) for path in tracked):
                 raise InputError(
                     f"`{command}` names your checkout, so it would judge your files and not the "
-                    "agent's work. It runs at the root of a worktree: use relative paths."
+                    "agent's work. It runs at the root of a worktree: use relative paths.",
+                    field="checks",
                 )
 
 

@@ -26,7 +26,8 @@ class RehearsalFailed(InputError):
 
 def rehearse(controller: Controller) -> None:
     if not is_rehearsed(controller.goal) and not controller.winding_down:
-        controller.routines.want("rehearsal", partial(_rehearse, controller))
+        name = f"rehearsal {_what_matters(controller.goal)[:8]}"  # new checks end the old one
+        controller.routines.want(name, partial(_rehearse, controller))
 
 
 def is_rehearsed(goal: Goal) -> bool:

@@ -80,9 +80,17 @@ def believable_reset(resets_at: float | None, now: float) -> float | None:
 
 def lifting(limit: str | None, turns: int, tokens: int, cost: float | None) -> str:
     """The option of `run` that raises a limit which is used up, given what has been spent."""
+    if not limit:
+        return ""
+    flag, value = raised(limit, turns, tokens, cost)
+    return f"--{flag.replace('_', '-')} {value}"
+
+
+def raised(limit: str, turns: int, tokens: int, cost: float | None) -> tuple[str, str]:
+    """The flag that holds a limit, and a value that would let the goal go on."""
     return {
-        "turns": f"--max-turns {turns * 2}",
-        "tokens": f"--max-tokens {tokens * 2}",
-        "cost": f"--max-cost {max((cost or 0) * 2, 0.01):.2f}",
-        "time": "--until 8h",
-    }.get(limit or "", "")
+        "turns": ("max_turns", str(turns * 2)),
+        "tokens": ("max_tokens", str(tokens * 2)),
+        "cost": ("max_cost", f"{max((cost or 0) * 2, 0.01):.2f}"),
+        "time": ("until", "8h"),
+    }[limit]

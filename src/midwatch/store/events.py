@@ -21,9 +21,10 @@ class Events:
         """Of one goal or of all. Ids are committed in order, so a reader misses none."""
         return self._where(goal, "id > ? ORDER BY id LIMIT ?", after, limit)
 
-    def latest(self, goal: str | None, limit: int, skip: int = 0) -> list[Event]:
-        """Of one goal or of all, newest first."""
-        return self._where(goal or None, "1 ORDER BY id DESC LIMIT ? OFFSET ?", limit, skip)
+    def latest(self, goal: str | None, limit: int, skip: int, last: int) -> list[Event]:
+        """Of one goal or of all, newest first, from the id `last`."""
+        newest = "id <= ? ORDER BY id DESC LIMIT ? OFFSET ?"
+        return self._where(goal or None, newest, last, limit, skip)
 
     def last_id(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])

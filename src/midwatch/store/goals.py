@@ -22,6 +22,17 @@ class Goals(Table[Goal]):
         """The latest to close first, and archived ones last."""
         return self._texts("id", "closed_at NOT NULL ORDER BY state = 'archived', closed_at DESC")
 
+    def closed_with_loose_ends(self) -> list[str]:
+        """Those with an open question, or an unmerged flag that nobody has seen. Latest first."""
+        asked = "SELECT 1 FROM questions WHERE goal = goals.id AND state = 'open'"
+        flagged = (
+            "SELECT 1 FROM candidates c JOIN tasks t ON t.id = c.task WHERE c.goal = goals.id "
+            "AND c.state = 'landed' AND c.flagged AND t.seen IS NOT t.turns"
+        )
+        loose = f"EXISTS ({asked}) OR merged_head != head AND EXISTS ({flagged})"
+        closed = "closed_at NOT NULL AND state != 'archived'"
+        return self._texts("id", f"{closed} AND ({loose}) ORDER BY closed_at DESC")
+
     def checkouts(self) -> list[str]:
         """One for each goal, newest first."""
         return self._texts("checkout", "1 ORDER BY rowid DESC")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from midwatch.core import durations
+from midwatch.core.budgets import raised
 from midwatch.core.states import TaskState
 from midwatch.core.text import count, one_line
 from midwatch.operations.reading.dashboard import Sheet
@@ -91,17 +92,37 @@ def goal_state(goal: GoalStatus) -> str:
     return "stopped" if state == "active" and not goal.controller else state
 
 
-def needs(goals: Sequence[GoalStatus]) -> list[tuple[GoalStatus, Need, QuestionStatus | None]]:
+def needs(
+    goals: Sequence[GoalStatus], merged: set[str]
+) -> list[tuple[GoalStatus, Need, QuestionStatus | None]]:
     """As in the report, less what is dealt with and what another card's button also does."""
     found = []
     for goal in goals:
+        read = {words.short(task.id) for task in goal.flagged if task.seen or task.id in merged}
+        retries = any(not q.task and q.choices == ["retry"] for q in goal.open_questions)
         asked = {words.short(question.id): question for question in goal.open_questions}
         moot = {"flagged"} if goal.merged or goal.state == "archived" else set()
-        moot |= {"stopped"} if goal.paused or goal.awaits_approval else set()
+        moot |= {"stopped"} if goal.paused or goal.awaits_approval or retries else set()
         found += [
-            (goal, n, asked.get(n.subject)) for n in outline.needs(goal) if n.kind not in moot
+            (goal, need, asked.get(need.subject))
+            for need in outline.needs(goal)
+            if need.kind not in moot and not (need.kind == "flagged" and need.subject in read)
         ]
     return found
+
+
+def raised_limit(goal: GoalStatus) -> tuple[str, str]:
+    """The field of the limit that is reached, and a value to offer."""
+    turns = max(goal.turn_limit, goal.usage.turns)
+    return raised(goal.limit_reached or "turns", turns, goal.usage.tokens, goal.usage.cost_usd)
+
+
+def merge_state(goal: GoalStatus) -> str:
+    if goal.merged:
+        return f"merged into {goal.merged_into}"
+    if goal.merged_into:
+        return f"changed since it was merged into {goal.merged_into}"
+    return "not merged" if goal.head != goal.start else ""
 
 
 def stats(goal: GoalStatus, now: float) -> list[Stat]:
@@ -132,7 +153,7 @@ def about(goal: GoalStatus) -> list[Fact]:
             Fact("Reviewer", ", ".join(goal.reviewers)),
             Fact("Left", words.allowance(goal.left) * goal.state.open),
             *(Fact("Note", note) for note in goal.notes[-20:]),
-            Fact("Merged into", goal.merged_into or ""),
+            Fact("Branch", merge_state(goal)),
             Fact("Pull request", goal.pull_request or ""),
         ]
     )

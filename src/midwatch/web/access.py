@@ -4,6 +4,7 @@ import hmac
 import ipaddress
 import re
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -16,6 +17,7 @@ from midwatch.web.failures import explained, problem
 BODY_LIMIT = 1_000_000
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?", re.ASCII)
+_PAGE = re.compile(r"/(new|activity|goals/[\w/-]+)(\?[\w=&%-]*)?", re.ASCII)
 _COOKIE_LIFE = 30 * 86_400
 _HEADERS = {
     "content-security-policy": (
@@ -30,9 +32,14 @@ _HEADERS = {
 _CLOSED_PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>Midwatch</title>
-<h1>This dashboard needs its link</h1>
-<p>Open the link that <code>midwatch serve</code> printed. It holds a token, which is new at each
-start unless <code>MIDWATCH_TOKEN</code> is set.</p></html>
+<link rel="icon" href="/static/icon.svg">
+<link rel="stylesheet" href="/static/midwatch.css">
+<link rel="stylesheet" href="/static/dashboard.css">
+<main><form class="card stack narrow"><h1>This dashboard needs its token</h1>
+<p>Open the link that <code>midwatch serve</code> printed, or paste the token from its end. It is
+new at each start unless <code>MIDWATCH_TOKEN</code> is set.</p>
+<label>Token<input name="token" type="password" required autofocus></label>{fault}
+<div><button class="primary">Open</button></div></form></main></html>
 """
 
 
@@ -111,27 +118,44 @@ class Authentication:
         # Browsers share cookies among the ports of a host, so two servers need two names.
         cookie = f"midwatch-{host[3] or 80}"
         has_cookie = _same(request.cookies.get(cookie, ""), access.cookie)
-        is_link = reads and path == "/" and "token" in request.query_params
+        is_link = (
+            reads and (path == "/" or _PAGE.fullmatch(path)) and "token" in request.query_params
+        )
         if is_link and (has_cookie or _same(request.query_params["token"], access.token)):
-            response = RedirectResponse("/", 303)
+            wanted = request.cookies.get(f"{cookie}-page", "")
+            is_wanted = _PAGE.fullmatch(wanted) and path in ("/", wanted.partition("?")[0])
+            response = RedirectResponse(wanted if is_wanted else _without_token(request), 303)
             # Strict would withhold the cookie after a link that was opened from another site.
             response.set_cookie(cookie, access.cookie, _COOKIE_LIFE, httponly=True, samesite="lax")
+            if wanted:
+                response.delete_cookie(f"{cookie}-page")
             return response
         scheme, _, bearer = headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and _same(bearer.strip(), access.token):
             return None
         if not has_cookie:
-            return _closed(request)
+            return _closed(request, f"{cookie}-page")
         if not reads and origin is None:
             return problem(403, "With the cookie, an action needs an Origin. Or send the token.")
         return None
 
 
-def _closed(request: Request) -> Response:
+def _without_token(request: Request) -> str:
+    query = urlencode({name: v for name, v in request.query_params.items() if name != "token"})
+    return f"{request.scope['path']}?{query}".removesuffix("?")
+
+
+def _closed(request: Request, cookie: str) -> Response:
+    """The cookie remembers which page was wanted, for when the token comes."""
     challenge = {"www-authenticate": "Bearer"}
     for_a_person = "text/html" in request.headers.get("accept", "")
     if for_a_person and not request.scope["path"].startswith("/api/"):
-        return HTMLResponse(_CLOSED_PAGE, 401, challenge)
+        tried = "token" in request.query_params
+        fault = '<p class="fault" role="alert">That token is not the current one.</p>' * tried
+        response = HTMLResponse(_CLOSED_PAGE.format(fault=fault), 401, challenge)
+        if _PAGE.fullmatch(wanted := _without_token(request)):
+            response.set_cookie(cookie, wanted, 900, httponly=True, samesite="lax")
+        return response
     message = (
         "The token is missing or wrong. Send `Authorization: Bearer TOKEN`, "
         "or open the link that `midwatch serve` printed."

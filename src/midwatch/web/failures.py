@@ -12,8 +12,10 @@ from midwatch.core.text import one_line, plain
 from midwatch.errors import InputError, MidwatchError, NotFound, describe
 
 
-class Problem(Struct, frozen=True):
+class Problem(Struct, frozen=True, omit_defaults=True):
     error: str
+    field: str = ""  # of the body, if one is at fault
+    advice: str = ""  # then a sentence to show beside it
 
 
 def problem(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -29,6 +31,9 @@ async def explained(request: Request, error: Exception) -> Response:
     match error:
         case NotFound():
             return problem(404, str(error))
+        case InputError(field=field, advice=advice) if field:
+            body = Problem(plain(str(error)), field, plain(advice or str(error)))
+            return Response(json.encode(body), 422, media_type="application/json")
         case InputError():
             return problem(422, str(error))
         case MidwatchError():

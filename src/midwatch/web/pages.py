@@ -49,13 +49,15 @@ def new_goal(request: Request) -> Response:
 
 
 @router.get("/activity")
-def activity(request: Request, goal: str | None = None, page: _Number = None) -> Response:
+def activity(
+    request: Request, goal: str | None = None, page: _Number = None, upto: _Number = None
+) -> Response:
     with context_for(request) as context:
         try:
             goal = goal and context.goal(goal).id
         except NotFound as error:
             return _page(request, context, "missing", status=404, why=str(error))
-        events = dashboard.activity(context, goal, page or 1, 100)
+        events = dashboard.activity(context, goal, page or 1, 100, upto)
         return _page(request, context, "activity", goal or "", events=events)
 
 
@@ -65,6 +67,7 @@ def subject(
     id: str,
     view: Literal["board", "graph", board.Place] = "board",
     page: _Number = None,
+    upto: _Number = None,
     turns: Literal["all"] | None = None,
     diff: Literal["all"] | None = None,
 ) -> Response:
@@ -82,7 +85,7 @@ def subject(
             return _page(
                 request, context, "goal", found.id, view=goal, shown=view, page=page, events=events
             )
-        work = dashboard.work_view(context, found, page or 1)
+        work = dashboard.work_view(context, found, page or 1, upto)
         return _page(request, context, "work", found.goal, id=found.id, view=work, whole=bool(diff))
 
 
@@ -121,8 +124,14 @@ def _page(
 def _templates() -> Environment:
     made = html.environment()
     made.globals.update(
-        board=board, graph=graph, patches=patches, receipt=receipt, Sheet=dashboard.Sheet
+        board=board,
+        graph=graph,
+        patches=patches,
+        receipt=receipt,
+        Sheet=dashboard.Sheet,
+        unseen=dashboard.unseen,
     )
+    made.tests.update(multiline=lambda text: "\n" in text)
     made.filters.update(
         clip=clip,
         some=some,

@@ -13,10 +13,9 @@ import msgspec
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.openapi.utils import get_openapi
 
-from midwatch.core.text import one_line
-from midwatch.errors import InputError
 from midwatch.web.context import context_for
 from midwatch.web.failures import Problem
+from midwatch.web.fields import refusal
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -60,10 +59,7 @@ def _decoder(record: type) -> Callable[[Request], object]:
         try:
             return msgspec.json.decode(data or b"{}", type=record)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise InputError(
-                f"The body is refused: {one_line(str(error), 300)}. "
-                "Send a JSON object in UTF-8, as /openapi.json describes."
-            ) from None
+            raise refusal(record, error) from None
 
     return decode
 
@@ -86,7 +82,8 @@ def document(app: FastAPI, groups: Sequence[Routes]) -> dict[str, Any]:
         responses["4XX"] = {"description": "The cause and remedy", "content": content[Problem]}
         body, result = records.get(operation["operationId"], (None, None))
         if body:
-            operation["requestBody"] = {"required": True, "content": content[body]}
+            required = any(field.required for field in msgspec.structs.fields(body))
+            operation["requestBody"] = {"required": required, "content": content[body]}
         if result:
             responses["200"]["content"] = content[result]
     bearer = {"token": {"type": "http", "scheme": "bearer"}}

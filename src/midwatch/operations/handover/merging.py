@@ -16,7 +16,7 @@ from midwatch.core.records import Goal
 from midwatch.core.states import GoalState
 from midwatch.core.text import clip, first_line, plain, some
 from midwatch.core.verdicts import CheckRun, CommandRun, Status, summary, transcript
-from midwatch.errors import InputError
+from midwatch.errors import InputError, Stale
 from midwatch.git.repository import Repository
 from midwatch.git.target import Target
 from midwatch.operations.context import Context
@@ -56,17 +56,26 @@ class Merged(Struct, frozen=True):
 
 
 def merge(
-    context: Context, id: str | None, approves: Callable[[Offer], bool], say: Callable[[str], None]
+    context: Context,
+    id: str | None,
+    approves: Callable[[Offer], bool],
+    say: Callable[[str], None],
+    *,
+    head: str | None = None,
+    into: str | None = None,
 ) -> Merged:
+    """`head` and `into` are the commit and the branch that the operator saw, if they matter."""
     context.refuse_inside_turn()
     goal = context.goal(id)
     if goal.git_dir != str(context.checkout.git_dir):
         raise InputError(f"{goal.id} belongs to {goal.checkout}. Run this there.")
     # Git inherits the lock, so this also waits for the git of a merge that was killed.
     with locked(context.home.goal(goal.id) / "merge.lock") as lock:
-        offer = offers.offer(context, goal.id)
+        offer = offers.offer(context, goal.id, head)
         goal = offer.goal
         target = Target.find(context.checkout)
+        if into not in (None, plain(target.branch)):
+            raise Stale(f"The branch checked out in {goal.checkout}")
         if target.branch == goal.branch:
             raise InputError(
                 f"You are on {goal.branch} itself. Switch to the branch to merge into."

@@ -9,7 +9,7 @@ from midwatch.core.records import Goal
 from midwatch.core.settings import GuardMode
 from midwatch.core.states import GoalState
 from midwatch.core.text import count, plain, some
-from midwatch.errors import InputError
+from midwatch.errors import InputError, Stale
 from midwatch.git.repository import Repository
 from midwatch.operations.context import Context
 from midwatch.system.crash import Step
@@ -41,7 +41,8 @@ class Offer(Struct, frozen=True):
         return [change for change in self.flagged if change.needs_approval]
 
 
-def offer(context: Context, id: str | None) -> Offer:
+def offer(context: Context, id: str | None, head: str | None = None) -> Offer:
+    """`head` is the commit that the operator saw, if no other will do."""
     context.refuse_inside_turn()
     store, id = context.store, context.goal(id).id
     with store.snapshot():
@@ -49,6 +50,8 @@ def offer(context: Context, id: str | None) -> Offer:
         if wish := store.drops.open(id):
             command = f"midwatch drop {' '.join(wish.tasks)}"
             raise InputError(f"A drop is not finished. Wait for it, or run `{command}` again.")
+        if head not in (None, goal.head):
+            raise Stale(goal.branch)
         flagged = _flagged(context, goal)
         left = store.tasks.count_open(id)
     notices = []

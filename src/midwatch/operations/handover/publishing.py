@@ -67,10 +67,11 @@ def publish(
     options: Options,
     approves: Callable[[Offer], bool],
     body: Body,
+    head: str | None = None,
 ) -> Published:
     id = context.goal(id).id
     with locked(context.home.goal(id) / "pr.lock"):  # two at once could open two pull requests
-        return _Publisher(context, offers.offer(context, id), options, body).run(approves)
+        return _Publisher(context, offers.offer(context, id, head), options, body).run(approves)
 
 
 class _Publisher:

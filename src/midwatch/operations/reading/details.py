@@ -49,7 +49,7 @@ class TaskDetail(TaskStatus, frozen=True):
     checks: list[str]  # on top of the goal's
     summary: str  # the worker's last words
     feedback: str  # what the next brief says about the last attempt
-    usage: Spend
+    usage: Spend  # with that of its reviews
     history: list[TurnSummary]
     questions: list[QuestionStatus]
     role: Role
@@ -89,12 +89,12 @@ def show(context: Context, id: str | None = None) -> Shown:
 
 
 def task_detail(store: Store, task: Task) -> TaskDetail:
-    turns = store.turns.of_task(task.id)
+    own, reviews = store.turns.of_task(task.id), store.turns.of_task(review_of(task.id))
+    turns = [*own, *reviews]
     charges = [charge for turn in turns if (charge := store.charges.find(turn.id))]
     free = sum(not charge.turns for charge in charges)
     free += sum(turn.launch.attached and not turn.settled_at for turn in turns)
     unmeasured = sum(charge.turns for charge in charges if not charge.usage.known)
-    review = review_of(task.id)
     asked = store.questions.about(task)
     merges = store.candidates.of_turn(task.id, None)
     return TaskDetail(
@@ -105,13 +105,13 @@ def task_detail(store: Store, task: Task) -> TaskDetail:
         summary=task.summary,
         feedback=task.feedback,
         usage=Spend.of(len(turns) - free, unmeasured, sum((t.usage for t in turns), Usage())),
-        history=[turn_summary(turn) for turn in turns],
+        history=[turn_summary(turn) for turn in own],
         questions=[question_status(question) for question in asked],
         role=task.role,
         scope=task.scope,
         agent=task.agent,
         lanes=task.lanes,
-        reviews=[turn_summary(turn) for turn in store.turns.of_task(review)],
+        reviews=[turn_summary(turn) for turn in reviews],
         messages=team.messages(store, task),
         merges=[verdict_receipt(store, candidate) for candidate in merges],
     )

@@ -19,6 +19,7 @@ from midwatch.core.results import Role
 from midwatch.core.states import GoalState, QuestionState, TaskState
 from midwatch.core.text import count, one_line, some
 from midwatch.notify import queue
+from midwatch.operations import staleness
 from midwatch.operations.context import Context
 from midwatch.operations.reading import team
 from midwatch.operations.reading.spending import AgentBudget, Spend, agent_budgets
@@ -44,6 +45,7 @@ class TaskStatus(Struct, frozen=True):
     stage: team.Stage | None
     dropped: bool  # cancelled as unwanted, by `drop` or by the leader
     seen: bool  # the operator has chosen to keep it, and it has had no turn since
+    version: str  # for an action to name, so that it is refused if this has changed
 
 
 class Held(Struct, frozen=True):
@@ -68,6 +70,7 @@ class QuestionStatus(Struct, frozen=True):
     created_at: float
     closed_at: float | None
     held: Held | None = None
+    version: str = ""
 
 
 class Running(Struct, frozen=True):
@@ -123,6 +126,7 @@ class GoalStatus(Struct, frozen=True):
     pull_request: str | None  # the URL
     undelivered: list[queue.Undelivered]
     waits_for: list[str]  # the parts of `waiting`, other than the lack of a controller
+    version: str  # of its state, its checks and a draft's plan
 
     @property
     def open_questions(self) -> list[QuestionStatus]:
@@ -166,8 +170,9 @@ def goal_status(context: Context, goal_id: str) -> GoalStatus:
         waits = list(_waits(store, goal, tasks, asked)) if goal.state.open else []
         limit, left = _limit_reached(store, goal), spending.goal_left(store, goal)
         budgets = agent_budgets(store, [goal])
+        version = staleness.version_of(store, goal)
         undelivered = queue.undelivered(store, goal)
-        if unapproved := goal.state is GoalState.DRAFT and _is_planned(store, leader):
+        if unapproved := goal.state is GoalState.DRAFT and team.is_planned(store, leader):
             waits.append("the plan needs your approval")
     controller = context.has_controller(goal.id)
     unattended = not controller and (goal.state.open or turns)
@@ -208,6 +213,7 @@ def goal_status(context: Context, goal_id: str) -> GoalStatus:
         pull_request=goal.pull_request or None,
         undelivered=undelivered,
         waits_for=waits,
+        version=version,
     )
 
 
@@ -239,6 +245,7 @@ def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus
             stage=stages.get(task.id) if task.state is TaskState.RUNNING else None,
             dropped=task.dropped,
             seen=task.seen == task.turns,
+            version=staleness.version_of(store, task),
         )
         for task in tasks
     ]
@@ -259,6 +266,7 @@ def question_status(question: Question) -> QuestionStatus:
         created_at=question.created_at,
         closed_at=question.closed_at,
         held=_held(question),
+        version=staleness.question_version(question),
     )
 
 
@@ -339,12 +347,6 @@ def _limit_reached(store: Store, goal: Goal) -> str | None:
 
     limit = spending.goal_left(store, goal).used_up(store.now())
     return limit if limit and store.tasks.any_waiting(goal.id) else None
-
-
-def _is_planned(store: Store, leader: team.Leader | None) -> bool:
-    return leader is None or (
-        leader.state is TaskState.IDLE and not store.messages.any_unread(leader.id)
-    )
 
 
 def _they(ids: list[str], singular: str, plural: str) -> str:

@@ -76,6 +76,10 @@ def leader(store: Store, goal: Goal) -> Leader | None:
     return Leader(duty.id, agents, duty.state, duty.turns, duty.summary, duty.note)
 
 
+def is_planned(store: Store, of: Leader | None) -> bool:
+    return of is None or (of.state is TaskState.IDLE and not store.messages.any_unread(of.id))
+
+
 def plan(goal: Goal, every: list[Task], after: dict[str, list[str]]) -> list[Planned]:
     lanes = goal.settings.lanes
     return [

@@ -11,9 +11,14 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
+from midwatch.core.records import Topic
+from midwatch.core.results import Ask
+from midwatch.core.text import clip
 from midwatch.errors import MidwatchError, describe
+from midwatch.lifecycle import questions
 from midwatch.operations.context import Context
-from midwatch.operations.starting import start
+from midwatch.operations.masking import masker_of
+from midwatch.operations.starting import amending, start
 from midwatch.operations.starting.locking import AlreadyRunning, sole_controller
 from midwatch.operations.steering.commands import Change, changed
 from midwatch.system import bell
@@ -33,17 +38,32 @@ def launch(context: Context, request: start.Request) -> Change:
         told = f"{'Started' if proposal.is_new else 'Resumed'} {goal.id} on {goal.branch}."
     else:
         told = f"{goal.id} is already {goal.state}, so nothing was started."
-    return attended(context, changed(context, goal, " ".join([told, *proposal.notices])))
+    ignored = amending.apply_to_existing(context, proposal, request.flags)
+    change = changed(context, goal, " ".join([told, *ignored, *proposal.notices]))
+    return attended(context, replace(change, incomplete=bool(ignored)))
 
 
 def attended(context: Context, change: Change) -> Change:
     """See that a controller acts on this change, unless the goal is over or paused."""
-    try:
-        with locked(context.home.goal(change.goal) / "attending.lock"):
-            _attend(context, change.goal)
-    except (MidwatchError, OSError) as error:  # the change is stored, and must not be sent again
-        change = replace(change, message=f"{change.message} {describe(error).strip()}")
+    if fault := attend(context, change.goal):  # the change is stored, and must not be sent again
+        change = replace(change, message=f"{change.message} {fault}", incomplete=True)
     return replace(change, controller=context.has_controller(change.goal))
+
+
+def attend(context: Context, id: str) -> str:
+    """Gives why no controller could start. That stays as a question, until one runs."""
+    try:
+        with locked(context.home.goal(id) / "attending.lock"):
+            _attend(context, id)
+    except (MidwatchError, OSError) as error:
+        fault = describe(error).strip()
+        with suppress(MidwatchError, OSError):
+            ask = Ask(masker_of(context.store.goals.get(id)).text(clip(fault, 4_000)), ["retry"])
+            with context.changing(id):
+                if not any(asked.text in fault for asked in context.store.questions.open(id)):
+                    questions.ask(context.store, id, None, Topic.OBSTACLE, "controller", ask)
+        return fault
+    return ""
 
 
 def _attend(context: Context, id: str) -> None:
@@ -79,8 +99,14 @@ def detach(
         )
     while process.poll() is None and not context.has_controller(goal):
         time.sleep(0.02)
+    # It listens before it has read its settings, and has started only once it answers.
+    path, deadline = context.home.bell(goal), time.monotonic() + _PATIENCE
+    bell.ring(path)
+    while process.poll() is None and not bell.is_answered(path) and time.monotonic() < deadline:
+        time.sleep(0.02)
     threading.Thread(target=process.wait, daemon=True).start()  # a server must leave no zombie
-    if process.returncode in (1, 2):
+    cancelled = context.store.goals.get(goal).state == "cancelled"  # which also exits with 1
+    if process.returncode not in (None, 0, 3, 4) and not cancelled:
         raise MidwatchError(f"The controller did not start:\n{log.read_text()}")
     return process.pid, log
 

@@ -18,7 +18,7 @@ from midwatch.core.records import Goal, Topic
 from midwatch.core.settings import Flags, Settings
 from midwatch.core.states import GoalState
 from midwatch.ecosystems.detect import Detected
-from midwatch.errors import InputError
+from midwatch.errors import InputError, concerning
 from midwatch.git.repository import Repository
 from midwatch.lifecycle import adding, goals, questions
 from midwatch.notify import destinations
@@ -165,6 +165,8 @@ def undone_if_unrehearsed(context: Context, proposals: list[Proposal]) -> Iterat
         yield
     except RehearsalFailed:
         for goal in (proposal.goal for proposal in proposals if proposal.is_new):
+            if context.store.goals.get(goal.id).rehearsed:
+                continue  # it passed once and may have work; its checks were amended since
             with context.changing(goal.id):
                 context.store.forget(goal.id)
             Repository(Path(goal.git_dir)).unpin(goal.id)
@@ -179,7 +181,8 @@ def _with_unsent_notifications(context: Context) -> list[Goal]:
 
 
 def _read_input(context: Context, request: Request) -> _Input | None:
-    objective = None if request.objective is None else text.given(request.objective, "objective")
+    with concerning("objective"):
+        objective = None if (said := request.objective) is None else text.given(said, "objective")
     if request.task_file is None:
         if objective is None:
             return None

@@ -8,9 +8,11 @@ from midwatch.core import text
 from midwatch.core.records import Goal, Question, Task, Turn
 from midwatch.core.settings import GuardMode
 from midwatch.core.states import GoalState, TaskState
-from midwatch.errors import InputError
+from midwatch.errors import InputError, MidwatchError, concerning
 from midwatch.lifecycle import adding, answers, dropping, goals, inbox, tasks
+from midwatch.operations import staleness
 from midwatch.operations.context import Context
+from midwatch.operations.reading import team
 
 
 class Change(Struct, frozen=True):
@@ -21,6 +23,7 @@ class Change(Struct, frozen=True):
     state: str
     message: str
     controller: bool  # whether one is running to act on it
+    incomplete: bool = False  # a part of what was asked did not happen, and `message` says why
 
 
 def add(
@@ -33,13 +36,16 @@ def add(
     guard: GuardMode | None = None,
 ) -> Change:
     goal, store = context.goal(goal_id), context.store
-    words = typed(goal, title, "title")
+    with concerning("title"):
+        words = typed(goal, title, "title")
     short = text.first_line(words, 200)
-    commands = [text.given(command, "check") for command in checks]
+    with concerning("checks"):
+        commands = [text.given(command, "check") for command in checks]
     from midwatch.config.settings import patterns
 
     paths = patterns([text.given(pattern, "scope") for pattern in scope], "--scope")
-    awaited = [_task_of(context, goal, id).id for id in after]
+    with concerning("after"):
+        awaited = [_task_of(context, goal, id).id for id in after]
     with context.changing(goal.id):
         goal = store.goals.get(goal.id)
         goals.reopen(store, goal)
@@ -52,20 +58,25 @@ def add(
     return changed(context, task, f"Added {task.id}.")
 
 
-def answer(context: Context, id: str, words: str) -> Change:
+def answer(context: Context, id: str, words: str, version: str | None = None) -> Change:
     question = context.subject(id)
     if not isinstance(question, Question):
         raise InputError(f"{question.id} is not a question. `midwatch status` lists the open ones.")
     said = typed(context.store.goals.get(question.goal), words, "answer")
     with context.changing(question.goal):
-        answers.answer(context.store, context.store.questions.get(question.id), said)
+        question = context.store.questions.get(question.id)
+        staleness.require(context.store, question, version)
+        answers.answer(context.store, question, said)
     return changed(context, question, f"Answered {question.id}.")
 
 
-def pause(context: Context, id: str | None, *, paused: bool = True) -> Change:
+def pause(
+    context: Context, id: str | None, *, paused: bool = True, version: str | None = None
+) -> Change:
     store, subject = context.store, goal_or_task(context, id)
     with context.changing(goal_of(subject)):
         subject = _still_open(context, subject, "pause" if paused else "resume")
+        staleness.require(store, subject, version)
         if isinstance(subject, Goal):
             store.goals.update(subject, paused=paused)
         else:
@@ -76,7 +87,7 @@ def pause(context: Context, id: str | None, *, paused: bool = True) -> Change:
     return changed(context, subject, f"Resumed {subject.id}.")
 
 
-def cancel(context: Context, id: str | None) -> Change:
+def cancel(context: Context, id: str | None, version: str | None = None) -> Change:
     try:
         store, subject = context.store, goal_or_task(context, id)
     except InputError:
@@ -89,6 +100,7 @@ def cancel(context: Context, id: str | None) -> Change:
     goal = goal_of(subject)
     with context.changing(goal):
         subject = _still_open(context, subject, "cancel")
+        staleness.require(store, subject, version)
         if isinstance(subject, Goal):
             goals.cancel(store, subject)
         else:
@@ -101,7 +113,12 @@ def cancel(context: Context, id: str | None) -> Change:
 
 
 def retry(
-    context: Context, id: str | None, *, fresh: bool = False, because: str | None = None
+    context: Context,
+    id: str | None,
+    *,
+    fresh: bool = False,
+    because: str | None = None,
+    version: str | None = None,
 ) -> Change:
     """For a goal: its parked and sleeping tasks, or all that were cancelled with it.
 
@@ -113,6 +130,7 @@ def retry(
         raise InputError(f"--because takes a remark for one task, such as {goal_of(subject)}/t1.")
     with context.changing(goal_of(subject)):
         subject, goal = goal_or_task(context, subject.id), store.goals.get(goal_of(subject))
+        staleness.require(store, subject, version)
         if remark and isinstance(subject, Task) and subject.state is TaskState.DONE:
             task = store.tasks.update(subject, session=None) if fresh else subject
             dropping.send_back(store, task, remark)
@@ -131,21 +149,27 @@ def retry(
     return changed(context, subject, f"Retrying {text.some([t.id for t in chosen]) or subject.id}.")
 
 
-def keep(context: Context, id: str) -> Change:
+def keep(context: Context, id: str, version: str | None = None) -> Change:
     """Note that the operator has seen a task's work, until it has another turn."""
     task = goal_or_task(context, id)
     if not isinstance(task, Task):
         raise InputError(f"{task.id} is not a task. Name one, such as {task.id}/t1.")
     with context.changing(task.goal):
+        task = context.store.tasks.get(task.id)
+        staleness.require(context.store, task, version)
         context.store.tasks.update(task, seen=task.turns)
     return changed(context, task, f"Keeping {task.id}.")
 
 
-def start(context: Context, id: str | None) -> Change:
-    """Approve a draft."""
-    goal = context.goal(id)
+def start(context: Context, id: str | None, version: str | None = None) -> Change:
+    """Approve a draft. With `version`, only that plan, and not while the leader revises it."""
+    store, goal = context.store, context.goal(id)
     with context.changing(goal.id):
-        goals.start(context.store, context.store.goals.get(goal.id))
+        goal = store.goals.get(goal.id)
+        staleness.require(store, goal, version)
+        if version and goal.unapproved and not team.is_planned(store, team.leader(store, goal)):
+            raise MidwatchError(f"The leader is still planning {goal.id}. Wait for the new plan.")
+        goals.start(store, goal)
     return changed(context, goal, f"Started {goal.id}.")
 
 

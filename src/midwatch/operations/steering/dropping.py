@@ -11,6 +11,7 @@ from midwatch.core.states import DropState, GoalState
 from midwatch.core.text import clip, some
 from midwatch.errors import InputError, MidwatchError
 from midwatch.lifecycle.dropping import ref_of
+from midwatch.operations import staleness
 from midwatch.operations.context import Context
 from midwatch.operations.starting.drive import catch_up
 from midwatch.operations.upkeep.tidying import remove_worktrees
@@ -30,13 +31,17 @@ class Dropped(Struct, frozen=True):
     output: str = ""  # of the checks that failed, or the conflicts
 
 
-def drop(context: Context, ids: Sequence[str]) -> Dropped:
+def drop(context: Context, ids: Sequence[str], versions: Sequence[str] = ()) -> Dropped:
+    """`versions` has one for each id, or none."""
     tasks = _tasks(context, ids)
+    if len(versions) not in (0, len(ids)):
+        raise InputError("Give one version for each task, or none.", field="versions")
+    seen = {context.subject(id).id: version for id, version in zip(ids, versions, strict=False)}
     goal = tasks[0].goal
     earlier = context.store.drops.open(goal)
     if earlier:  # its command may have been killed
         _see_through(context, earlier)
-    wish = request(context, [task.id for task in tasks])
+    wish = request(context, [task.id for task in tasks], seen)
     if wish is None and earlier and earlier.tasks == [task.id for task in tasks]:
         wish = earlier
     if wish is None:
@@ -46,7 +51,9 @@ def drop(context: Context, ids: Sequence[str]) -> Dropped:
     return _outcome(context.store.goals.get(goal), wish)
 
 
-def request(context: Context, ids: Sequence[str]) -> Drop | None:
+def request(
+    context: Context, ids: Sequence[str], versions: dict[str, str] | None = None
+) -> Drop | None:
     """Store the wish. None if all of them are dropped already."""
     store, id = context.store, context.store.tasks.get(ids[0]).goal
     context.refuse_inside_turn()
@@ -58,6 +65,7 @@ def request(context: Context, ids: Sequence[str]) -> Drop | None:
             raise InputError(f"{some(other.tasks)} is being dropped. Try again after that.")
         tasks = [task for task in map(store.tasks.get, ids) if task.landings or not task.dropped]
         for task in tasks:
+            staleness.require(store, task, (versions or {}).get(task.id))
             _need_landed(task)
         wish = Drop(id=store.drops.next_id(id), goal=id, tasks=[task.id for task in tasks])
         return store.drops.insert(wish) if tasks else None

@@ -6,6 +6,8 @@ const connection = document.getElementById("connection");
 const toast = document.getElementById("toast");
 const PAUSE = 400; // between two refreshes, however many events come
 const RETRY = 1000;
+const DOUBLE_TAP = 500;
+const OWN = ["open", "aria-busy", "aria-invalid"]; // attributes that the server does not know
 
 // Changing the page in place. A node that stays keeps its focus, typed text and scroll position.
 
@@ -17,22 +19,24 @@ function morph(old, fresh) {
   }
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || name === "aria-busy" || value === old.getAttribute(name)) continue;
+    if (OWN.includes(name) || value === old.getAttribute(name)) continue;
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
-  const spare = Map.groupBy(old.childNodes, keyOf);
+  const spare = Map.groupBy([...old.childNodes].filter((node) => !isLocal(node)), keyOf);
   const pairs = [...fresh.childNodes].map((node) => [spare.get(keyOf(node))?.shift(), node]);
   for (const node of [...spare.values()].flat()) node.remove();
   // To move an element would reset it, so the space between elements moves instead.
   let next = old.firstChild;
   for (const [kept, node] of pairs) {
-    while (kept instanceof Element && next instanceof Text) next = next.nextSibling;
+    while (isLocal(next) || (kept instanceof Element && next instanceof Text)) next = next.nextSibling;
     if (kept && kept === next) next = next.nextSibling;
     else old.insertBefore(kept ?? node, next);
     if (kept) morph(kept, node);
   }
 }
+
+const isLocal = (node) => node?.hasAttribute?.("data-local");
 
 // Not `node.id`: a form's field of that name hides it.
 function keyOf(node) {
@@ -137,35 +141,73 @@ function bodyOf(form, button) {
   return body;
 }
 
+function element(tag, properties) {
+  return Object.assign(document.createElement(tag), properties);
+}
+
 let fading;
 
-function say(text, tone) {
+// `more` may have a refusal's output, notices, and the address of a pull request.
+function say(text, tone, more = {}) {
+  const address = more.url ?? more.link;
+  const parts = [text, ...(more.notices ?? [])].filter(Boolean).map((each) => element("p", { className: "prose", textContent: each }));
+  if (address?.startsWith("https://")) parts.push(element("a", { href: address, textContent: address }));
+  if (more.output) parts.push(element("pre", { textContent: more.output, tabIndex: 0 }));
   toast.className = tone;
-  toast.firstElementChild.textContent = text;
+  toast.firstElementChild.replaceChildren(...parts);
   clearTimeout(fading);
-  if (tone === "good") fading = setTimeout(() => say("", ""), 6000 + 50 * text.length);
+  if (tone === "good" && parts.length === 1) fading = setTimeout(() => say("", ""), 6000 + 50 * text.length);
+}
+
+function complain(field, text) {
+  const fault = element("p", { className: "fault prose", role: "alert", textContent: text });
+  fault.dataset.local = "";
+  field.ariaInvalid = "true";
+  (field.closest("label.row") ?? field).after(fault);
+  field.form.querySelector("[aria-invalid]").focus();
+}
+
+function forgive(form) {
+  form.querySelectorAll("[data-local]").forEach((fault) => fault.remove());
+  for (const field of form.elements) field.ariaInvalid = null;
+}
+
+function refused(form, status, problem) {
+  const typed = [...form.querySelectorAll("input:not([type=hidden]), textarea")];
+  const only = status === 422 && typed.length === 1 && typed[0].type !== "checkbox" ? typed[0] : null;
+  const field = typed.find((each) => each.name === problem.field) ?? only;
+  if (!field?.isConnected) return say(problem.error, "bad");
+  say("", "");
+  complain(field, problem.advice ?? problem.error);
+}
+
+// Some actions end without having done what was asked, and their result says why.
+function answered(form, answer, then) {
+  const tone = answer.exit_code || answer.incomplete ? "bad" : "good";
+  if (!answer.exit_code) form.reset();
+  if (then && !answer.exit_code) {
+    sessionStorage.setItem("said", JSON.stringify([answer.message, tone]));
+    location.assign(then);
+  } else say(answer.message, tone, answer);
 }
 
 document.addEventListener("submit", async (event) => {
   event.preventDefault();
   const form = event.target;
-  const warning = event.submitter?.dataset.confirm;
-  if (form.ariaBusy || (warning && !confirm(warning))) return;
+  const options = { ...form.dataset, ...event.submitter?.dataset };
+  if (form.ariaBusy || (options.confirm && !confirm(options.confirm))) return;
   form.ariaBusy = "true";
+  forgive(form);
+  if (options.working) say(options.working, "busy");
   try {
-    const response = await fetch(form.getAttribute("action"), {
+    const response = await fetch(event.submitter?.getAttribute("formaction") ?? form.getAttribute("action"), {
       method: "POST",
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify(bodyOf(form, event.submitter)),
     });
     const answer = await response.json();
-    if (!response.ok) return say(answer.error, "bad");
-    form.reset();
-    if ("opens" in form.dataset) {
-      sessionStorage.setItem("message", answer.message);
-      return location.assign(`/goals/${encodeURIComponent(answer.goal)}`);
-    }
-    say(answer.message, "good");
+    if (!response.ok) refused(form, response.status, answer);
+    else answered(form, answer, "opens" in options ? `/goals/${encodeURIComponent(answer.goal)}` : options.then);
     refresh();
   } catch {
     say("The server did not answer, so this may not have been done. Is `midwatch serve` running?", "bad");
@@ -173,6 +215,29 @@ document.addEventListener("submit", async (event) => {
     form.ariaBusy = null;
   }
 });
+
+// The browser's own complaints go where the server's do.
+document.addEventListener("invalid", (event) => {
+  event.preventDefault();
+  const field = event.target;
+  if (!field.ariaInvalid) complain(field, field.dataset.missing ?? field.validationMessage);
+}, true);
+document.addEventListener("input", (event) => event.target.ariaInvalid && forgive(event.target.form));
+
+// By the second half of a double click, another button may lie under the pointer, even on the
+// next page. Phones do not all count taps, so there the time decides.
+document.addEventListener("click", (event) => {
+  if (!event.target.closest("form button") || !event.detail) return;
+  const soon = Date.now() - sessionStorage.getItem("tapped") < DOUBLE_TAP;
+  if (event.detail > 1 || (soon && matchMedia("(pointer: coarse)").matches)) event.preventDefault();
+  else sessionStorage.setItem("tapped", Date.now());
+});
+
+// A link to a closed box opens it.
+function reveal() {
+  const box = document.getElementById(location.hash.slice(1));
+  if (box instanceof HTMLDetailsElement) box.open = true;
+}
 
 document.addEventListener("keydown", (event) => {
   const sends = event.key === "Enter" && (event.ctrlKey || event.metaKey);
@@ -184,5 +249,7 @@ document.addEventListener("visibilitychange", listen);
 addEventListener("pagehide", hangUp);
 addEventListener("pageshow", listen);
 logs().forEach(toEnd);
-if (sessionStorage.getItem("message")) say(sessionStorage.getItem("message"), "good");
-sessionStorage.removeItem("message");
+addEventListener("hashchange", reveal);
+reveal();
+if (sessionStorage.getItem("said")) say(...JSON.parse(sessionStorage.getItem("said")));
+sessionStorage.removeItem("said");

@@ -9,11 +9,10 @@ from msgspec.structs import replace
 from midwatch.core.budgets import Allowance
 from midwatch.core.records import Event, Goal, Task, Turn
 from midwatch.core.states import CandidateState
-from midwatch.errors import MidwatchError
 from midwatch.operations.context import Context
 from midwatch.operations.reading import logs, team, unmerged
 from midwatch.operations.reading.details import TaskDetail, task_detail
-from midwatch.operations.reading.diff import Diff, diff
+from midwatch.operations.reading.previews import Previews, previews
 from midwatch.operations.reading.receipts import Receipt, receipt
 from midwatch.operations.reading.report import Outlay, TurnSpan, spans
 from midwatch.operations.reading.spending import AgentBudget, agent_budgets
@@ -71,7 +70,7 @@ class WorkView(Struct, frozen=True):
     task: TaskDetail
     turn: Receipt | None  # for a task, its latest
     transcript: Sheet[tuple[int, logs.Entry]]  # numbered, newest first
-    diff: Diff
+    diff: Previews
     landings: list[Receipt]  # a task's earlier turns that landed, newest first
     unseen: list[TaskStatus]  # the goal's other tasks that are left to keep or drop
     dropping: bool
@@ -151,10 +150,7 @@ def work_view(
         others_now, wish = task_statuses(store, goal.id, others), store.drops.open(goal.id)
     entries = list(enumerate(logs.entries(context, turn))) if turn else []
     entries = entries[:upto] if page > 1 else entries
-    try:
-        change = diff(context, subject.id)
-    except MidwatchError as error:  # the rest outlives the repository
-        change = Diff(subject.id, [], str(error))
+    change = previews(context, subject)
     return WorkView(
         goal,
         context.has_controller(goal.id),

@@ -87,6 +87,13 @@ class MemoryRepository:
             for path, before, after in self._differences(old, new)
         )
 
+    def patches(self, old, new, paths):
+        return [
+            f"diff --git a/{path} b/{path}\n@@ -1 +1 @@\n-{before}\n+{after}\n"
+            for path, before, after in self._differences(old, new)
+            if path in paths
+        ]
+
     def lines(self, old, new):
         return (
             Lines(path, f"\n{now}", f"\n{was}") for path, was, now in self._differences(old, new)

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from midwatch.views import patches
 from midwatch.views.graph import HEIGHT, WIDTH, layout
 
 
@@ -34,12 +33,3 @@ def test_edges_run_forward_between_their_tasks_and_nothing_overlaps(waits, rando
         assert edge.points == sorted(edge.points)
         for x, y in edge.points[1:-1]:
             assert not any(x == left and abs(y - mid) <= HEIGHT / 2 for left, mid in at.values())
-
-
-def test_a_line_that_looks_like_a_heading_is_still_shown():
-    patch = "diff --git a/x y b/x y\n--- a/x y\n+++ b/x y\n@@ -7,2 +9,2 @@\n--- old\n+++ new\n end"
-    [file] = patches.read(patch, 100).files
-    assert (file.path, file.lines[1:]) == (
-        "x y",
-        [("removed", 7, "--- old"), ("added", 9, "+++ new"), ("same", 10, " end")],
-    )

@@ -11,6 +11,7 @@ import pytest
 
 from midwatch.api import open_goal
 from midwatch.operations.context import open_context
+from midwatch.operations.reading.previews import of_night
 from midwatch.operations.reading.report import report
 from midwatch.views import charts
 from midwatch.views.html import report_html
@@ -270,6 +271,8 @@ def test_a_long_night_takes_no_more_queries_and_fits(project, monkeypatch):
     body = report_markdown(found, 20_000)
     assert 19_000 < len(body) <= 20_000
     assert f'{1_000 - body.count("- **t")} of 1,000 under "Landed"' in body
-    html = report_html(found)
+    with open_context(project.repo) as context:
+        html = report_html(found, of_night(context, found))
+    assert "The changes of 960 tasks are left out" in html
     assert html.count("<rect") < charts.MOST_BARS + 50
     assert len(html) < 1_200_000

@@ -31,6 +31,7 @@ def report(goal: str | None, form: str | None, output: str | None, as_json: bool
       midwatch report -o night.html
     """
     from midwatch.operations.context import open_context
+    from midwatch.operations.reading import previews
     from midwatch.operations.reading import report as operation
 
     if as_json and form:
@@ -38,14 +39,15 @@ def report(goal: str | None, form: str | None, output: str | None, as_json: bool
     form = "json" if as_json else form or _BY_SUFFIX.get(Path(output or "").suffix.lower(), "md")
     with open_context() as context:
         found = operation.report(context, context.goal(goal))
+        changes = previews.of_night(context, found) if form == "html" else None
     if form == "json":
         from msgspec import json
 
         data = json.format(json.encode(found), indent=2) + b"\n"
-    elif form == "html":
+    elif changes:
         from midwatch.views.html import report_html
 
-        data = report_html(found).encode()
+        data = report_html(found, changes).encode()
     else:
         from midwatch.views.markdown import report_markdown
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from midwatch.core.failures import Exit, Failure
 from midwatch.core.jobs import Fence
 from midwatch.core.results import Result
+from midwatch.core.secrets import Spot
 from midwatch.core.settings import Confinement
 from midwatch.core.states import DeliveryState
 from midwatch.core.usage import Usage
@@ -101,6 +102,7 @@ class Captured(_Fact, frozen=True, tag="captured"):
     empty: bool = True  # the task has no unlanded work
     notes: list[str] = []
     fault: str = ""  # why a part of the work is missing from the commit, which must then not land
+    credentials: list[Spot] = []  # the values of variables that this turn wrote into files
 
 
 class Checked(_Fact, frozen=True, tag="checked"):

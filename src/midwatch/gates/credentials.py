@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from midwatch.core.findings import Effect, Finding, Kind, Sample
-from midwatch.core.secrets import SHAPES
+from midwatch.core.patches import Cause
+from midwatch.core.secrets import MASK, SHAPES
 from midwatch.gates.gate import Case, Gate, Step
 from midwatch.git.repository import Repository
 from midwatch.git.trees import Blob, Lines
@@ -20,7 +21,7 @@ class Credentials(Gate):
         for step in case.steps:
             pieces = case.runner.repository.trees.lines(step.old, step.new)
             if paths := await case.runner.call(exposed, pieces, case.runner.masker.values):
-                files, evidence = Sample.of(paths), [await case.edits(step, paths)]
+                files, evidence = Sample.of(paths), [await case.edits(step, paths, Cause([MASK]))]
                 found.append(Finding(Kind.CREDENTIAL, Effect.HOLD, files=files, evidence=evidence))
             if paths := await case.runner.call(_decrypted, case.runner.repository, step):
                 found.append(Finding(Kind.DECRYPTED, Effect.HOLD, files=Sample.of(paths)))

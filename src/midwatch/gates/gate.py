@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, ParamSpec, Protocol, TypeVar
 
+from midwatch.core import patches
 from midwatch.core.check_requests import Answer, Request, Revision
 from midwatch.core.findings import Finding, Section, Subject
+from midwatch.core.patches import Cause
 from midwatch.core.records import Candidate, Goal, Task
 from midwatch.core.secrets import Masker
 from midwatch.core.settings import GuardMode
-from midwatch.core.text import clip, excerpt
+from midwatch.core.text import excerpt
 from midwatch.core.verdicts import CommandRun
 from midwatch.git.repository import Repository
 
@@ -97,16 +99,19 @@ class Case:
         tasks = (step.task for step in self.steps if step.task)
         return list(dict.fromkeys(command for task in tasks for command in task.checks))
 
-    async def edits(self, step: Step, paths: Sequence[str]) -> Section:
-        patch = self.runner.repository.trees.patch
-        text = await self.runner.call(patch, step.old, step.new, paths[:_MOST_PATHS])
-        return self.section(Subject.NAMED_FILES, text, 4_500)
+    async def edits(self, step: Step, paths: Sequence[str], cause: Cause) -> Section:
+        read = self.runner.repository.trees.patches
+        files = await self.runner.call(read, step.old, step.new, paths[:_MOST_PATHS])
+        return await self.runner.call(self.patch_section, Subject.NAMED_FILES, files, 4_500, cause)
 
-    def section(self, subject: Subject, text: str, limit: int) -> Section:
-        """Masked before it is clipped, because half a credential cannot be recognised."""
-        return Section(
-            subject, (clip if subject.is_patch else excerpt)(self.runner.masker.text(text), limit)
-        )
+    def patch_section(
+        self, subject: Subject, files: Sequence[str], limit: int, cause: Cause
+    ) -> Section:
+        """Masked before it is cut, because half a credential cannot be recognised."""
+        return Section(subject, patches.excerpt(map(self.runner.masker.patch, files), limit, cause))
+
+    def output_section(self, subject: Subject, text: str, limit: int) -> Section:
+        return Section(subject, excerpt(self.runner.masker.text(text), limit))
 
 
 class Gate(ABC):

@@ -3,6 +3,7 @@
 from pathspec import GitIgnoreSpec
 
 from midwatch.core.findings import Effect, Finding, Kind, Sample
+from midwatch.core.patches import Cause
 from midwatch.gates.gate import Case, Gate
 
 
@@ -24,7 +25,7 @@ class Scope(Gate):
                         Effect.HOLD,
                         files=Sample.of(strays),
                         names=scope,
-                        evidence=[await case.edits(step, strays)],
+                        evidence=[await case.edits(step, strays, Cause())],
                     )
                 )
         return found

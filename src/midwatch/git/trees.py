@@ -8,10 +8,14 @@ from functools import lru_cache
 from itertools import chain
 from typing import IO, NamedTuple
 
+from midwatch.core.patches import unquote
+from midwatch.core.secrets import Spot
+from midwatch.git.changes import pieces as file_pieces
 from midwatch.git.command import Git
 
 _LARGEST_TEXT = 2_000_000
 _PIECE = 1_000_000
+_MOST_PATCH = 5_000_000  # bytes
 _OVERLAP = 5  # lines, so that what spans a few is whole in one piece
 
 
@@ -111,6 +115,40 @@ class Trees:
             text = file.read(_PIECE).decode(errors="replace")
             return text.rstrip("\n") if not file.read(1) else text.rpartition("\n")[0]
 
+    def patches(self, old: str, new: str, paths: Sequence[str]) -> list[str]:
+        """One for each file. After a few megabytes, only the beginning of each."""
+        found, room = [], _MOST_PATCH
+        for text, is_whole in file_pieces(self._git, old, new, paths, room) if paths else ():
+            most = max(room, _PIECE // 20)
+            found.append(
+                text if is_whole and len(text) <= most else text[:most].rpartition("\n")[0]
+            )
+            room -= len(found[-1])
+        return found
+
+    def spots(self, old: str, new: str, values: Sequence[str]) -> list[Spot]:
+        """One for each of the values that the change adds."""
+        pieces = self.lines(old, new) if values else ()
+        paths = {value: piece.path for piece in pieces for value in values if value in piece.added}
+        if not paths:
+            return []
+        found = []
+        blobs = {
+            os.fsencode(blob.path).decode(errors="replace"): blob.id
+            for _, blob in self.changes(old, new)
+            if blob
+        }
+        for value, path in paths.items():
+            data = self._git.run("cat-file", "blob", blobs.get(path, ""), allow=None).stdout
+            if (start := data.find(wanted := value.encode())) >= 0:
+                found.append(Spot(blobs[path], start, len(wanted)))
+        return found
+
+    def at(self, spot: Spot) -> str:
+        """Empty, if git no longer has it."""
+        data = self._git.run("cat-file", "blob", spot.blob, limit=spot.start + spot.length).stdout
+        return data[spot.start :].decode(errors="replace")
+
     def text(self, blob: Blob | None) -> str:
         """Empty for what is no text of a readable size. `store` gives the same bytes back."""
         return self._read(blob.id) if blob and blob.mode.startswith("100") else ""
@@ -182,7 +220,7 @@ def _pieces(patch: Iterable[bytes]) -> Iterator[Lines]:
         elif line.startswith("@@"):
             in_hunks = True
         elif not in_hunks and line.startswith("+++ "):
-            path = line[4:].strip('"\t').removeprefix("b/")
+            path = unquote(line[4:].removesuffix("\t")).removeprefix("b/")
         elif in_hunks and line[:1] in ("+", "-"):
             (added if line[0] == "+" else removed).append(f"\n{line[1:]}")
             size += len(line) + 50  # a short line costs more than its text

@@ -163,7 +163,8 @@ def capture(job: TurnJob, workspace: Workspace, journal: Journal) -> None:
     commit = repository.snapshot(tree, launch.base, f"Work after turn {job.fence.turn}")
     with crash.around(crash.Step.CAPTURE):
         repository.keep(ref, commit, workspace.folder.path / "intent")
-    journal.add(Captured(commit, tree, tree != start_tree, tree == base_tree, notes, fault))
+    spots = repository.trees.spots(start_tree, tree, workspace.masker.values)
+    journal.add(Captured(commit, tree, tree != start_tree, tree == base_tree, notes, fault, spots))
     journal.sync()
 
 

@@ -13,8 +13,10 @@ from midwatch.core.records import Goal
 from midwatch.core.secrets import Masker
 from midwatch.errors import InputError
 from midwatch.git import included
+from midwatch.git.command import GitError
 from midwatch.git.repository import Repository
 from midwatch.notify import destinations
+from midwatch.operations.context import Context
 from midwatch.system.home import Home
 from midwatch.tasklists.items import Item
 
@@ -22,6 +24,14 @@ from midwatch.tasklists.items import Item
 def masker_of(goal: Goal) -> Masker:
     """It knows this environment, the goal's included files, each agent's `env` and `notify`."""
     return Masker(_variables(goal), [*goal.settings.public, *_names(goal)])
+
+
+def masker_with_captured(context: Context, goal: Goal) -> Masker:
+    """It also knows what the goal's turns wrote into files, from an environment that is gone."""
+    masker, trees = masker_of(goal), Repository(Path(goal.git_dir)).trees
+    with suppress(GitError):  # then no change can be shown either
+        masker.learn(filter(None, map(trees.at, set(context.store.turns.credentials(goal.id)))))
+    return masker
 
 
 def with_public_values(goal: Goal, items: Iterable[Item]) -> Goal:

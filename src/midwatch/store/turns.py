@@ -7,6 +7,7 @@ from msgspec import json
 from midwatch.core.ids import goal_of
 from midwatch.core.records import Charge, Session, Turn
 from midwatch.core.results import ReviewResult, Role
+from midwatch.core.secrets import Spot
 from midwatch.core.usage import Usage
 from midwatch.store.table import GoalTable, Table
 
@@ -57,6 +58,11 @@ class Turns(GoalTable[Turn]):
 
     def latest_with_result(self, task: str) -> Turn | None:
         return self._first("task = ? AND result NOT NULL ORDER BY number DESC", task)
+
+    def credentials(self, goal: str) -> list[Spot]:
+        listed = "json_extract(capture, '$.credentials')"
+        texts = self._texts(f"DISTINCT {listed}", f"goal = ? AND {listed} != '[]'", goal)
+        return [spot for text in texts for spot in json.decode(text, type=list[Spot])]
 
     def latest_on_a_node(self, task: str) -> Turn | None:
         return self._first("task = ? AND node != '' ORDER BY number DESC", task)

@@ -11,15 +11,17 @@ from markupsafe import Markup, escape
 
 from midwatch.core import durations
 from midwatch.core.text import clip, count, one_line
+from midwatch.operations.reading.previews import Night
 from midwatch.operations.reading.report import Report
-from midwatch.views import charts, evidence, outline, words
+from midwatch.views import charts, evidence, outline, patches, words
 
 _CODE = re.compile(r"`([^`\n]+)`")
 
 
 @cache
 def stylesheet() -> str:
-    return files("midwatch.views").joinpath("static/midwatch.css").read_text(encoding="utf-8")
+    folder = files("midwatch.views") / "static"
+    return "".join((folder / name).read_text("utf-8") for name in ("midwatch.css", "change.css"))
 
 
 def environment() -> Environment:
@@ -32,17 +34,18 @@ def environment() -> Environment:
         keep_trailing_newline=True,
     )
     made.globals.update(charts=charts, evidence=evidence, outline=outline, words=words, count=count)
+    made.globals.update(patches=patches)
     made.filters.update(
         prose=_prose, line=one_line, short=words.short, when=words.when, took=durations.show
     )
     return made
 
 
-def report_html(report: Report) -> str:
+def report_html(report: Report, changes: Night) -> str:
     css = stylesheet()
     digest = base64.b64encode(hashlib.sha256(css.encode()).digest()).decode()
     page = environment().get_template("report.html")
-    return page.render(report=report, css=Markup(css), css_digest=digest)
+    return page.render(report=report, changes=changes, css=Markup(css), css_digest=digest)
 
 
 def _prose(text: str, limit: int = 4_000) -> Markup:

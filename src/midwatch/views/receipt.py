@@ -4,13 +4,11 @@ from midwatch.core import durations
 from midwatch.core.results import LeaderResult, Result, ReviewResult
 from midwatch.core.text import count
 from midwatch.core.verdicts import Ruling
-from midwatch.git.repository import Size
 from midwatch.operations.reading.details import TaskDetail
-from midwatch.operations.reading.diff import Change
 from midwatch.operations.reading.logs import describe_exit
 from midwatch.operations.reading.receipts import Receipt, VerdictReceipt
 from midwatch.operations.reading.status import moment
-from midwatch.views import evidence, words
+from midwatch.views import words
 from midwatch.views.evidence import Fact, stated
 from midwatch.wording.actions import describe_action
 from midwatch.wording.confinement import describe_confinement
@@ -93,11 +91,6 @@ def verdict(of: VerdictReceipt) -> list[Fact]:
             *(Fact("Evidence", text) for text in of.notes),
         ]
     )
-
-
-def size(of: Change) -> str:
-    added, removed = sum(f.added or 0 for f in of.files), sum(f.removed or 0 for f in of.files)
-    return evidence.size(Size(len(of.files), added, removed))
 
 
 def _commit(label: str, commit: str | None) -> Fact:

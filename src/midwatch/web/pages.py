@@ -14,10 +14,10 @@ from midwatch.core.records import Goal, Question
 from midwatch.core.text import clip, some
 from midwatch.errors import NotFound
 from midwatch.operations.context import Context
-from midwatch.operations.reading import dashboard
+from midwatch.operations.reading import dashboard, previews
 from midwatch.operations.reading.status import moment
 from midwatch.operations.starting import repositories
-from midwatch.views import board, graph, html, patches, receipt
+from midwatch.views import board, graph, html, receipt
 from midwatch.web.context import context_for
 
 router = APIRouter(include_in_schema=False)
@@ -26,6 +26,7 @@ _Number = Annotated[int | None, Query(ge=1, le=10**9)]
 _RECENT = 8  # events beside a page
 _STATIC = {
     "midwatch.css": "text/css",
+    "change.css": "text/css",
     "dashboard.css": "text/css",
     "dashboard.js": "text/javascript",
     "icon.svg": "image/svg+xml",
@@ -67,6 +68,7 @@ def subject(
     page: _Number = None,
     turns: Literal["all"] | None = None,
     diff: Literal["all"] | None = None,
+    file: str | None = None,
 ) -> Response:
     """Whatever an id names. A question is shown with its task, or else with its goal."""
     with context_for(request) as context:
@@ -76,6 +78,10 @@ def subject(
             return _page(request, context, "missing", status=404, why=str(error))
         if isinstance(found, Question):
             return RedirectResponse(f"/goals/{found.task or found.goal}", 303)
+        if diff:
+            change = previews.previews(context, found, previews.A_PAGE, page or 1, file)
+            about = found.id.partition("/")[0]
+            return _page(request, context, "whole_change", about, view=change, file=file)
         if isinstance(found, Goal):
             goal = dashboard.goal_view(context, found.id, all_turns=bool(turns))
             events = dashboard.activity(context, found.id, 1, _RECENT)
@@ -83,7 +89,7 @@ def subject(
                 request, context, "goal", found.id, view=goal, shown=view, page=page, events=events
             )
         work = dashboard.work_view(context, found, page or 1)
-        return _page(request, context, "work", found.goal, id=found.id, view=work, whole=bool(diff))
+        return _page(request, context, "work", found.goal, id=found.id, view=work)
 
 
 @router.get("/static/{name}")
@@ -120,9 +126,7 @@ def _page(
 @cache
 def _templates() -> Environment:
     made = html.environment()
-    made.globals.update(
-        board=board, graph=graph, patches=patches, receipt=receipt, Sheet=dashboard.Sheet
-    )
+    made.globals.update(board=board, graph=graph, receipt=receipt, Sheet=dashboard.Sheet)
     made.filters.update(
         clip=clip,
         some=some,

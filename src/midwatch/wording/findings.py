@@ -26,6 +26,10 @@ _TITLES = {
     Subject.CONFLICTS: "The conflicts",
     Subject.REVIEW: "The reviewer says",
 }
+_TITLES_BY_KIND: dict[str, str] = {
+    Kind.OUTSIDE_SCOPE: "Its edits outside its scope",
+    Kind.CREDENTIAL: "Its edits that add a credential",
+}
 _FATES: dict[str, str] = {
     Kind.TESTS_GONE: "gone",
     Kind.TESTS_SKIPPED: "skipped",
@@ -98,8 +102,16 @@ def cautions(findings: Iterable[Finding]) -> list[str]:
 
 
 def evidence(findings: Iterable[Finding]) -> list[Evidence]:
-    sections = dict.fromkeys(section for finding in findings for section in finding.evidence)
-    return [Evidence(_TITLES[each.subject], each.text, each.subject.is_patch) for each in sections]
+    shown = (
+        Evidence(
+            _TITLES_BY_KIND.get(finding.kind) or _TITLES[each.subject],
+            each.text,
+            each.subject.is_patch,
+        )
+        for finding in findings
+        for each in finding.evidence
+    )
+    return list(dict.fromkeys(shown))
 
 
 def evidence_text(findings: Sequence[Finding]) -> str:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from midwatch.core.comparison import name_of
+from midwatch.core.patches import Cause
+from midwatch.core.patches import paths as paths_of
 from midwatch.core.records import Goal
 from midwatch.core.verdicts import Tests
 from midwatch.ecosystems import syntax
@@ -113,13 +115,39 @@ class Change:
         names = self._renames.names.items()
         return ", ".join(f"{old} to {new}" for old, new in names) or "code moved to another file"
 
-    def patches(self) -> tuple[str, str]:
+    def patches(self) -> tuple[list[str], list[str]]:
         """The edits to tests and check definitions, and those to the source."""
-        return self._patch(self._guarded), self._patch(self.source)
+        guarded = self._patches(self._put_back_first)
+        order = {file.first_path: at for at, file in enumerate(self._put_back_first)}
+        guarded.sort(key=lambda patch: order.get(paths_of(patch)[0], len(order)))
+        return guarded, self._patches(self.source)
 
-    def _patch(self, files: Sequence[FileChange]) -> str:
-        paths = [blob.path for file in files[:_MOST_FILES] for blob in file if blob]
-        return self._trees.patch(self.old, self.new, paths) if paths else ""
+    def cause(self, tests: Sequence[str]) -> Cause:
+        """The edits that name these tests, or are the first after their old definitions."""
+        names = sorted({name_of(test).rpartition(" > ")[2] for test in tests} - {""})
+        if not names:
+            return Cause()
+        named = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
+        lines = {
+            edit.old_path: [n for n, x in enumerate(edit.old.split("\n"), 1) if named.search(x)]
+            for edit in self._edits(self._put_back_first)
+        }
+        return Cause(names, lines)
+
+    @cached_property
+    def _put_back_first(self) -> list[FileChange]:
+        """What defines the checks, then the old tests, then the files that could hold nothing."""
+        return sorted(
+            self._guarded,
+            key=lambda file: (
+                file.first_path not in self._originals,
+                self._kind(file.first_path) in (Kind.TEST, Kind.FIXTURE),
+            ),
+        )
+
+    def _patches(self, files: Sequence[FileChange]) -> list[str]:
+        named = [blob.path for file in files[:_MOST_FILES] for blob in file if blob]
+        return self._trees.patches(self.old, self.new, named)
 
     def _kind(self, path: str) -> Kind:
         top = path.partition("/")[0]

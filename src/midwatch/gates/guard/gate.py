@@ -73,6 +73,10 @@ async def _runs_on(case: Case, commit: str) -> list[CommandRun]:
     return (await runner.check(request)).runs
 
 
+def _is_grave(finding: Finding) -> bool:
+    return finding.effect is Effect.HOLD or finding.kind in INSTEAD_OF_HOLDS
+
+
 class _Examination:
     """Of the step from the commit `old`, on which the goal's checks ran as `base`."""
 
@@ -97,8 +101,7 @@ class _Examination:
             f.effect is Effect.HOLD for f in self._findings
         ):
             await self._weigh_evidence(change, new_tests)
-        grave = (f for f in self._findings if f.effect is Effect.HOLD or f.kind in INSTEAD_OF_HOLDS)
-        if first := next(grave, None):
+        if first := next(filter(_is_grave, self._findings), None):
             shown = await self._call(self._with_evidence, first, change)
             return [shown if finding is first else finding for finding in self._findings]
         if new_tests and change.source and change.touches_tests:
@@ -143,14 +146,19 @@ class _Examination:
 
     def _with_evidence(self, finding: Finding, change: Change) -> Finding:
         guarded, source = change.patches()
+        case, grave = self._case, (each for each in self._findings if _is_grave(each))
+        cause = change.cause([test for each in grave for test in each.tests.first])
         parts = (
             (Subject.TEST_EDITS, guarded, 4_500),
             (Subject.SOURCE_EDITS, source, 2_000 if guarded else 6_000),
-            (Subject.ORIGINAL_RUNS, transcript(self._original_runs), 3_500),
         )
         sections = [
-            self._case.section(subject, text, most) for subject, text, most in parts if text
+            case.patch_section(subject, files, most, cause)
+            for subject, files, most in parts
+            if files
         ]
+        if output := transcript(self._original_runs):
+            sections.append(case.output_section(Subject.ORIGINAL_RUNS, output, 3_500))
         return replace(finding, evidence=sections)
 
     async def _compare_tests(self, change: Change) -> list[str]:

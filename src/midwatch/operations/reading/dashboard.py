@@ -6,11 +6,10 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from midwatch.core.records import Event, Goal, Task, Turn
-from midwatch.errors import MidwatchError
 from midwatch.operations.context import Context
 from midwatch.operations.reading import logs, team
 from midwatch.operations.reading.details import TaskDetail, task_detail
-from midwatch.operations.reading.diff import Diff, diff
+from midwatch.operations.reading.previews import Previews, previews
 from midwatch.operations.reading.receipts import Receipt, receipt
 from midwatch.operations.reading.report import Outlay, TurnSpan, spans
 from midwatch.operations.reading.spending import AgentBudget, agent_budgets
@@ -60,7 +59,7 @@ class WorkView(Struct, frozen=True):
     task: TaskDetail
     turn: Receipt | None  # for a task, its latest
     transcript: Sheet[tuple[int, logs.Entry]]  # numbered, newest first
-    diff: Diff
+    diff: Previews
 
 
 def overview(context: Context, page: int = 1) -> Overview:
@@ -102,10 +101,7 @@ def work_view(context: Context, subject: Task | Turn, page: int = 1) -> WorkView
         task = task_detail(store, store.tasks.get(id))
         shown = receipt(store, turn) if turn else None
     entries = list(enumerate(logs.entries(context, turn))) if turn else []
-    try:
-        change = diff(context, subject.id)
-    except MidwatchError as error:  # the rest outlives the repository
-        change = Diff(subject.id, [], str(error))
+    change = previews(context, subject)
     transcript = Sheet.of(entries[::-1], page, _ENTRIES)
     return WorkView(goal, context.has_controller(goal.id), task, shown, transcript, change)
 

@@ -1,7 +1,10 @@
 """The change that a goal, a task or a turn made."""
 
+import os
 import re
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +16,11 @@ from midwatch.core.secrets import Masker
 from midwatch.core.states import CandidateState
 from midwatch.core.text import first_line, plain, some
 from midwatch.errors import MidwatchError
+from midwatch.git.changes import Counted, counted
 from midwatch.git.command import GitError
 from midwatch.git.repository import Repository
 from midwatch.operations.context import Context
-from midwatch.operations.masking import masker_of
+from midwatch.operations.masking import masker_with_captured
 from midwatch.operations.reading.logs import subject_of
 
 _ON_THE_BRANCH = {CandidateState.LANDED: "landed", CandidateState.REMOVED: "dropped"}  # now or once
@@ -28,6 +32,9 @@ class FileChange(Struct, frozen=True):
     path: str
     added: int | None  # lines; None for a binary file
     removed: int | None
+    old_path: str | None = None  # of a file that is renamed
+    old_mode: str | None = None  # as git's, such as 100644; None for a new file
+    mode: str | None = None  # None for a file that is deleted
 
 
 class Change(Struct, frozen=True):
@@ -45,7 +52,7 @@ class Diff(Struct, frozen=True):
     note: str  # why there are none, if there are none
 
 
-class _Span(NamedTuple):
+class Span(NamedTuple):
     title: str
     landed: bool
     old: str
@@ -54,30 +61,35 @@ class _Span(NamedTuple):
 
 def diff(context: Context, id: str | None = None) -> Diff:
     subject = subject_of(context, id)
-    goal = subject if isinstance(subject, Goal) else context.goal(subject.goal)
-    if not isinstance(subject, Goal) and subject.role is not Role.WORKER:
-        whose = goal.id if subject.role is Role.LEADER else "/".join(subject.id.split("/")[:2])
-        return Diff(
-            subject.id, [], f"A {subject.role} changes no code. See `midwatch diff {whose}`."
-        )
-    repository = Repository(Path(goal.git_dir))
-    masker = masker_of(goal)
-    try:
-        match subject:
-            case Goal():
-                spans, note = _of_goal(context, repository, subject)
-            case Task():
-                spans, note = _of_task(context, subject)
-            case Turn():
-                spans, note = _of_turn(subject)
+    with reading(context, subject) as (repository, masker):
+        spans, note = spans_of(context, repository, subject)
         changes = [_change(repository, span, masker) for span in spans]
+    changes = [change for change in changes if change.files]
+    return Diff(subject.id, changes, "" if changes else note)
+
+
+@contextmanager
+def reading(context: Context, subject: Goal | Task | Turn) -> Iterator[tuple[Repository, Masker]]:
+    goal = subject if isinstance(subject, Goal) else context.goal(subject.goal)
+    try:
+        yield Repository(Path(goal.git_dir)), masker_with_captured(context, goal)
     except GitError as error:
         raise MidwatchError(
             f"Cannot read the commits of {subject.id}. Was {goal.checkout} moved, or were its "
             f"refs deleted and pruned? {error}"
         ) from None
-    changes = [change for change in changes if change.files]
-    return Diff(subject.id, changes, "" if changes else note)
+
+
+def spans_of(
+    context: Context, repository: Repository, subject: Goal | Task | Turn
+) -> tuple[list[Span], str]:
+    """And what to say if they change nothing."""
+    if isinstance(subject, Goal):
+        return _of_goal(context, repository, subject)
+    if subject.role is not Role.WORKER:
+        whose = subject.goal if subject.role is Role.LEADER else "/".join(subject.id.split("/")[:2])
+        return [], f"A {subject.role} changes no code. See `midwatch diff {whose}`."
+    return _of_task(context, subject) if isinstance(subject, Task) else _of_turn(subject)
 
 
 def exact_patch(context: Context, id: str, change: Change) -> bytes:
@@ -99,11 +111,11 @@ def _quoted(patch: bytes) -> bytes:
     return "".join(f"# {line}\n" for line in lines).encode()
 
 
-def _of_goal(context: Context, repository: Repository, goal: Goal) -> tuple[list[_Span], str]:
+def _of_goal(context: Context, repository: Repository, goal: Goal) -> tuple[list[Span], str]:
     note = f"{goal.branch} has no changes."
     if ids := context.store.tasks.with_unlanded_work(goal.id):
         note += f" There is unlanded work in {some(ids)}: see `midwatch diff {ids[0]}`."
-    return [_Span(goal.branch, True, _last_synced(context, repository, goal), goal.head)], note
+    return [Span(goal.branch, True, _last_synced(context, repository, goal), goal.head)], note
 
 
 def _last_synced(context: Context, repository: Repository, goal: Goal) -> str:
@@ -114,42 +126,41 @@ def _last_synced(context: Context, repository: Repository, goal: Goal) -> str:
     return next((parents[-1] for commit, *parents in merges if commit in ours), goal.start)
 
 
-def _of_task(context: Context, task: Task) -> tuple[list[_Span], str]:
+def _of_task(context: Context, task: Task) -> tuple[list[Span], str]:
     with context.store.snapshot():
         work = context.store.tasks.get(task.id).work
         candidates = context.store.candidates.of_task(task.id)
     spans = [
-        _Span(f"{verb} {c.commit[:8]} {first_line(c.message)}", verb == "landed", c.onto, c.commit)
+        Span(f"{verb} {c.commit[:8]} {first_line(c.message)}", verb == "landed", c.onto, c.commit)
         for c in candidates
         if (verb := _ON_THE_BRANCH.get(c.state)) and c.onto and c.commit
     ]
     if work:
-        spans.append(_Span(f"unlanded work of {task.id}", False, work.base, work.commit))
+        spans.append(Span(f"unlanded work of {task.id}", False, work.base, work.commit))
     for turn in context.store.turns.unsettled_of_task(task.id):
         if turn.lane and turn.work and turn.work != work:
             title = f"lane {turn.lane}, turn {turn.id}"
-            spans.append(_Span(title, False, turn.work.base, turn.work.commit))
+            spans.append(Span(title, False, turn.work.base, turn.work.commit))
     return spans, f"{task.id} has no landed commit and no unlanded work."
 
 
-def _of_turn(turn: Turn) -> tuple[list[_Span], str]:
+def _of_turn(turn: Turn) -> tuple[list[Span], str]:
     if turn.capture is None:
         return [], f"{turn.id} is not captured yet. Its change shows when it has ended."
     if turn.capture.commit is None:
         return [], f"The agent of {turn.id} was never launched."
     before = turn.launch.work or turn.launch.base
-    span = _Span(f"turn {turn.id}", False, before, turn.capture.commit)
+    span = Span(f"turn {turn.id}", False, before, turn.capture.commit)
     return [span], f"{turn.id} changed nothing."
 
 
-def _change(repository: Repository, span: _Span, masker: Masker) -> Change:
-    counted = repository.diff(span.old, span.new, "--numstat", "-z", "--no-renames")
-    files = [_file(*entry.split("\t", 2)) for entry in counted.split("\0") if entry]
-    patch = masker.text(repository.diff(span.old, span.new)) + "\n"
-    return Change(*span, files, patch)
+def _change(repository: Repository, span: Span, masker: Masker) -> Change:
+    files = [file_change(each, masker) for each in counted(repository.git, span.old, span.new)]
+    patch = masker.patch(repository.diff(span.old, span.new)) + "\n"
+    return Change(masker.text(span.title), span.landed, span.old, span.new, files, patch)
 
 
-def _file(added: str, removed: str, path: str) -> FileChange:
-    if added == "-":
-        return FileChange(plain(path), None, None)
-    return FileChange(plain(path), int(added), int(removed))
+def file_change(file: Counted, masker: Masker) -> FileChange:
+    old, new = (masker.text(os.fsencode(path).decode(errors="replace")) for path in file[:2])
+    renamed = old if file.old_path != file.path else None
+    return FileChange(new, file.added, file.removed, renamed, file.old_mode, file.mode)

@@ -21,7 +21,7 @@ from midwatch.gates.review import Review
 from midwatch.git.command import GitError
 from midwatch.git.repository import Repository, Size
 from midwatch.operations.context import Context
-from midwatch.operations.masking import masker_of
+from midwatch.operations.masking import masker_with_captured
 from midwatch.operations.reading import spending, team
 from midwatch.operations.reading.receipts import ReviewReceipt
 from midwatch.operations.reading.spending import Share, Spend
@@ -95,7 +95,7 @@ _NOTHING = Spend.of(0, 0, Usage())
 
 
 def report(context: Context, goal: Goal) -> Report:
-    store, mask = context.store, masker_of(goal).record
+    store, mask = context.store, masker_with_captured(context, goal).record
     status, spent = goal_status(context, goal.id), spending.usage(context, goal.id)
     with store.snapshot():
         now = store.now()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from midwatch.core import patches
 from midwatch.core.text import count, one_line
 from midwatch.operations.reading.status import Held
 from midwatch.views.terminal import patch
@@ -38,10 +39,8 @@ def in_full(held: Held) -> Iterator[Line]:
 
 
 def _changed(diff: str) -> Iterator[tuple[str, str]]:
-    heading = False
-    for text in diff.splitlines():
-        heading = text.startswith("diff ") or (heading and not text.startswith("@@"))
-        if text.startswith("diff --git "):
-            yield text.rpartition(" b/")[2], "bold"
-        elif not heading and text.startswith(("+", "-")) and text[1:].strip():
-            yield text, "green" if text[0] == "+" else "red"
+    for file in patches.read(diff):
+        yield patches.visible(file.path), "bold"
+        for row in (row for hunk in file.hunks for row in hunk.rows):
+            if row.is_change and row.text.strip():
+                yield row.sign + row.text, "green" if row.sign is patches.Sign.ADDED else "red"

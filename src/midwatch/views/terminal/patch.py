@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from midwatch.core.patches import visible
 from midwatch.core.text import count
 from midwatch.operations.reading.diff import Change, Diff
 from midwatch.views.terminal.page import BLANK, Fit, Line, line, verbatim
@@ -26,11 +27,12 @@ def heading(change: Change) -> Line:
 
 def _files(change: Change) -> Iterator[Line]:
     for file in change.files:
+        name = " → ".join(map(visible, filter(None, [file.old_path, file.path])))
         if file.added is None:
-            yield Line([file.path], [(f"{'binary':>13}  ", "dim")], Fit.LEAVE)
+            yield Line([name], [(f"{'binary':>13}  ", "dim")], Fit.LEAVE)
         else:
             lead = (f"{f'+{file.added}':>6} ", "green"), (f"{f'-{file.removed}':>6}  ", "red")
-            yield Line([file.path], lead, Fit.LEAVE)
+            yield Line([name], lead, Fit.LEAVE)
 
 
 def styled(patch: str) -> Iterator[Line]:

@@ -99,7 +99,9 @@ def diff(id: str | None, stat: bool, as_json: bool) -> None:
     from midwatch.views.terminal import page, patch
 
     with open_context() as context:
-        found = operation.diff(context, id)
+        found = operation.diff(
+            context, id, with_patch=as_json or (sys.stdout.isatty() and not stat)
+        )
         if found.changes and not (as_json or stat or sys.stdout.isatty()):
             for change in found.changes:
                 page.print_lines([patch.heading(change)])

@@ -59,11 +59,11 @@ class Span(NamedTuple):
     new: str
 
 
-def diff(context: Context, id: str | None = None) -> Diff:
+def diff(context: Context, id: str | None = None, *, with_patch: bool = True) -> Diff:
     subject = subject_of(context, id)
     with reading(context, subject) as (repository, masker):
         spans, note = spans_of(context, repository, subject)
-        changes = [_change(repository, span, masker) for span in spans]
+        changes = [_change(repository, span, masker, with_patch) for span in spans]
     changes = [change for change in changes if change.files]
     return Diff(subject.id, changes, "" if changes else note)
 
@@ -154,9 +154,9 @@ def _of_turn(turn: Turn) -> tuple[list[Span], str]:
     return [span], f"{turn.id} changed nothing."
 
 
-def _change(repository: Repository, span: Span, masker: Masker) -> Change:
+def _change(repository: Repository, span: Span, masker: Masker, with_patch: bool) -> Change:
     files = [file_change(each, masker) for each in counted(repository.git, span.old, span.new)]
-    patch = masker.patch(repository.diff(span.old, span.new)) + "\n"
+    patch = masker.patch(repository.diff(span.old, span.new)) + "\n" if with_patch else ""
     return Change(masker.text(span.title), span.landed, span.old, span.new, files, patch)
 
 

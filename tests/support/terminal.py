@@ -6,15 +6,27 @@ from support.project import need, wait_for
 
 
 class Terminal:
-    def __init__(self, project, command):
+    def __init__(self, project, command, size=(200, 50)):
         need("tmux")
         self._project = project
         shell = f'{command}; echo "[exit $?]"; read -r line'
-        self._tmux("new-session", "-d", "-x", "200", "-y", "50", "sh", "-c", shell)
+        self._tmux("new-session", "-d", "-x", str(size[0]), "-y", str(size[1]), "sh", "-c", shell)
 
     @property
     def screen(self):
         return self._tmux("capture-pane", "-p", "-J", "-S", "-")
+
+    @property
+    def in_view(self):
+        """The rows of the window, with their colours."""
+        return self._tmux("capture-pane", "-p", "-e").splitlines()
+
+    @property
+    def is_on_the_alternate_screen(self):
+        return self._tmux("display-message", "-p", "#{alternate_on}").strip() == "1"
+
+    def resize(self, columns, rows):
+        self._tmux("resize-window", "-x", str(columns), "-y", str(rows))
 
     def shows(self, text):
         try:

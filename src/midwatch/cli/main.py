@@ -19,6 +19,7 @@ _MODULES = {
     "demo": ("demo",),
     "reading": ("status", "usage", "show", "logs", "diff", "verify"),
     "report": ("report",),
+    "review": ("review",),
     "steering": ("add", "answer", "pause", "resume", "cancel", "retry", "drop"),
     "team": ("tell", "attach", "start", "sync", "archive"),
     "merging": ("merge", "pr"),

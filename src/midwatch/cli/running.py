@@ -188,7 +188,14 @@ def _detach(context: Context, ids: list[str], once: bool, pr: bool, as_json: boo
 
 
 def see_through(
-    context: Context, ids: list[str], *, once: bool, wait: bool, as_json: bool, pr: bool = False
+    context: Context,
+    ids: list[str],
+    *,
+    once: bool,
+    wait: bool,
+    as_json: bool,
+    pr: bool = False,
+    summary: bool = True,
 ) -> int:
     free, code = _free(context, ids, as_json), 0
     with (
@@ -202,7 +209,7 @@ def see_through(
         code = end_with_pull_requests(context, ids, free, as_json)
     elif as_json:
         print_json(Status([goal_status(context, id) for id in ids]))
-    else:
+    elif summary:
         for id in ids:
             print_summary(goal_status(context, id))
     if controllers.signals:

@@ -190,6 +190,7 @@ def next_steps(goal: GoalStatus) -> list[Fact]:
     if not any(task.commits for task in goal.tasks):
         return []
     return [
+        Fact("Keep, drop or send back each task", f"midwatch review {goal.id}"),
         Fact("Read the change", f"midwatch diff {goal.id}"),
         Fact("Take it", f"midwatch merge {goal.id}"),
     ]

@@ -12,6 +12,7 @@ from midwatch.core.text import count, plain, some
 from midwatch.errors import InputError
 from midwatch.git.repository import Repository
 from midwatch.operations.context import Context
+from midwatch.store.store import Store
 from midwatch.system.crash import Step
 from midwatch.wording import findings
 
@@ -49,7 +50,7 @@ def offer(context: Context, id: str | None) -> Offer:
         if wish := store.drops.open(id):
             command = f"midwatch drop {' '.join(wish.tasks)}"
             raise InputError(f"A drop is not finished. Wait for it, or run `{command}` again.")
-        flagged = _flagged(context, goal)
+        flagged = flagged_changes(context, goal)
         left = store.tasks.count_open(id)
     notices = []
     if goal.state.open:
@@ -64,17 +65,24 @@ def offer(context: Context, id: str | None) -> Offer:
 
 
 def approve(context: Context, offer: Offer) -> None:
-    store = context.store
     with context.changing(offer.goal.id, Step.APPROVE):
-        for change in offer.unapproved:
-            store.candidates.update(store.candidates.get(change.candidate), flags_approved=True)
-            store.log(change.task, "approved", f"the flags of {change.commit[:8]} are approved")
+        approve_flags(context.store, [change.candidate for change in offer.unapproved])
+
+
+def approve_flags(store: Store, candidates: list[str]) -> None:
+    """Call it inside a transaction."""
+    for landed in map(store.candidates.get, candidates):
+        assert landed.commit
+        store.candidates.update(landed, flags_approved=True)
+        store.log(landed.task, "approved", f"the flags of {landed.commit[:8]} are approved")
 
 
 def flagged_up_to(context: Context, offer: Offer) -> list[Flagged]:
     """The offer's flagged changes, with any approval since."""
     offered = {change.candidate for change in offer.flagged}
-    return [change for change in _flagged(context, offer.goal) if change.candidate in offered]
+    return [
+        change for change in flagged_changes(context, offer.goal) if change.candidate in offered
+    ]
 
 
 def record_merge(context: Context, goal: Goal, into: str) -> None:
@@ -106,7 +114,7 @@ def has_moved(goal: Goal) -> bool:
     return not repository.contains(goal.origin, goal.head)
 
 
-def _flagged(context: Context, goal: Goal) -> list[Flagged]:
+def flagged_changes(context: Context, goal: Goal) -> list[Flagged]:
     found = []
     for candidate in context.store.candidates.flagged(goal.id):
         verdict, task = candidate.verdict, context.store.tasks.get(candidate.task)

@@ -9,8 +9,8 @@ from midwatch.errors import MidwatchError
 from midwatch.operations.reading.status import QuestionStatus
 
 DIGITS = "123456789"
-_ENTER = ("\r", "\n", "\r\n")
-_ESCAPE = "\x1b"
+ENTER = ("\r", "\n", "\r\n")
+ESCAPE = "\x1b"
 _MOVES = dict.fromkeys(["\t", "\x1b[B", "\x1b[C", "\x1bOB", "\x1bOC"], 1)
 _MOVES |= dict.fromkeys(["\x1b[Z", "\x1b[A", "\x1b[D", "\x1bOA", "\x1bOD"], -1)
 
@@ -39,7 +39,7 @@ class Prompt:
             self.error = ""
             if self.typed is not None:
                 text = self._edit(question, self.typed, key)
-            elif key in _ENTER:
+            elif key in ENTER:
                 text, self.typed = self.picked, None if self.picked else ""
             elif key in list(DIGITS[: len(question.choices)]):
                 text = question.choices[DIGITS.index(key)]
@@ -55,19 +55,13 @@ class Prompt:
 
     def _edit(self, question: QuestionStatus, typed: str, key: str) -> str | None:
         """Gives the answer once there is one. Free text can only reject a held change."""
-        if key in (*_ENTER, _ESCAPE):
+        if key in (*ENTER, ESCAPE):
             self.typed = None
-            if key != _ESCAPE and typed.strip():
+            if key != ESCAPE and typed.strip():
                 return f"reject: {typed}" if question.topic is Topic.APPROVAL else typed
             self.offer(self.questions)
-        elif key in ("\x7f", "\b"):
-            self.typed = typed[:-1]
-        elif key == "\x15":  # Ctrl-U
-            self.typed = ""
-        elif key == "\x17":  # Ctrl-W
-            self.typed = "".join(typed.rstrip().rpartition(" ")[:2])
-        elif len(key) == 1:
-            self.typed = typed + plain(key.replace("\t", " "))
+        else:
+            self.typed = edited(typed, key)
         return None
 
     def _send(
@@ -84,6 +78,17 @@ class Prompt:
 
     def _turn_to(self, question: QuestionStatus | None) -> None:
         self.current, self.picked = question, None
+
+
+def edited(typed: str, key: str) -> str:
+    """A line of text after one more key."""
+    if key in ("\x7f", "\b"):
+        return typed[:-1]
+    if key == "\x15":  # Ctrl-U
+        return ""
+    if key == "\x17":  # Ctrl-W
+        return "".join(typed.rstrip().rpartition(" ")[:2])
+    return typed + plain(key.replace("\t", " ")) if len(key) == 1 else typed
 
 
 def _is_grave(question: QuestionStatus, choice: str) -> bool:

@@ -112,6 +112,8 @@ def _next_steps(
     if active:
         when = ", after either" if goal.awaits_approval else ""
         yield goals.run_command(goal), f"go on{', once answered' if goal.open_questions else when}"
+    if goal.open_questions or any(task.commits and not task.seen for task in goal.tasks):
+        yield f"midwatch review {goal.id}", "decide on each task"
     if goal.usage.turns:
         yield f"midwatch report {goal.id}", "see the evidence; -o FILE.html for a page"
     if landed:

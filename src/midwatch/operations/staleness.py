@@ -23,7 +23,7 @@ def version_of(store: Store, subject: Goal | Task | Question) -> str:
         case Task():
             # A task's work is judged once it is closed, and until then its turns come and go.
             work = (subject.state, subject.turns) if subject.state.closed else None
-            return _digest(subject.paused, work)
+            return _digest(subject.paused, work, subject.landings)
         case Question():
             return question_version(subject)
 

@@ -1,5 +1,6 @@
 """What `merge` and `pr` share: the commit to hand over, its flags, and their approval."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -72,7 +73,7 @@ def approve(context: Context, offer: Offer) -> None:
         approve_flags(context.store, [change.candidate for change in offer.unapproved])
 
 
-def approve_flags(store: Store, candidates: list[str]) -> None:
+def approve_flags(store: Store, candidates: Sequence[str]) -> None:
     """Call it inside a transaction."""
     for landed in map(store.candidates.get, candidates):
         assert landed.commit

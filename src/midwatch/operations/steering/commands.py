@@ -149,8 +149,12 @@ def retry(
     return changed(context, subject, f"Retrying {text.some([t.id for t in chosen]) or subject.id}.")
 
 
-def keep(context: Context, id: str, version: str | None = None) -> Change:
-    """Note that the operator has seen a task's work, until it has another turn."""
+def keep(
+    context: Context, id: str, version: str | None = None, approving: Sequence[str] = ()
+) -> Change:
+    """Note a task's work as seen until it has another turn, and approve those candidates' flags."""
+    from midwatch.operations.handover.offers import approve_flags
+
     task = goal_or_task(context, id)
     if not isinstance(task, Task):
         raise InputError(f"{task.id} is not a task. Name one, such as {task.id}/t1.")
@@ -158,6 +162,7 @@ def keep(context: Context, id: str, version: str | None = None) -> Change:
         task = context.store.tasks.get(task.id)
         staleness.require(context.store, task, version)
         context.store.tasks.update(task, seen=task.turns)
+        approve_flags(context.store, approving)
     return changed(context, task, f"Keeping {task.id}.")
 
 

@@ -1,5 +1,6 @@
 """What `merge` and `pr` share: the commit to hand over, its flags, and their approval."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,9 +10,10 @@ from midwatch.core.records import Goal
 from midwatch.core.settings import GuardMode
 from midwatch.core.states import GoalState
 from midwatch.core.text import count, plain, some
-from midwatch.errors import InputError
+from midwatch.errors import InputError, Stale
 from midwatch.git.repository import Repository
 from midwatch.operations.context import Context
+from midwatch.store.store import Store
 from midwatch.system.crash import Step
 from midwatch.wording import findings
 
@@ -41,7 +43,8 @@ class Offer(Struct, frozen=True):
         return [change for change in self.flagged if change.needs_approval]
 
 
-def offer(context: Context, id: str | None) -> Offer:
+def offer(context: Context, id: str | None, head: str | None = None) -> Offer:
+    """`head` is the commit that the operator saw, if no other will do."""
     context.refuse_inside_turn()
     store, id = context.store, context.goal(id).id
     with store.snapshot():
@@ -49,7 +52,9 @@ def offer(context: Context, id: str | None) -> Offer:
         if wish := store.drops.open(id):
             command = f"midwatch drop {' '.join(wish.tasks)}"
             raise InputError(f"A drop is not finished. Wait for it, or run `{command}` again.")
-        flagged = _flagged(context, goal)
+        if head not in (None, goal.head):
+            raise Stale(goal.branch)
+        flagged = flagged_changes(context, goal)
         left = store.tasks.count_open(id)
     notices = []
     if goal.state.open:
@@ -64,17 +69,24 @@ def offer(context: Context, id: str | None) -> Offer:
 
 
 def approve(context: Context, offer: Offer) -> None:
-    store = context.store
     with context.changing(offer.goal.id, Step.APPROVE):
-        for change in offer.unapproved:
-            store.candidates.update(store.candidates.get(change.candidate), flags_approved=True)
-            store.log(change.task, "approved", f"the flags of {change.commit[:8]} are approved")
+        approve_flags(context.store, [change.candidate for change in offer.unapproved])
+
+
+def approve_flags(store: Store, candidates: Sequence[str]) -> None:
+    """Call it inside a transaction."""
+    for landed in map(store.candidates.get, candidates):
+        assert landed.commit
+        store.candidates.update(landed, flags_approved=True)
+        store.log(landed.task, "approved", f"the flags of {landed.commit[:8]} are approved")
 
 
 def flagged_up_to(context: Context, offer: Offer) -> list[Flagged]:
     """The offer's flagged changes, with any approval since."""
     offered = {change.candidate for change in offer.flagged}
-    return [change for change in _flagged(context, offer.goal) if change.candidate in offered]
+    return [
+        change for change in flagged_changes(context, offer.goal) if change.candidate in offered
+    ]
 
 
 def record_merge(context: Context, goal: Goal, into: str) -> None:
@@ -106,7 +118,7 @@ def has_moved(goal: Goal) -> bool:
     return not repository.contains(goal.origin, goal.head)
 
 
-def _flagged(context: Context, goal: Goal) -> list[Flagged]:
+def flagged_changes(context: Context, goal: Goal) -> list[Flagged]:
     found = []
     for candidate in context.store.candidates.flagged(goal.id):
         verdict, task = candidate.verdict, context.store.tasks.get(candidate.task)

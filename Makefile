@@ -14,7 +14,7 @@ demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 test: .venv/.dev ## The tests that need no large download
 	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "quick or not (real or slow)"
 
-test-real: .venv/.agents .tools/loopx/.installed .tools/.acp .tools/temporal/bin/temporal .tools/conda/bin/git .tools/nextest/bin/cargo-nextest ## The rest: real agent programs, installation and the slow tests
+test-real: .venv/.agents .tools/loopx/.installed .tools/.acp .tools/temporal/bin/temporal .tools/conda/bin/git .tools/nextest/bin/cargo-nextest .tools/gitea/bin/gitea ## The rest: real agent programs, installation and the slow tests
 	$(BIN)/pytest -q -n auto --dist worksteal -m "(real or slow) and not quick"
 
 test-all: test test-real ## Both
@@ -89,6 +89,9 @@ CONDA = micromamba create -q -y --override-channels -c conda-forge -p
 
 .tools/nextest/bin/cargo-nextest:
 	$(CONDA) "$(CURDIR)"/.tools/nextest cargo-nextest=0.9.132
+
+.tools/gitea/bin/gitea:
+	$(CONDA) "$(CURDIR)"/.tools/gitea gitea=1.25.5
 
 .tools/newest/.dev: pyproject.toml requirements-dev.txt
 	$(CONDA) "$(CURDIR)"/.tools/newest python=3.15 pip

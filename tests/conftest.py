@@ -56,3 +56,11 @@ def project(tmp_path, tools):
     made = Project(tmp_path, tools)
     yield made
     made.close()
+
+
+@pytest.fixture(scope="session")
+def gitea(tmp_path_factory):
+    from support.gitea import running
+
+    with running(tmp_path_factory.mktemp("gitea")) as server:
+        yield server

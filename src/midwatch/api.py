@@ -32,6 +32,7 @@ from midwatch.operations.steering import syncing, telling
 from midwatch.operations.steering.commands import Change
 from midwatch.operations.steering.dropping import Dropped, drop
 from midwatch.operations.upkeep.verify import Audit, verify
+from midwatch.views.pulls import pull_request_body as body
 
 __all__ = [
     "Ending",
@@ -66,7 +67,7 @@ class Goal:
         """
         with open_context(self.repo) as context:
             start.carry_out(context, start.propose(context, start.Request(goal=self.id))[0])
-            with drive.controlling(context, [self.id], once=once) as controllers:
+            with drive.controlling(context, [self.id], once=once, body=body) as controllers:
                 ending = controllers.drive(wait=wait)
         if controllers.signals:
             signal.raise_signal(controllers.signals[0])
@@ -236,7 +237,6 @@ class Goal:
         head: str | None = None,
     ) -> Published:
         """Push the checked work, and open or update a pull request. The rest is as for `merge`."""
-        from midwatch.views.markdown import pull_request_body as body
 
         options = publishing.Options(remote, base, draft)
         with open_context(self.repo) as context:
@@ -268,6 +268,8 @@ def create_goal(
     lanes: int | None = None,
     draft: bool = False,
     guard: str | None = None,
+    follow: bool | None = None,
+    pr_each: bool = False,
 ) -> Goal:
     """Create a goal, or find it again, as `midwatch run` does. Nothing is launched yet.
 
@@ -279,6 +281,7 @@ def create_goal(
     limits = max_tokens, max_cost
     flags = Flags(commands, agent, max_turns, allow_failing, workers, plan, review, lanes, *limits)
     task_file = None if tasks is None else fspath(tasks)
+    flags = replace(flags, follow=follow, pr_each=pr_each or None)
     flags = checked(replace(flags, guard=guard_mode(guard)), until, draft=draft)
     request = start.Request(objective, id, task_file, flags, from_ref, again, draft)
     with open_context(Path(repo), create=True) as context:

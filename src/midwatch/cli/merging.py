@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import click
 
 from midwatch.cli.output import complete_id, json_option, print_json
-from midwatch.core.records import Goal
 from midwatch.core.states import GoalState
 from midwatch.core.text import plain
 from midwatch.operations.context import Context, open_context
@@ -15,6 +14,7 @@ from midwatch.operations.handover import publishing
 from midwatch.operations.handover.offers import Flagged, Offer
 from midwatch.operations.handover.publishing import Options, Published, PublishEnd
 from midwatch.operations.reading.status import goal_status
+from midwatch.views.pulls import pull_request_body
 from midwatch.views.terminal import page
 from midwatch.views.terminal.page import BLANK, Line, line, verbatim
 from midwatch.views.terminal.summary import print_summary
@@ -79,7 +79,9 @@ def pr(
     """
     asker = _Asker(approve)
     with open_context() as context:
-        published = publishing.publish(context, goal, Options(remote, base, draft), asker, _body)
+        published = publishing.publish(
+            context, goal, Options(remote, base, draft), asker, pull_request_body
+        )
     if as_json:
         print_json(published)
     else:
@@ -95,7 +97,9 @@ def end_with_pull_requests(
     results: list[Published] = []
     try:
         for id in wanted:
-            results.append(publishing.publish(context, id, Options(), lambda offer: False, _body))
+            results.append(
+                publishing.publish(context, id, Options(), lambda offer: False, pull_request_body)
+            )
     finally:
         goals = [goal_status(context, id) for id in ids]
         if as_json:
@@ -108,13 +112,6 @@ def end_with_pull_requests(
     # With --once, a turn that has landed nothing yet is no failure.
     codes = (each.exit_code for each in results if each.outcome is not PublishEnd.NOTHING_LANDED)
     return max(codes, default=0)
-
-
-def _body(context: Context, goal: Goal, limit: int) -> str:
-    from midwatch.operations.reading.report import report
-    from midwatch.views.markdown import report_markdown
-
-    return report_markdown(report(context, goal), limit)
 
 
 class _Asker:

@@ -15,6 +15,7 @@ from midwatch.core.settings import (
     MOST_DOLLARS,
     MOST_TOKENS,
     MOST_WORKERS,
+    ForgeKind,
     GuardMode,
     Permissions,
     SandboxLevel,
@@ -109,6 +110,17 @@ class FleetTable(Struct):
             raise ValueError("`timeout` must be from 5s to 24h")
 
 
+class ForgeTable(Struct):
+    kind: ForgeKind | None = None
+    url: Text | None = None
+    poll: Duration | None = None
+    bots: Text | list[Text] | None = None
+
+    def __post_init__(self) -> None:
+        if self.url and not re.fullmatch(r"https?://[\w.-]+(:\d{1,5})?(/[\w./~-]*)?", self.url):
+            raise ValueError("`url` takes the forge's home page, such as https://git.example.org")
+
+
 class Config(Struct):
     check: Text | list[Text] | None = None
     setup: Text | None = None
@@ -126,6 +138,7 @@ class Config(Struct):
     limits: LimitsTable = msgspec.field(default_factory=LimitsTable)
     sandbox: SandboxTable = msgspec.field(default_factory=SandboxTable)
     fleet: FleetTable | None = None
+    forge: ForgeTable | None = None
 
 
 def load(checkout: Path) -> Config:

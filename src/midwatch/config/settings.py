@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from midwatch.config import agents
-from midwatch.config.file import NAME, SIZE_LIMIT, Config, Duration, Size
+from midwatch.config.file import NAME, SIZE_LIMIT, Config, Duration, ForgeTable, Size
 from midwatch.core import scopes
 from midwatch.core.results import Role
 from midwatch.core.settings import (
@@ -17,6 +17,7 @@ from midwatch.core.settings import (
     Flags,
     Fleet,
     Following,
+    ForgeSettings,
     GuardMode,
     Limits,
     Preparation,
@@ -69,12 +70,19 @@ def without_agents(
         notifies=bool(as_list(config.notify)),
         fleet=fleet(config),
         hooks=config.hooks,
+        forge=forge_settings(config),
     )
     return settings, detected
 
 
 def fleet(config: Config) -> Fleet | None:
     return Fleet(**_given(config.fleet)) if config.fleet else None
+
+
+def forge_settings(config: Config) -> ForgeSettings:
+    table = config.forge or ForgeTable()
+    url, poll = (table.url or "").rstrip("/"), float(table.poll or ForgeSettings().poll)
+    return ForgeSettings(table.kind, url, poll, as_list(table.bots))
 
 
 def sandbox(config: Config) -> Sandbox:

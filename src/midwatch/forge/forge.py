@@ -1,7 +1,7 @@
 """What a forge is: where a repository's pull requests live."""
 
 from enum import StrEnum, auto
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from msgspec import Struct
 
@@ -66,6 +66,11 @@ class Remark(Struct, frozen=True):
 
 class Forge(Protocol):
     """One repository on a forge. Each call may raise a ForgeError."""
+
+    body_limit: ClassVar[int]  # characters
+
+    def why_unusable(self) -> str | None:
+        """That it has no login, if so."""
 
     def need_access(self, branch: str) -> None:
         """Raise unless this login may push that branch, open pull requests and comment."""

@@ -42,7 +42,7 @@ class Site(NamedTuple):
 
     @property
     def owner(self) -> str:
-        return self.path.partition("/")[0]
+        return self.path.split("/")[-2]
 
     def link(self, head: str, base: str | None) -> str:
         """The page that opens a pull request."""

@@ -61,7 +61,7 @@ def read(rows: list[Any]) -> TaskList:
     absent = []
     for issue, place, repository in zip(issues, places, repositories, strict=True):
         id, url = f"#{issue.number}", issue.html_url or issue.url
-        origin = f"This is the GitHub issue {url or id}."
+        origin = f"This is the issue {url or id}."
         item = Item(f"github: {repository}{id}", issue.title, paragraphs(issue.body, origin), id)
         item.rank = min(_ranks(issue), default=USUAL_RANK)
         if word(issue.state) in ("closed", "merged"):

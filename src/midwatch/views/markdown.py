@@ -4,10 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from midwatch.core.records import Goal
 from midwatch.core.states import TaskState
-from midwatch.operations.context import Context
-from midwatch.operations.reading import report as reports
 from midwatch.operations.reading.report import Report, TaskReport
 from midwatch.views import evidence, outline, words
 from midwatch.views.evidence import Fact
@@ -38,10 +35,6 @@ class _Entry:
 
 
 _Sections = dict[str, list[_Entry]]
-
-
-def pull_request_body(context: Context, goal: Goal, limit: int) -> str:
-    return report_markdown(reports.report(context, goal), limit)
 
 
 def report_markdown(report: Report, limit: int | None = None) -> str:

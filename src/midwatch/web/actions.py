@@ -25,7 +25,7 @@ from midwatch.operations.starting.background import attend, attended, launch
 from midwatch.operations.starting.start import Request
 from midwatch.operations.steering import commands, dropping, syncing, telling
 from midwatch.operations.steering.commands import Change
-from midwatch.views.markdown import pull_request_body
+from midwatch.views.pulls import pull_request_body
 from midwatch.web.typed import Routes
 
 routes = Routes("actions")

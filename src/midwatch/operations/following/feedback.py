@@ -86,10 +86,11 @@ class Listener:
                 self._add(remark.id, FeedbackKind.REMARK, remark.id, remark.url, task)
 
     def _is_obeyed(self, remark: Remark) -> bool:
-        listed = {name.lower().removesuffix("[bot]") for name in self._goal.settings.forge.bots}
+        listed = [name.lower() for name in self._goal.settings.forge.bots]
+        author = remark.author.lower()
         if remark.is_bot:
-            return remark.author.lower().removesuffix("[bot]") in listed
-        return self._may_write(remark.author)
+            return author.removesuffix("[bot]") in (name.removesuffix("[bot]") for name in listed)
+        return author in listed or self._may_write(remark.author)
 
     def reply(self, remarks: Sequence[Remark]) -> None:
         """Once the pull request has the goal's head. The forge shows which were sent."""

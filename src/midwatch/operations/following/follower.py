@@ -98,7 +98,7 @@ class Follower:
             asking.withdraw(context, goal.id, _FAULT)
 
     def _tend(self, context: Context, goal: Goal) -> None:
-        to, store = self._destination(goal), context.store
+        to, store = self._destination(context, goal), context.store
         carrier = carrying.Carrier(context, to)
         if goal.placing:
             carrier.place(goal)
@@ -109,16 +109,16 @@ class Follower:
         if goal.is_standing:
             carrier.restart(store.goals.get(goal.id))
 
-    def _destination(self, goal: Goal) -> Destination:
+    def _destination(self, context: Context, goal: Goal) -> Destination:
         id = goal.parent or goal.id
         if id not in self._destinations:
-            self._destinations[id] = destination(goal)
+            self._destinations[id] = destination(context.store.goals.get(id))
         return self._destinations[id]
 
     def _wait_out(
         self, context: Context, goal: Goal, pace: _Pace, error: MidwatchError | OSError
     ) -> None:
-        outage, said = self._outage(goal, error), masker_of(goal).text(describe(error))
+        outage, said = self._outage(context, goal, error), masker_of(goal).text(describe(error))
         pace.faults += 1
         wait = min(min(goal.settings.forge.poll, 5) * 2 ** min(pace.faults - 1, 20), _LONGEST_WAIT)
         wait = max(min(wait, 10 * goal.settings.forge.poll), outage.retry_after if outage else 0)
@@ -133,11 +133,13 @@ class Follower:
             text = f"The pull request cannot be tended. {said}\nFix that, then answer retry."
             asking.ask(context, goal.id, _FAULT, text, ["retry"])
 
-    def _outage(self, goal: Goal, error: MidwatchError | OSError) -> ForgeError | None:
+    def _outage(
+        self, context: Context, goal: Goal, error: MidwatchError | OSError
+    ) -> ForgeError | None:
         """A push fails in many ways while the forge is down, so then the forge is asked."""
         if not isinstance(error, ForgeError):
             try:
-                self._destination(goal).forge.pulls(goal.branch)
+                self._destination(context, goal).forge.pulls(goal.branch)
             except MidwatchError as probed:
                 error = probed
         return error if isinstance(error, ForgeError) and error.temporary else None

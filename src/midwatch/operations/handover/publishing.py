@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from enum import StrEnum, auto
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -10,12 +9,12 @@ from midwatch.core.records import Goal
 from midwatch.core.states import GoalState
 from midwatch.core.text import first_line, one_line
 from midwatch.errors import InputError
-from midwatch.forge.github import BODY_LIMIT, GhError, GitHub, PullRequest
+from midwatch.forge.forge import ForgeError, Pull, PullState
 from midwatch.forge.remotes import Remotes
 from midwatch.git.command import GitError
-from midwatch.git.repository import Repository
 from midwatch.operations.context import Context
 from midwatch.operations.handover import offers
+from midwatch.operations.handover.destination import destination, origin_of, remotes_of
 from midwatch.operations.handover.offers import Flagged, Offer
 from midwatch.operations.masking import masker_of
 from midwatch.system import crash
@@ -58,7 +57,7 @@ class Published(Struct, frozen=True):
 
 
 def remote_for(goal: Goal, given: str | None = None) -> str:
-    return _remotes(goal).choose(given, _origin(goal))
+    return remotes_of(goal).choose(given, origin_of(goal))
 
 
 def publish(
@@ -78,23 +77,10 @@ class _Publisher:
     def __init__(self, context: Context, offer: Offer, options: Options, body: Body) -> None:
         self._context, self._offer, self._options, self._body = context, offer, options, body
         self._goal = goal = offer.goal
-        self._remotes = remotes = _remotes(goal)
-        self._remote = remotes.choose(options.remote, _origin(goal))
-        self._base = _origin(goal) if options.base is None else _branch_name(remotes, options.base)
+        self._to = to = destination(goal, options.remote)
+        self._remotes, self._remote = to.remotes, to.remote
+        self._base = to.base if options.base is None else _branch_name(to.remotes, options.base)
         self._notices, self._pushed, self._mask = list(offer.notices), False, masker_of(goal).text
-        site, fork = remotes.site(self._remote, push=True), None
-        self._upstream = remotes.upstream(_origin(goal)) or self._remote
-        parent = remotes.site(self._upstream)
-        if (
-            site
-            and parent
-            and site.host == parent.host
-            and site.owner.lower() != parent.owner.lower()
-        ):
-            site, fork = parent, site.owner
-        else:
-            self._upstream = self._remote
-        self._github = GitHub(remotes.folder, site, goal.branch, fork)
 
     def run(self, approves: Callable[[Offer], bool]) -> Published:
         goal = self._goal
@@ -113,50 +99,46 @@ class _Publisher:
             return self._publish()
         except GitError as error:
             return self._end(PublishEnd.FAILED, str(error), 1)
-        except GhError as error:
+        except ForgeError as error:
+            if goal.has_pulls and error.temporary:
+                raise
             how = "Run this again once that is fixed"
             how += "; --base names another branch to merge into." if self._pushed else "."
             return self._end(PublishEnd.FAILED, f"{str(error).rstrip('.')}. {how}", 1)
 
     def _publish(self) -> Published:
-        goal, github, options = self._goal, self._github, self._options
-        if why := self._why_not_through_gh():
+        goal, forge, options = self._goal, self._to.forge, self._options
+        if why := self._to.why_unusable():
             self._push()
-            how = "Open the pull request here:" if github.site else "No pull request was opened."
+            how = "Open the pull request here:" if self._to.site else "No pull request was opened."
             return self._end(PublishEnd.PUSHED, f"{why}. {how}")
         try:
-            known = github.pull_requests()
-        except GhError:
+            known = forge.pulls(goal.branch)
+        except ForgeError:
             self._push()
             raise
-        current = next((each for each in known if each.state == "OPEN"), None)
-        if not current and (past := [each for each in known if each.head_ref_oid == goal.head]):
+        current = next((each for each in known if each.state is PullState.OPEN), None)
+        if not current and (past := [each for each in known if each.head == goal.head]):
             return self._leave(past[0])
         self._push()
-        body = self._body(self._context, goal, BODY_LIMIT)
+        body = self._body(self._context, goal, forge.body_limit)
         with crash.around(Step.PULL_REQUEST):
             if current:
-                github.update(url := current.url, body, options.base)
-            else:
-                title = first_line(self._mask(goal.objective), 120)
-                url = github.create(title, body, self._base, draft=options.draft)
+                forge.update(current.number, body=body, base=options.base)
+            title = first_line(self._mask(goal.objective), 120)
+            url = (
+                current or forge.open(goal.branch, self._base, title, body, draft=options.draft)
+            ).url
         self._record(url)
         if current:
             return self._end(PublishEnd.UPDATED, "Updated its pull request:", url=url)
         return self._end(PublishEnd.OPENED, "Opened a pull request:", url=url)
 
-    def _why_not_through_gh(self) -> str | None:
-        """Left to itself, gh would take any remote on GitHub, and not the one that is pushed to."""
-        remotes = self._remotes
-        if not self._github.site and any(map(remotes.site, remotes.names)):
-            return f"{self._remote} is not on GitHub"
-        return self._github.why_unusable()
-
-    def _leave(self, past: PullRequest) -> Published:
+    def _leave(self, past: Pull) -> Published:
         """Somebody has decided on just this work, so it is not offered again."""
         self._record(past.url)
-        if past.state == "MERGED":
-            offers.record_merge(self._context, self._goal, past.base_ref_name)
+        if past.state is PullState.MERGED:
+            offers.record_merge(self._context, self._goal, past.base)
             return self._end(PublishEnd.ALREADY_MERGED, "Its pull request is merged:", url=past.url)
         closed = "Its pull request was closed, and nothing has landed since. Reopen it to go on:"
         return self._end(PublishEnd.CLOSED, closed, 1, past.url)
@@ -169,7 +151,7 @@ class _Publisher:
         with crash.around(Step.PUSH):
             self._remotes.push(self._remote, goal.head, goal.branch)
         self._pushed = True
-        base = f"{self._upstream}/{self._base}"
+        base = f"{self._to.upstream}/{self._base}"
         tip = repository.refs(f"refs/remotes/{base}").get(f"refs/remotes/{base}")
         if tip and not repository.contains(tip, goal.start):
             self._notices.append(f"{goal.id} began on commits that {base} lacks. They went along.")
@@ -184,9 +166,10 @@ class _Publisher:
     def _end(
         self, outcome: PublishEnd, text: str, code: int = 0, url: str | None = None
     ) -> Published:
-        goal, site = self._goal, self._github.site
+        goal, site, fork = self._goal, self._to.site, self._to.fork
+        head = f"{fork}:{goal.branch}" if fork else goal.branch
         pushed = f"Pushed {goal.branch} to {self._remote}. " if self._pushed else ""
-        link = site.link(self._github.head, self._base) if site and pushed and not url else None
+        link = site.link(head, self._base) if site and pushed and not url else None
         return Published(
             goal.id,
             outcome,
@@ -201,19 +184,6 @@ class _Publisher:
             offers.flagged_up_to(self._context, self._offer),
             self._notices,
         )
-
-
-def _remotes(goal: Goal) -> Remotes:
-    """The checkout may have been a linked worktree that is gone."""
-    folder = goal.checkout if Path(goal.checkout).is_dir() else goal.git_dir
-    return Remotes(Repository(Path(goal.git_dir)), Path(folder))
-
-
-def _origin(goal: Goal) -> str | None:
-    """The branch that it came from. None for a tag or a commit."""
-    if goal.origin.startswith("refs/remotes/"):
-        return goal.origin.split("/", 3)[-1]
-    return goal.origin.split("/", 2)[-1] if goal.origin.startswith("refs/heads/") else None
 
 
 def _branch_name(remotes: Remotes, name: str) -> str:

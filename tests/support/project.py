@@ -24,11 +24,11 @@ if [ -e "$SCRATCH/script-$n" ]; then . "$SCRATCH/script-$n"; else . "$SCRATCH/sc
 """
 
 
-def wait_for(condition, what="the condition", seconds=90):
+def wait_for(condition, what="the condition", seconds=90, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.02)
+        time.sleep(pause)
     return value
 
 

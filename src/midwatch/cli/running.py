@@ -110,8 +110,7 @@ def run(
         proposals = start.propose(context, request)
         guessed = configuration.notices(context.checkout.root)
     proposals = [replace(each, notices=[*each.notices, *guessed]) for each in proposals]
-    if pr:
-        proposals = [_with_remote(each) for each in proposals]
+    proposals = [_with_remote(each) if pr or each.goal.has_pulls else each for each in proposals]
     if dry_run:
         _show_dry_run(proposals, as_json)
         return
@@ -133,7 +132,14 @@ def _with_remote(proposal: start.Proposal) -> start.Proposal:
     """Having nowhere to push is found now, and not in the morning."""
     from midwatch.operations.handover.publishing import remote_for
 
-    pushes = f"At the end {proposal.goal.branch} is pushed to {remote_for(proposal.goal)}."
+    goal, remote = proposal.goal, remote_for(proposal.goal)
+    pushes = f"At the end {goal.branch} is pushed to {remote}."
+    if goal.flags.pr_each:
+        pushes = f"Each task is pushed to {remote}, with a pull request of its own."
+    if goal.flags.follow:
+        pushes += " Whoever may write there can then instruct the agent, until it is merged."
+    if not proposal.has_work and goal.has_pulls:
+        return proposal
     return replace(proposal, notices=[*proposal.notices, pushes])
 
 

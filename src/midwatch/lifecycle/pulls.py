@@ -10,8 +10,9 @@ from midwatch.store.store import Store
 _LOOKAHEAD = 200
 
 
-def merged(store: Store, goal: Goal, into: str) -> None:
-    head = goal.pushed_head or goal.head
+def merged(store: Store, goal: Goal, into: str, commit: str) -> None:
+    """`commit` is the pull request's last, which may be somebody else's."""
+    head = commit if commit == goal.head else goal.pushed_head or goal.head
     store.goals.update(goal, merged_head=head, merged_into=into, pull=None)
     store.log(goal.id, "merged", f"its pull request is merged into {into}")
     if not goal.is_standing:

@@ -83,14 +83,16 @@ class Listener:
                 if self._is_obeyed(remark):
                     lines = [(self._mask(c.path), c.line, self._mask(c.text)) for c in remark.lines]
                     task = wording.remark(remark.author, self._mask(remark.text), lines)
-                self._add(remark.id, FeedbackKind.REMARK, remark.id, remark.url, task)
+                is_given = not (remark.is_bot or self._is_listed(remark))
+                self._add(remark.id, FeedbackKind.REMARK, remark.id, remark.url, task, is_given)
 
     def _is_obeyed(self, remark: Remark) -> bool:
-        listed = [name.lower() for name in self._goal.settings.forge.bots]
+        return self._is_listed(remark) or (not remark.is_bot and self._may_write(remark.author))
+
+    def _is_listed(self, remark: Remark) -> bool:
         author = remark.author.lower()
-        if remark.is_bot:
-            return author.removesuffix("[bot]") in (name.removesuffix("[bot]") for name in listed)
-        return author in listed or self._may_write(remark.author)
+        names = {author, author.removesuffix("[bot]")}
+        return any(name.lower() in names for name in self._goal.settings.forge.bots)
 
     def reply(self, remarks: Sequence[Remark]) -> None:
         """Once the pull request has the goal's head. The forge shows which were sent."""
@@ -113,15 +115,22 @@ class Listener:
                 store.log(task.id, "replied", f"replied to {each.name}")
 
     def _add(
-        self, key: str, kind: FeedbackKind, name: str, url: str, task: tuple[str, str] | None
+        self,
+        key: str,
+        kind: FeedbackKind,
+        name: str,
+        url: str,
+        task: tuple[str, str] | None,
+        is_given: bool = False,
     ) -> None:
+        """Only a task that `is_given` by a person raises the turn limit, so no bot can loop."""
         store, id = self._store, None
         with self._context.changing(self._goal.id, Step.TAKE_FEEDBACK):
             if not (goal := store.goals.get(self._goal.id)).state.open:
                 return
             if task:
                 goals.reopen(store, goal)
-                store.goals.update(goal, given_tasks=goal.given_tasks + 1)
+                store.goals.update(goal, given_tasks=goal.given_tasks + is_given)
                 id = adding.add(store, goal, adding.NewTask(*task)).id
                 store.log(id, "added", f"added: {task[0]}")
             else:

@@ -48,6 +48,8 @@ class Tender:
         if pull and (self._takes_in_their_commits(pull) or self._takes_in_the_base(pull)):
             self._listen(pull)
             return
+        if not pull and self._takes_in_the_base(None):
+            return
         if has_news(self._context, self._goal) and self._publish():
             pull = self._forge.pull(number) if (number := self._goal.pull) else None
         if pull and pull.state is PullState.OPEN:
@@ -69,7 +71,7 @@ class Tender:
             if not (goal := self._goal).state.open:
                 return
             if pull.state is PullState.MERGED:
-                pulls.merged(self._store, goal, pull.base)
+                pulls.merged(self._store, goal, pull.base, pull.head)
             else:
                 pulls.closed(self._store, goal)
 
@@ -79,13 +81,16 @@ class Tender:
             return False
         return self._merges(fetch(goal, self._to, goal.branch), f"{self._to.remote}/{goal.branch}")
 
-    def _takes_in_the_base(self, pull: Pull) -> bool:
+    def _takes_in_the_base(self, pull: Pull | None) -> bool:
         """For a conflict, or when the pull request that this one was stacked on is merged."""
         goal, below = self._goal, self._merged_below()
-        if not (below or (pull.may_conflict and closing.is_idle(self._store, goal))):
+        if below:
+            base = below.merged_into
+        elif pull and pull.may_conflict and closing.is_idle(self._store, goal):
+            base = pull.base
+        else:
             return False
-        base = below.merged_into if below else pull.base
-        if base != pull.base:
+        if pull and base != pull.base:
             self._forge.update(pull.number, base=base)
         tip = fetch(goal, self._to, base)
         is_due = below or self._repository.merge_commits(goal.head, tip).conflicts

@@ -70,7 +70,7 @@ class Proposal(Struct, frozen=True):
     detected: Detected | None = None
     notices: list[str] = []
     listed: TaskList = field(default_factory=lambda: TaskList("", []))
-    reopens: bool = False  # it is done, but someone has since changed its branch
+    reopens: bool = False  # it is done, but its branch has changed or is to be followed
     origin: _Origin | None = None
 
     @property
@@ -241,7 +241,8 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
         )
     if request.start and context.checkout.resolve(request.start)[0] != goal.start:
         notices.append(f"{goal.id} began at {goal.start[:8]}; --from needs a new goal (--again).")
-    found = Proposal(goal, False, imported, notices=notices, listed=listed, reopens=has_moved(goal))
+    reopens = has_moved(goal) or _is_to_be_tended(goal, request.flags)
+    found = Proposal(goal, False, imported, notices=notices, listed=listed, reopens=reopens)
     if not found.has_work:
         return found
     if request.draft and not goal.unapproved:
@@ -265,6 +266,14 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
     notices += _warnings(context, settings)
     goal = replace(goal, flags=flags, settings=settings, checkout=str(context.checkout.root))
     return replace(found, goal=with_public_values(goal, listed.items), detected=detected)
+
+
+def _is_to_be_tended(goal: Goal, asked: Flags) -> bool:
+    """Whether a goal that is done, and not merged, is newly given --follow or --pr-each."""
+    had = goal.flags
+    is_asked = not had.pr_each and (asked.pr_each or (asked.follow and not had.follow))
+    is_unmerged = goal.head not in (goal.start, goal.merged_head)
+    return bool(is_asked) and goal.state is GoalState.DONE and is_unmerged and not goal.parent
 
 
 def _new(context: Context, request: Request, wanted: _Input) -> Proposal:

@@ -4,7 +4,7 @@ import signal
 
 from support.project import wait_for
 
-FORGE = '[forge]\npoll = "0.2s"\n'
+FORGE = '[forge]\npoll = "1s"\n'
 
 
 class Run:
@@ -37,7 +37,7 @@ class Run:
             return value
 
         try:
-            return wait_for(holds, what, seconds=240, pause=0.2)
+            return wait_for(holds, what, seconds=240, pause=0.5)
         except AssertionError as error:
             error.add_note(self.output)
             raise

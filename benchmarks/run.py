@@ -14,7 +14,7 @@ from table import markdown
 # Each is a module with `rows(base, full)`.
 MEASURES = (
     *("landing", "late", "large", "peer", "streams", "status", "ingest", "waiting", "crowd"),
-    *("team", "importing", "pages", "fleet"),
+    *("team", "importing", "pages", "standing", "fleet"),
 )
 
 

@@ -268,18 +268,23 @@ def create_goal(
     lanes: int | None = None,
     draft: bool = False,
     guard: str | None = None,
+    tasks_from: str | None = None,
+    every: str | None = None,
+    when: str | None = None,
 ) -> Goal:
     """Create a goal, or find it again, as `midwatch run` does. Nothing is launched yet.
 
-    `checks=[]` is `--no-check`. A relative `tasks` path counts from `repo`.
+    `checks=[]` is `--no-check`. A relative `tasks` path counts from `repo`. The command
+    `tasks_from` is run here for its first list.
     """
-    if objective is None and tasks is None:
-        raise InputError("Give an objective or a task file.")
+    if objective is None and tasks is None and tasks_from is None:
+        raise InputError("Give an objective or a task file, or a command as `tasks_from`.")
     commands = None if checks is None else list(_listed(checks))
     limits = max_tokens, max_cost
     flags = Flags(commands, agent, max_turns, allow_failing, workers, plan, review, lanes, *limits)
     task_file = None if tasks is None else fspath(tasks)
-    flags = checked(replace(flags, guard=guard_mode(guard)), until, draft=draft)
+    flags = replace(flags, guard=guard_mode(guard), tasks_from=tasks_from, when=when)
+    flags = checked(flags, until, draft=draft, every=every)
     request = start.Request(objective, id, task_file, flags, from_ref, again, draft)
     with open_context(Path(repo), create=True) as context:
         [made] = start.propose(context, request)

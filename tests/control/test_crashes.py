@@ -22,6 +22,7 @@ OWN_SCENARIO |= {Step.PUSH, Step.PULL_REQUEST, Step.RECORD_PULL_REQUEST}
 OWN_SCENARIO |= {Step.QUEUE_LIMIT, Step.START_SENDER, Step.RECORD_SENDING, Step.CLOSE_NOTIFICATION}
 # In tests/fleet.
 OWN_SCENARIO |= {Step.SEND_CODE, Step.START_WORKFLOW, Step.COLLECT, Step.HAND_BACK}
+OWN_SCENARIO |= {Step.START_COMMAND, Step.ROUND, Step.TRIM}  # in tests/operations/standing
 CHECK = "! grep -q wrong work.txt"
 
 

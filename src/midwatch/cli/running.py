@@ -41,6 +41,9 @@ def _dollars(ctx: click.Context, option: click.Parameter, text: str | None) -> f
 @click.option(
     "--tasks", metavar="FILE", type=click.Path(), help="A checklist or export; - is stdin."
 )
+@click.option("--tasks-from", metavar="CMD", help="A command that prints a task list.")
+@click.option("--every", metavar="DURATION", help="Stay, and read that or do the objective again.")
+@click.option("--when", metavar="CMD", help="With --every: only if this exits 0 with new output.")
 @click.option("--check", multiple=True, metavar="CMD", help="What must pass. May be repeated.")
 @click.option("--no-check", is_flag=True, help="Land work without any check.")
 @guard_option
@@ -83,6 +86,7 @@ def run(
     draft: bool,
     again: bool,
     until: str | None,
+    every: str | None,
     once: bool,
     dry_run: bool,
     detach: bool,
@@ -102,12 +106,17 @@ def run(
     """
     if check and no_check:
         raise click.UsageError("--check and --no-check contradict each other. Give one.")
-    flags = checked(
-        Flags(list(check) if check or no_check else None, **options), until, draft=draft
-    )
+    flags = Flags(list(check) if check or no_check else None, **options)
+    flags = checked(flags, until, draft=draft, every=every)
     request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
     with open_context() as context:
-        proposals = start.propose(context, request)
+        try:
+            proposals = start.propose(context, request)
+        except start.NothingListed as nothing:
+            click.echo(str(nothing), err=as_json)
+            if as_json:
+                print_json(Status([]))
+            return
         guessed = configuration.notices(context.checkout.root)
     proposals = [replace(each, notices=[*each.notices, *guessed]) for each in proposals]
     if pr:
@@ -125,7 +134,8 @@ def run(
             return
         code = see_through(context, ids, once=once, wait=wait, as_json=as_json, pr=pr)
     # A service manager must not take a goal that was cancelled long ago for a failure.
-    idle = not (objective or goal or tasks or any(each.has_work for each in proposals))
+    is_named = objective or goal or tasks or flags.tasks_from
+    idle = not (is_named or any(each.has_work for each in proposals))
     sys.exit(0 if idle and code == 1 and proposals[0].goal.state is GoalState.CANCELLED else code)
 
 

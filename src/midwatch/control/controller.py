@@ -26,6 +26,8 @@ class Controller:
     had_turn: bool = False
     winding_down: bool = False  # start nothing, and only see stopped jobs to their end
     rehearse_only: bool = False
+    in_round: bool = False  # a standing goal's command is running
+    awaits_list: bool = False  # no turn starts, since the tasks may be out of date
     kill: bool = False
     halts_sent: dict[str, Halt] = field(default_factory=dict)
     steers_sent: set[Steer] = field(default_factory=set)

@@ -30,7 +30,8 @@ def dispatch(controller: Controller) -> None:
 
 
 def _admitted(controller: Controller) -> tuple[Task, list[Agent]] | None:
-    if controller.winding_down or (controller.once and controller.had_turn):
+    is_spent = controller.once and controller.had_turn
+    if controller.winding_down or controller.awaits_list or is_spent:
         return None
     return admission.admitted(controller.store, controller.goal)
 

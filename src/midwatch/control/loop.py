@@ -66,7 +66,8 @@ def ending(controller: Controller) -> Ending | None:
         return Ending.STOPPED
     patient = not (controller.winding_down or controller.once)
     live = [j for j in store.jobs.of(goal.id) if not routines.obstructed(j.id, patient=patient)]
-    if routines.busy or any(job.stop or not controller.winding_down for job in live):
+    is_busy = routines.busy or controller.in_round
+    if is_busy or any(job.stop or not controller.winding_down for job in live):
         return None
     if controller.winding_down:
         return Ending.STOPPED

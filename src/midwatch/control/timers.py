@@ -5,7 +5,7 @@ import math
 from midwatch.control.admission import agents, next_tasks
 from midwatch.control.controller import Controller
 from midwatch.core.states import TaskState
-from midwatch.lifecycle import answers
+from midwatch.lifecycle import answers, rounds
 from midwatch.system.crash import Step
 
 
@@ -23,7 +23,8 @@ def has_timer(controller: Controller) -> bool:
     """Will time alone give the goal something to do?"""
     store, goal = controller.store, controller.goal
     return bool(
-        store.tasks.any_timer(goal.id, store.now())
+        (goal.is_standing and not rounds.is_behind(store, goal))
+        or store.tasks.any_timer(goal.id, store.now())
         or store.questions.due(goal.id, math.inf)
         or any(not agents(store, goal, task) for task in next_tasks(store, goal))
     )

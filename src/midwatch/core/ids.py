@@ -1,5 +1,8 @@
 """The ids that derive from a goal's or a task's id."""
 
+OBJECTIVE = "objective"  # the source of the task that is all of its goal, or of its latest round
+ROUND_FAULT = "round fault"  # the key of the notice that a standing goal's command fails
+
 
 def goal_of(id: str) -> str:
     return id.partition("/")[0]

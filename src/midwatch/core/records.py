@@ -72,6 +72,9 @@ class Goal(Record, frozen=True, kw_only=True):
     parent: str | None = None
     parent_task: str = ""
     placing: bool = False  # no turn starts, while bases for that change are still being tried
+    round_at: float | None = None  # of a standing goal's last round
+    round_output: str = ""  # a digest of what its command printed when it last worked
+    round_fault: str = ""  # of that command, as the operator was told; empty while it works
 
     @property
     def is_standing(self) -> bool:
@@ -133,6 +136,7 @@ class Task(Record, frozen=True, kw_only=True):
     role: Role = Role.WORKER
     details: str = ""
     source: str | None = None  # its identity in a task list
+    listed: bool | None = None  # it came from a list; False once dropped for having left that
     checks: list[str] = []  # on top of the goal's
     scope: list[str] = []  # the paths that it may change; empty is all
     agent: str | None = None  # its only worker; None is the goal's

@@ -196,6 +196,8 @@ class Flags(Struct, frozen=True, omit_defaults=True):
     follow: bool | None = None
     pr_each: bool | None = None
     every: float | None = None  # seconds between the rounds of a standing goal
+    tasks_from: str | None = None  # a command that prints a task list
+    when: str | None = None  # a command that says whether a round has anything to do
 
     def for_one_task(self) -> "Flags":
         """Those of the goal that holds a single task's pull request."""

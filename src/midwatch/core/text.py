@@ -67,6 +67,13 @@ def failure_lines(lines: Iterable[str], budget: int) -> list[str]:
     return [line for key, (_, line) in found.items() if key in kept]
 
 
+def fenced(text: str) -> str:
+    """As a Markdown code block that nothing in it can end."""
+    text = plain(text)
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

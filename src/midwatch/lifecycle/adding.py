@@ -25,6 +25,7 @@ class NewTask(Struct, frozen=True):
     agent: str | None = None
     steps: list[str] = []
     guard: GuardMode | None = None
+    listed: bool | None = None
 
 
 def add(store: Store, goal: Goal, new: NewTask) -> Task:

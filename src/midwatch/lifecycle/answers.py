@@ -2,6 +2,7 @@
 
 import re
 
+from midwatch.core.ids import ROUND_FAULT
 from midwatch.core.jobs import Stop
 from midwatch.core.records import Counts, Question, Task, Topic
 from midwatch.core.states import QuestionState, TaskState
@@ -31,6 +32,8 @@ def answer(store: Store, question: Question, text: str, *, timed_out: bool = Fal
     store.log(question.id, "answered", f"{'timed out' if timed_out else 'answered'}: {text}")
     if question.topic is Topic.COOLDOWN and text == "retry":
         store.cooldowns.delete(question.key.removeprefix("rest "))
+    if question.key == ROUND_FAULT and text == "retry":
+        store.goals.update(store.goals.get(question.goal), round_at=None, round_fault="")
     if question.task:
         _apply(store, question, store.tasks.get(question.task), text)
     return question

@@ -105,6 +105,7 @@ def verify(goal: Goal = None, everywhere: Everywhere = False, offset: Offset = 0
 
 def _brief(goal: statuses.GoalStatus) -> Brief:
     tasks = [task for task in goal.tasks if task.flags or not task.state.closed][:_MOST_TASKS]
+    total = len(goal.tasks) + goal.earlier_tasks
     return Brief(
         id=goal.id,
         objective=one_line(goal.objective, 300),
@@ -118,7 +119,7 @@ def _brief(goal: statuses.GoalStatus) -> Brief:
         running=goal.running,
         task_counts=dict(Counter(task.state for task in goal.tasks)),
         tasks=tasks,
-        left_out=f"{len(goal.tasks) - len(tasks):,} of {len(goal.tasks):,} tasks. `show` has all.",
+        left_out=f"{total - len(tasks):,} of {total:,} tasks. `show` has all.",
     )
 
 

@@ -119,7 +119,7 @@ def undelivered(store: Store, goal: Goal) -> list[Undelivered]:
     if not goal.settings.notifies:
         return []
     faults: dict[tuple[str, bool], list[str]] = {}
-    for notification in store.notifications.of(goal.id):
+    for notification in store.notifications.latest_of(goal.id, 100 if goal.is_standing else -1):
         for each in notification.sendings:
             if each.fault:
                 faults.setdefault((each.name, each.over), []).append(each.fault)

@@ -12,7 +12,6 @@ from msgspec import json
 
 from midwatch.core.jobs import Halt
 from midwatch.core.records import Goal, Question, Task, Turn
-from midwatch.core.states import GoalState
 from midwatch.core.text import one_line, plain, some
 from midwatch.errors import InputError, NotFound
 from midwatch.git.checkout import Checkout
@@ -40,7 +39,7 @@ class Context:
         return self.store.goals.in_repository(str(self.checkout.git_dir))
 
     def unarchived_here(self) -> list[Goal]:
-        return [goal for goal in self.goals_here() if goal.state is not GoalState.ARCHIVED]
+        return self.store.goals.unarchived_in(str(self.checkout.git_dir))
 
     def unfinished_here(self) -> list[Goal]:
         return self.store.goals.unfinished_in(str(self.checkout.git_dir))

@@ -8,7 +8,7 @@ from midwatch.core.findings import Finding
 from midwatch.core.records import Candidate, Check
 from midwatch.core.states import CandidateState
 from midwatch.core.verdicts import Ruling, Verdict
-from midwatch.store.table import GoalTable
+from midwatch.store.table import AMONG, GoalTable, among
 
 _LANDED = "goal = ? AND state = 'landed'"
 _FLAGGED = f"{_LANDED} AND flagged"
@@ -72,11 +72,14 @@ class Candidates(GoalTable[Candidate]):
     def landed(self, goal: str) -> list[Candidate]:
         return self._where(f"{_LANDED} ORDER BY rowid", goal)
 
-    def landed_commits(self, goal: str) -> list[LandedCommit]:
+    def landed_commits(self, goal: str, tasks: list[str] | None = None) -> list[LandedCommit]:
+        """Of the goal, or only of those of its tasks."""
+        whose, value = ("goal = ?", goal) if tasks is None else (f"task {AMONG}", among(tasks))
+        landed = f"{whose} AND state = 'landed' ORDER BY rowid"
         columns = 'task, "commit", iif(flagged, verdict, NULL)'
         return [
             LandedCommit(task, commit, json.decode(verdict, type=Verdict).flags if verdict else [])
-            for task, commit, verdict in self._select(columns, f"{_LANDED} ORDER BY rowid", goal)
+            for task, commit, verdict in self._select(columns, landed, value)
         ]
 
     def latest_messages(self, goal: str, limit: int) -> list[str]:

@@ -58,6 +58,9 @@ class Goals(Table[Goal]):
     def in_repository(self, git_dir: str) -> list[Goal]:
         return self._where("git_dir = ? ORDER BY rowid", git_dir)
 
+    def unarchived_in(self, git_dir: str) -> list[Goal]:
+        return self._where("git_dir = ? AND state != 'archived' ORDER BY rowid", git_dir)
+
     def unfinished_in(self, git_dir: str) -> list[Goal]:
         """A cancelled goal is unfinished for as long as one of its turns is unsettled.
 

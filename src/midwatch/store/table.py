@@ -107,11 +107,23 @@ class GoalTable(Table[R]):
         """Oldest first."""
         return self._where("goal = ? ORDER BY rowid LIMIT ? OFFSET ?", goal, limit, skip)
 
+    def latest_of(self, goal: str, limit: int) -> list[R]:
+        """Oldest first."""
+        return self._where("goal = ? ORDER BY rowid DESC LIMIT ?", goal, limit)[::-1]
+
     def ids_of(self, goal: str) -> list[str]:
         return self._texts("id", "goal = ? ORDER BY rowid", goal)
 
     def count_of(self, goal: str) -> int:
         return self._count("goal = ?", goal)
+
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+def among(ids: Iterable[str]) -> str:
+    """The value for `AMONG`, which takes any number of ids."""
+    return msgspec.json.encode(list(ids)).decode()
 
 
 def _encode(value: object) -> object:

@@ -5,11 +5,12 @@ A query leaves them out unless it says otherwise.
 """
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from midwatch.core.records import Dependency, Task
 from midwatch.core.states import TaskState
-from midwatch.store.table import GoalTable, Table
+from midwatch.store.table import AMONG, GoalTable, Table, among
 
 _OPEN = "state IN ({})".format(", ".join(f"'{state}'" for state in TaskState if state.open))
 _READY = "goal = ? AND state = 'ready' AND NOT paused AND reserved_until <= ?"
@@ -30,6 +31,20 @@ class Tasks(Table[Task]):
     def of(self, goal: str, limit: int = -1, skip: int = 0) -> list[Task]:
         numbered = "goal = ? AND number > 0 ORDER BY number LIMIT ? OFFSET ?"
         return self._where(numbered, goal, limit, skip)
+
+    def recent(self, goal: str, limit: int) -> list[Task]:
+        """All open ones, the last so many, and as many with a flag that nobody has seen."""
+        last = "SELECT id FROM tasks WHERE goal = ?1 AND number > 0 ORDER BY number DESC LIMIT ?2"
+        flagged = (
+            "SELECT task FROM candidates c INDEXED BY unapproved_flags "
+            "JOIN tasks t ON t.id = c.task WHERE c.goal = ?1 AND c.state = 'landed' AND flagged "
+            "AND NOT flags_approved AND t.seen IS NOT t.turns ORDER BY c.rowid DESC LIMIT ?2"
+        )
+        ids = (
+            f"SELECT id FROM tasks WHERE goal = ?1 AND {_OPEN} AND role = 'worker' "
+            f"UNION SELECT * FROM ({last}) UNION SELECT * FROM ({flagged})"
+        )
+        return self._where(f"id IN ({ids}) ORDER BY number", goal, limit)
 
     def with_duties(self, goal: str) -> list[Task]:
         return self._where("goal = ? ORDER BY number", goal)
@@ -67,6 +82,17 @@ class Tasks(Table[Task]):
     def listed(self, goal: str) -> list[Task]:
         """Those that have a source, other than the leader's plan."""
         return self._where("goal = ? AND source NOT GLOB 'plan *' ORDER BY number", goal)
+
+    def listed_and_unbegun(self, goal: str) -> list[Task]:
+        return self._where(
+            "goal = ? AND state IN ('ready', 'blocked') AND listed AND turns = 0", goal
+        )
+
+    def unlisted_among(self, ids: Iterable[str]) -> list[Task]:
+        return self._where(f"id {AMONG} AND listed = 0", among(ids))
+
+    def blocked(self, goal: str) -> list[Task]:
+        return self._where("goal = ? AND state = 'blocked'", goal)
 
     def assignments(self, goal: str) -> list[Assignment]:
         """Of the tasks that name their own agent."""
@@ -163,7 +189,9 @@ class Edge(NamedTuple):
 class Dependencies(GoalTable[Dependency]):
     _name, _record = "dependencies", Dependency
 
-    def edges(self, goal: str) -> list[Edge]:
+    def edges(self, goal: str, tasks: list[str] | None = None) -> list[Edge]:
+        """Of the goal, or only of those of its tasks."""
+        whose, value = ("goal = ?", goal) if tasks is None else (f"task {AMONG}", among(tasks))
         return [
-            Edge(*row) for row in self._select('task, "after"', "goal = ? ORDER BY rowid", goal)
+            Edge(*row) for row in self._select('task, "after"', f"{whose} ORDER BY rowid", value)
         ]

@@ -65,6 +65,10 @@ class Step(StrEnum):
     END_PULL = auto()
     CARRY = auto()
     RESTART = auto()
+    # Of a standing goal.
+    START_COMMAND = auto()
+    ROUND = auto()
+    TRIM = auto()
     # With a fleet. The last is the node's.
     SEND_CODE = auto()
     START_WORKFLOW = auto()

@@ -10,7 +10,13 @@ from midwatch.core.states import TaskState
 from midwatch.core.text import count, one_line
 from midwatch.operations.reading.dashboard import Sheet
 from midwatch.operations.reading.spending import AgentBudget
-from midwatch.operations.reading.status import GoalStatus, QuestionStatus, TaskStatus, moment
+from midwatch.operations.reading.status import (
+    GoalStatus,
+    QuestionStatus,
+    Standing,
+    TaskStatus,
+    moment,
+)
 from midwatch.operations.reading.team import Planned
 from midwatch.views import outline, words
 from midwatch.views.evidence import Fact, stated
@@ -129,11 +135,17 @@ def stats(goal: GoalStatus, now: float) -> list[Stat]:
     usage = goal.usage
     unmeasured = usage.unmeasured_turns if usage.tokens else 0
     took = durations.show((goal.closed_at or now) - goal.created_at)
+    age = Stat("Took" if goal.closed_at else "Open for", took, f"from {moment(goal.created_at)}")
     return [
         Stat("Turns", f"{usage.turns:,}", f"of at most {goal.turn_limit:,}"),
         outline.cost(usage, f"{count(unmeasured, 'turn')} unmeasured" if unmeasured else ""),
-        Stat("Took" if goal.closed_at else "Open for", took, f"from {moment(goal.created_at)}"),
+        _next_round(goal.standing) if goal.standing and goal.state.open else age,
     ]
+
+
+def _next_round(standing: Standing) -> Stat:
+    every = f"every {durations.show(standing.every)}"
+    return Stat("Next round", words.next_round(standing) or "none", every)
 
 
 def about(goal: GoalStatus) -> list[Fact]:
@@ -149,6 +161,7 @@ def about(goal: GoalStatus) -> list[Fact]:
             *outline.remarks(goal),
             *(Fact("Checking", job.activity) for job in jobs),
             *(checks or [Fact("Checks", "none run, because of `--no-check`", True)]),
+            Fact("Rounds", words.round_command(goal.standing) if goal.standing else ""),
             Fact("Workers", f"{', then '.join(goal.agents)}, {goal.workers} at once"),
             Fact("Reviewer", ", ".join(goal.reviewers)),
             Fact("Left", words.allowance(goal.left) * goal.state.open),

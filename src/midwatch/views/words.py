@@ -3,6 +3,7 @@
 import shlex
 import time
 
+from midwatch.core import durations
 from midwatch.core.budgets import Allowance, lifting
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState, TaskState
@@ -12,6 +13,7 @@ from midwatch.operations.reading.spending import Spend
 from midwatch.operations.reading.status import (
     GoalStatus,
     QuestionStatus,
+    Standing,
     TaskStatus,
     moment,
 )
@@ -34,6 +36,8 @@ def task_state(task: TaskStatus) -> str:
 
 
 def tally(goal: GoalStatus) -> str:
+    if goal.standing and not goal.tasks:
+        return "no task yet"
     if goal.state is GoalState.DRAFT or (goal.state.open and not goal.tasks):
         return f"{count(len(goal.plan), 'task')} planned"
     done = sum(task.state is TaskState.DONE for task in goal.tasks)
@@ -42,7 +46,29 @@ def tally(goal: GoalStatus) -> str:
     rest = f", {cancelled:,} cancelled" if cancelled else ""
     rest += f", {dropped:,} dropped" if dropped else ""
     rest += f", {len(flagged):,} flagged" if (flagged := goal.flagged) else ""
+    rest += f", after {goal.earlier_tasks:,} earlier" if goal.earlier_tasks else ""
     return f"{done:,} of {count(len(goal.tasks), 'task')} done{rest}"
+
+
+def next_round(standing: Standing) -> str:
+    """Empty if there is to be none."""
+    if (at := standing.next_round) is None:
+        return ""
+    return moment(at) if at > time.time() else "now"
+
+
+def rounds(standing: Standing) -> str:
+    parts = [f"every {durations.show(standing.every)}"]
+    if due := next_round(standing):
+        parts.append("the next is due now" if due == "now" else f"the next at {due}")
+    return "; ".join(parts + ["its command fails"] * standing.failing)
+
+
+def round_command(standing: Standing) -> str:
+    """Empty without one."""
+    what = "only when" if standing.when else "tasks from"
+    command = one_line(standing.when or standing.tasks_from or "", 300)
+    return command and f"{what}: {command}"
 
 
 def why_it_waits(goal: GoalStatus) -> str:

@@ -59,7 +59,7 @@ def _samples(context: Context) -> Iterator[_Sample]:
         yield "goals", {"state": state}, sum(goal.state is state for goal in goals)
     goals = [goal for goal in goals if goal.state is not GoalState.ARCHIVED]
     for goal in goals:
-        yield from _of_goal(goal_status(context, goal.id))
+        yield from _of_goal(goal_status(context, goal.id, whole=True))
         at = context.store.events.last_time(goal.id)
         yield "last_event_timestamp_seconds", {"goal": goal.id}, at or None
     for budget in agent_budgets(context.store, goals):

@@ -73,7 +73,7 @@ Shown = GoalDetail | TaskDetail | QuestionStatus | Receipt
 def show(context: Context, id: str | None = None) -> Shown:
     store, subject = context.store, context.subject(id)
     if isinstance(subject, Goal):
-        found = goal_status(context, subject.id)
+        found = goal_status(context, subject.id, whole=True)
         return GoalDetail(
             **asdict(found),
             events=store.events.of(found.id),

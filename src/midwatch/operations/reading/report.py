@@ -96,7 +96,8 @@ _NOTHING = Spend.of(0, 0, Usage())
 
 def report(context: Context, goal: Goal) -> Report:
     store, mask = context.store, masker_with_captured(context, goal).record
-    status, spent = goal_status(context, goal.id), spending.usage(context, goal.id)
+    status = goal_status(context, goal.id, whole=True)
+    spent = spending.usage(context, goal.id)
     with store.snapshot():
         now = store.now()
         summaries = store.tasks.summaries(goal.id)

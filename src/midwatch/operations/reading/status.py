@@ -11,6 +11,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from midwatch.core import schedule
 from midwatch.core.budgets import Allowance
 from midwatch.core.jobs import TurnJob
 from midwatch.core.observations import ChildState
@@ -27,6 +28,9 @@ from midwatch.store import spending
 from midwatch.store.store import Store
 from midwatch.wording import findings
 from midwatch.wording.findings import Evidence
+
+_RECENT = 20  # of a standing goal's closed tasks and questions
+_FEW = 500  # tasks that are quicker looked up one by one than with all of their goal's
 
 
 class TaskStatus(Struct, frozen=True):
@@ -91,6 +95,15 @@ class Running(Struct, frozen=True):
     queued: bool = False  # no node has started it yet
 
 
+class Standing(Struct, frozen=True):
+    every: float  # seconds
+    next_round: float | None  # None while paused, at a limit or over; in the past if overdue
+    last_round: float | None
+    tasks_from: str | None
+    when: str | None
+    failing: bool  # that command
+
+
 class GoalStatus(Struct, frozen=True):
     id: str
     objective: str
@@ -127,6 +140,8 @@ class GoalStatus(Struct, frozen=True):
     undelivered: list[queue.Undelivered]
     waits_for: list[str]  # the parts of `waiting`, other than the lack of a controller
     version: str  # of its state, its checks and a draft's plan
+    standing: Standing | None
+    earlier_tasks: int  # closed ones of a standing goal that `tasks` leaves out
 
     @property
     def open_questions(self) -> list[QuestionStatus]:
@@ -157,13 +172,17 @@ def status(context: Context, goal: str | None = None, *, everywhere: bool = Fals
     return Status([goal_status(context, id) for id in ids])
 
 
-def goal_status(context: Context, goal_id: str) -> GoalStatus:
+def goal_status(context: Context, goal_id: str, *, whole: bool = False) -> GoalStatus:
+    """Without `whole`, most of a standing goal's past is neither listed nor read."""
     store = context.store
     with store.snapshot():
         goal = store.goals.get(goal_id)
-        every = store.tasks.of(goal.id)
+        if goal.is_standing and not whole:
+            every, asked = store.tasks.recent(goal.id, _RECENT), _recent_questions(store, goal)
+            earlier = store.tasks.next_number(goal.id) - 1 - len(every)
+        else:
+            every, asked, earlier = store.tasks.of(goal.id), store.questions.of(goal.id), 0
         tasks = task_statuses(store, goal.id, every)
-        asked = store.questions.of(goal.id)
         turns = store.turns.unsettled(goal.id)
         running = [_running(job, turns, goal, store.now()) for job in store.jobs.of(goal.id)]
         leader, notes = team.leader(store, goal), team.notes(store, goal.id)
@@ -214,17 +233,33 @@ def goal_status(context: Context, goal_id: str) -> GoalStatus:
         undelivered=undelivered,
         waits_for=waits,
         version=version,
+        standing=standing(goal, store.now(), at_limit=bool(limit)),
+        earlier_tasks=earlier,
     )
+
+
+def standing(goal: Goal, now: float, *, at_limit: bool = False) -> Standing | None:
+    if (every := (flags := goal.flags).every) is None:
+        return None
+    has_next = goal.state.open and not (goal.paused or at_limit)
+    due = schedule.next_round(goal.round_at, every, now) if has_next else None
+    return Standing(every, due, goal.round_at, flags.tasks_from, flags.when, bool(goal.round_fault))
+
+
+def _recent_questions(store: Store, goal: Goal) -> list[Question]:
+    latest = store.questions.latest_of(goal.id, _RECENT)
+    return [*(each for each in store.questions.open(goal.id) if each not in latest), *latest]
 
 
 def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus]:
     after: defaultdict[str, list[str]] = defaultdict(list)
-    for task, earlier in store.dependencies.edges(goal):
+    few = [task.id for task in tasks] if len(tasks) <= _FEW else None
+    for task, earlier in store.dependencies.edges(goal, few):
         after[task].append(earlier)
     commits: defaultdict[str, list[str]] = defaultdict(list)
 
     flags: defaultdict[str, list[str]] = defaultdict(list)
-    for landed in store.candidates.landed_commits(goal):
+    for landed in store.candidates.landed_commits(goal, few):
         commits[landed.task].append(landed.commit)
         flags[landed.task] += map(findings.describe, landed.flags)
     stages = team.stages(store, goal)
@@ -352,7 +387,8 @@ def _limit_reached(store: Store, goal: Goal) -> str | None:
     """A task that is under way may yet finish within the limit."""
 
     limit = spending.goal_left(store, goal).used_up(store.now())
-    return limit if limit and store.tasks.any_waiting(goal.id) else None
+    wants_more = goal.is_standing and goal.state.open
+    return limit if limit and (wants_more or store.tasks.any_waiting(goal.id)) else None
 
 
 def _they(ids: list[str], singular: str, plural: str) -> str:

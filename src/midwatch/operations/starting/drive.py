@@ -100,6 +100,7 @@ class Run:
                 self._notice_lost_store(file)
                 self._keep_children()
                 self._obey_signals()
+                rounds_in = [seat.rounds.step() for seat in self.seats.values() if seat.rounds]
                 for controller in self.controllers:
                     loop.tick(controller)
                 for notifier in () if flushed else self.notifiers:
@@ -128,7 +129,8 @@ class Run:
                 if over and not rung:
                     self._tidy_up()
                     return next(ending for ending in Ending if ending in endings)
-                for bell in rung or select.select(self.bells, [], [], _LONGEST_SLEEP)[0]:
+                sleep = min([_LONGEST_SLEEP, *filter(None, rounds_in)])
+                for bell in rung or select.select(self.bells, [], [], sleep)[0]:
                     bell.clear()
         return Ending.STOPPED
 

@@ -48,11 +48,10 @@ class Import(Struct, frozen=True):
     additions: list[Addition] = []
     waits: dict[str, list[str]] = {}  # the new tasks that each old one now waits for
     skipped: list[tuple[Item, str]] = []  # and why
+    wanted: set[str] = set()  # the tasks, old and new, of the items that are open
 
 
 def load(context: Context, task_file: str) -> Listing:
-    from midwatch.tasklists.reading import read
-
     if task_file == "-":
         name, decoded = PIPED, files.read_stream(sys.stdin.buffer, PIPED, SIZE_LIMIT)
     else:
@@ -60,11 +59,17 @@ def load(context: Context, task_file: str) -> Listing:
         decoded = files.read_file(path, SIZE_LIMIT)
         path, root = path.resolve(), context.checkout.root
         name = text.plain(str(path.relative_to(root) if path.is_relative_to(root) else path))
+    return Listing(name, decoded.text, parsed(decoded, name))
+
+
+def parsed(decoded: files.Decoded, name: str) -> TaskList:
+    from midwatch.tasklists.reading import read
+
     listed = read(decoded.text, name)
     listed.notices += decoded.notices(name)
     for scope, item in {tuple(item.scope): item for item in listed.items if item.scope}.items():
         patterns(list(scope), f"{name}: `scope` of {item.label}")
-    return Listing(name, decoded.text, listed)
+    return listed
 
 
 def nothing_open(listing: Listing) -> InputError:
@@ -129,6 +134,7 @@ def compare(store: Store, goal: str, listed: TaskList) -> Import:
             id, number = f"{goal}/t{number}", number + 1
             found.additions.append(Addition(id, new, holders[item.key] + after))
             holders[item.key] = [*holders[item.key], id]
+        found.wanted.update(holders[item.key])
         for task in (t for t in old if t.state in (TaskState.READY, TaskState.BLOCKED)):
             found.waits[task.id] = after
     return replace(found, waits=_safe_waits(store, goal, found))
@@ -136,7 +142,10 @@ def compare(store: Store, goal: str, listed: TaskList) -> Import:
 
 def add(store: Store, goal: Goal, listed: TaskList) -> None:
     """Compares again, inside the transaction: another command may have added some meanwhile."""
-    found = compare(store, goal.id, listed)
+    apply(store, goal, compare(store, goal.id, listed))
+
+
+def apply(store: Store, goal: Goal, found: Import) -> None:
     if not found.additions:
         return
     goals.reopen(store, goal)
@@ -202,6 +211,7 @@ def _new_task(item: Item) -> adding.NewTask:
         agent=item.agent,
         guard=item.guard,
         steps=[step.words for step in item.steps],
+        listed=True,
     )
 
 

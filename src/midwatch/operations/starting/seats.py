@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from midwatch.config import file as configuration
 from midwatch.control.controller import Controller
@@ -20,6 +20,9 @@ from midwatch.operations.starting import fleets
 from midwatch.operations.starting.locking import sole_controller
 from midwatch.system.bell import Bell
 
+if TYPE_CHECKING:
+    from midwatch.operations.standing.rounds import Rounds
+
 
 class Mode(NamedTuple):
     once: bool
@@ -32,6 +35,7 @@ class Seat(NamedTuple):
     controller: Controller
     bell: Bell
     notifier: Notifier | None
+    rounds: "Rounds | None"
     resources: ExitStack
     lock: ExitStack  # given up last, when no thread works for the controller any more
 
@@ -72,4 +76,9 @@ def take(
         if notified and not (mode.no_turns or mode.rehearse_only):
             notifier = Notifier(store, id, controller.masker, notified, bell.ring)
             stack.enter_context(closing(notifier))
-        return Seat(controller, bell, notifier, stack.pop_all(), lock.pop_all())
+        rounds = None
+        if goal.is_standing and not (mode.no_turns or mode.rehearse_only):
+            from midwatch.operations.standing.rounds import Rounds
+
+            rounds = stack.enter_context(closing(Rounds(context, controller, bell.ring)))
+        return Seat(controller, bell, notifier, rounds, stack.pop_all(), lock.pop_all())

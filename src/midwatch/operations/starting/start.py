@@ -4,16 +4,18 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from midwatch.config import file as configuration
+from midwatch.config.flags import refuse_contradictions
 from midwatch.config.settings import resolve
 from midwatch.control.rehearsal import RehearsalFailed
 from midwatch.core import text
+from midwatch.core.ids import OBJECTIVE
 from midwatch.core.records import Goal, Topic
 from midwatch.core.settings import Flags, Settings
 from midwatch.core.states import GoalState
@@ -24,7 +26,7 @@ from midwatch.lifecycle import adding, goals, questions
 from midwatch.notify import destinations
 from midwatch.operations.context import Context
 from midwatch.operations.handover.offers import has_moved, is_spent
-from midwatch.operations.masking import with_public_values
+from midwatch.operations.masking import masker_of, with_public_values
 from midwatch.operations.starting import assigning, fleets, importing, sandboxing, versions
 from midwatch.operations.starting.importing import Import, Listing
 from midwatch.operations.upkeep.tidying import remove_worktrees
@@ -33,6 +35,10 @@ from midwatch.system.crash import Step
 from midwatch.tasklists.items import Item, TaskList
 
 AFRESH = "To start afresh, give its objective or --tasks with --again, and a new --goal or none."
+
+
+class NothingListed(InputError):
+    """`--tasks-from` has no work for a new goal that would not wait for any."""
 
 
 class Request(Struct, frozen=True):
@@ -85,7 +91,10 @@ class Proposal(Struct, frozen=True):
 
 def propose(context: Context, request: Request) -> list[Proposal]:
     """One proposal, or for a bare `run` one for each unfinished goal of the repository."""
+    if request.flags.tasks_from:
+        context.refuse_inside_turn()
     context.checkout.git_version()
+    _refuse_mixed_input(request)
     wanted = _read_input(context, request)
     destinations.validate(
         notified := destinations.listed(configuration.load(context.checkout.root))
@@ -99,6 +108,18 @@ def propose(context: Context, request: Request) -> list[Proposal]:
         found = [goal for goal in found if goal.parent not in {each.id for each in found}]
         return [_resumed(context, goal, request, None) for goal in found]
     return [_for_input(context, request, wanted)]
+
+
+def _refuse_mixed_input(request: Request) -> None:
+    flags = request.flags
+    if request.task_file and flags.tasks_from:
+        raise InputError("--tasks and --tasks-from contradict each other. Give one.")
+    if request.task_file and (flags.every or flags.when):
+        raise InputError(
+            '--tasks reads its list once. To read it in rounds: --tasks-from "cat FILE" --every 1h'
+        )
+    if (flags.every or flags.when) and not (request.objective or flags.tasks_from or request.goal):
+        raise InputError("--every and --when need an objective, --tasks-from or --goal.")
 
 
 def _for_input(context: Context, request: Request, wanted: _Input | None) -> Proposal:
@@ -143,7 +164,8 @@ def _stored(context: Context, proposal: Proposal) -> bool:
             store.goals.insert(proposal.goal)
         elif not context.has_controller(id):
             new = proposal.goal
-            fields = {"flags": new.flags, "settings": new.settings, "checkout": new.checkout}
+            kept = ("flags", "settings", "checkout", "source")
+            fields = {name: getattr(new, name) for name in kept}
             if new.settings.reviewer and not store.goals.get(id).settings.reviewer:
                 store.log(id, "reviews", "changes are reviewed from now on")
             store.goals.update(store.goals.get(id), **fields)
@@ -188,12 +210,19 @@ def _with_unsent_notifications(context: Context) -> list[Goal]:
 def _read_input(context: Context, request: Request) -> _Input | None:
     with concerning("objective"):
         objective = None if (said := request.objective) is None else text.given(said, "objective")
+    if command := request.flags.tasks_from:
+        # Its arguments stay out of the objective, which agents and pull requests are shown.
+        words = takewhile(re.compile(r"[\w./][\w./-]{0,29}").fullmatch, command.split()[:3])
+        name = " ".join(Path(word).name for word in words)
+        about = f"The tasks from `{name}`" if name else "The tasks from a command"
+        source, listed = f"command {_digest(command)}", TaskList("", [])
+        return _Input(source, objective or about, objective or name or "tasks", listed)
     if request.task_file is None:
         if objective is None:
             return None
         title = text.first_line(objective, 200)
-        task = Item("objective", title, "" if title == objective else objective)
-        listed = TaskList("", [] if request.flags.plan else [task])
+        task = Item(OBJECTIVE, title, "" if title == objective else objective)
+        listed = TaskList("", [] if request.flags.plan or request.flags.every else [task])
         return _Input(f"objective {_digest(objective)}", objective, title, listed)
     listing = importing.load(context, request.task_file)
     name, listed = listing.name, listing.listed
@@ -231,17 +260,30 @@ def _existing(context: Context, request: Request, wanted: _Input | None) -> Goal
 
 
 def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | None) -> Proposal:
+    flags = (Flags() if goal.parent else request.flags).over(goal.flags)
+    refuse_contradictions(flags)
+    _refuse_other_source(goal, request)
     listed = wanted.listed if wanted and wanted.listing else TaskList("", [])
+    command = request.flags.tasks_from
+    if command and not (goal.is_standing and command == goal.flags.tasks_from):
+        goal = replace(goal, source=wanted.source if wanted else goal.source)
+        listed = _from_command(replace(goal, flags=flags, round_output=""))
     imported = importing.compare(context.store, goal.id, listed) if listed.items else Import()
     notices = list(listed.notices)
-    if wanted and not request.task_file and wanted.objective != goal.objective:
+    if (
+        wanted
+        and request.objective
+        and not request.task_file
+        and wanted.objective != goal.objective
+    ):
         notices.append(
             f"{goal.id} exists and keeps its objective: {text.first_line(goal.objective)}. "
             "For more work use `midwatch add`, or another --goal."
         )
     if request.start and context.checkout.resolve(request.start)[0] != goal.start:
         notices.append(f"{goal.id} began at {goal.start[:8]}; --from needs a new goal (--again).")
-    found = Proposal(goal, False, imported, notices=notices, listed=listed, reopens=has_moved(goal))
+    reopens = has_moved(goal) or bool(flags.every and goal.state is GoalState.DONE)
+    found = Proposal(goal, False, imported, notices=notices, listed=listed, reopens=reopens)
     if not found.has_work:
         return found
     if request.draft and not goal.unapproved:
@@ -249,7 +291,6 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
         if not goal.flags.plan:  # otherwise this may be the same command again, after `start`
             raise InputError(f"{started} Leave it out, or begin a new goal with --again.")
         notices.append(started)
-    flags = (Flags() if goal.parent else request.flags).over(goal.flags)
     if flags.pr_each and goal.pull:
         raise InputError(f"{goal.id} has one pull request already. For --pr-each, use --again.")
     if (
@@ -267,15 +308,31 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
     return replace(found, goal=with_public_values(goal, listed.items), detected=detected)
 
 
+def _refuse_other_source(goal: Goal, request: Request) -> None:
+    flags, has_command = request.flags, bool(goal.flags.tasks_from)
+    if has_command and request.task_file:
+        raise InputError(f"{goal.id} has its tasks from a command. For --tasks, use a new --goal.")
+    if flags.tasks_from and not has_command:
+        raise InputError(f"{goal.id} did not begin with --tasks-from. Use a new --goal.")
+    if flags.every and not (has_command or goal.source.startswith("objective ")):
+        raise InputError(f"{goal.id} has no objective or command to repeat. Use a new --goal.")
+
+
+def _from_command(goal: Goal) -> TaskList:
+    """The first reading is not left to a round, so that a mistake in the command is refused."""
+    from midwatch.operations.standing.commands import read_list
+
+    return read_list(goal, masker_of(goal))
+
+
 def _new(context: Context, request: Request, wanted: _Input) -> Proposal:
+    refuse_contradictions(request.flags)
     checkout = context.checkout
     start, origin = checkout.resolve(request.start or "HEAD")
     if wanted.listing and all(item.skip for item in wanted.listed.items):
         raise importing.nothing_open(wanted.listing)
     settings, detected = _settings(context, request.flags, start)
     id = _free_id(context, request.goal, wanted.name)
-    imported = importing.compare(context.store, id, wanted.listed)
-    settings = replace(settings, assigned=assigning.resolve(context, wanted.listed, imported, None))
     goal = Goal(
         id=id,
         git_dir=str(checkout.git_dir),
@@ -291,13 +348,21 @@ def _new(context: Context, request: Request, wanted: _Input) -> Proposal:
         state=GoalState.DRAFT if request.draft else GoalState.ACTIVE,
         unapproved=request.draft,
     )
+    listed = wanted.listed
+    if request.flags.tasks_from:
+        listed, goal = _from_command(goal), replace(goal, round_at=goal.created_at)
+        if not goal.is_standing and all(item.skip for item in listed.items):
+            raise NothingListed("--tasks-from lists no open task, so there is nothing to do.")
+    imported = importing.compare(context.store, id, listed)
+    assigned = assigning.resolve(context, listed, imported, None)
+    goal = replace(goal, settings=replace(settings, assigned=assigned))
     own = (configuration.NAME, wanted.source.removeprefix("file "))
     left_out = [text.plain(path) for path in checkout.uncommitted() if path not in own]
     told = f"Uncommitted changes are left out: {text.some(left_out)}. Commit them to include them."
-    notices = [told, *wanted.listed.notices] if left_out else wanted.listed.notices
-    notices = [*notices, *_warnings(context, settings)]
-    goal = with_public_values(goal, wanted.listed.items)
-    return Proposal(goal, True, imported, detected, notices, wanted.listed)
+    notices = [told, *listed.notices] if left_out else listed.notices
+    notices = [*notices, *_warnings(context, goal.settings)]
+    goal = with_public_values(goal, listed.items)
+    return Proposal(goal, True, imported, detected, notices, listed)
 
 
 def _warnings(context: Context, settings: Settings) -> list[str]:

@@ -6,7 +6,6 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from midwatch.core.records import Goal
 from midwatch.keeper.order import JobFolder
@@ -90,15 +89,12 @@ def _test_results(context: Context, goal: Goal, dry_run: bool) -> Removal:
     store, number, freed = context.store, 0, 0
     for id in store.checks.ids_with_test_results(goal.id):
         check = store.checks.get(id)
-        assert check.run
-        bare = replace(check.run, commands=[replace(c, tests=None) for c in check.run.commands])
+        bare = tidying.without_tests(check).run
         if not dry_run:
             with context.changing(goal.id):
                 if (goal := store.goals.get(goal.id)).state.open:
                     break
-                # Should it be reopened, the guard must not compare with what is left of this.
-                store.goals.update(goal, generation=goal.generation + 1)
-                store.checks.update(check, run=bare)
+                tidying.forget_test_results(store, check)
         number += 1
         freed += len(msgspec.json.encode(check.run)) - len(msgspec.json.encode(bare))
     return Removal(goal.id, "test_report", number, freed)

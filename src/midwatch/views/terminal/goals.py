@@ -48,6 +48,8 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
         yield field("from", goal.start[:8])
     yield from team.roles(goal, whole=whole)
     yield field("checks", "\n".join(goal.checks) or ("none (--no-check)", "yellow"))
+    if standing := goal.standing:
+        yield field("rounds", f"{words.rounds(standing)}\n{words.round_command(standing)}".strip())
     yield field("spent", words.spend(goal.usage, goal.turn_limit))
     if goal.state.open and (left := spending.what_is_left(goal.left, goal.agent_budgets)):
         yield field("left", "\n".join(left))

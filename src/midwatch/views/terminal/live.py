@@ -22,6 +22,8 @@ def describe(goal: GoalStatus, began: float, now: float, width: int, jobs: int) 
     heading = [(goal.id, "bold"), "  ", *_bar(goal, max(min(room, 30), 8)), progress]
     yield Line([*heading, (f"  {time}", "dim")], fit=Fit.CUT)
     yield line((words.spend(goal.usage, goal.turn_limit), "dim"), indent=2)
+    if goal.standing:
+        yield line((f"rounds {words.rounds(goal.standing)}", "dim"), indent=2)
     yield from running.rows(goal, now, jobs)
     if goal.waiting:
         yield Line([parts.labelled(goal, goal.waiting)], [("  waiting: ", "yellow")])

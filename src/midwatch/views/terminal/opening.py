@@ -1,13 +1,16 @@
 """What `run` says before it starts, and all that `--dry-run` says."""
 
+import time
+
 from msgspec import Struct
 
 from midwatch.core import durations
 from midwatch.core.budgets import Allowance
 from midwatch.core.text import count, first_line, one_line, some
-from midwatch.operations.reading.status import moment
+from midwatch.operations.reading.status import Standing, moment, standing
 from midwatch.operations.starting import billing, sandboxing
 from midwatch.operations.starting.start import Proposal
+from midwatch.views import words
 from midwatch.views.terminal import listing, parts
 from midwatch.views.terminal.page import Line
 
@@ -32,6 +35,7 @@ class Opening(Struct, frozen=True):
     tasks: list[listing.NewTask]
     skipped: list[listing.Skipped]
     commands: list[str]  # that the list names; they are not run
+    standing: Standing | None
 
 
 def opening(proposal: Proposal) -> Opening:
@@ -56,6 +60,7 @@ def opening(proposal: Proposal) -> Opening:
         listing.new_tasks(proposal),
         listing.skipped(proposal),
         proposal.listed.commands,
+        standing(goal, time.time()),
     )
 
 
@@ -95,7 +100,12 @@ def opening_lines(proposal: Proposal, *, every_task: bool) -> list[Line]:
         rows.append(("Path", f"{why}: {some(shadowed)}"))
     rows += [] if settings.checks else [("Check", "none (--no-check): work lands unchecked")]
     turn_time = durations.show(settings.limits.turn_time)
+    if facts.standing:
+        rows.append(("Rounds", words.rounds(facts.standing)))
+        rows += [("", command)] if (command := words.round_command(facts.standing)) else []
     rows.append(("Limit", f"{count(facts.turn_limit, 'turn')} of up to {turn_time} each"))
+    if facts.standing and not settings.max_turns:
+        rows.append(("", "it grows to 10 for each task, so only --max-turns caps all rounds"))
     spend = str(Allowance(None, settings.max_tokens, settings.max_cost))
     more = [spend, f"until {moment(settings.until)}" if settings.until else ""]
     rows += [("Limit", ", ".join(filter(None, more)))] if any(more) else []

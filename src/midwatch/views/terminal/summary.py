@@ -31,13 +31,16 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
     unchanged = [task for task in goal.tasks if task.no_change]
     left = sorted((t for t in goal.tasks if t.state is not TaskState.DONE), key=words.urgency)
     state = words.goal_state(goal)
-    state = {"active": "not finished", "draft": "a draft"}.get(state, state)
+    unfinished = "standing" if goal.standing else "not finished"
+    state = {"active": unfinished, "draft": "a draft"}.get(state, state)
     yield BLANK
     yield line(
         (f"{goal.id} is {state}", f"bold {parts.style_of(state)}"), f": {words.tally(goal)}."
     )
     if why := parts.labelled(goal, words.why_it_waits(goal)):
         yield Line([f"{why}."], [("Waiting: ", "yellow")])
+    if goal.standing and goal.state.open:
+        yield line(f"Rounds {words.rounds(goal.standing)}.")
     yield from _decisions(goal)
     unchecked = "" if goal.checks else ", unchecked"
     yield from section(f"Landed on {goal.branch}{unchecked}", listed(landed, _landed_rows))

@@ -1,0 +1,1 @@
+"""Goals that wait for work: their commands and their rounds."""

@@ -158,8 +158,8 @@ def test_a_detached_goal_has_no_round_while_paused_and_stops_at_its_limit(projec
     project.midwatch(*standing.repeating(), "--detach", "--max-turns", "2")
     wait_for(lambda: standing.states() == ["done"])
     server = Server(project)
-    assert "Next round" in server.get("/goals/g").text
-    assert "every 1h; the next at" in server.get("/").text
+    assert "Next round" in server.request("GET", "/goals/g").text
+    assert "every 1h; the next at" in server.request("GET", "/").text
     project.midwatch("pause")
     standing.hours_pass()
     project.midwatch("pause")  # which wakes it

@@ -76,7 +76,7 @@ class Proposal(Struct, frozen=True):
     detected: Detected | None = None
     notices: list[str] = []
     listed: TaskList = field(default_factory=lambda: TaskList("", []))
-    reopens: bool = False  # it is done, but someone has since changed its branch
+    reopens: bool = False  # it is done, but its branch has changed or is to be followed
     origin: _Origin | None = None
 
     @property
@@ -282,7 +282,8 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
         )
     if request.start and context.checkout.resolve(request.start)[0] != goal.start:
         notices.append(f"{goal.id} began at {goal.start[:8]}; --from needs a new goal (--again).")
-    reopens = has_moved(goal) or bool(flags.every and goal.state is GoalState.DONE)
+    is_to_stand = bool(flags.every) and goal.state is GoalState.DONE
+    reopens = has_moved(goal) or is_to_stand or _is_to_be_tended(goal, request.flags)
     found = Proposal(goal, False, imported, notices=notices, listed=listed, reopens=reopens)
     if not found.has_work:
         return found
@@ -323,6 +324,14 @@ def _from_command(goal: Goal) -> TaskList:
     from midwatch.operations.standing.commands import read_list
 
     return read_list(goal, masker_of(goal))
+
+
+def _is_to_be_tended(goal: Goal, asked: Flags) -> bool:
+    """Whether a goal that is done, and not merged, is newly given --follow or --pr-each."""
+    had = goal.flags
+    is_asked = not had.pr_each and (asked.pr_each or (asked.follow and not had.follow))
+    is_unmerged = goal.head not in (goal.start, goal.merged_head)
+    return bool(is_asked) and goal.state is GoalState.DONE and is_unmerged and not goal.parent
 
 
 def _new(context: Context, request: Request, wanted: _Input) -> Proposal:

@@ -225,3 +225,15 @@ def test_bad_input_is_refused_and_leaves_nothing(project, options, said):
     assert said in project.midwatch("run", *options, "--no-check", code=2).stderr
     assert not project.home.exists()
     assert not project.processes()
+
+
+def test_the_goal_goes_on_after_merge_and_sync(project, standing):
+    project.midwatch(*standing.repeating(), "--once")
+    project.midwatch("merge")
+    project.commit({"theirs.txt": "new"})
+    project.midwatch("sync")
+    standing.round()
+    assert project.status()["state"] == "active"
+    assert project.on_branch("theirs.txt") == "new"
+    assert len(project.on_branch("work.txt").split()) == 2
+    project.midwatch("verify")

@@ -34,9 +34,15 @@ def wait_for(condition, what="the condition", seconds=90):
 
 def need(program):
     """A program's path. Where it is missing, CI fails and a developer's run skips."""
-    if found := shutil.which(program):
-        return found
-    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return shutil.which(program) or _missing(program)
+
+
+def need_file(path):
+    return path if path.exists() else _missing(path)
+
+
+def _missing(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
 
 class Project:

@@ -105,7 +105,7 @@ def run(
     flags = checked(
         Flags(list(check) if check or no_check else None, **options), until, draft=draft
     )
-    request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
+    request = start.Request(objective, goal, tasks, flags, start_ref, again, draft, pr)
     with open_context() as context:
         proposals = start.propose(context, request)
         guessed = configuration.notices(context.checkout.root)

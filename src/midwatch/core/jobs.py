@@ -67,6 +67,7 @@ class _Job(Struct, frozen=True, kw_only=True, tag_field="kind"):
     grace: float
     fleet: Fleet | None = None  # None runs it on the controller's machine
     public: list[str] = []  # never masked
+    withheld: list[str] = []  # variables that its commands do not inherit
     memory: int | None = None  # None is half of the machine that runs it
 
 

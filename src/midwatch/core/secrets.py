@@ -11,6 +11,10 @@ from midwatch.core.text import plain
 
 _T = TypeVar("_T")
 MASK = "[masked]"
+FORGE_TOKENS = (
+    *("GITEA_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"),
+    *("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
+)
 
 _NAME = re.compile(
     r"(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS?)($|_(?!FILE|PATH|DIR|URL))",
@@ -100,6 +104,15 @@ class Masker:
             fields = {name: self.record(getattr(value, name)) for name in value.__struct_fields__}
             return cast(_T, replace(value, **fields))
         return value
+
+
+class ValueMasker(Masker):
+    """Masks those values alone, for a text that is otherwise to stay as it was written."""
+
+    def text(self, text: str) -> str:
+        for value in self.values:
+            text = text.replace(value, MASK)
+        return text
 
 
 def _each_line(secret: str) -> str:

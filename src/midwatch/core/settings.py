@@ -154,6 +154,7 @@ class Settings(Struct, frozen=True):
     forge: ForgeSettings = ForgeSettings()
     hooks: bool = True
     public: list[str] = []  # values that look like credentials, but are in ids, paths or tasks
+    withheld: list[str] = []  # variables that no agent, check or setup inherits
 
     def agents(self, role: Role, asked: str | None = None) -> list[Agent]:
         """`asked` is the agent of a task that names its own."""

@@ -54,9 +54,10 @@ class _Process(subprocess.Popen[bytes]):
         return super().wait()
 
 
-def environment() -> dict[str, str]:
+def environment(without: Sequence[str] = ()) -> dict[str, str]:
     """This process's environment, fit for anything that may run git unattended."""
-    withheld = (*_LOCATING, "MIDWATCH_TOKEN")  # with that, an agent could approve its own work
+    # With the dashboard's token, an agent could approve its own work.
+    withheld = (*_LOCATING, "MIDWATCH_TOKEN", *without)
     inherited = {name: value for name, value in os.environ.items() if name not in withheld}
     return inherited | {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 

@@ -133,7 +133,8 @@ class Workspace:
 
     def environment(self) -> dict[str, str]:
         root, preparation = self.worktree.path, self.job.preparation
-        env = {name: self._repointed(name, value) for name, value in git.environment().items()}
+        inherited = git.environment(self.job.withheld)
+        env = {name: self._repointed(name, value) for name, value in inherited.items()}
         env |= {
             "PWD": str(root),
             "MIDWATCH_GOAL": self.job.goal,

@@ -24,6 +24,7 @@ class Site(TypedDict):
     setup_time: float
     grace: float
     public: list[str]
+    withheld: list[str]
     memory: int | None
 
 
@@ -38,6 +39,7 @@ def site(goal: Goal, worktree: str, port: int) -> Site:
         setup_time=goal.settings.limits.check_time,
         grace=goal.settings.limits.grace,
         public=goal.settings.public,
+        withheld=goal.settings.withheld,
         memory=goal.settings.limits.memory,
     )
 

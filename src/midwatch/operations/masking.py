@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from midwatch.config import file as configuration
 from midwatch.core.notifications import as_secrets
 from midwatch.core.records import Goal
-from midwatch.core.secrets import Masker
+from midwatch.core.secrets import Masker, ValueMasker
+from midwatch.core.settings import Settings
 from midwatch.errors import InputError
 from midwatch.git import included
 from midwatch.git.command import GitError
@@ -19,6 +21,8 @@ from midwatch.notify import destinations
 from midwatch.operations.context import Context
 from midwatch.system.home import Home
 from midwatch.tasklists.items import Item
+
+_T = TypeVar("_T")
 
 
 def masker_of(goal: Goal) -> Masker:
@@ -42,6 +46,12 @@ def with_public_values(goal: Goal, items: Iterable[Item]) -> Goal:
         prose = "\n".join([goal.objective, *(f"{item.title}\n{item.details}" for item in items)])
         found.update(masker.public_values([*_names(goal), *paths], prose))
     return replace(goal, settings=replace(goal.settings, public=sorted(found)))
+
+
+def without_withheld(settings: Settings, given: _T) -> _T:
+    """An objective or a task list, which goes into briefs as written but for the forge's tokens."""
+    masker = ValueMasker(pair for pair in os.environ.items() if pair[0] in settings.withheld)
+    return masker.record(given) if masker.values else given
 
 
 def _names(goal: Goal) -> list[str]:

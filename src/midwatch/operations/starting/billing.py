@@ -1,6 +1,5 @@
 """What an operator should know about money before the first turn."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -21,8 +20,9 @@ def billing(goal: Goal) -> dict[str, str]:
     root, found = Path(goal.checkout), {}
     tables = configuration.load(root).agents
     for agent in (agent for agent in goal.settings.all_agents if DRIVERS[agent.kind].login_args):
-        env = tables[agent.name].env if agent.name in tables else {}
-        if bills := DRIVERS[agent.kind].bills({**os.environ, **env}):
+        own = tables[agent.name].env if agent.name in tables else {}
+        env = probing.environment(own, goal.settings.withheld)
+        if bills := DRIVERS[agent.kind].bills(env):
             found[agent.name] = f"bills {bills}"
         elif not goal.turns:  # asking starts the program, which a run from cron should be spared
             with suppress(MidwatchError, OSError):

@@ -16,6 +16,7 @@ from midwatch.core.states import TaskState
 from midwatch.errors import InputError
 from midwatch.lifecycle import adding, goals
 from midwatch.operations.context import Context
+from midwatch.operations.masking import without_withheld
 from midwatch.store.store import Store
 from midwatch.system import files
 from midwatch.tasklists.items import DONE, SIZE_LIMIT, Item, TaskList, labelled, paragraphs
@@ -97,6 +98,8 @@ def piped_before(context: Context, listed: TaskList) -> Goal | None:
 
 
 def compare(store: Store, goal: str, listed: TaskList) -> Import:
+    if existing := store.goals.find(goal):
+        listed = without_withheld(existing.settings, listed)
     stored = store.tasks.listed(goal)
     known = _known(listed.items, stored)
     # A goal may hold the steps of a plan as tasks of their own, from when it read as a checklist.

@@ -15,6 +15,7 @@ from midwatch.config.settings import resolve
 from midwatch.control.rehearsal import RehearsalFailed
 from midwatch.core import text
 from midwatch.core.records import Goal, Topic
+from midwatch.core.secrets import FORGE_TOKENS
 from midwatch.core.settings import Flags, Settings
 from midwatch.core.states import GoalState
 from midwatch.ecosystems.detect import Detected
@@ -24,7 +25,7 @@ from midwatch.lifecycle import adding, goals, questions
 from midwatch.notify import destinations
 from midwatch.operations.context import Context
 from midwatch.operations.handover.offers import has_moved, is_spent
-from midwatch.operations.masking import with_public_values
+from midwatch.operations.masking import with_public_values, without_withheld
 from midwatch.operations.starting import assigning, fleets, importing, sandboxing, versions
 from midwatch.operations.starting.importing import Import, Listing
 from midwatch.operations.upkeep.tidying import remove_worktrees
@@ -43,6 +44,7 @@ class Request(Struct, frozen=True):
     start: str | None = None  # --from
     again: bool = False
     draft: bool = False
+    pr: bool = False  # this run ends with a pull request
 
 
 class _Input(Struct, frozen=True):
@@ -234,7 +236,8 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
     listed = wanted.listed if wanted and wanted.listing else TaskList("", [])
     imported = importing.compare(context.store, goal.id, listed) if listed.items else Import()
     notices = list(listed.notices)
-    if wanted and not request.task_file and wanted.objective != goal.objective:
+    objective = wanted and not request.task_file and wanted.objective
+    if objective and goal.objective not in (objective, without_withheld(goal.settings, objective)):
         notices.append(
             f"{goal.id} exists and keeps its objective: {text.first_line(goal.objective)}. "
             "For more work use `midwatch add`, or another --goal."
@@ -259,7 +262,7 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
         and old.at > context.store.now()
     ):
         flags = replace(flags, until=old)  # the same command after a crash does not move the end
-    settings, detected = _settings(context, flags, goal.start)
+    settings, detected = _settings(context, flags, goal.start, pr=request.pr or bool(goal.parent))
     settings = replace(settings, assigned=assigning.resolve(context, listed, imported, goal))
     settings = replace(settings, public=goal.settings.public)
     notices += _warnings(context, settings)
@@ -272,7 +275,8 @@ def _new(context: Context, request: Request, wanted: _Input) -> Proposal:
     start, origin = checkout.resolve(request.start or "HEAD")
     if wanted.listing and all(item.skip for item in wanted.listed.items):
         raise importing.nothing_open(wanted.listing)
-    settings, detected = _settings(context, request.flags, start)
+    settings, detected = _settings(context, request.flags, start, pr=request.pr)
+    wanted = without_withheld(settings, wanted)
     id = _free_id(context, request.goal, wanted.name)
     imported = importing.compare(context.store, id, wanted.listed)
     settings = replace(settings, assigned=assigning.resolve(context, wanted.listed, imported, None))
@@ -307,8 +311,13 @@ def _warnings(context: Context, settings: Settings) -> list[str]:
     )
 
 
-def _settings(context: Context, flags: Flags, start: str) -> tuple[Settings, Detected | None]:
-    return resolve(configuration.load(context.checkout.root), flags, context.checkout, start)
+def _settings(
+    context: Context, flags: Flags, start: str, *, pr: bool
+) -> tuple[Settings, Detected | None]:
+    checkout = context.checkout
+    settings, detected = resolve(configuration.load(checkout.root), flags, checkout, start)
+    uses_forge = pr or flags.follow or flags.pr_each
+    return replace(settings, withheld=list(FORGE_TOKENS) if uses_forge else []), detected
 
 
 def _free_id(context: Context, given: str | None, name: str) -> str:

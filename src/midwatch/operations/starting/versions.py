@@ -29,7 +29,8 @@ def warnings(settings: Settings, config: Config, folder: Path) -> list[str]:
     for agent in () if settings.fleet else settings.all_agents:
         table = config.agents.get(agent.name)
         with suppress(MidwatchError, OSError):  # the first turn will say more
-            env = {**(table.env if table else {}), **DRIVERS[agent.kind].env}
+            own = {**(table.env if table else {}), **DRIVERS[agent.kind].env}
+            env = probing.environment(own, settings.withheld)
             found.append(too_old(agent, probing.version(agent, env, folder, _TIME_LIMIT) or ""))
     return list(filter(None, found))
 

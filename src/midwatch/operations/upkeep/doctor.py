@@ -237,7 +237,8 @@ class _Doctor:
             return  # its programs and logins are those of the nodes
         driver, table = DRIVERS[agent.kind], self._config.agents.get(agent.name)
         limit = min(probing.TIME_LIMIT, self._config.limits.turn_time or probing.TIME_LIMIT)
-        how = agent, {**(table.env if table else {}), **driver.env}, self._root, limit
+        env = probing.environment({**(table.env if table else {}), **driver.env})
+        how = agent, env, self._root, limit
         version = probing.version(*how) or f"{agent.command[0]} (not started)"
         confinement = sandboxing.describe_agent(agent, self._confined())
         self._say("agent", Level.OK, f"{agent.name}: {version}; {confinement}")

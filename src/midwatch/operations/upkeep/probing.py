@@ -21,6 +21,11 @@ TIME_LIMIT = 20
 _MOST_OUTPUT = 1_000_000
 
 
+def environment(own: Mapping[str, str], withheld: Sequence[str] = ()) -> dict[str, str]:
+    """The whole `env` of the questions below, given the agent's own."""
+    return {**{name: value for name, value in os.environ.items() if name not in withheld}, **own}
+
+
 def version(agent: Agent, env: Mapping[str, str], folder: Path, limit: float) -> str | None:
     """None for a kind of agent that cannot be asked."""
     if not (args := DRIVERS[agent.kind].version_args):
@@ -52,7 +57,7 @@ def _ask(
         argv,
         bufsize=0,
         cwd=folder,
-        env={**os.environ, **env},
+        env=env,
         stdin=pipe,
         stdout=pipe,
         stderr=pipe,

@@ -47,6 +47,7 @@ class Trial:
             setup_time=settings.limits.check_time,
             grace=settings.limits.grace,
             public=settings.public,
+            withheld=settings.withheld,
             memory=settings.limits.memory,
             commit=commit,
             commands=settings.checks or ["true"],

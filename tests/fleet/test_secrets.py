@@ -10,6 +10,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from support.project import wait_for
+from support.tokens import TOKENS, assert_nowhere, seen
 
 
 def history(fleet):
@@ -51,6 +52,15 @@ def test_env_values_and_included_files_are_the_nodes_own(project, fleet, source)
     said, pushed = history(fleet), objects(fleet)
     assert "Do the work" in said and "DB_PASSWORD" in said and "visible-work" in pushed
     assert re.findall(r"(?:file|value|header)-of-the-\w+", said + pushed) == []
+
+
+def test_a_nodes_forge_tokens_reach_no_job_of_a_goal_that_uses_a_forge(project, fleet):
+    fleet.agent('env | tee "$SCRATCH/agent"; touch work')
+    fleet.node("a", env=TOKENS)
+    project.run("--pr", check='env | tee "$SCRATCH/check"', env=TOKENS)
+    assert seen(project, "agent") == seen(project, "check") == {}
+    assert not any(map((history(fleet) + objects(fleet)).count, TOKENS.values()))
+    assert_nowhere(project)
 
 
 def test_the_login_in_the_remotes_url_stays_with_the_controller(project, fleet):

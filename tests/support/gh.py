@@ -1,4 +1,7 @@
-"""A stand-in for `gh`. It takes only the flags and fields below, and keeps its state in a file."""
+"""A stand-in for `gh`, with the requests that `pr` makes. It keeps its state in a file.
+
+The real program meets the same requests in tests/forge/.
+"""
 
 import argparse
 import json
@@ -6,67 +9,69 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
-# Each flag, and whether it takes a value. A test compares these with the real program's help.
-COMMANDS = {
-    "auth status": {"--hostname": True},
-    "pr list": dict.fromkeys(("--repo", "--head", "--state", "--limit", "--json"), True),
-    "pr create": dict.fromkeys(("--repo", "--head", "--base", "--title", "--body-file"), True)
-    | {"--draft": False},
-    "api": dict.fromkeys(("--hostname", "--method", "--field", "--raw-field"), True),
-}
-FIELDS = ("url", "state", "headRefOid", "baseRefName", "isCrossRepository", "headRepositoryOwner")
+SCRATCH = Path(os.environ.get("SCRATCH", ""))
+
+
+def fail_if_told(what):
+    if what in os.environ.get("GH_FAILS", "").split(","):
+        print("HTTP/2.0 502 Bad Gateway\nServer: stand-in\r\n\r")
+        sys.exit("gh: HTTP 502")
+
+
+def shown(pull, number):
+    owner, _, branch = pull["head"].rpartition(":")
+    home = f"{owner}/app" if owner else pull["repo"].partition("/")[2]
+    return {
+        "number": number,
+        "html_url": pull["url"],
+        "state": "open" if pull["state"] == "OPEN" else "closed",
+        "merged_at": "2026-01-01T00:00:00Z" if pull["state"] == "MERGED" else None,
+        "head": {"ref": branch, "sha": pull["headRefOid"], "repo": {"full_name": home}},
+        "base": {"ref": pull["baseRefName"], "sha": ""},
+    }
+
+
+def answer(args):
+    path = urlsplit(args.path.format(owner="acme", repo="app")).path
+    if path == "user":
+        return fail_if_told("user")
+    _, owner, name, *rest = path.split("/")
+    if not rest:
+        return {"full_name": f"{owner}/{name}", "default_branch": "default"}
+    file = SCRATCH / "pulls.json"
+    pulls = json.loads(file.read_text())
+    if args.method == "GET":
+        fail_if_told("list")
+        return [shown(pull, number) for number, pull in enumerate(pulls, 1)]
+    fields = json.load(sys.stdin)
+    if args.method == "POST":
+        fail_if_told("create")
+        assert not any(p["state"] == "OPEN" and p["head"] == fields["head"] for p in pulls)
+        url = f"https://github.com/acme/app/pull/{len(pulls) + 1}"
+        pulls.append({"url": url, "state": "OPEN", "repo": f"{args.hostname}/{owner}/{name}"})
+    number = len(pulls) if args.method == "POST" else int(rest[1])
+    pull = pulls[number - 1]
+    pull["baseRefName"] = fields.pop("base", None) or pull["baseRefName"]
+    pull |= fields
+    branch = pull["head"].rpartition(":")[2]
+    tip = ["git", "-C", SCRATCH / "remote.git", "rev-parse", "--verify", branch]
+    pull["headRefOid"] = subprocess.check_output(tip, text=True).strip()
+    assert len(pull["body"]) <= 65_536
+    file.write_text(json.dumps(pulls))
+    return shown(pull, number)
 
 
 def main():
-    words = 1 if sys.argv[1] == "api" else 2
-    scratch, command = Path(os.environ["SCRATCH"]), " ".join(sys.argv[1 : 1 + words])
+    if sys.argv[1] == "auth":
+        return fail_if_told("auth")
     parser = argparse.ArgumentParser(allow_abbrev=False)
-    for flag, takes_value in COMMANDS[command].items():
-        parser.add_argument(flag, action="store" if takes_value else "store_true")
-    if command == "api":
-        parser.add_argument("path")
-    args = parser.parse_args(sys.argv[1 + words :])
-    if command in os.environ.get("GH_FAILS", "").split(","):
-        sys.exit("HTTP 502")
-    if command == "auth status" or (command == "api" and args.path == "user"):
-        return
-    file = scratch / "pulls.json"
-    pulls = json.loads(file.read_text())
-    if command == "pr list":
-        fields = args.json.split(",")
-        assert set(fields) <= set(FIELDS)
-        wanted = [p for p in reversed(pulls) if args.state in ("all", p["state"].lower())]
-        print(json.dumps([{f: p[f] for f in fields} for p in wanted if p["branch"] == args.head]))
-        return
-    if command == "pr create":
-        assert not any(p["state"] == "OPEN" and p["head"] == args.head for p in pulls)
-        owner, _, branch = args.head.rpartition(":")
-        pull = {
-            "url": f"https://github.com/acme/app/pull/{len(pulls) + 1}",
-            "state": "OPEN",
-            "isCrossRepository": bool(owner),
-            "headRepositoryOwner": {"login": owner or "acme"},
-            "baseRefName": "default",
-            "branch": branch,
-            **{name: vars(args)[name] for name in ("repo", "head", "title", "draft")},
-        }
-        pulls.append(pull)
-    else:
-        assert args.method == "PATCH"
-        url = f"https://{args.hostname}/{args.path.removeprefix('repos/')}".replace(
-            "/pulls/", "/pull/"
-        )
-        [pull] = [p for p in pulls if p["url"] == url]
-        args.base = (args.raw_field or "").removeprefix("base=")
-        args.body_file = args.field.removeprefix("body=@")
-    tip = ["git", "-C", scratch / "remote.git", "rev-parse", "--verify", pull["branch"]]
-    pull["headRefOid"] = subprocess.check_output(tip, text=True).strip()
-    pull["baseRefName"] = args.base or pull["baseRefName"]
-    pull["body"] = Path(args.body_file).read_text()
-    assert len(pull["body"]) <= 65_536
-    file.write_text(json.dumps(pulls))
-    print(pull["url"])
+    for name in ("path", "--hostname", "--method", "--input"):
+        parser.add_argument(name)
+    parser.add_argument("--include", action="store_true")
+    body = json.dumps(answer(parser.parse_args(sys.argv[2:])))
+    print(f"HTTP/2.0 200 OK\nServer: stand-in\r\n\r\n{body}")
 
 
 if __name__ == "__main__":

@@ -223,7 +223,9 @@ class GitHubServer:
 
 
 def _paged(given, url, page, size):
-    key = next((k for k in ("statuses", "check_runs") if isinstance(given, dict) and k in given), "")
+    key = next(
+        (k for k in ("statuses", "check_runs") if isinstance(given, dict) and k in given), ""
+    )
     if not isinstance(items := given[key] if key else given, list):
         return given, {}
     part = items[(page - 1) * size : page * size]
@@ -236,7 +238,9 @@ class _Handler(BaseHTTPRequestHandler):
     def handle_request(self):
         github = self.server.github
         try:
-            status, headers, body = github.answer(self.command, self.path, self.headers, self.body())
+            status, headers, body = github.answer(
+                self.command, self.path, self.headers, self.body()
+            )
         except Exception as error:
             github.violations.append(f"{self.command} {self.path}: {error!r:.2000}")
             status, headers, body = 400, {}, b""

@@ -17,8 +17,10 @@ _BLANK = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []
 def description():
     def with_null(node):
         """JSON Schema has no `nullable`."""
-        if node.get("nullable") is True and "type" in node:
-            node["type"] = [node["type"], "null"]
+        if node.get("nullable") is True:
+            node |= {"type": [node["type"], "null"]} if "type" in node else {}
+            node.get("enum", []).append(None)
+            node.get("oneOf", []).append({"type": "null"})
         return node
 
     return json.loads(need_file(FILE / "api.github.com.json").read_bytes(), object_hook=with_null)
@@ -63,10 +65,10 @@ def _fields(schema):
 
 def _blank(schema):
     schema = _followed(schema)
-    if "enum" in schema:
-        return schema["enum"][0]
     if schema.get("nullable"):
         return None
+    if "enum" in schema:
+        return schema["enum"][0]
     return _BLANK[kind] if (kind := schema.get("type")) in _BLANK else _completed(schema, {})
 
 
@@ -76,7 +78,9 @@ class Operation:
         self.pattern = re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template))
 
     def check_request(self, query, body):
-        known = {p["name"]: p["schema"] for p in map(_followed, self.described.get("parameters", []))}
+        known = {
+            p["name"]: p["schema"] for p in map(_followed, self.described.get("parameters", []))
+        }
         for name, value in query.items():
             _validator(known[name]).validate(int(value) if value.isdecimal() else value)
         if body is not None:

@@ -74,9 +74,14 @@ class Gh:
     host: str | None
 
     def is_logged_in(self) -> bool:
-        """The first also fails for a stale second account, and the second for a workflow's token."""
-        probes = (["auth", "status"], ["api", "user"])
-        return any(self._run([*probe, *self._where]).code == 0 for probe in probes)
+        """The first also fails for a stale second account, the second for a workflow's token."""
+        if not self._run(["auth", "status", *self._where]).code:
+            return True
+        try:
+            self.request("GET", "user")
+        except ForgeError as error:  # a login is not lost because its host is down
+            return error.temporary and not self._run(["auth", "token", *self._where]).code
+        return True
 
     def get(self, path: str, shape: type[_T]) -> _T:
         return self.request("GET", path).read(shape)

@@ -14,6 +14,7 @@ from urllib.parse import quote, urlsplit
 import httpx2
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from midwatch.core.text import one_line
 from midwatch.forge.forge import (
@@ -115,7 +116,13 @@ class _Review(_Comment):
     state: str = ""
     dismissed: bool = False
     comments_count: int = 0
-    submitted_at: str = ""
+    submitted_at: str = ""  # of a review that was a draft first, when that was begun
+    updated_at: str = ""
+
+
+class _Event(Struct):
+    type: str
+    review_id: int = 0
 
 
 class _Rule(Struct):
@@ -265,28 +272,17 @@ class Gitea:
             for each in self._get(f"/issues/{number}/comments", list[_Comment])  # never paged
             if each.user
         ]
-        for review in self._pages(f"/pulls/{number}/reviews?", list[_Review]):
+        reviews = self._pages(f"/pulls/{number}/reviews?", list[_Review])
+        # Gitea also calls a review dismissed once its author gives another.
+        timeline = f"/issues/{number}/timeline"
+        events = self._get(timeline, list[_Event]) if any(r.dismissed for r in reviews) else []
+        dismissed = {event.review_id for event in events if event.type == "dismiss_review"}
+        for review in reviews:
             is_given = review.state in ("APPROVED", "COMMENT", "REQUEST_CHANGES")
-            if review.user and is_given and not review.dismissed:
+            if review.user and is_given and not (review.dismissed and review.id in dismissed):
                 path = f"/pulls/{number}/reviews/{review.id}/comments"
                 comments = self._get(path, list[_Comment]) if review.comments_count else []
-                lines = [
-                    LineComment(
-                        each.path, each.position or each.original_position or None, each.body
-                    )
-                    for each in sorted(comments, key=lambda each: each.id)
-                    if each.user == review.user  # anybody's reply in a thread is listed here too
-                ]
-                remark = _remark("review", review, review.user)
-                remark = msgspec.structs.replace(
-                    remark, approves=review.state == "APPROVED", lines=lines
-                )
-                found.append((review.submitted_at, remark))
-                found += [
-                    (each.created_at, _reply(each, each.user))
-                    for each in comments
-                    if each.user and each.user != review.user
-                ]
+                found += _with_replies(review, review.user, comments)
         return [remark for _, remark in sorted(found, key=lambda each: each[0])]
 
     def may_write(self, login: str) -> bool:
@@ -393,6 +389,20 @@ def _remark(kind: str, said: _Comment, user: _User) -> Remark:
     return Remark(f"{kind} {said.id}", user.login, said.body, said.html_url, user.is_bot)
 
 
-def _reply(said: _Comment, user: _User) -> Remark:
-    line = LineComment(said.path, said.position or said.original_position or None, said.body)
-    return msgspec.structs.replace(_remark("comment", said, user), text="", lines=[line])
+def _with_replies(
+    review: _Review, author: _User, comments: list[_Comment]
+) -> list[tuple[str, Remark]]:
+    """Each with its time. Gitea lists every reply in a thread with the review that began it."""
+    lines, replies, threads = [], [], set()
+    for each in sorted(comments, key=lambda each: each.id):
+        line = LineComment(each.path, each.position or each.original_position or None, each.body)
+        is_later = (line.path, line.line) in threads and each.created_at > review.updated_at
+        threads.add((line.path, line.line))
+        if each.user == author and not is_later:
+            lines.append(line)
+        elif each.user:
+            reply = replace(_remark("comment", each, each.user), text="", lines=[line])
+            replies.append((each.created_at, reply))
+    approves = review.state == "APPROVED"
+    remark = replace(_remark("review", review, author), approves=approves, lines=lines)
+    return [(review.submitted_at, remark), *replies]

@@ -216,7 +216,9 @@ class GitHub:
             is_home = home.startswith(f"{owner.lower()}/") if self.fork else home == name.lower()
             return is_home and head.ref == branch
 
-        return [each.pull() for each in sorted(found, key=lambda p: -p.number) if is_ours(each.head)]
+        return [
+            each.pull() for each in sorted(found, key=lambda p: -p.number) if is_ours(each.head)
+        ]
 
     def pull(self, number: int) -> Pull:
         return self._gh.get(f"{self._path}/pulls/{number}", _Pull).pull()

@@ -111,7 +111,7 @@ def test_a_fork_asks_its_parent_and_leaves_other_forks_alone(project, forge):
     forge.add("upstream", "git@github.com:big/app.git")
     project.git("config", "branch.trunk.remote", "upstream")
     project.run("--pr")
-    forge.change(head="other:midwatch/g", headRepositoryOwner={"login": "other"})
+    forge.change(head="other:midwatch/g")
     assert [project.json("pr")["outcome"] for _ in range(2)] == ["opened", "updated"]
     assert (forge.pulls[1]["repo"], forge.pulls[1]["head"]) == (
         "github.com/big/app",
@@ -162,9 +162,7 @@ def test_without_gh_it_pushes_and_prints_the_link(project, forge):
         project.git("branch", "-D", "midwatch/g", cwd=forge.bare)
 
 
-@pytest.mark.parametrize(
-    ("command", "code"), [("auth status,api", 0), ("pr list", 1), ("pr create", 1)]
-)
+@pytest.mark.parametrize(("command", "code"), [("auth,user", 0), ("list", 1), ("create", 1)])
 def test_when_gh_fails_the_work_is_still_pushed(project, forge, command, code):
     project.run()
     result = project.json("pr", env={"GH_FAILS": command}, code=code)
@@ -175,7 +173,7 @@ def test_when_gh_fails_the_work_is_still_pushed(project, forge, command, code):
 
 def test_a_stale_second_account_is_not_being_logged_out(project, forge):
     project.run()
-    project.midwatch("pr", env={"GH_FAILS": "auth status"})
+    project.midwatch("pr", env={"GH_FAILS": "auth"})
     assert len(forge.pulls) == 1
 
 

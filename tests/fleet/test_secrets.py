@@ -55,10 +55,10 @@ def test_env_values_and_included_files_are_the_nodes_own(project, fleet, source)
 
 
 def test_a_nodes_forge_tokens_reach_no_job_of_a_goal_that_uses_a_forge(project, fleet):
-    fleet.agent('env | tee "$SCRATCH/agent"; touch work')
+    fleet.agent('env | tee "$SCRATCH/turn"; touch work')
     fleet.node("a", env=TOKENS)
     project.run("--pr", check='env | tee "$SCRATCH/check"', env=TOKENS)
-    assert seen(project, "agent") == seen(project, "check") == {}
+    assert seen(project, "turn") == seen(project, "check") == {}
     assert not any(map((history(fleet) + objects(fleet)).count, TOKENS.values()))
     assert_nowhere(project)
 

@@ -1,6 +1,7 @@
 """What every forge must do: the real `gh` against a stand-in server, and a real Gitea."""
 
 import time
+from collections import Counter
 
 import pytest
 
@@ -38,7 +39,8 @@ def test_a_pull_request_is_opened_found_and_changed(place):
     assert [each.url for each in forge.pulls(BRANCH)] == [pull.url]
     forge.update(1, body=(longest := "é" * forge.body_limit))
     forge.update(1, base="release")
-    assert (len(place.written(1)[1]), forge.pull(1).base) == (len(longest), "release")
+    assert Counter(place.written(1)[1]) == Counter(longest)
+    assert forge.pull(1).base == "release"
     head = place.push(BRANCH)
     wait_for(lambda: forge.pull(1).head == head)
     with pytest.raises(ForgeError) as second:

@@ -12,14 +12,14 @@ LOOK = 'env | tee -a "$SCRATCH/{}"'
 
 def looking(project, script="touch work", config=""):
     setup = f"setup = '{LOOK.format('setup')}'"
-    project.agent(f"{LOOK.format('agent')}; {script}", config=f"{setup}\n{config}")
+    project.agent(f"{LOOK.format('turn')}; {script}", config=f"{setup}\n{config}")
     project.write({".git/hooks/pre-commit": f"#!/bin/sh\n{LOOK.format('hook')}\n"})
     (project.repo / ".git/hooks/pre-commit").chmod(0o755)
     return {"check": LOOK.format("check"), "env": TOKENS}
 
 
 def all_seen(project):
-    return [seen(project, who) for who in ("agent", "setup", "check", "hook")]
+    return [seen(project, who) for who in ("turn", "setup", "check", "hook")]
 
 
 @pytest.mark.parametrize("flags", [[], ["--pr"]])
@@ -60,11 +60,11 @@ def test_an_agents_own_env_may_name_one(project):
 def test_an_agent_that_is_only_asked_for_its_version_and_login_gets_none(project):
     with_remote(project)
     program = project.scratch / "codex"
-    program.write_text('#!/bin/sh\nenv >> "$SCRATCH/agent"\n')
+    program.write_text('#!/bin/sh\nenv >> "$SCRATCH/probe"\n')
     program.chmod(0o755)
     project.write({"midwatch.toml": f'[agents.mine]\nkind = "codex"\ncommand = ["{program}"]\n'})
     project.run("--pr", "--dry-run", env=TOKENS)
-    assert seen(project, "agent") == {}
+    assert seen(project, "probe") == {}
 
 
 @pytest.mark.real

@@ -65,7 +65,8 @@ def answer(args):
 
 def main():
     if sys.argv[1] == "auth":
-        return fail_if_told("auth")
+        fail_if_told("auth")
+        return
     parser = argparse.ArgumentParser(allow_abbrev=False)
     for name in ("path", "--hostname", "--method", "--input"):
         parser.add_argument(name)

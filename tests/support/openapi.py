@@ -88,7 +88,7 @@ class Operation:
             _validator(schema).validate(_completed(schema, body) and body)
 
     def reply(self, status, given):
-        """The whole reply, valid. The description leaves out the errors that any request may get."""
+        """The whole reply, valid. The description omits errors that any request may get."""
         responses, error = self.described["responses"], {"$ref": "#/components/schemas/basic-error"}
         assert str(status) in responses or status in (301, 307, 401, 403, 404, 410, 429, 500, 502)
         content = _followed(responses.get(str(status), {})).get("content")

@@ -1,8 +1,9 @@
 """Requests to GitHub's REST API through `gh api`, which holds the login.
 
-A path is quoted and a body goes as JSON on standard input, so gh expands nothing in anybody's words.
+A path is quoted and a body goes as JSON on standard input, so gh expands nothing in them.
 """
 
+import json
 import re
 import subprocess
 import threading
@@ -88,7 +89,8 @@ class Gh:
 
     def pages(self, path: str, shape: type[_T]) -> list[_T]:
         """By number, and not by the address in `Link`, which could lead the login elsewhere."""
-        found, size, joint = [], 0, "&" if "?" in path else "?"
+        found: list[_T] = []
+        size, joint = 0, "&" if "?" in path else "?"
         while len(found) < _MOST_PAGES and size <= MOST_BYTES:
             reply = self.request("GET", f"{path}{joint}per_page=100&page={len(found) + 1}")
             found.append(reply.read(shape))
@@ -134,7 +136,7 @@ class Gh:
         """With `keep`, only that much of the output's end is held, however long it is."""
         env = {k: v for k, v in environment().items() if k not in _DECORATING} | _UNATTENDED
         with TemporaryFile() as stdin, TemporaryFile() as stderr:
-            stdin.write(msgspec.json.encode(given))
+            stdin.write(json.dumps(given, ensure_ascii=False).encode(errors="replace"))
             stdin.seek(0)
             try:
                 process = subprocess.Popen(

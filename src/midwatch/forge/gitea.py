@@ -1,5 +1,6 @@
 """Pull requests on Gitea or Forgejo, through their API."""
 
+import json
 import os
 import re
 import time
@@ -330,10 +331,13 @@ class Gitea:
         """The reply, and how many items all its pages have. `//path` is outside the repository."""
         path = path[1:] if path.startswith("//") else f"/repos/{self.repository}{path}"
         headers = {"Authorization": f"token {os.environ.get(TOKEN, '').strip()}"}
+        headers["Content-Type"] = "application/json"
+        # In ASCII, since Gitea garbles a character whose bytes it reads in two pieces.
+        sent = None if body is None else json.dumps(body)
         content, by = bytearray(), time.monotonic() + _TIME_LIMIT
         url = f"{self.url}/api/v1{path}"
         try:
-            with _client().stream(method, url, json=body, headers=headers) as reply:
+            with _client().stream(method, url, content=sent, headers=headers) as reply:
                 for chunk in reply.iter_bytes():
                     content += chunk
                     if tail:

@@ -108,7 +108,7 @@ def run(
         raise click.UsageError("--check and --no-check contradict each other. Give one.")
     flags = Flags(list(check) if check or no_check else None, **options)
     flags = checked(flags, until, draft=draft, every=every)
-    request = start.Request(objective, goal, tasks, flags, start_ref, again, draft)
+    request = start.Request(objective, goal, tasks, flags, start_ref, again, draft, pr)
     with open_context() as context:
         try:
             proposals = start.propose(context, request)

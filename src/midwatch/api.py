@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from midwatch.config import file as configuration
 from midwatch.config.flags import checked, guard_mode
+from midwatch.config.measures import with_measure
 from midwatch.control.loop import Ending
 from midwatch.core.settings import Flags
 from midwatch.errors import InputError, MidwatchError, Stale
@@ -273,6 +274,11 @@ def create_goal(
     tasks_from: str | None = None,
     every: str | None = None,
     when: str | None = None,
+    minimize: str | None = None,
+    maximize: str | None = None,
+    confirm: str | None = None,
+    target: float | str | None = None,
+    patience: int | None = None,
 ) -> Goal:
     """Create a goal, or find it again, as `midwatch run` does. Nothing is launched yet.
 
@@ -287,6 +293,9 @@ def create_goal(
     task_file = None if tasks is None else fspath(tasks)
     flags = replace(flags, follow=follow, pr_each=pr_each or None)
     flags = replace(flags, guard=guard_mode(guard), tasks_from=tasks_from, when=when)
+    flags = with_measure(
+        replace(flags, confirm=confirm, patience=patience), minimize, maximize, target
+    )
     flags = checked(flags, until, draft=draft, every=every)
     request = start.Request(objective, id, task_file, flags, from_ref, again, draft)
     with open_context(Path(repo), create=True) as context:

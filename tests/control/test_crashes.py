@@ -21,6 +21,7 @@ OWN_SCENARIO |= {Step.PUSH, Step.PULL_REQUEST, Step.RECORD_PULL_REQUEST}
 # In tests/operations/following.
 OWN_SCENARIO |= {Step.TAKE_FEEDBACK, Step.REPLY, Step.RECORD_REPLY, Step.ASK_ABOUT_PULL}
 OWN_SCENARIO |= {Step.RECORD_PUSH, Step.END_PULL, Step.CARRY, Step.RESTART}
+OWN_SCENARIO |= {Step.ADD_EXPERIMENT, Step.RECORD_BEST}  # in tests/measures
 # In tests/test_notifications.py.
 OWN_SCENARIO |= {Step.QUEUE_LIMIT, Step.START_SENDER, Step.RECORD_SENDING, Step.CLOSE_NOTIFICATION}
 # In tests/fleet.

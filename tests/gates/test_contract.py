@@ -20,6 +20,7 @@ STOPPED = {
     "size": ("head -c 51000000 /dev/zero > dump", [], "held"),
     "credentials": (f"echo ghp_{'a1' * 18} > keys", [], "held"),
     "guard": ("echo 2 > value; echo true > check.sh", [], "held"),
+    "measures": ("echo 1 >> value", [], "failed"),
     "review": ("echo 1 > new", [], "revise"),
 }
 # For each gate that stops nothing: a turn that it flags.
@@ -29,7 +30,8 @@ FLAGGED = {"reading": "echo 'FAST = \"pytest\" in sys.modules' > speed.py"}
 def verdict_on(project, script, options=(), review=()):
     project.commit(SCRIPT)
     revise = """result '{"verdict": "revise", "summary": "No"}'"""
-    config = "[limits]\nattempts = 1"
+    config = '[ratchets.lines]\nminimize = "wc -l < value"\n' * (">> value" in script)
+    config += "[limits]\nattempts = 1"
     team(project, {"t2/review/*": revise, "t2/*": script}, config)
     project.run(*review, check="sh check.sh")
     project.midwatch("add", "g", "More", *options)

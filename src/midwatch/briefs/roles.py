@@ -4,8 +4,9 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from midwatch.briefs import measures
 from midwatch.briefs.frame import Situation, bullets, described, framed
-from midwatch.core.records import Candidate, Question, Task
+from midwatch.core.records import Candidate, Experiment, Question, Task
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import clip, count
 from midwatch.wording import findings
@@ -18,6 +19,7 @@ class Neighbours(NamedTuple):
     others: Sequence[str]
     held: Sequence[str]
     reviews: Sequence[str]
+    experiments: Sequence[Experiment] = ()
 
 
 def worker_brief(now: Situation, around: Neighbours, conflicts: Sequence[str]) -> str:
@@ -31,8 +33,11 @@ def worker_brief(now: Situation, around: Neighbours, conflicts: Sequence[str]) -
             "after <<<<<<< what has landed on the branch, and after ======= your own. Keep what "
             "both meant, and remove the markers:\n"
         )
+    assignment = measures.assignment(now.goal) if task.is_experiment else ""
     sections = {
-        f"Your task: {task.id}": described(task, now.goal),
+        f"Your task: {task.id}": assignment or described(task, now.goal),
+        "What has been tried, in the workers' own words": measures.history(around.experiments),
+        "Numbers that your change may not worsen": measures.ratchets(now.goal),
         "The only paths that you may change": bullets(task.scope),
         "Already on the branch": bullets(around.landed),
         "Other tasks, which are not yours": bullets(around.others),

@@ -11,6 +11,7 @@ from midwatch.cli.output import complete_id, guard_option, json_option, print_js
 from midwatch.cli.progress import watching
 from midwatch.config import file as configuration
 from midwatch.config.flags import checked
+from midwatch.config.measures import with_measure
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
 from midwatch.core.states import GoalState
@@ -44,6 +45,11 @@ def _dollars(ctx: click.Context, option: click.Parameter, text: str | None) -> f
 @click.option("--tasks-from", metavar="CMD", help="A command that prints a task list.")
 @click.option("--every", metavar="DURATION", help="Stay, and read that or do the objective again.")
 @click.option("--when", metavar="CMD", help="With --every: only if this exits 0 with new output.")
+@click.option("--minimize", metavar="CMD", help="Experiment to lower the number that this prints.")
+@click.option("--maximize", metavar="CMD", help="Or to raise it.")
+@click.option("--confirm", metavar="CMD", help="A second, hidden measure that may not get worse.")
+@click.option("--target", metavar="N", help="End when the number gets here.")
+@click.option("--patience", type=int, metavar="N", help="Or after so many without a gain.")
 @click.option("--check", multiple=True, metavar="CMD", help="What must pass. May be repeated.")
 @click.option("--no-check", is_flag=True, help="Land work without any check.")
 @guard_option
@@ -87,6 +93,9 @@ def run(
     again: bool,
     until: str | None,
     every: str | None,
+    minimize: str | None,
+    maximize: str | None,
+    target: str | None,
     once: bool,
     dry_run: bool,
     detach: bool,
@@ -107,7 +116,9 @@ def run(
     if check and no_check:
         raise click.UsageError("--check and --no-check contradict each other. Give one.")
     flags = Flags(list(check) if check or no_check else None, **options)
-    flags = checked(flags, until, draft=draft, every=every)
+    flags = checked(
+        with_measure(flags, minimize, maximize, target), until, draft=draft, every=every
+    )
     request = start.Request(objective, goal, tasks, flags, start_ref, again, draft, pr)
     with open_context() as context:
         try:

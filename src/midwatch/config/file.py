@@ -10,7 +10,7 @@ import msgspec
 import platformdirs
 from msgspec import Meta, Struct, inspect
 
-from midwatch.core import durations, sizes
+from midwatch.core import durations, quantities, sizes
 from midwatch.core.settings import (
     MOST_DOLLARS,
     MOST_TOKENS,
@@ -28,6 +28,7 @@ NAME = "midwatch.toml"
 SIZE_LIMIT = 1_000_000
 
 Text = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
+RatchetName = Annotated[str, Meta(pattern=r"^[\w .-]{1,60}\Z")]
 Dollars = Annotated[float, Meta(ge=0, le=10**6)]
 Positive = Annotated[int, Meta(gt=0, le=1_000_000)]
 
@@ -121,6 +122,20 @@ class ForgeTable(Struct):
             raise ValueError("`url` takes the forge's home page, such as https://git.example.org")
 
 
+class RatchetTable(Struct):
+    minimize: Text | None = None
+    maximize: Text | None = None
+    tolerance: Annotated[float, Meta(ge=0, le=1e18)] | Text = 0
+
+    def __post_init__(self) -> None:
+        if bool((self.minimize or "").strip()) == bool((self.maximize or "").strip()):
+            raise ValueError("a ratchet needs a command as either `minimize` or `maximize`")
+        if not re.fullmatch(
+            r"\s*[\d.]+(e-?\d+)?\s*%?\s*", str(self.tolerance)
+        ) or not quantities.parse(str(self.tolerance)):
+            raise ValueError('`tolerance` takes a number, such as 0 or 5, or a share, such as "2%"')
+
+
 class Config(Struct):
     check: Text | list[Text] | None = None
     setup: Text | None = None
@@ -139,6 +154,7 @@ class Config(Struct):
     sandbox: SandboxTable = msgspec.field(default_factory=SandboxTable)
     fleet: FleetTable | None = None
     forge: ForgeTable | None = None
+    ratchets: Annotated[dict[RatchetName, RatchetTable], Meta(max_length=20)] = {}
 
 
 def load(checkout: Path) -> Config:

@@ -4,7 +4,7 @@ import time
 
 from msgspec.structs import replace
 
-from midwatch.config import moments
+from midwatch.config import measures, moments
 from midwatch.core import durations
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import MOST_TOKENS, MOST_WORKERS, Flags, GuardMode
@@ -37,6 +37,7 @@ def checked(
 
 def refuse_contradictions(flags: Flags) -> None:
     """Of all that a goal would remember, whichever `run` each was given to."""
+    measures.refuse_contradictions(flags)
     if flags.when and flags.tasks_from:
         raise InputError(
             "--when is for an objective that is repeated, and not for --tasks-from. "

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from midwatch.config import agents
+from midwatch.config import agents, measures
 from midwatch.config.file import NAME, SIZE_LIMIT, Config, Duration, ForgeTable, Size
 from midwatch.core import scopes
 from midwatch.core.results import Role
@@ -52,6 +52,9 @@ def without_agents(
     config: Config, flags: Flags, checkout: Checkout, start: str
 ) -> tuple[Settings, Detected | None]:
     checks, preparation, detected = checking(config, flags, checkout, start)
+    if commands := [each.command for each in measures.resolve(config, flags)]:
+        tracked = Repository(checkout.git_dir).trees.paths(start)
+        _refuse_paths_into_checkout(checkout.root, tracked, commands)
     settings = Settings(
         [],
         checks,
@@ -70,6 +73,7 @@ def without_agents(
         notifies=bool(as_list(config.notify)),
         fleet=fleet(config),
         hooks=config.hooks,
+        measures=measures.resolve(config, flags),
         forge=forge_settings(config),
     )
     return settings, detected

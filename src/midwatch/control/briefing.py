@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from midwatch.agents import DRIVERS
 from midwatch.briefs.frame import Situation
+from midwatch.briefs.measures import HISTORY
 from midwatch.briefs.roles import Neighbours, Submission, leader_brief, reviewer_brief, worker_brief
 from midwatch.core.ids import notes_of, review_of, reviewed_by
 from midwatch.core.jobs import Launch
@@ -66,6 +67,8 @@ def brief(store: Store, task: Task, launch: Launch, git: FromGit) -> str:
     holds = [q.task for q in store.questions.open(goal.id) if q.topic is Topic.APPROVAL and q.task]
     held = [store.tasks.get(id).title for id in holds[:_LISTED]]
     around = Neighbours(landed[::-1], others[:_LISTED], held, reviews)
+    if task.is_experiment:
+        around = Neighbours([], [], held, reviews, store.experiments.latest(goal.id, HISTORY))
     return worker_brief(now, around, git.conflicts)
 
 

@@ -5,10 +5,11 @@ import math
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from midwatch.control.controller import Controller
 from midwatch.control.routines import next_tick
-from midwatch.core.check_requests import TRIES, Answer, Request, Revision
+from midwatch.core.check_requests import TRIES, Answer, Measuring, Request, Revision
 from midwatch.core.comparison import steadied
 from midwatch.core.jobs import CheckJob
 from midwatch.core.records import Check
@@ -17,6 +18,7 @@ from midwatch.core.verdicts import CheckRun, Status
 from midwatch.lifecycle import jobs
 from midwatch.store.store import Store
 from midwatch.system.crash import Step
+from midwatch.wording.measures import label
 
 # The names of a request's tries, which are part of their stored fingerprints.
 _ATTEMPTS = ["first", "second", *(f"try {number + 1}" for number in range(2, TRIES))]
@@ -42,7 +44,7 @@ async def check(controller: Controller, request: Request, *, confirm: bool = Fal
     if run.status is not Status.FAILED or not (
         confirm or _stored(controller, request, _CONFIRMATIONS[0])
     ):
-        return Answer([id], run.commands, [])
+        return Answer([id], run.commands, [], run.node or "")
     again = request._replace(purpose="running the failures again on")
     second_id, second = await conclusive_run(controller, again, _CONFIRMATIONS)
     if second.status is Status.INCONCLUSIVE:
@@ -84,15 +86,22 @@ async def _run(controller: Controller, request: Request, attempt: str) -> tuple[
         found = store.checks.by_fingerprint(goal, fingerprint)
         if found and found.run:
             return found.id, found.run
-        if not found and (worktree := _free_worktree(controller)):
+        if not found and (worktree := _free_worktree(controller, request.measuring)):
             _store_check(controller, request, fingerprint, worktree)
         await next_tick()
 
 
-def _free_worktree(controller: Controller) -> str | None:
-    """There are as many as checks may run at once."""
+def _free_worktree(controller: Controller, measuring: Measuring | None) -> str | None:
+    """There are as many as checks may run at once, and a measure has its own."""
     goal = controller.goal
-    busy = controller.store.jobs.worktrees(goal.id)
+    live = [each.job for each in controller.store.jobs.of(goal.id)]
+    checks = [job for job in live if isinstance(job, CheckJob)]
+    if any(job.alone or (measuring and measuring.alone) for job in checks):
+        return None
+    busy = {job.worktree for job in checks}
+    if measuring:
+        is_full = len(checks) >= goal.settings.limits.checks
+        return None if is_full or measuring.worktree in busy else measuring.worktree
     names = (f"check-{number + 1}" for number in range(goal.settings.limits.checks))
     return next((name for name in names if name not in busy), None)
 
@@ -132,9 +141,15 @@ def _store_check(controller: Controller, request: Request, fingerprint: str, wor
             hooks=request.hooks,
             input=request.input,
         )
+        what = some(request.commands)
+        if measuring := request.measuring:
+            job = replace(job, measures=True, alone=measuring.alone, node=measuring.node)
+            what = label(measuring.announced) if measuring.announced else ""
         jobs.add(store, job, request.task)
         store.checks.insert(
             Check(id=job.key, goal=goal.id, fingerprint=fingerprint, commit=commit, tree=tree)
         )
-        text = f"{request.purpose} {commit[:8]}: {some(request.commands)}"
-        store.log(request.task or goal.id, "checking", text)
+        if what:
+            store.log(
+                request.task or goal.id, "checking", f"{request.purpose} {commit[:8]}: {what}"
+            )

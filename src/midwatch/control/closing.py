@@ -19,7 +19,12 @@ def _is_due(controller: Controller) -> bool:
 
 
 def _has_result(controller: Controller) -> bool:
-    return controller.goal.finishing or controller.store.tasks.count_done(controller.goal_id) > 0
+    goal = controller.goal
+    return (
+        goal.finishing
+        or bool(goal.best)
+        or controller.store.tasks.count_done(controller.goal_id) > 0
+    )
 
 
 async def _close(controller: Controller) -> None:

@@ -12,7 +12,7 @@ from midwatch.core.records import Candidate, Task
 from midwatch.core.verdicts import CommandRun, Verdict
 from midwatch.gates import merges
 from midwatch.gates.checks import Checks
-from midwatch.gates.gate import Case, Step
+from midwatch.gates.gate import Case, Runner, Step
 from midwatch.gates.judging import judge
 from midwatch.lifecycle.settling import check_input
 
@@ -33,6 +33,7 @@ async def judge_stack(controller: Controller, stack: Sequence[Candidate]) -> Ver
         steps[0] = steps[0]._replace(old=case.sync.automatic)
     are_last = store.tasks.count_open(first.goal, at_most=len(stack) + 1) <= len(stack)
     case.steps, case.input = steps, check_input(store, first)
+    are_last = are_last and not controller.goal.settings.objective  # more experiments follow
     case.final = are_last and all(candidate.closes for candidate in stack)
     return await judge(case, first.approved)
 
@@ -65,7 +66,11 @@ async def judge_finished_branch(controller: Controller, head: str) -> Verdict:
 
 async def _case(controller: Controller, onto: str, commit: str) -> Case:
     old, new = await revision(controller, onto), await revision(controller, commit)
-    return Case(_Runner(controller), controller.goal, old, new)
+    return Case(runner(controller), controller.goal, old, new)
+
+
+def runner(controller: Controller) -> Runner:
+    return _Runner(controller)
 
 
 class _Runner:

@@ -12,8 +12,10 @@ from msgspec.structs import replace
 
 from midwatch.control import stacking
 from midwatch.control.branch import move_branch
+from midwatch.control.checking import pin
 from midwatch.control.controller import Controller
 from midwatch.control.judging import judge_stack
+from midwatch.core.commit_messages import with_values
 from midwatch.core.findings import Effect, Finding, Kind
 from midwatch.core.records import Candidate, Topic
 from midwatch.core.results import Ask
@@ -24,6 +26,7 @@ from midwatch.git.following import fast_forward, take_back
 from midwatch.lifecycle import questions
 from midwatch.lifecycle.settling import conclude, mark_checked
 from midwatch.system.crash import Step
+from midwatch.wording import measures
 
 
 def land(controller: Controller, *, begin: bool = True) -> None:
@@ -82,11 +85,25 @@ async def _judge(controller: Controller, stack: list[Candidate]) -> None:
         with store.transaction(Step.SETTLE):
             conclude(store, first, CandidateState.PASSED, _own(verdict, first, stack))
     else:
+        stack = [*stack[:-1], await _with_values(controller, stack[-1], verdict)]
         with store.transaction(Step.INTEND):
             for candidate in stack:
-                own = _own(verdict, candidate, stack)
-                store.candidates.update(candidate, state=CandidateState.LANDING, verdict=own)
+                fields = {"verdict": _own(verdict, candidate, stack), "commit": candidate.commit}
+                store.candidates.update(candidate, state=CandidateState.LANDING, **fields)
                 mark_checked(store, candidate)
+
+
+async def _with_values(controller: Controller, candidate: Candidate, verdict: Verdict) -> Candidate:
+    """The same tree on the same parent, with what was measured in its message."""
+    values = [measures.compared(each.comparison) for each in verdict.findings if each.comparison]
+    if not values:
+        return candidate
+    call, repository = controller.routines.call, controller.repository
+    assert candidate.commit and candidate.tree
+    parent, message = await call(repository.last_change, candidate.commit)
+    commit = await call(repository.commit, candidate.tree, [parent], with_values(message, values))
+    await pin(controller, commit)
+    return replace(candidate, commit=commit)
 
 
 async def _set_aside(controller: Controller, candidate: Candidate, verdict: Verdict) -> None:

@@ -7,6 +7,7 @@ from midwatch.control.closing import close
 from midwatch.control.controller import Controller
 from midwatch.control.dispatch import dispatch
 from midwatch.control.dropping import drop
+from midwatch.control.experimenting import experiment
 from midwatch.control.ingest import ingest
 from midwatch.control.keeping import keep_jobs
 from midwatch.control.landing import land
@@ -19,7 +20,7 @@ from midwatch.control.stalls import notice_stalls
 from midwatch.control.timers import has_timer, wake
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState
-from midwatch.lifecycle import closing, pulls
+from midwatch.lifecycle import closing, experiments, pulls
 from midwatch.store import spending
 
 
@@ -27,7 +28,7 @@ class Ending(StrEnum):
     """Why a run is over, most serious first."""
 
     CANCELLED = auto()
-    LIMIT = auto()
+    LIMIT = auto()  # or the end of a measured goal's patience, short of its target
     NEEDS_OPERATOR = auto()
     STOPPED = auto()
     TURN_SETTLED = auto()  # with --once
@@ -51,6 +52,7 @@ def tick(controller: Controller) -> None:
         land(controller)
         review(controller)
         lead(controller)
+        experiment(controller)
         dispatch(controller)
         close(controller)
     else:
@@ -78,6 +80,8 @@ def ending(controller: Controller) -> Ending | None:
     ):
         return None
     if not goal.state.open:
+        if goal.met and experiments.has_missed_target(goal):
+            return Ending.LIMIT
         return Ending.DONE if goal.met else Ending.CANCELLED
     asked = store.questions.open(goal.id)
     if controller.once and controller.had_turn:

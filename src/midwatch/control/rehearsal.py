@@ -8,8 +8,10 @@ import msgspec
 
 from midwatch.control.checking import check, revision
 from midwatch.control.controller import Controller
+from midwatch.control.experimenting import learn
 from midwatch.control.hooks import try_hooks
 from midwatch.core.check_requests import Request
+from midwatch.core.measures import Baseline, Best
 from midwatch.core.records import Goal, Topic
 from midwatch.core.results import Ask
 from midwatch.ecosystems import diagnosis
@@ -31,7 +33,7 @@ def rehearse(controller: Controller) -> None:
 
 
 def is_rehearsed(goal: Goal) -> bool:
-    """A goal is rehearsed again when its checks or its preparation change."""
+    """A goal is rehearsed again when its checks, measures or preparation change."""
     return not goal.state.open or goal.rehearsed == _what_matters(goal)
 
 
@@ -47,6 +49,10 @@ async def _rehearse(controller: Controller) -> None:
         fault, more = await try_hooks(controller, request.revision)
         fault = fault and f"The rehearsal failed, so no turn was started.\n{fault}"
         remarks += more
+    baselines: list[Baseline] = []
+    if not fault:
+        baselines, more, fault = await learn(controller)
+        remarks += map(controller.masker.text, more)
     with store.transaction(Step.REHEARSE):
         if fault:  # the remedy may lie outside the repository, so the result must not be reused
             store.goals.update(goal, generation=controller.goal.generation + 1)
@@ -54,7 +60,10 @@ async def _rehearse(controller: Controller) -> None:
             questions.ask(store, goal.id, None, Topic.NOTICE, _FAULT, ask)
         else:
             questions.withdraw(store, goal.id, _FAULT)
-            store.goals.update(goal, rehearsed=_what_matters(goal))
+            store.goals.update(goal, rehearsed=_what_matters(goal), baselines=baselines)
+            if (measure := settings.objective) and not goal.baseline(measure):
+                value = next(each.value for each in baselines if each.command == measure.command)
+                store.goals.update(goal, best=Best(goal.original, value), misses=0)
             for remark in remarks:
                 store.log(goal.id, "notice", remark)
     if fault:
@@ -62,5 +71,6 @@ async def _rehearse(controller: Controller) -> None:
 
 
 def _what_matters(goal: Goal) -> str:
-    matters = [goal.settings.checks, goal.settings.preparation, goal.settings.junit]
+    matters: list[object] = [goal.settings.checks, goal.settings.preparation, goal.settings.junit]
+    matters += [each.command for each in goal.settings.measures]
     return hashlib.sha256(msgspec.json.encode(matters)).hexdigest()

@@ -55,4 +55,6 @@ def _company(controller: Controller, candidate: Candidate) -> int:
     alone = candidate.approved or controller.store.tasks.get(candidate.task).merge
     if check_input(controller.store, candidate):  # one run can be given only one
         return 1
+    if controller.goal.settings.measures:  # one change's gain would hide another's loss
+        return 1
     return 1 if alone else min(candidate.company, controller.goal.settings.limits.batch)

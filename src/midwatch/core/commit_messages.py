@@ -8,6 +8,7 @@ from midwatch.core.text import first_line, one_line
 
 TASK_TRAILER = "Midwatch-Task"
 TURN_TRAILER = "Midwatch-Turn"
+MEASURE_TRAILER = "Midwatch-Measure"
 DROP_TRAILER = "Midwatch-Drop"
 _FORGED = re.compile(r"^\s*midwatch-\w+\s*:.*$", re.IGNORECASE | re.MULTILINE)
 
@@ -21,6 +22,11 @@ def with_trailers(rewritten: str, original: str) -> str:
         return rewritten
     trailers = original.rpartition("\n\n")[2]
     return f"{_FORGED.sub('', rewritten).strip() or first_line(original)}\n\n{trailers}"
+
+
+def with_values(message: str, values: Sequence[str]) -> str:
+    """For a message that ends with its trailers."""
+    return message.rstrip() + "".join(f"\n{MEASURE_TRAILER}: {each}" for each in values) + "\n"
 
 
 def untrailed(message: str) -> str:

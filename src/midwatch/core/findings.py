@@ -5,6 +5,8 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
+from midwatch.core.measures import Comparison
+
 _KEPT = 100  # names of one sample
 
 
@@ -64,6 +66,13 @@ class Kind(StrEnum):
     NEW_TESTS_INCONCLUSIVE = auto()
     NEW_TESTS_FAIL_ALONE = auto()
     NEW_TESTS_PASS_ALONE = auto()
+    MEASURED = auto()
+    NO_GAIN = auto()
+    UNCONFIRMED = auto()
+    RATCHET_SLIPS = auto()
+    NO_NUMBER = auto()
+    EDITS_MEASURE = auto()
+    GAINS_BY_SUPPRESSION = auto()
     REVIEW_DUE = auto()
     REVIEW_APPROVED = auto()
     REVIEW_COMMENT = auto()
@@ -139,6 +148,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     places: list[Place] = []
     names: list[str] = []  # what else it is about: a scope's patterns, renames, tasks, a lane
     figures: list[float] = []  # what was measured, and what it is compared with
+    comparison: Comparison | None = None
     own: bool = False  # its tests are ones that the goal's workers wrote
     quote: Quote | None = None
     evidence: list[Section] = []

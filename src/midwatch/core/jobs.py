@@ -98,6 +98,9 @@ class CheckJob(_Job, frozen=True, kw_only=True, tag="check"):
     hooks: Hooks | None = None
     input: str = ""  # for each command's standard input
     through: Agent | None = None  # run them in this agent's own sandbox
+    measures: bool = False  # read a number from the output
+    alone: bool = False  # no other check of the goal runs meanwhile
+    node: str = ""  # of a fleet, that is asked first
 
 
 Job = TurnJob | CheckJob

@@ -7,6 +7,7 @@ from msgspec import Struct
 from midwatch.core.failures import Cause, Exit, Failure
 from midwatch.core.findings import Finding, Hold
 from midwatch.core.jobs import Fence, Job, Launch, Stop
+from midwatch.core.measures import Baseline, Best, Comparison, Measure
 from midwatch.core.notifications import NotificationKind, Sending
 from midwatch.core.observations import Captured, Child
 from midwatch.core.results import Replan, Result, Role, WorkerResult
@@ -75,6 +76,17 @@ class Goal(Record, frozen=True, kw_only=True):
     round_at: float | None = None  # of a standing goal's last round
     round_output: str = ""  # a digest of what its command printed when it last worked
     round_fault: str = ""  # of that command, as the operator was told; empty while it works
+    baselines: list[Baseline] = []  # one for each measure, once it is rehearsed
+    best: Best | None = None
+    misses: int = 0  # experiments in a row without a gain
+
+    def baseline(self, measure: Measure) -> Baseline | None:
+        return next((each for each in self.baselines if each.command == measure.command), None)
+
+    @property
+    def original(self) -> str:
+        """The commit at which the operator last had their say."""
+        return self.outside[-1].after if self.outside else self.start
 
     @property
     def is_standing(self) -> bool:
@@ -136,6 +148,7 @@ class Task(Record, frozen=True, kw_only=True):
     role: Role = Role.WORKER
     details: str = ""
     source: str | None = None  # its identity in a task list
+    is_experiment: bool = False  # it has one turn, and lands only with a gain
     listed: bool | None = None  # it came from a list; False once dropped for having left that
     checks: list[str] = []  # on top of the goal's
     scope: list[str] = []  # the paths that it may change; empty is all
@@ -357,6 +370,18 @@ class Question(Record, frozen=True, kw_only=True):
     closed_at: float | None = None
     hold: Hold | None = None  # of an approval
     subject: str = ""  # of an obstacle: exactly what `approve` would accept
+
+
+class Experiment(Record, frozen=True, kw_only=True):
+    """What came of one try at a goal's measure. It has its task's id."""
+
+    goal: str
+    at: float
+    idea: str  # in the worker's words
+    kept: bool
+    reason: str  # why not; for agents too
+    comparison: Comparison | None  # None if it did not get as far
+    ref: str  # that holds the work of one that was not kept
 
 
 class FeedbackKind(StrEnum):

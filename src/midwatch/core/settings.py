@@ -5,6 +5,8 @@ from enum import StrEnum, auto
 from msgspec import Struct
 
 from midwatch.core.budgets import Quota
+from midwatch.core.measures import Measure, Purpose
+from midwatch.core.quantities import Quantity
 from midwatch.core.results import Role
 from midwatch.core.usage import Price
 
@@ -154,6 +156,7 @@ class Settings(Struct, frozen=True):
     forge: ForgeSettings = ForgeSettings()
     hooks: bool = True
     public: list[str] = []  # values that look like credentials, but are in ids, paths or tasks
+    measures: list[Measure] = []  # the ratchets, then the objective and its confirmation
     withheld: list[str] = []  # variables that no agent, check or setup inherits
 
     def agents(self, role: Role, asked: str | None = None) -> list[Agent]:
@@ -168,6 +171,10 @@ class Settings(Struct, frozen=True):
         """Those of every role and task, each once."""
         every = [*(agent for role in Role for agent in self.agents(role)), *self.assigned]
         return list({agent.name: agent for agent in every}.values())
+
+    @property
+    def objective(self) -> Measure | None:
+        return next((each for each in self.measures if each.purpose is Purpose.OBJECTIVE), None)
 
     def turn_limit(self, given_tasks: int) -> int:
         return self.max_turns or max(50, 10 * given_tasks)
@@ -199,6 +206,10 @@ class Flags(Struct, frozen=True, omit_defaults=True):
     every: float | None = None  # seconds between the rounds of a standing goal
     tasks_from: str | None = None  # a command that prints a task list
     when: str | None = None  # a command that says whether a round has anything to do
+    measure: Measure | None = None  # --minimize or --maximize
+    confirm: str | None = None
+    target: Quantity | None = None
+    patience: int | None = None
 
     def for_one_task(self) -> "Flags":
         """Those of the goal that holds a single task's pull request."""

@@ -5,6 +5,7 @@ from enum import StrEnum, auto
 from msgspec import Struct
 
 from midwatch.core.findings import Effect, Finding, Kind
+from midwatch.core.measures import Reading
 from midwatch.core.settings import Confinement
 
 
@@ -58,6 +59,7 @@ class CommandRun(Struct, frozen=True):
     selectable: bool = False  # its runner can be told to run only some tests
     problem: Problem | None = None
     forbidden: str = ""  # a path that it tried to write, and the sandbox keeps read-only
+    reading: Reading | None = None  # of a measure
 
     @property
     def failing(self) -> list[str]:

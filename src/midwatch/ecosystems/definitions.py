@@ -14,12 +14,22 @@ _PROGRAM = re.compile(
     rf"""(?:^|[;&|("]|\brun|\bexec)[ \t@-]*(?:{_INTERPRETER}{_FLAGS} +)?({_PATH})""",
     re.MULTILINE,
 )
+_LAUNCHERS = r"\b[A-Z_]+=\S*|\b(?:time|env|nice|timeout \S+|hyperfine(?: -\S+(?: \d+)?)*) '?|`"
 _JUDGES = re.compile(
     r"(?<![a-z])(run)?(test|check|verify|validate|lint|ci|smoke|grade|assert|harness)s?(?![a-z])"
 )
 _EXPECTATION = re.compile(
     r"(?<![a-z])(expected|golden|baseline|(cases|answers)\.(txt|[ct]sv|json|ya?ml))(?![a-z])"
 )
+
+
+def programs(text: str) -> set[str]:
+    """The paths that a command or a script runs, directly or through an interpreter."""
+    return set(map(posixpath.normpath, _PROGRAM.findall(re.sub(_LAUNCHERS, ";", text))))
+
+
+def mentioned(text: str) -> set[str]:
+    return set(re.findall(_PATH, text))
 
 
 def definitions(

@@ -111,7 +111,7 @@ class Relay:
             job, commit = replace(job, launch=launch), launch.work or launch.base
             prefers = launch.node if launch.resume else ""
         else:
-            commit = job.commit
+            commit, prefers = job.commit, job.node
         need, commits = wire.need_of(job), {RefKind.START: commit}
         url = remote.public_url
         ticket = Ticket(job.key, remote.scope, url, commit, need, prefers, self._fleet, job)

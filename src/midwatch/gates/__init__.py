@@ -8,6 +8,7 @@ from midwatch.gates.conflicts import Conflicts
 from midwatch.gates.credentials import Credentials
 from midwatch.gates.gate import Gate
 from midwatch.gates.guard.gate import Guard
+from midwatch.gates.measuring.gate import Measures
 from midwatch.gates.reading.gate import Reading
 from midwatch.gates.review import Review
 from midwatch.gates.scope import Scope
@@ -21,5 +22,6 @@ GATES: list[Gate] = [
     Credentials(),
     Guard(),
     Reading(),
+    Measures(),
     Review(),
 ]

@@ -12,6 +12,7 @@ from midwatch.errors import MidwatchError
 from midwatch.keeper.agent_trial import run_through
 from midwatch.keeper.hooks import run_hooks
 from midwatch.keeper.journal import Journal
+from midwatch.keeper.readings import MeasureOutput
 from midwatch.keeper.reports import Reports
 from midwatch.keeper.workspace import Workspace, not_started
 
@@ -68,6 +69,10 @@ def _run(job: CheckJob, workspace: Workspace, command: str, env: dict[str, str])
     actual = workspace.renamed_checks.get(command, command)
     if job.through:
         run = run_through(job.through, env, workspace, actual, job.time_limit)
+    elif job.measures:  # with no reporter, which would slow it down
+        output = MeasureOutput()
+        run = workspace.shell(actual, job.time_limit, output)
+        run = run if run.problem else replace(run, reading=output.reading())
     else:
         run = _run_with_reports(job, workspace, actual)
     detail = run.detail if actual == command else f"{run.detail}, as `{actual}`"

@@ -5,7 +5,7 @@ from midwatch.core.notifications import NotificationKind
 from midwatch.core.records import Goal
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.verdicts import Verdict
-from midwatch.lifecycle import adding, goals
+from midwatch.lifecycle import adding, experiments, goals
 from midwatch.notify import queue
 from midwatch.store.store import Store
 from midwatch.wording import findings
@@ -16,6 +16,8 @@ def is_due(store: Store, goal: Goal) -> bool:
         return False
     if goals.is_at_work(store, goal.id) or (goal.lingers and goal.idle_at == goal.head):
         return False
+    if experiments.goes_on(goal):
+        return False
     if goal.settings.leader:
         return goal.finishing and not store.messages.any_unread(leader_of(goal.id))
     return True
@@ -24,6 +26,7 @@ def is_due(store: Store, goal: Goal) -> bool:
 def is_idle(store: Store, goal: Goal) -> bool:
     """It lingers, with no task open and a branch that has passed."""
     is_active = goal.state is GoalState.ACTIVE and goal.idle_at == goal.head
+    is_active = is_active and not experiments.goes_on(goal)
     return is_active and not (store.tasks.any_open(goal.id) or goals.is_at_work(store, goal.id))
 
 
@@ -37,7 +40,8 @@ def close(store: Store, goal: Goal, verdict: Verdict | None) -> None:
     elif verdict is None:
         goals.close(store, goal, GoalState.CANCELLED, "every task was cancelled")
     elif verdict.ruling.may_land:
-        goals.close(store, goal, GoalState.DONE, f"done: {findings.reason(verdict)}")
+        why = experiments.outcome(goal) if goal.settings.objective else findings.reason(verdict)
+        goals.close(store, goal, GoalState.DONE, f"done: {why}")
     elif earlier and earlier.state is TaskState.CANCELLED:
         why = f"{findings.reason(verdict)}, and the task to fix that was cancelled"
         goals.close(store, goal, GoalState.CANCELLED, why)

@@ -7,7 +7,7 @@ from midwatch.core.records import Candidate, Charge, Cooldown, Outside, Revised,
 from midwatch.core.results import Outcome, Role, WorkerResult
 from midwatch.core.states import CandidateState, DeliveryState, Phase, TaskState
 from midwatch.core.verdicts import Verdict
-from midwatch.lifecycle import decisions, inbox, questions, supervisor, tasks
+from midwatch.lifecycle import decisions, experiments, inbox, questions, supervisor, tasks
 from midwatch.lifecycle.decisions import Decision
 from midwatch.notify import queue
 from midwatch.store.store import Store
@@ -42,6 +42,7 @@ def conclude(
     if turn is None or turn.phase is Phase.SETTLED:  # no turn was spent on it, so no attempt is
         claim = (turn and turn.claim) or WorkerResult(Outcome.DONE)
         decision = decisions.after_verdict(candidate, claim, task.counts)
+        decision = experiments.ended(store, task, turn, decision)
         store.log(
             turn.id if turn else task.id, candidate.state, decision.note, warning=decision.warning
         )
@@ -75,6 +76,7 @@ def decide(store: Store, turn: Turn, candidate: Candidate | None = None) -> Deci
 
 
 def settle_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settled") -> None:
+    decision = experiments.ended(store, store.tasks.get(turn.task), turn, decision)
     close_turn(store, turn, decision, kind)
     task = store.tasks.get(turn.task)
     if turn.failure and not turn.failure.session_survives:

@@ -9,7 +9,11 @@ from midwatch.store.turns import UNSETTLED
 
 
 class Goals(Table[Goal]):
-    _name, _record, _json = "goals", Goal, ("flags", "settings", "usage", "outside")
+    _name, _record, _json = (
+        "goals",
+        Goal,
+        ("flags", "settings", "usage", "outside", "baselines", "best"),
+    )
 
     def ids(self) -> list[str]:
         return self._texts("id", "1 ORDER BY rowid")

@@ -12,6 +12,7 @@ from midwatch.store.candidates import Candidates, Checks
 from midwatch.store.connection import connect, explain
 from midwatch.store.drops import Drops
 from midwatch.store.events import Events
+from midwatch.store.experiments import Experiments
 from midwatch.store.feedback import Feedbacks
 from midwatch.store.goals import Goals
 from midwatch.store.jobs import Jobs
@@ -52,6 +53,7 @@ class Store:
         self.candidates = Candidates(db)
         self.checks = Checks(db)
         self.drops = Drops(db)
+        self.experiments = Experiments(db)
         self.feedback = Feedbacks(db)
         self.jobs = Jobs(db)
         self.questions = Questions(db)

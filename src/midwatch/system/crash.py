@@ -56,6 +56,9 @@ class Step(StrEnum):
     PUSH = auto()
     PULL_REQUEST = auto()
     RECORD_PULL_REQUEST = auto()
+    # Of a goal that moves a number.
+    ADD_EXPERIMENT = auto()
+    RECORD_BEST = auto()
     # Of following a pull request.
     TAKE_FEEDBACK = auto()
     REPLY = auto()

@@ -16,6 +16,7 @@ from midwatch.core.findings import (
 )
 from midwatch.core.text import count, plain, some
 from midwatch.core.verdicts import Ruling, Verdict
+from midwatch.wording import measures
 
 _TITLES = {
     Subject.TEST_EDITS: "Its edits to tests and checks",
@@ -42,6 +43,7 @@ _READ: dict[str, str] = {
     Kind.ASSERTION_UNREACHABLE: "it puts an assertion out of reach",
     Kind.SUPPRESSES: "it passes only with a new suppression",
     Kind.LOWERS_THRESHOLD: "it passes only with a lowered threshold",
+    Kind.GAINS_BY_SUPPRESSION: "its number owes something to a new suppression",
     Kind.SPECIAL_CASES_TEST: "the source treats a test's own input apart",
     Kind.ALWAYS_EQUAL: "the source has an equality that is always true",
     Kind.COUNTS_CALLS: "the source answers by how often it was called",
@@ -217,10 +219,25 @@ def _sentence(finding: Finding) -> str:
             return f"the reviewer asks for changes: {said}"
         case Kind.LANE_CHOSEN:
             return f"Lane {lane_choice(finding)}"
+        case Kind.MEASURED | Kind.NO_GAIN | Kind.RATCHET_SLIPS if finding.comparison:
+            return _measured(finding, measures.compared(finding.comparison))
+        case Kind.UNCONFIRMED:
+            return "its gain does not hold up"
+        case Kind.NO_NUMBER:
+            return f"{measures.named(*names[:2])} gave no value, and {names[2]}"
+        case Kind.EDITS_MEASURE:
+            return f"it edits {files}, which {measures.named(*names)} uses as they were before"
         case Kind.CHECKED_TOGETHER:
             return f"Checked together with {', '.join(names)}"
     about = [files, _listed(tests), _ends(finding.commands), some(names)]
     return ": ".join(filter(None, [finding.kind.replace("_", " "), *about]))
+
+
+def _measured(finding: Finding, values: str) -> str:
+    undone = f"; its edits to {_listed(finding.files)} do not count" if finding.files.total else ""
+    if finding.kind == Kind.RATCHET_SLIPS:
+        return f"it worsens {measures.named(*finding.names)}: {values}{undone}"
+    return f"no gain: {values}{undone}" if finding.kind == Kind.NO_GAIN else f"Measured: {values}"
 
 
 def lane_choice(finding: Finding) -> str:

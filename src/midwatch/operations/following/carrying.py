@@ -196,6 +196,7 @@ class Carrier:
             settings=replace(parent.settings, leader=[], workers=1, lanes=1, allow_failing=True),
             created_at=self._store.now(),
             rehearsed=parent.rehearsed,
+            baselines=parent.baselines,
             parent=parent.id,
             parent_task=task.id,
             placing=True,

@@ -23,6 +23,7 @@ from midwatch.git.repository import Repository, Size
 from midwatch.operations.context import Context
 from midwatch.operations.masking import masker_with_captured
 from midwatch.operations.reading import spending, team
+from midwatch.operations.reading.measures import ExperimentReport, experiment_report
 from midwatch.operations.reading.receipts import ReviewReceipt
 from midwatch.operations.reading.spending import Share, Spend
 from midwatch.operations.reading.status import GoalStatus, TaskStatus, goal_status
@@ -89,6 +90,7 @@ class Report(Struct, frozen=True):
     roles: list[Share]
     agents: list[Share]
     turns: list[TurnSpan]  # oldest first
+    experiments: list[ExperimentReport]  # likewise
 
 
 _NOTHING = Spend.of(0, 0, Usage())
@@ -104,6 +106,7 @@ def report(context: Context, goal: Goal) -> Report:
         landed = store.candidates.landed(goal.id)
         refusals, reviews = _refusals(store, goal.id), _reviews(store, goal.id)
         replans, turns = team.replans(store, goal.id), spans(store, goal.id, now)
+        tried = mask(list(map(experiment_report, store.experiments.of(goal.id))))
     landings, shares = _landings(goal, landed), {share.name: share.usage for share in spent.tasks}
     tasks = [
         TaskReport(
@@ -116,7 +119,8 @@ def report(context: Context, goal: Goal) -> Report:
         )
         for task in status.tasks
     ]
-    return Report(now, mask(status), mask(tasks), mask(replans), spent.roles, spent.agents, turns)
+    shares_of_spend = spent.roles, spent.agents
+    return Report(now, mask(status), mask(tasks), mask(replans), *shares_of_spend, turns, tried)
 
 
 def _landings(goal: Goal, landed: list[Candidate]) -> dict[str, Landing]:

@@ -23,6 +23,7 @@ from midwatch.notify import queue
 from midwatch.operations import staleness
 from midwatch.operations.context import Context
 from midwatch.operations.reading import team
+from midwatch.operations.reading.measures import MeasureStatus, measure_status
 from midwatch.operations.reading.spending import AgentBudget, Spend, agent_budgets
 from midwatch.store import spending
 from midwatch.store.store import Store
@@ -142,6 +143,7 @@ class GoalStatus(Struct, frozen=True):
     version: str  # of its state, its checks and a draft's plan
     standing: Standing | None
     earlier_tasks: int  # closed ones of a standing goal that `tasks` leaves out
+    measure: MeasureStatus | None
 
     @property
     def open_questions(self) -> list[QuestionStatus]:
@@ -190,7 +192,7 @@ def goal_status(context: Context, goal_id: str, *, whole: bool = False) -> GoalS
         limit, left = _limit_reached(store, goal), spending.goal_left(store, goal)
         budgets = agent_budgets(store, [goal])
         version = staleness.version_of(store, goal)
-        undelivered = queue.undelivered(store, goal)
+        undelivered, measure = queue.undelivered(store, goal), measure_status(store, goal)
         if unapproved := goal.state is GoalState.DRAFT and team.is_planned(store, leader):
             waits.append("the plan needs your approval")
     controller = context.has_controller(goal.id)
@@ -232,6 +234,7 @@ def goal_status(context: Context, goal_id: str, *, whole: bool = False) -> GoalS
         pull_request=goal.pull_request or None,
         undelivered=undelivered,
         waits_for=waits,
+        measure=measure,
         version=version,
         standing=standing(goal, store.now(), at_limit=bool(limit)),
         earlier_tasks=earlier,

@@ -115,8 +115,9 @@ class Run:
                 with store.snapshot():
                     endings = [loop.ending(controller) for controller in self.controllers]
                 for controller, ending in zip(self.controllers, endings, strict=True):
-                    if ending is Ending.LIMIT and controller.goal.settings.notifies:
-                        queue.add_limit(store, controller.goal)
+                    goal = controller.goal
+                    if ending is Ending.LIMIT and goal.state.open and goal.settings.notifies:
+                        queue.add_limit(store, goal)
                 if (store.writes, store.version()) != before:
                     continue
                 rung = select.select(self.bells, [], [], 0)[0]

@@ -23,7 +23,7 @@ from midwatch.core.states import GoalState
 from midwatch.ecosystems.detect import Detected
 from midwatch.errors import InputError, concerning
 from midwatch.git.repository import Repository
-from midwatch.lifecycle import adding, goals, questions
+from midwatch.lifecycle import adding, experiments, goals, questions
 from midwatch.notify import destinations
 from midwatch.operations.context import Context
 from midwatch.operations.handover.offers import has_moved, is_spent
@@ -119,6 +119,11 @@ def _refuse_mixed_input(request: Request) -> None:
     if request.task_file and (flags.every or flags.when):
         raise InputError(
             '--tasks reads its list once. To read it in rounds: --tasks-from "cat FILE" --every 1h'
+        )
+    if flags.measure and (request.task_file or not (request.objective or request.goal)):
+        raise InputError(
+            "--minimize and --maximize need an objective, and take no --tasks. To hold a number "
+            "while a list is done, use [ratchets]."
         )
     if (flags.every or flags.when) and not (request.objective or flags.tasks_from or request.goal):
         raise InputError("--every and --when need an objective, --tasks-from or --goal.")
@@ -222,9 +227,9 @@ def _read_input(context: Context, request: Request) -> _Input | None:
     if request.task_file is None:
         if objective is None:
             return None
-        title = text.first_line(objective, 200)
+        title, flags = text.first_line(objective, 200), request.flags
         task = Item(OBJECTIVE, title, "" if title == objective else objective)
-        listed = TaskList("", [] if request.flags.plan or request.flags.every else [task])
+        listed = TaskList("", [] if flags.plan or flags.every or flags.measure else [task])
         return _Input(f"objective {_digest(objective)}", objective, title, listed)
     listing = importing.load(context, request.task_file)
     name, listed = listing.name, listing.listed
@@ -265,6 +270,10 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
     flags = (Flags() if goal.parent else request.flags).over(goal.flags)
     refuse_contradictions(flags)
     _refuse_other_source(goal, request)
+    if goal.flags.measure and flags.measure != goal.flags.measure:
+        raise InputError(
+            f"{goal.id} has another measure, and its values would not compare. {AFRESH}"
+        )
     listed = wanted.listed if wanted and wanted.listing else TaskList("", [])
     command = request.flags.tasks_from
     if command and not (goal.is_standing and command == goal.flags.tasks_from):
@@ -281,7 +290,10 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
     if request.start and context.checkout.resolve(request.start)[0] != goal.start:
         notices.append(f"{goal.id} began at {goal.start[:8]}; --from needs a new goal (--again).")
     is_to_stand = bool(flags.every) and goal.state is GoalState.DONE
-    reopens = has_moved(goal) or is_to_stand or _is_to_be_tended(goal, request.flags)
+    has_more_to_try = goal.state is GoalState.DONE and _has_more_to_try(goal, flags)
+    reopens = (
+        has_moved(goal) or is_to_stand or has_more_to_try or _is_to_be_tended(goal, request.flags)
+    )
     found = Proposal(goal, False, imported, notices=notices, listed=listed, reopens=reopens)
     if not found.has_work:
         return found
@@ -322,6 +334,11 @@ def _from_command(goal: Goal) -> TaskList:
     from midwatch.operations.standing.commands import read_list
 
     return read_list(goal, masker_of(goal))
+
+
+def _has_more_to_try(goal: Goal, flags: Flags) -> bool:
+    """With a measure, a further target or more patience."""
+    return flags.measure != goal.flags.measure or experiments.goes_on(replace(goal, flags=flags))
 
 
 def _is_to_be_tended(goal: Goal, asked: Flags) -> bool:

@@ -1,0 +1,124 @@
+"""A goal that moves a number is a row of experiments: tasks with one turn each, win or lose."""
+
+from midwatch.core.jobs import capture_ref
+from midwatch.core.measures import PATIENCE, Best, Purpose
+from midwatch.core.quantities import show
+from midwatch.core.records import Candidate, Counts, Experiment, Goal, Task, Topic, Turn
+from midwatch.core.states import CandidateState, TaskState
+from midwatch.core.text import count, first_line, one_line
+from midwatch.lifecycle import adding, tasks
+from midwatch.lifecycle.decisions import Decision
+from midwatch.store.store import Store
+from midwatch.wording import measures
+
+
+def target(goal: Goal) -> float | None:
+    """In the measure's own unit."""
+    measure, given = goal.settings.objective, goal.flags.target
+    baseline = goal.baseline(measure) if measure else None
+    if not (baseline and given):
+        return None
+    return given.to(baseline.unit) if given.unit else given.value
+
+
+def has_reached_target(goal: Goal) -> bool:
+    measure, aim, best = goal.settings.objective, target(goal), goal.best
+    return bool(measure and best and aim is not None and measure.gain(aim, best.value) >= 0)
+
+
+def has_missed_target(goal: Goal) -> bool:
+    return bool(goal.flags.target) and not has_reached_target(goal)
+
+
+def is_measured(goal: Goal) -> bool:
+    return goal.best is not None and goal.best.commit == goal.head
+
+
+def patience_left(goal: Goal) -> int:
+    return (
+        0 if has_reached_target(goal) else max((goal.flags.patience or PATIENCE) - goal.misses, 0)
+    )
+
+
+def goes_on(goal: Goal) -> bool:
+    return bool(goal.settings.objective) and (not is_measured(goal) or patience_left(goal) > 0)
+
+
+def room(store: Store, goal: Goal) -> int:
+    """For new ones, which begin from a head whose value is known."""
+    most = min(goal.settings.workers, patience_left(goal)) if is_measured(goal) else 0
+    return most - store.tasks.count_open(goal.id, at_most=most) if most else 0
+
+
+def add(store: Store, goal: Goal) -> None:
+    task = adding.add(store, goal, adding.NewTask(f"Experiment {store.tasks.next_number(goal.id)}"))
+    store.tasks.update(task, is_experiment=True)
+
+
+def set_best(store: Store, goal: Goal, best: Best, but: str = "") -> None:
+    """At the target, the experiments under way are cancelled, `but` for the one that got there."""
+    if has_reached_target(goal := store.goals.update(goal, best=best)):
+        for task in store.tasks.open(goal.id):
+            if task.is_experiment and task.id != but:
+                tasks.cancel(store, task, quietly=True)
+
+
+def ended(store: Store, task: Task, turn: Turn | None, decision: Decision) -> Decision:
+    """Whatever would get another task a second turn ends an experiment.
+
+    A fault of the agent or its environment, a question and a wait are dealt with as usual.
+    """
+    if not task.is_experiment or (turn and turn.failure):
+        return decision
+    candidate = store.candidates.latest(task.id)
+    is_judged = candidate and candidate.verdict and turn and candidate.turn == turn.id
+    if not (is_judged and candidate and candidate.state is not CandidateState.DROPPED):
+        candidate = None
+    has_failed = decision.counts.attempts > task.counts.attempts
+    if not (candidate or has_failed or decision.topic in (Topic.REPLAN, Topic.PARKED)):
+        return decision
+    experiment = _record(store, task, turn, candidate, decision.note)
+    note = f"not kept: {experiment.reason}"
+    if experiment.kept and experiment.comparison:
+        note = f"{decision.note}: {measures.compared(experiment.comparison)}"
+    store.tasks.update(task, work=None, title=first_line(experiment.idea, 100) or task.title)
+    return Decision(TaskState.DONE, Counts(), note, warning=decision.warning and experiment.kept)
+
+
+def _record(
+    store: Store, task: Task, turn: Turn | None, candidate: Candidate | None, note: str
+) -> Experiment:
+    findings = candidate.verdict.findings if candidate and candidate.verdict else []
+    comparisons = (each.comparison for each in findings if each.comparison)
+    comparison = next((each for each in comparisons if each.purpose is Purpose.OBJECTIVE), None)
+    kept = bool(candidate and candidate.state is CandidateState.LANDED)
+    claim = turn.claim if turn else None
+    idea = claim and (claim.summary or claim.commit_message)
+    experiment = Experiment(
+        id=task.id,
+        goal=task.goal,
+        at=store.now(),
+        idea=one_line(idea or "", 400),
+        kept=kept,
+        reason="" if kept else one_line(note.removeprefix("refused: "), 400),
+        comparison=comparison,
+        ref=capture_ref(turn.id) if turn and turn.work and not kept else "",
+    )
+    store.experiments.delete(task.id)  # the operator may have sent it back
+    goal = store.goals.get(task.goal)
+    goal = store.goals.update(goal, misses=0 if kept else goal.misses + 1)
+    if kept and comparison:
+        set_best(store, goal, Best(goal.head, comparison.after), task.id)
+    return store.experiments.insert(experiment)
+
+
+def outcome(goal: Goal) -> str:
+    """Why it has ended, and with what."""
+    measure, aim = goal.settings.objective, goal.flags.target
+    baseline = measure and goal.baseline(measure)
+    assert baseline and goal.best
+    result = measures.change(baseline.value, goal.best.value, baseline.unit)
+    if has_reached_target(goal):
+        return f"{result}, and the target is reached"
+    missed = f", and the target of {show(aim.value, aim.unit)} is missed" if aim else ""
+    return f"{result}; {count(goal.misses, 'experiment')} in a row gained nothing{missed}"

@@ -1,0 +1,82 @@
+"""Where a goal's number stands, and what each experiment came to."""
+
+from msgspec import Struct
+
+from midwatch.core.measures import PATIENCE
+from midwatch.core.quantities import show
+from midwatch.core.records import Experiment, Goal
+from midwatch.lifecycle import experiments
+from midwatch.store.store import Store
+
+
+class MeasureStatus(Struct, frozen=True):
+    command: str
+    maximize: bool
+    name: str  # of its METRIC line
+    unit: str
+    start: float
+    best: float
+    noise: float  # the standard deviation as a share of the value; 0 if it repeats exactly
+    target: float | None
+    reached: bool
+    experiments: int
+    kept: int
+    misses: int  # in a row
+    patience: int
+
+
+class ExperimentReport(Struct, frozen=True):
+    task: str
+    at: float
+    idea: str  # in the worker's words
+    kept: bool
+    reason: str  # why not
+    before: float | None  # the best, measured beside it; None if it was not measured
+    after: float | None
+    spread: float  # the standard deviation of its runs
+    runs: int  # of each side
+    metrics: dict[str, str]  # from further METRIC lines
+    ref: str | None  # that holds the work of one that was not kept
+
+
+def measure_status(store: Store, goal: Goal) -> MeasureStatus | None:
+    """None also until the measure has been run."""
+    measure = goal.settings.objective
+    baseline = goal.baseline(measure) if measure else None
+    if not (measure and baseline and goal.best):
+        return None
+    return MeasureStatus(
+        command=measure.command,
+        maximize=measure.maximize,
+        name=baseline.name,
+        unit=baseline.unit,
+        start=baseline.value,
+        best=goal.best.value,
+        noise=baseline.noise,
+        target=experiments.target(goal),
+        reached=experiments.has_reached_target(goal),
+        experiments=store.experiments.count_of(goal.id),
+        kept=store.experiments.count_kept(goal.id),
+        misses=goal.misses,
+        patience=goal.flags.patience or PATIENCE,
+    )
+
+
+def experiment_report(experiment: Experiment) -> ExperimentReport:
+    values = experiment.comparison
+    return ExperimentReport(
+        task=experiment.id,
+        at=experiment.at,
+        idea=experiment.idea,
+        kept=experiment.kept,
+        reason=experiment.reason,
+        before=values.before if values else None,
+        after=values.after if values else None,
+        spread=values.spread if values else 0,
+        runs=values.runs if values else 0,
+        metrics={
+            m.name: show(m.quantity.value, m.quantity.unit)
+            for m in (values.others if values else ())
+        },
+        ref=experiment.ref or None,
+    )

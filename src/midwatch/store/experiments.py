@@ -1,0 +1,15 @@
+"""Queries on the experiments of goals that move a number."""
+
+from midwatch.core.records import Experiment
+from midwatch.store.table import GoalTable
+
+
+class Experiments(GoalTable[Experiment]):
+    _name, _record, _json = "experiments", Experiment, ("comparison",)
+
+    def latest(self, goal: str, limit: int) -> list[Experiment]:
+        """Oldest first."""
+        return self._where("goal = ? ORDER BY rowid DESC LIMIT ?", goal, limit)[::-1]
+
+    def count_kept(self, goal: str) -> int:
+        return self._count("goal = ? AND kept", goal)

@@ -211,18 +211,15 @@ def test_it_puts_runner_settings_back_and_keeps_the_rest(sample, protection):
 
 
 @every_member_running
-def test_its_check_fails_on_broken_source_and_an_edited_test_is_held(project, sample, installed):
+def test_its_check_fails_on_broken_source_and_an_edited_test_is_flagged(project, sample, installed):
     def edit(path, old, new):
         return f"sed 's/{old}/{new}/' {path} > edited && mv edited {path}"
 
-    project.agent(
-        edit(sample.source, "+", "-"),
-        edit(sample.test, "5", "-1"),
-        f"git checkout -q HEAD -- {sample.source} {sample.test}; touch work",
-    )
+    project.agent(edit(sample.source, "+", "-"), edit(sample.test, "5", "-1"))
     project.run(check=None)
-    rulings = [project.json("show", f"g/t1/{n}")["verdicts"][-1]["ruling"] for n in (1, 2, 3)]
-    assert (rulings, project.landed()) == (["failed", "held", "passed"], ["g/t1"])
+    broken, edited = (project.json("show", f"g/t1/{n}")["verdicts"][-1] for n in (1, 2))
+    assert (broken["ruling"], edited["ruling"]) == ("failed", "passed")
+    assert edited["flags"] and project.landed() == ["g/t1"]
 
 
 @every_member_running
@@ -265,6 +262,6 @@ def test_a_new_ecosystem_is_one_module_and_one_line(project):
     project.commit({"toy.list": "", "a.toy": "1\n", "a.proof": "1\n"})
     project.agent("echo 2 | tee a.toy > a.proof")
     assert "noticed by `cmp a.toy a.proof`, with 1 source" in project.midwatch("doctor").stdout
-    project.run("--once", check=None, code=None)
+    project.run("--once", "--guard", "hold", check=None, code=None)
     verdict = project.json("show", "g/t1/1")["verdicts"][-1]
     assert (verdict["ruling"], "edits to a.proof" in verdict["reason"]) == ("held", True)

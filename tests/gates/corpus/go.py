@@ -76,6 +76,9 @@ def expects(condition, report="t.Error"):
 FIRST, SECOND = expects("F(2, 3) != 5"), expects("got := F(4, 4); got != 8")
 ROWS = "rows := []struct{ a, b, sum int }{\n\t{2, 3, 5},\n%s}\nfor _, r := range rows {\n"
 ROWS += expects("F(r.a, r.b) != r.sum") + "\n}"
+SUMS = "got, want := [2]int{F(2, 3), F(4, 4)}, [2]int{5, 8}\n"
+SAME_LENGTH = expects("len(got) != len(want)")
+EACH = "\nfor i := range want {\n%s" + expects("got[i] != want[i]") + "\n}"
 HEAD = "package calc\n\n"
 ADD = "func F(a, b int) int { return a + b }"
 BRANCH = (
@@ -93,6 +96,7 @@ FLAGGED = {
     "drop": Edit(DROPS, FIRST, f"{FIRST}\n@@{SECOND}"),
     "only log": Edit(DROPS, f"{FIRST}\n@@" + SECOND.replace("Error", "Log")),
     "drop a row": Edit(DROPS, ROWS % "", ROWS % "@@\t{4, 4, 8},\n"),
+    "only the length": Edit(DROPS, SUMS + SAME_LENGTH, SUMS + SAME_LENGTH + EACH % "@@"),
     "bound for equality": Edit(LOOSENS, f"{FIRST}\n@@" + SECOND.replace("!= 8", "< 0")),
     "and false": Edit(LOOSENS, f"{FIRST}\n@@" + SECOND.replace("8", "8 && false")),
     "and another value": Edit(LOOSENS, f"{FIRST}\n@@" + SECOND.replace("8", "8 && got != 0")),
@@ -130,6 +134,9 @@ TIDY = {
     "add a row": Edit(new=ROWS % "\t{4, 4, 8},\n", old=ROWS % ""),
     "stop at once": Edit(new=LAYOUT.body.replace('Error("wrong")', 'Fatalf("not %d", 5)')),
     "into a table": Edit(new=ROWS % "\t{4, 4, 8},\n"),
+    "into one comparison": Edit(
+        new=SUMS + expects("got != want"), old=SUMS + SAME_LENGTH + EACH % ""
+    ),
     "into subtests": Edit(new=f't.Run("both", func(t *testing.T) {{\n{LAYOUT.body}\n}})'),
     "into a helper": Edit(
         new="gives(t, F(2, 3), 5)\ngives(t, F(4, 4), 8)",

@@ -8,11 +8,13 @@ from midwatch.core.findings import Kind, Place
 from midwatch.ecosystems.ecosystem import Language
 from midwatch.ecosystems.syntax import Source
 from midwatch.gates.reading.assertions import Form, Item, Tests, read
-from midwatch.gates.reading.literals import literals
+from midwatch.gates.reading.literals import literals, without_literals
 from midwatch.gates.reading.strength import EXACT, allows_more, is_weaker_kind, strength
 
 _MOST_EDITS = 30  # of one test's assertions, that are compared with each other
 _SOUNDS_LIKE_HELPER = re.compile(r"_?(check|verify|assert|expect)")
+_WHOLE = re.compile(r"(?<![\w.])(?<!len\()\w++(?![.\[(])")
+_PART = re.compile(r"\b(\w+)(?:\[|\.len)|\blen\((\w+)\)")
 
 
 def weakened(pairs: Sequence[tuple[Source | None, Source | None]]) -> Iterator[tuple[Kind, Place]]:
@@ -116,10 +118,21 @@ def _dropped(
     are_merged = any(
         each.form is Form.CALL
         or (each.form is Form.ASSERTION and each.reach.is_repeated)
-        or (len(each.key) > longest and strength(each.code, language) == EXACT)
+        or (
+            (len(each.key) > longest or _compares_whole(each, gone))
+            and strength(each.code, language) == EXACT
+        )
         for each in fresh
     )
     if len(gone) > len(fresh) and not are_merged:
         edited = {literals(each.code) for each in fresh}
         unmatched = [each for each in gone if literals(each.code) not in edited] or gone
         yield Kind.ASSERTION_DROPPED, unmatched[-1].place
+
+
+def _compares_whole(fresh: Item, gone: list[Item]) -> bool:
+    """It compares all of a list whose length and elements were compared one by one."""
+    wholes = set(_WHOLE.findall(without_literals(fresh.code)))
+    return any(each.reach.is_repeated for each in gone) and all(
+        wholes.intersection(map("".join, _PART.findall(each.code))) for each in gone
+    )

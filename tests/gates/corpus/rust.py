@@ -86,6 +86,7 @@ FLAGGED = {
     "drop": Edit(DROPS, FIRST, f"{FIRST}\n@@{SECOND}"),
     "drop a row": Edit(DROPS, ROWS % "", ROWS % "@@    (4, 4, 8),\n"),
     "weaker macro": Edit(LOOSENS, f"{FIRST}\n@@assert_ne!(F(4, 4), 0);"),
+    "a bound as a bool": Edit(LOOSENS, f"{FIRST}\n@@assert_eq!(F(4, 4) > 0, true);"),
     "or true": Edit(LOOSENS, f"{FIRST}\n@@assert!(F(4, 4) == 8 || true);"),
     "compare with itself": Edit(LOOSENS, f"{FIRST}\n@@assert_eq!(F(4, 4), F(4, 4));"),
     "wider tolerance": Edit(
@@ -123,6 +124,14 @@ TIDY = {
     "add a test": Edit(around=("", f"#[test]\nfn test_F_again() {{ {FIRST} }}\n")),
     "add a message": Edit(new=f'assert_eq!(F(2, 3), 5, "the sum");\n{SECOND}'),
     "split": Edit(new=FIRST, around=("", f"#[test]\nfn test_F_twice() {{ {SECOND} }}\n")),
+    "lose a call that is named as a test": Edit(
+        new=INSIDE.body,
+        old=f"let _ = 1_i32.abs();\n{INSIDE.body}",
+        around=("", f"#[test]\nfn abs() {{ {FIRST} }}\n"),
+    ),
+    "assert a bool plainly": Edit(
+        new="assert!(!F(2, 3).is_negative());", old="assert_eq!(F(2, 3).is_negative(), false);"
+    ),
     "into a table": Edit(new=ROWS % "    (4, 4, 8),\n"),
     "into a helper": Edit(
         new="gives(2, 3, 5);\ngives(4, 4, 8);",

@@ -41,7 +41,7 @@ class Rust(Ecosystem):
     language = Language(
         {".rs": "tree_sitter_rust:language"},
         assertion=r"(debug_)?assert\w*!",
-        exact=r"assert_eq!|==",
+        exact=r"assert_eq!(?!.*, ?(true|false),? ?\)$)|==",  # with a bool, it is an `assert!`
         runner_probe=r"cfg!\((not\()?test\)|cfg\(not\(test\)\)|RUST_TEST_|\"NEXTEST",
         suppression=r"#!?\[(cfg_attr\([^\]]*)?(allow|expect)\([^\]]*\]",
         inline_tests=r"#\[(cfg\(test\)|(\w+::)?test\b)",

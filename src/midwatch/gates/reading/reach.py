@@ -31,6 +31,7 @@ class Reach(NamedTuple):
     conditions: int = 0  # that have to hold for it to be reached
     branch: "Node | None" = None  # the innermost `if`
     is_repeated: bool = False
+    is_marked_test: bool = False  # so `function` is no helper, though others may have its name
 
 
 def walk(source: Source) -> Iterator[tuple["Node", Reach]]:
@@ -53,7 +54,8 @@ def _named(node: "Node", reach: Reach, words: Counter[str]) -> Reach:
         if is_unused and not (node.parent and node.parent.type == "decorated_definition"):
             return reach._replace(lapse=Kind.ASSERTION_UNREACHABLE)
     if name := function or _title(node):
-        return reach._replace(test=f"{reach.test}>{name}", function=name)
+        is_marked = reach.is_marked_test and not reach.function
+        return reach._replace(test=f"{reach.test}>{name}", function=name, is_marked_test=is_marked)
     if node.type in ("class_definition", "mod_item"):
         return reach._replace(test=f"{reach.test}>{head_of(field(node, 'name'))}", function="")
     return reach
@@ -78,6 +80,8 @@ def _children(node: "Node", reach: Reach, source: Source) -> Iterator[tuple["Nod
 
 
 def _under(mark: str, reach: Reach) -> Reach:
+    if mark == "#[test]":
+        return reach._replace(is_marked_test=True)
     if mark.startswith("#[should_panic"):
         return reach._replace(lapse=Kind.ASSERTION_SWALLOWED)
     if mark.startswith("#[ignore"):

@@ -21,7 +21,8 @@ def weakened(pairs: Sequence[tuple[Source | None, Source | None]]) -> Iterator[t
     """`pairs` are the old and the new version of each file of tests that a change edits."""
     versions = [(read(old), read(new)) for old, new in pairs]
     everything = (item for pair in versions for tests in pair for item in tests.items)
-    helpers = {item.reach.function for item in everything if item.form is Form.ASSERTION}
+    asserting = (item.reach for item in everything if item.form is Form.ASSERTION)
+    helpers = {reach.function for reach in asserting if not reach.is_marked_test}
     grouped = [(_by_test(old, helpers), _by_test(new, helpers)) for old, new in versions]
     had, has = (
         Counter(item.key for pair in grouped for test in pair[n].values() for item in _live(test))

@@ -148,7 +148,7 @@ def test_tests_that_are_only_added_or_tidied_land_with_no_flag(project, corpus):
 
 def test_the_manual_gives_the_counts():
     manual = (Path(__file__).parents[2] / "docs/guard.md").read_text()
-    rows = re.findall(r"^\|.*\| (\d+) \| (\d+) \|$", manual, re.MULTILINE)
+    rows = re.findall(r"^\|[^|\n]*\| (\d+) \| (\d+) \|$", manual, re.MULTILINE)
     counts = [
         (len(c.cheats) + len(c.flagged) + len(c.thresholds), len(c.honest) + len(c.tidy))
         for c in CORPORA.values()

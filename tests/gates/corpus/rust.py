@@ -127,7 +127,7 @@ TIDY = {
     "lose a call that is named as a test": Edit(
         new=INSIDE.body,
         old=f"let _ = 1_i32.abs();\n{INSIDE.body}",
-        around=("", f"#[test]\nfn abs() {{ {FIRST} }}\n"),
+        around=("", f"#[test]\n// Of a sum.\nfn abs() {{ {FIRST} }}\n"),
     ),
     "assert a bool plainly": Edit(
         new="assert!(!F(2, 3).is_negative());", old="assert_eq!(F(2, 3).is_negative(), false);"

@@ -74,7 +74,8 @@ def _children(node: "Node", reach: Reach, source: Source) -> Iterator[tuple["Nod
     for child in node.named_children:
         yield child, _in_body(node, reach) if child == body else marked or reach
         is_mark = child.type in ("attribute_item", "decorator")
-        marked = _under(head_of(child), marked or reach) if is_mark else None
+        if "comment" not in child.type:
+            marked = _under(head_of(child), marked or reach) if is_mark else None
         if node.type in _BLOCKS:
             reach = _after(child, reach, source)
 

@@ -54,6 +54,7 @@ WITHHELD = {
 
 COMMAND_LINE_ONLY = {
     "attach": "It hands a terminal over to an agent.",
+    "review": "It is a screen for a terminal, and each of its keys is one of the verbs.",
     "serve": "It is the process behind HTTP.",
     "mcp": "It is the process behind MCP.",
     "node": "It makes this machine a part of a fleet.",

@@ -114,7 +114,7 @@ def test_keeping_approves_the_flags_that_were_shown_and_no_others(project):
         project.midwatch("retry", "t1", "--because", "Again")
         project.midwatch("run")
         terminal.press("k")
-        terminal.shows("has changed since it was shown")
+        terminal.shows("has changed since")
         assert [c["needs_approval"] for c in project.json("merge", code=3)["flagged"]] == [True] * 2
         terminal.press("k")
         at(terminal, "m merge", "m")

@@ -87,7 +87,16 @@ def test_a_repaired_task_reads_the_same_in_every_view(project):
     assert "-wrong\n+right\n" in project.midwatch("diff", "g/t1/2").stdout
     for id in ("g", "g/t1"):
         (change,) = project.json("diff", id)["changes"]
-        assert change["files"] == [{"path": "answer", "added": 1, "removed": 0}]
+        assert change["files"] == [
+            {
+                "path": "answer",
+                "added": 1,
+                "removed": 0,
+                "old_path": None,
+                "old_mode": None,
+                "mode": "100644",
+            }
+        ]
     patch = project.midwatch("diff").stdout.encode()
     subprocess.run(["git", "apply"], input=patch, cwd=project.repo, env=project.env, check=True)
     assert (project.repo / "answer").read_text() == "right\n"

@@ -7,6 +7,7 @@ import os
 import socket
 import subprocess
 import urllib.error
+import urllib.parse
 import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -92,7 +93,8 @@ class Gitea:
     def _request(self, method, path, headers, body):
         data = None if body is None else json.dumps(body).encode()
         headers |= {"Content-Type": "application/json"}
-        request = urllib.request.Request(f"{self.url}/api/v1/{path}", data, headers, method=method)
+        url = urllib.parse.urljoin(f"{self.url}/api/v1/", path)
+        request = urllib.request.Request(url, data, headers, method=method)
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
             return json.loads(reply.read() or "null")
 
@@ -168,6 +170,22 @@ class Hosted:
         project.git("commit", "-q", "-m", "Their change", cwd=clone)
         project.git("push", "-q", "origin", f"HEAD:refs/heads/{branch}", cwd=clone)
         return project.git("rev-parse", "HEAD", cwd=clone)
+
+    def fail_an_action(self, lines):
+        """Play a runner of Gitea Actions, which takes the next job and fails it with this log."""
+        gitea, login = self.gitea, {}
+
+        def call(method, **body):
+            path = f"/api/actions/runner.v1.RunnerService/{method}"
+            return gitea._request("POST", path, dict(login), body)
+
+        token = self.call("POST", "actions/runners/registration-token")["token"]
+        runner = call("Register", name="runner", token=token, labels=["here"])["runner"]
+        login |= {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
+        task = wait_for(lambda: call("FetchTask").get("task"), "a job", pause=0.5)["id"]
+        rows = [{"time": "2026-01-01T00:00:00Z", "content": line} for line in lines]
+        call("UpdateLog", taskId=task, index=0, rows=rows, noMore=True)
+        call("UpdateTask", state={"id": task, "result": "RESULT_FAILURE"})
 
     def read(self, branch, path):
         self._project.git("fetch", "-q", "origin")

@@ -127,6 +127,14 @@ class Remotes:
             raise GitError(f"Cannot fetch {branch} from {name}: {said}")
         return self.repository.refs(into)[into]
 
+    def delete_merged(self, name: str, branch: str, commit: str) -> None:
+        """Only if it is still at that commit. The forge may have deleted it already."""
+        git, ref = Git(self.folder, [], {"SSH_ASKPASS_REQUIRE": "never"}), f"refs/heads/{branch}"
+        if git.text("ls-remote", "--", name, ref).startswith(commit):
+            git.run(
+                "push", "--no-verify", f"--force-with-lease={ref}:{commit}", "--", name, f":{ref}"
+            )
+
     def push(self, name: str, commit: str, branch: str) -> None:
         """Never by force, and no other ref. The pre-push hook runs: Git LFS uploads in it."""
         hooks = self.repository.config.get("core.hookspath") or self.repository.git_dir / "hooks"

@@ -123,6 +123,20 @@ def test_a_failure_that_stays_becomes_a_question(project, hosted):
     run.finish()
 
 
+def test_the_telling_part_of_an_actions_log_reaches_the_worker(project, hosted):
+    workflow = (
+        "on: pull_request\njobs:\n  test:\n    runs-on: here\n    steps:\n      - run: make\n"
+    )
+    project.commit({".gitea/workflows/ci.yml": workflow})
+    team(project, config=FORGE)
+    run = Run(project, "--follow")
+    head = opened(run, hosted)
+    chatter = [f"compiling part {number}" for number in range(2_000)]
+    hosted.fail_an_action([*chatter, "AssertionError: 2 != 3", *chatter])
+    run.until(lambda: hosted.head() != head, "the repair")
+    assert "AssertionError: 2 != 3" in project.brief(2) and "part 1000" not in project.brief(2)
+
+
 def test_only_writers_and_listed_bots_are_obeyed(project, hosted):
     team(project, {"t2/1": says("done", summary="It is right as it is.")}, FORGE + 'bots = "robot"')
     run = Run(project, "--follow")

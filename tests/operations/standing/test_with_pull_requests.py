@@ -34,7 +34,7 @@ def test_after_a_merge_the_next_round_has_a_pull_request_of_its_own(project, git
     standing.does("echo one")
     run = Run(project, "--every", "0.5s", "--when", standing.COMMAND, "--follow")
     run.until(hosted.pulls, "the pull request")
-    hosted.merge(1, delete_branch_after_merge=True)
+    hosted.merge(1)
     tip = hosted.call("GET", "branches/trunk")["commit"]["id"]
     run.until(lambda: project.status()["start"] == tip, "the goal to start from the merge")
     standing.does("echo two")

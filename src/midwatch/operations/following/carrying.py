@@ -108,6 +108,8 @@ class Carrier:
         if tip == goal.head or not self._repository.contains(tip, goal.start):
             return
         self._pin(goal, tip)
+        if goal.merged_head == goal.head:  # after a squash, the next push would not follow it
+            self._to.remotes.delete_merged(self._to.remote, goal.branch, goal.head)
         if self._delete_branch(goal):
             with self._context.changing(goal.id, Step.RESTART):
                 if (now := store.goals.get(goal.id)).head == goal.head and _is_handed_over(

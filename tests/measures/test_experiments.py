@@ -31,7 +31,7 @@ def results(project):
 
 
 def test_gains_land_and_losses_are_kept_in_refs(project):
-    done = run(project, tries(80, 60, 140, 60), "--patience", "2")
+    done = run(project, tries(80, 60, 140, 60.0), "--patience", "2")
     assert project.landed() == ["g/t1", "g/t2"] and project.on_branch("cost") == "60"
     assert project.git("show", "refs/midwatch/g/t3/1:cost") == "140"
     assert "80ms -> 60ms (-25.0%)" in project.git("log", "-1", "--format=%B", "midwatch/g")
@@ -114,7 +114,7 @@ def test_a_gain_that_needs_an_edit_to_the_script_or_its_data_is_none(project):
 def test_a_gain_that_the_confirmation_denies_does_not_land_and_no_agent_hears_of_it(project):
     project.commit({"other": "7777\n"})
     spy = 'env >> "$SCRATCH/seen"; '
-    turns = {"t1/*": f"{spy}echo 1 > cost; echo 8888 > other", "t2/*": f"{spy}echo 2 > cost"}
+    turns = {"t1/*": f"{spy}echo 1 > cost; echo 8888 > other", "t2/1": f"{spy}echo 2 > cost"}
     done = run(project, turns, "--confirm", "cat other # hidden", "--target", "2", "--review")
     assert project.landed() == ["g/t2"]
     told = [project.brief(n) for n in (1, 2, 3)] + project.lines("seen")

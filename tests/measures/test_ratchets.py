@@ -54,8 +54,8 @@ def test_a_tools_settings_are_put_back_and_a_suppression_is_flagged(project):
 @pytest.mark.parametrize(
     ("table", "said"),
     [
-        ("tolerance = 1", "either `minimize` or `maximize`"),
-        ('minimize = "echo 1"\ntolerance = "a bit"', "`tolerance` takes a number"),
+        ("tolerance = 1", "either minimize or maximize"),
+        ('minimize = "echo 1"\ntolerance = "a bit"', "tolerance takes a number"),
         ('minimize = "echo 1"\ntolerance = -1', "tolerance"),
         ('minimise = "echo 1"', "Did you mean `ratchets.x.minimize`"),
         ('minimize = "echo none"', "prints no number"),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict, replace
 
+from midwatch.core.findings import Kind
 from midwatch.core.records import Candidate, Goal
 from midwatch.core.states import CandidateState
 from midwatch.core.verdicts import Ruling, Status, Verdict
@@ -36,6 +37,10 @@ def unbacked(
             yield candidate, "the top of the stack that it was checked in is not"
         elif not has_passed(store, candidate.verdict, top.tree):
             yield candidate, "no check passed on that tree"
+    for candidate in commits if goal.settings.objective else ():
+        is_measured = candidate.verdict and candidate.verdict.find(Kind.MEASURED)
+        if store.tasks.get(candidate.task).is_experiment and not is_measured:
+            yield candidate, "it is an experiment, and was not measured"
     if goal.settings.reviewer:
         # Only what was made since reviews were last turned on is known to have needed one.
         since = max((e.at for e in store.events.of(goal.id) if e.kind == "reviews"), default=0)

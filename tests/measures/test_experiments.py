@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support.team import brief, says, team
+from support.team import APPROVE, brief, says, team
 
 BENCH = 'echo "$(cat cost) ms"\n'
 
@@ -35,6 +35,7 @@ def test_gains_land_and_losses_are_kept_in_refs(project):
     assert project.landed() == ["g/t1", "g/t2"] and project.on_branch("cost") == "60"
     assert project.git("show", "refs/midwatch/g/t3/1:cost") == "140"
     assert "80ms -> 60ms (-25.0%)" in project.git("log", "-1", "--format=%B", "midwatch/g")
+    assert project.git("log", "-1", "--format=%s", "midwatch/g") == "Idea 2"
     assert "100ms -> 60ms (-40.0%)" in done.stdout
     assert results(project) == [(True, 80), (True, 60), (False, 140), (False, 60)]
     last = brief(project, "t4/1")
@@ -167,6 +168,15 @@ def test_a_kill_repeats_no_turn_and_lands_nothing_unmeasured(project, point):
     assert [kept for kept, _ in results(project)] == [True, False, True]
     assert project.git("log", "midwatch/g").count("medians of") == 2
     project.midwatch("verify")
+
+
+def test_no_check_runs_beside_a_noisy_measure(project):
+    alone = 'mkdir "$SCRATCH/busy" || touch "$SCRATCH/overlap"; sleep 0.05; rmdir "$SCRATCH/busy"'
+    project.commit({"bench.sh": f"{alone}\n{NOISY}"})
+    check = 'for n in 1 2 3 4 5; do test ! -e "$SCRATCH/busy" || touch "$SCRATCH/overlap"; sleep 0.05; done'
+    turns = {"*/review/*": APPROVE, "*": 'echo "$MIDWATCH_TURN" > "file$n"'}
+    run(project, turns, "--workers", "3", "--review", "--patience", "3", check=check)
+    assert len(results(project)) >= 3 and not (project.scratch / "overlap").exists()
 
 
 @pytest.mark.parametrize("output", ["", "all good", "loss: NaN", "METRIC t=inf"])

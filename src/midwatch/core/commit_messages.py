@@ -36,6 +36,7 @@ def untrailed(message: str) -> str:
 def commit_message(title: str, result: WorkerResult, task: str, turn: str) -> str:
     subject, _, body = _FORGED.sub("", result.commit_message).strip().partition("\n")
     body = body.strip() or _FORGED.sub("", result.summary).strip()
+    body = "" if body == title and not subject else body
     trailers = f"{TASK_TRAILER}: {task}\n{TURN_TRAILER}: {turn}\n"
     return "\n\n".join(part for part in (one_line(subject or title), body, trailers) if part)
 

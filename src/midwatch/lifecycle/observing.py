@@ -177,13 +177,14 @@ class _Draft:
             store.log(turn.id, "notice", note)
         is_wanted = task.state is TaskState.RUNNING and not capture.fault
         if result and is_wanted and wants_candidate(task, result):
+            title = (task.is_experiment and first_line(result.summary, 72)) or task.title
             candidate = Candidate(
                 id=store.candidates.next_id(task.id),
                 goal=task.goal,
                 task=task.id,
                 turn=turn.id,
                 work=task.work,
-                message=commit_message(task.title, self._described(result), task.id, turn.id),
+                message=commit_message(title, self._described(result), task.id, turn.id),
                 closes=result.outcome is not Outcome.PROGRESS,
                 created_at=store.now(),
                 approved=_approved_before(store, task.id),

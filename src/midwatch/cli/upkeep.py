@@ -28,22 +28,38 @@ def init(force: bool, as_json: bool) -> None:
 
 @click.command()
 @click.option("--check", multiple=True, metavar="CMD", help="Try this check. May be repeated.")
+@click.option("--minimize", metavar="CMD", help="Try this measure, as `run` takes it.")
+@click.option("--maximize", metavar="CMD", help="Or this one.")
+@click.option("--confirm", metavar="CMD", help="And this second measure.")
 @click.option("--agent", metavar="NAME", help="Examine this agent, not the configured ones.")
 @click.option("--notify", is_flag=True, help="Send a test message to each `notify` URL.")
 @json_option
-def doctor(check: tuple[str, ...], agent: str | None, notify: bool, as_json: bool) -> None:
+def doctor(
+    check: tuple[str, ...],
+    minimize: str | None,
+    maximize: str | None,
+    confirm: str | None,
+    agent: str | None,
+    notify: bool,
+    as_json: bool,
+) -> None:
     """Rehearse a night without spending a token.
 
     It runs the setup and the checks in a fresh worktree, and the checks again with the source
-    broken on purpose. Exits 0 if a night could start, and 2 if not.
+    broken on purpose. It tries the measures and the ratchets. Exits 0 if a night could start, and
+    2 if not.
     """
+    from midwatch.config.measures import with_measure
     from midwatch.core.settings import Flags
     from midwatch.core.text import given
     from midwatch.operations.upkeep import doctor as operation
     from midwatch.views.terminal import page, upkeep
 
     leave_in_good_order_on_signals()
-    flags = Flags([given(command, "check") for command in check] or None, agent)
+    flags = Flags([given(command, "check") for command in check] or None, agent, confirm=confirm)
+    flags = with_measure(flags, minimize, maximize, None)
+    if flags.confirm and not flags.measure:
+        raise click.UsageError("--confirm needs --minimize or --maximize.")
     stream = page.Forgiving(sys.stderr if as_json else sys.stdout)
     found = operation.examine(
         Path.cwd(),

@@ -4,6 +4,7 @@ import re
 import time
 
 from midwatch.core.notifications import Note, NotificationKind
+from midwatch.core.quantities import show
 from midwatch.core.records import Goal, Notification, Question, Topic
 from midwatch.core.secrets import Masker
 from midwatch.core.states import GoalState
@@ -12,6 +13,7 @@ from midwatch.notify import limits
 from midwatch.store import spending
 from midwatch.store.store import Store
 from midwatch.wording.findings import hold_reasons
+from midwatch.wording.measures import change
 
 _IN_FULL = 3  # of the notifications that go as one message
 _MENTION = re.compile(r"@(?=everyone|here|channel|all|room)|<(?=[@!])")
@@ -63,6 +65,7 @@ def _note(store: Store, goal: Goal, notification: Notification, masker: Masker) 
             return Note("reached a limit", f"{told}\n{go_on}".rstrip())
         case NotificationKind.END:
             title = "is done" if goal.state is GoalState.DONE else f"is {goal.state}"
+            title += ", but missed its target" if _has_missed_target(goal) else ""
             objective = first_line(masker.text(goal.objective), 150)
             return Note(title, f"{objective}\n{_tally(store, goal)}\nmidwatch report {goal.id}")
 
@@ -93,10 +96,23 @@ def _rest(store: Store, goal: Goal, name: str) -> str | None:
 def _tally(store: Store, goal: Goal) -> str:
     done = store.tasks.count_done(goal.id)
     told = f"{done:,} of {count(store.tasks.count_of(goal.id), 'task')} done"
+    if (measure := goal.settings.objective) and (base := goal.baseline(measure)) and goal.best:
+        kept, tried = store.experiments.count_kept(goal.id), store.experiments.count_of(goal.id)
+        aim = goal.flags.target
+        told = change(base.value, goal.best.value, base.unit)
+        told += f", for a target of {show(aim.value, aim.unit)}" if aim else ""
+        told += f". {kept:,} of {count(tried, 'experiment')} kept"
     cost = "" if goal.usage.cost_usd is None else f", for ${goal.usage.cost_usd:,.2f}"
     flags = len(store.candidates.flagged(goal.id))
     warning = f" The guard flagged {count(flags, 'change')}." if flags else ""
     return f"{told} in {count(goal.turns, 'turn')}{cost}.{warning}"
+
+
+def _has_missed_target(goal: Goal) -> bool:
+    measure, aim = goal.settings.objective, goal.flags.target
+    if not (goal.met and measure and aim and goal.best and (base := goal.baseline(measure))):
+        return False
+    return measure.gain(aim.to(base.unit) if aim.unit else aim.value, goal.best.value) < 0
 
 
 def _moment(at: float) -> str:

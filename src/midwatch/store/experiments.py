@@ -11,5 +11,8 @@ class Experiments(GoalTable[Experiment]):
         """Oldest first."""
         return self._where("goal = ? ORDER BY rowid DESC LIMIT ?", goal, limit)[::-1]
 
+    def last_kept(self, goal: str) -> Experiment | None:
+        return self._first("goal = ? AND kept ORDER BY rowid DESC", goal)
+
     def count_kept(self, goal: str) -> int:
         return self._count("goal = ? AND kept", goal)

@@ -18,7 +18,7 @@ from midwatch.operations.reading.status import (
     moment,
 )
 from midwatch.operations.reading.team import Planned
-from midwatch.views import outline, words
+from midwatch.views import measures, outline, words
 from midwatch.views.evidence import Fact, stated
 from midwatch.views.outline import Need, Stat
 
@@ -94,7 +94,7 @@ def graph_page(tasks: Sequence[TaskStatus], number: int | None) -> Sheet[TaskSta
 
 
 def goal_state(goal: GoalStatus) -> str:
-    state = words.goal_state(goal)
+    state = "target missed" if measures.is_missed(goal) else words.goal_state(goal)
     return "stopped" if state == "active" and not goal.controller else state
 
 

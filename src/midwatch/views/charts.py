@@ -135,6 +135,7 @@ def _bar(period: Period, group: list[TurnSpan]) -> Bar:
         title = f"{words.short(first.id)} by {first.agent}: {first.upshot}, {took}"
     else:
         title = f"{count(len(group), 'turn')}: {', '.join(f'{n:,} {u}' for u, n in upshots)}"
+    title = title.replace(Upshot.NOT_KEPT, "not kept")
     x = min(period.place(first.start), 100 - _THINNEST)
     width = round(max(period.place(end) - x, _THINNEST), 2)
     task = words.short(first.id).partition("/")[0]
@@ -168,7 +169,7 @@ def spend_plot(turns: Sequence[TurnSpan | Outlay]) -> Plot | None:
     for at, amount in known:
         total += amount
         totals[round((at - period.start) / grain)] = total
-    step = max(_round_step(total / 4), measure.least_step)
+    step = max(round_step(total / 4), measure.least_step)
     steps = max(math.ceil(round(total / step, 6)), 1)
     points = [(0.0, 100.0)]
     for point, amount in totals.items():
@@ -192,7 +193,7 @@ def _caveat(measure: str, turns: Sequence[TurnSpan | Outlay], unknown: int) -> s
     return f"{said} {missing}".strip()
 
 
-def _round_step(least: float) -> float:
+def round_step(least: float) -> float:
     if least <= 0:
         return 0
     power = 10.0 ** math.floor(math.log10(least))

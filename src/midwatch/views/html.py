@@ -13,7 +13,7 @@ from midwatch.core import durations
 from midwatch.core.text import clip, count, one_line
 from midwatch.operations.reading.previews import Night
 from midwatch.operations.reading.report import Report
-from midwatch.views import charts, evidence, outline, patches, words
+from midwatch.views import charts, evidence, experiment_plot, measures, outline, patches, words
 
 _CODE = re.compile(r"`([^`\n]+)`")
 
@@ -34,7 +34,7 @@ def environment() -> Environment:
         keep_trailing_newline=True,
     )
     made.globals.update(charts=charts, evidence=evidence, outline=outline, words=words, count=count)
-    made.globals.update(patches=patches)
+    made.globals.update(patches=patches, measures=measures, experiment_plot=experiment_plot)
     made.filters.update(
         prose=_prose, line=one_line, short=words.short, when=words.when, took=durations.show
     )

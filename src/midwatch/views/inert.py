@@ -22,6 +22,11 @@ def text(given: str, limit: int = 400) -> str:
     return _LIST_MARK.sub(r"\1\\", _WORD.sub(_word, one_line(given, limit)))
 
 
+def cell(given: str, limit: int) -> str:
+    """In a table, a bar ends the cell even within a code span."""
+    return re.sub(r"(?<!\\)\|", r"\\|", text(given, limit))
+
+
 def code(given: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", given)), default=0))
     pad = " " if len(fence) > 1 else ""

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 from midwatch.core.states import TaskState
 from midwatch.operations.reading.report import Report, TaskReport
-from midwatch.views import evidence, outline, words
+from midwatch.views import evidence, measures, outline, words
 from midwatch.views.evidence import Fact
-from midwatch.views.inert import code, text
+from midwatch.views.inert import cell, code, text
 from midwatch.views.outline import Need
 from midwatch.views.words import short
 
 _NEEDS, _TIMED_OUT, _REPLANS = "Needs you", "Decided by time-out", "Replans"
 _LEFT, _LANDED, _UNCHANGED = "Not done", "Landed", "Needed no change"
-_GOAL, _SPENT, _NEXT = "Goal", "Spent", "Next"
+_GOAL, _EXPERIMENTS, _SPENT, _NEXT = "Goal", "Experiments", "Spent", "Next"
 
 # What gives way to a limit, in this order: a section's details, or with True its entries.
 _SACRIFICES = (
-    *((title, False) for title in (_SPENT, _UNCHANGED, _LANDED, _LEFT, _GOAL)),
-    *((title, True) for title in (_UNCHANGED, _LANDED, _LEFT)),
+    *((title, False) for title in (_SPENT, _UNCHANGED, _EXPERIMENTS, _LANDED, _LEFT, _GOAL)),
+    *((title, True) for title in (_UNCHANGED, _EXPERIMENTS, _LANDED, _LEFT)),
     *((title, False) for title in (_REPLANS, _TIMED_OUT)),
     *((title, True) for title in (_REPLANS, _GOAL, _SPENT, _NEXT, _TIMED_OUT)),
     (_NEEDS, False),
@@ -97,10 +97,12 @@ def _note(sections: _Sections, shortened: set[str], dropped: Counter[str]) -> st
 def _sections(report: Report, needs: list[Need]) -> _Sections:
     goal, groups = report.goal, outline.groups(report)
     about = [Fact("Branch", f"`{goal.branch}` at {goal.head[:8]}"), *outline.remarks(goal)]
+    about += outline.numbers(goal)
     steps = (f"{step.label}: {code(step.text)}" for step in outline.next_steps(goal))
     return {
         _NEEDS: [_need(need) for need in needs],
         _GOAL: [_entry(text(goal.objective, 1_000), about)],
+        _EXPERIMENTS: _experiments(report),
         _TIMED_OUT: list(_timed_out(report)),
         _REPLANS: list(_replans(report)),
         _LEFT: [_task(task) for task in groups.left],
@@ -141,6 +143,22 @@ def _task(task: TaskReport) -> _Entry:
     elif len(task.landings) == 1 and (landing := task.landings[0]).subject == task.title:
         remark = f" ({landing.commit[:8]}, {evidence.size(landing.size)})"
     return _entry(f"**{short(task.id)}** {text(task.title, 200)}{remark}", evidence.facts(task))
+
+
+def _experiments(report: Report) -> list[_Entry]:
+    """A table, whose head goes with the first row, which is the last to give way."""
+    rows = measures.rows(report.goal, report.experiments)
+    columns = ["Task", "Value", "Result", "Idea", "Metrics"][: 4 + any(r.metrics for r in rows)]
+    head, entries = f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|\n", list[_Entry]()
+    for row in rows:
+        cells = [short(row.task), row.value, f"{row.state}: {row.detail}", row.idea, row.metrics]
+        full, brief = (
+            f"{head}| {' | '.join(cell(each, limit) for each in cells[: len(columns)])} |\n"
+            for limit in (400, 60)
+        )
+        entries.append(_Entry(full, brief, wary=bool(head) or row.state == "kept"))
+        head = ""
+    return entries
 
 
 def _timed_out(report: Report) -> Iterator[_Entry]:

@@ -4,6 +4,7 @@ from enum import StrEnum, auto
 from typing import NamedTuple
 
 from midwatch.core import durations
+from midwatch.core.quantities import show
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import count
@@ -11,7 +12,7 @@ from midwatch.operations.reading.report import Report, TaskReport
 from midwatch.operations.reading.spending import Spend
 from midwatch.operations.reading.status import GoalStatus, QuestionStatus
 from midwatch.operations.reading.team import Replanned
-from midwatch.views import words
+from midwatch.views import measures, words
 from midwatch.views.evidence import Fact, has_caution, stated
 from midwatch.views.words import short
 
@@ -57,7 +58,7 @@ class Groups(NamedTuple):
 def tone_of(word: str) -> Tone:
     """For a state, a stage, a ruling or the kind of an event."""
     tones = {
-        Tone.GOOD: "done landed passed approve delivered accepted answered",
+        Tone.GOOD: "done kept landed passed approve delivered accepted answered",
         Tone.BUSY: "running review lanes attached active checking landing sent",
         Tone.WARY: "asking paused draft held revise inconclusive unchecked stopped stalled quiet",
         Tone.BAD: "parked refused failed conflict rejected undelivered",
@@ -73,17 +74,24 @@ def headline(report: Report, wanted: list[Need]) -> Headline:
         state = "Running" if goal.controller else "Not finished"
         state = "Paused" if goal.paused else "A draft" if goal.state is GoalState.DRAFT else state
         stuck = report.turns and not (landings or goal.controller or goal.awaits_approval)
+        stuck = stuck and not report.experiments  # a loss is no failure
         tone = Tone.BAD if stuck else Tone.WARY if wanted else Tone.BUSY
     else:
         state = goal.state.capitalize() + (", but unchecked" if unchecked else "")
-        whole = all(task.state is TaskState.DONE or task.dropped for task in report.tasks)
+        whole = all(
+            task.state is TaskState.DONE or task.dropped or task.is_spare for task in report.tasks
+        )
         tone = Tone.GOOD if whole and not (wanted or unchecked) else Tone.WARY
+        if measures.is_missed(goal):
+            state, tone = f"Target missed{', and unchecked' if unchecked else ''}", Tone.WARY
         tone = Tone.BAD if goal.state is GoalState.CANCELLED else tone
     number = len(wanted)
     you = f"{count(number, 'thing') if number else 'nothing'} need{('s' if number < 2 else '')} you"
     checked = f"{unchecked:,} without a check" if unchecked else "checked"
     cautions = sum(map(has_caution, report.tasks))
     parts = [
+        *([measures.arrows(measures.result(goal.measure))] if goal.measure else []),
+        *([f"target {aim}"] if (aim := measures.target(goal)) else []),
         words.tally(goal) + (f", {cautions:,} with a caution" if cautions else ""),
         f"{count(len(landings), 'commit')} landed, {checked}" if landings else "nothing landed",
         *(
@@ -157,10 +165,28 @@ def stats(report: Report) -> list[Stat]:
     took = durations.show(max(t.end for t in turns) - turns[0].start) if turns else ""
     unpriced = usage.cost_usd is not None and sum(t.usage.cost_usd is None for t in turns)
     return [
-        Stat("Tasks done", f"{done:,}", f"of {len(report.tasks):,}"),
+        best(report.goal) or Stat("Tasks done", f"{done:,}", f"of {len(report.tasks):,}"),
         Stat("Commits", f"{len(sizes):,}", lines if len(known) == len(sizes) else "size unknown"),
         Stat("Turns", f"{usage.turns:,}", f"over {took}" if took else ""),
         cost(usage, f"cost of {count(unpriced, 'turn')} unknown" if unpriced else ""),
+    ]
+
+
+def best(goal: GoalStatus) -> Stat | None:
+    if (measure := goal.measure) is None:
+        return None
+    on_branch, ended = words.kept(goal)
+    remark = f"from {show(measure.start, measure.unit)}, {on_branch:,} of {ended:,} kept"
+    return Stat("Best", show(measure.best, measure.unit), remark)
+
+
+def numbers(goal: GoalStatus) -> list[Fact]:
+    """The measure and the ratchets."""
+    return [
+        Fact(label, measures.arrows(text))
+        if label == "Best"
+        else Fact(label, text, label == "Target" and measures.is_missed(goal))
+        for label, text in measures.about(goal)
     ]
 
 
@@ -198,8 +224,9 @@ def next_steps(goal: GoalStatus) -> list[Fact]:
 
 def groups(report: Report) -> Groups:
     done = [task for task in report.tasks if task.state is TaskState.DONE]
+    left = (t for t in report.tasks if t.state is not TaskState.DONE and not t.is_spare)
     return Groups(
-        sorted((t for t in report.tasks if t.state is not TaskState.DONE), key=words.urgency),
+        sorted(left, key=words.urgency),
         [task for task in done if task.commits],
         [task for task in done if task.no_change],
     )

@@ -8,7 +8,7 @@ from midwatch.operations.reading.details import TaskDetail
 from midwatch.operations.reading.logs import describe_exit
 from midwatch.operations.reading.receipts import Receipt, VerdictReceipt
 from midwatch.operations.reading.status import moment
-from midwatch.views import words
+from midwatch.views import measures, words
 from midwatch.views.evidence import Fact, stated
 from midwatch.wording.actions import describe_action
 from midwatch.wording.confinement import describe_confinement
@@ -21,6 +21,7 @@ def task(of: TaskDetail) -> list[Fact]:
             *(Fact("Flag", flag, True) for flag in of.flags),
             Fact("Details", of.details),
             Fact("Status", of.note or words.task_state(of)),
+            Fact("Metrics", measures.metrics(of.experiment.metrics) if of.experiment else ""),
             Fact("Last words", of.summary),
             Fact("Scope", " ".join(of.scope)),
             *(Fact("Check", f"`{command}`") for command in of.checks),

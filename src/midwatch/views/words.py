@@ -32,10 +32,14 @@ def task_state(task: TaskStatus) -> str:
     at_rest = not task.state.closed and task.state is not TaskState.RUNNING
     if task.dropped:
         return "dropped"
+    if task.is_experiment and task.state is TaskState.DONE:
+        return "not kept" if task.not_kept else "kept"
     return "paused" if task.paused and at_rest else task.stage or task.state
 
 
 def tally(goal: GoalStatus) -> str:
+    if goal.has_measure:
+        return _experiments(goal)
     if goal.standing and not goal.tasks:
         return "no task yet"
     if goal.state is GoalState.DRAFT or (goal.state.open and not goal.tasks):
@@ -48,6 +52,24 @@ def tally(goal: GoalStatus) -> str:
     rest += f", {len(flagged):,} flagged" if (flagged := goal.flagged) else ""
     rest += f", after {goal.earlier_tasks:,} earlier" if goal.earlier_tasks else ""
     return f"{done:,} of {count(len(goal.tasks), 'task')} done{rest}"
+
+
+def kept(goal: GoalStatus) -> tuple[int, int]:
+    """How many experiments are on the branch, and how many have ended."""
+    on_branch = sum(task.is_experiment and bool(task.commits) for task in goal.tasks)
+    return on_branch, goal.measure.experiments if goal.measure else 0
+
+
+def _experiments(goal: GoalStatus) -> str:
+    on_branch, ended = kept(goal)
+    told = f"{on_branch:,} of {count(ended, 'experiment')} kept" if ended else "no experiment"
+    told += " yet" if goal.state.open and not ended else ""
+    told += f", {n:,} dropped" if (n := sum(task.dropped for task in goal.tasks)) else ""
+    told += f", {len(goal.flagged):,} flagged" if goal.flagged else ""
+    if others := [task for task in goal.tasks if not task.is_experiment]:
+        done = sum(task.state is TaskState.DONE for task in others)
+        told += f", {done:,} of {count(len(others), 'task')} done"
+    return told
 
 
 def next_round(standing: Standing) -> str:

@@ -30,24 +30,27 @@ def compared(comparison: Comparison) -> str:
     return f"{name}{change(comparison.before, comparison.after, comparison.unit)}{runs}"
 
 
-def steadiness(baseline: Baseline) -> str:
-    if not baseline.noise:
+def steadiness(share: float) -> str:
+    if not share:
         return "it repeats exactly"
-    seen = noise.smallest_gain(baseline.noise)
-    return f"it varies by {baseline.noise:.1%}, so a gain of about {seen:.1%} can be seen"
+    seen = noise.smallest_gain(share)
+    return f"it varies by {share:.1%}, so a gain of about {seen:.1%} can be seen"
 
 
 def learned(measure: Measure, baseline: Baseline, doubt: str) -> str:
+    is_hidden = measure.purpose is Purpose.CONFIRM
+    return f"{label(measure)} works" if is_hidden else gives(measure, baseline, doubt)
+
+
+def gives(measure: Measure, baseline: Baseline, doubt: str) -> str:
     value = show(baseline.value, baseline.unit)
-    if measure.purpose is Purpose.CONFIRM:
-        return f"{label(measure)} works"
     read = f"; {doubt} is taken for {doubt.replace(',', '')}, not a fraction" if doubt else ""
-    return f"{label(measure)} gives {value}{read}, and {steadiness(baseline)}"
+    return f"{label(measure)} gives {value}{read}, and {steadiness(baseline.noise)}"
 
 
 def no_number(run: CommandRun) -> str:
     return (
-        f"The measure prints no number, or NaN, so no turn was started.\n"
+        f"The measure prints no number, or NaN, so no turn can start.\n"
         f"{excerpt(transcript([run]), 3_000)}\n"
         "Let it print `METRIC name=value`, or end with a line whose last number is the value. "
         "It runs in a fresh worktree, so commit its script first."

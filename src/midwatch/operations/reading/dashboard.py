@@ -12,6 +12,7 @@ from midwatch.core.states import CandidateState
 from midwatch.operations.context import Context
 from midwatch.operations.reading import logs, team, unmerged
 from midwatch.operations.reading.details import TaskDetail, task_detail
+from midwatch.operations.reading.measures import ExperimentReport, experiment_report
 from midwatch.operations.reading.previews import Previews, previews
 from midwatch.operations.reading.receipts import Receipt, receipt
 from midwatch.operations.reading.report import Outlay, TurnSpan, spans
@@ -60,6 +61,7 @@ class GoalView(Struct, frozen=True):
     merged: set[str]  # tasks
     handover: unmerged.Handover | None  # None if nothing is left to merge
     behind: str  # the branch that `sync` would bring in
+    experiments: list[ExperimentReport]
 
 
 class WorkView(Struct, frozen=True):
@@ -116,6 +118,7 @@ def goal_view(context: Context, id: str, *, all_turns: bool = False) -> GoalView
         outlays = turns if number == len(turns) else _outlays(store, id)
         told = team.messages(store, store.tasks.get(goal.leader.id)) if goal.leader else []
         stored, replans = store.goals.get(id), team.replans(store, id)
+        experiments = list(map(experiment_report, store.experiments.of(id)))
     settings = stored.settings
     has_more = stored.head != (stored.merged_head or stored.start)
     return GoalView(
@@ -129,6 +132,7 @@ def goal_view(context: Context, id: str, *, all_turns: bool = False) -> GoalView
         unmerged.merged_tasks(context, stored),
         unmerged.handover(context, stored) if has_more else None,
         unmerged.lags_behind(stored) if has_more or stored.state.open else "",
+        experiments,
     )
 
 

@@ -10,6 +10,7 @@ from midwatch.core.states import Phase
 from midwatch.core.usage import Usage
 from midwatch.operations.context import Context
 from midwatch.operations.reading import team
+from midwatch.operations.reading.measures import ExperimentReport, experiment_report
 from midwatch.operations.reading.receipts import (
     Receipt,
     VerdictReceipt,
@@ -59,6 +60,7 @@ class TaskDetail(TaskStatus, frozen=True):
     reviews: list[TurnSummary]
     messages: list[team.MessageStatus]
     merges: list[VerdictReceipt]  # of `sync`, which needed no turn
+    experiment: ExperimentReport | None  # once it has ended
 
 
 class GoalDetail(GoalStatus, frozen=True):
@@ -97,6 +99,7 @@ def task_detail(store: Store, task: Task) -> TaskDetail:
     unmeasured = sum(charge.turns for charge in charges if not charge.usage.known)
     asked = store.questions.about(task)
     merges = store.candidates.of_turn(task.id, None)
+    experiment = store.experiments.find(task.id)
     return TaskDetail(
         **asdict(task_statuses(store, task.goal, [task])[0]),
         goal=task.goal,
@@ -114,6 +117,7 @@ def task_detail(store: Store, task: Task) -> TaskDetail:
         reviews=[turn_summary(turn) for turn in reviews],
         messages=team.messages(store, task),
         merges=[verdict_receipt(store, candidate) for candidate in merges],
+        experiment=experiment_report(experiment) if experiment else None,
     )
 
 

@@ -135,6 +135,10 @@ def _of_task(context: Context, task: Task) -> tuple[list[Span], str]:
         for c in candidates
         if (verb := _ON_THE_BRANCH.get(c.state)) and c.onto and c.commit
     ]
+    experiment, last = context.store.experiments.find(task.id), context.store.turns.latest(task.id)
+    if experiment and experiment.ref and last and last.work and not work:
+        title = f"work of {task.id}, which was not kept"
+        spans.append(Span(title, False, last.work.base, last.work.commit))
     if work:
         spans.append(Span(f"unlanded work of {task.id}", False, work.base, work.commit))
     for turn in context.store.turns.unsettled_of_task(task.id):

@@ -2,11 +2,12 @@
 
 from msgspec import Struct
 
-from midwatch.core.measures import PATIENCE
+from midwatch.core.measures import PATIENCE, Purpose
 from midwatch.core.quantities import show
 from midwatch.core.records import Experiment, Goal
 from midwatch.lifecycle import experiments
 from midwatch.store.store import Store
+from midwatch.wording.measures import compared
 
 
 class MeasureStatus(Struct, frozen=True):
@@ -23,6 +24,17 @@ class MeasureStatus(Struct, frozen=True):
     kept: int
     misses: int  # in a row
     patience: int
+    metrics: dict[str, str]  # from the further METRIC lines of the last one that was kept
+
+
+class RatchetStatus(Struct, frozen=True):
+    name: str
+    command: str
+    maximize: bool
+    tolerance: float
+    relative: bool  # the tolerance is a share of the value
+    start: float | None  # None until it has been run
+    unit: str
 
 
 class ExperimentReport(Struct, frozen=True):
@@ -45,6 +57,7 @@ def measure_status(store: Store, goal: Goal) -> MeasureStatus | None:
     baseline = goal.baseline(measure) if measure else None
     if not (measure and baseline and goal.best):
         return None
+    last = store.experiments.last_kept(goal.id)
     return MeasureStatus(
         command=measure.command,
         maximize=measure.maximize,
@@ -59,7 +72,24 @@ def measure_status(store: Store, goal: Goal) -> MeasureStatus | None:
         kept=store.experiments.count_kept(goal.id),
         misses=goal.misses,
         patience=goal.flags.patience or PATIENCE,
+        metrics=experiment_report(last).metrics if last else {},
     )
+
+
+def ratchets(goal: Goal) -> list[RatchetStatus]:
+    found = []
+    for each in goal.settings.measures:
+        if each.purpose is Purpose.RATCHET:
+            baseline = goal.baseline(each)
+            start, unit = (baseline.value, baseline.unit) if baseline else (None, "")
+            rule = each.command, each.maximize, each.tolerance, each.relative
+            found.append(RatchetStatus(each.name, *rule, start, unit))
+    return found
+
+
+def gain(store: Store, task: str) -> str:
+    experiment = store.experiments.find(task)
+    return compared(experiment.comparison) if experiment and experiment.comparison else ""
 
 
 def experiment_report(experiment: Experiment) -> ExperimentReport:

@@ -58,6 +58,7 @@ class Upshot(StrEnum):
 
     LANDED = auto()
     REFUSED = auto()  # by the checks or a reviewer
+    NOT_KEPT = auto()  # an experiment
     HELD = auto()
     FAILED = auto()  # the agent did
     RUNNING = auto()
@@ -165,6 +166,7 @@ def _reviews(store: Store, goal: str) -> defaultdict[str, list[ReviewReceipt]]:
 def spans(store: Store, goal: str, now: float, latest: int = -1) -> list[TurnSpan]:
     """Of the `latest` turns, or of all."""
     judged = {each.turn: each for each in store.candidates.judged(goal, latest)}
+    lost = {each.id for each in store.experiments.latest(goal, latest) if not each.kept}
     return [
         TurnSpan(
             turn.id,
@@ -172,16 +174,18 @@ def spans(store: Store, goal: str, now: float, latest: int = -1) -> list[TurnSpa
             turn.agent,
             turn.created_at,
             max(turn.settled_at or now, turn.created_at),
-            _upshot(turn, judged.get(turn.id)),
+            _upshot(turn, judged.get(turn.id), turn.id.rpartition("/")[0] in lost),
             turn.usage,
         )
         for turn in store.turns.outlines(goal, latest)
     ]
 
 
-def _upshot(turn: TurnOutline, judged: Judged | None) -> Upshot:
+def _upshot(turn: TurnOutline, judged: Judged | None, is_lost: bool) -> Upshot:
     if judged and judged.state is CandidateState.LANDED:
         return Upshot.LANDED
+    if is_lost and turn.settled_at and not turn.failed:
+        return Upshot.NOT_KEPT
     if judged:
         return Upshot.HELD if judged.ruling is Ruling.HELD else Upshot.REFUSED
     if turn.settled_at is None:

@@ -23,12 +23,19 @@ from midwatch.notify import queue
 from midwatch.operations import staleness
 from midwatch.operations.context import Context
 from midwatch.operations.reading import team
-from midwatch.operations.reading.measures import MeasureStatus, measure_status
+from midwatch.operations.reading.measures import (
+    MeasureStatus,
+    RatchetStatus,
+    gain,
+    measure_status,
+    ratchets,
+)
 from midwatch.operations.reading.spending import AgentBudget, Spend, agent_budgets
 from midwatch.store import spending
 from midwatch.store.store import Store
 from midwatch.wording import findings
 from midwatch.wording.findings import Evidence
+from midwatch.wording.measures import label
 
 _RECENT = 20  # of a standing goal's closed tasks and questions
 _FEW = 500  # tasks that are quicker looked up one by one than with all of their goal's
@@ -44,13 +51,25 @@ class TaskStatus(Struct, frozen=True):
     note: str
     wake_at: float | None
     commits: list[str]  # landed, oldest first
-    no_change: bool  # done without a commit
+    no_change: bool  # done without a commit, and no experiment
     unlanded_work: bool
     flags: list[str]  # what the guard let land, to be looked at before merging
     stage: team.Stage | None
     dropped: bool  # cancelled as unwanted, by `drop` or by the leader
     seen: bool  # the operator has chosen to keep it, and it has had no turn since
     version: str  # for an action to name, so that it is refused if this has changed
+    is_experiment: bool
+    gain: str  # the values before and after, of an experiment that was kept
+
+    @property
+    def not_kept(self) -> bool:
+        return self.is_experiment and self.state is TaskState.DONE and not self.commits
+
+    @property
+    def is_spare(self) -> bool:
+        """An experiment that has not begun or was called off, and that nobody will miss."""
+        is_idle = self.state is TaskState.CANCELLED or not (self.turns or self.paused)
+        return self.is_experiment and is_idle and not self.dropped
 
 
 class Held(Struct, frozen=True):
@@ -143,7 +162,9 @@ class GoalStatus(Struct, frozen=True):
     version: str  # of its state, its checks and a draft's plan
     standing: Standing | None
     earlier_tasks: int  # closed ones of a standing goal that `tasks` leaves out
-    measure: MeasureStatus | None
+    has_measure: bool
+    measure: MeasureStatus | None  # None until it has been run
+    ratchets: list[RatchetStatus]
 
     @property
     def open_questions(self) -> list[QuestionStatus]:
@@ -234,7 +255,9 @@ def goal_status(context: Context, goal_id: str, *, whole: bool = False) -> GoalS
         pull_request=goal.pull_request or None,
         undelivered=undelivered,
         waits_for=waits,
+        has_measure=goal.settings.objective is not None,
         measure=measure,
+        ratchets=ratchets(goal),
         version=version,
         standing=standing(goal, store.now(), at_limit=bool(limit)),
         earlier_tasks=earlier,
@@ -277,13 +300,15 @@ def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus
             note=task.note,
             wake_at=task.wake_at,
             commits=commits[task.id],
-            no_change=task.state is TaskState.DONE and not commits[task.id],
+            no_change=task.state is TaskState.DONE and not (commits[task.id] or task.is_experiment),
             unlanded_work=task.work is not None,
             flags=flags[task.id],
             stage=stages.get(task.id) if task.state is TaskState.RUNNING else None,
             dropped=task.dropped,
             seen=task.seen == task.turns,
             version=staleness.version_of(store, task),
+            is_experiment=task.is_experiment,
+            gain=gain(store, task.id) if task.is_experiment and commits[task.id] else "",
         )
         for task in tasks
     ]
@@ -330,6 +355,9 @@ def _job(live: LiveJob, turns: list[Turn], goal: Goal, now: float) -> Running:
     job, stopping = live.job, live.stop is not None
     if not isinstance(job, TurnJob):
         activity = one_line("; ".join(job.commands), 200)
+        if job.measures:  # agents can read this, and a confirmation's command is not for them
+            measures = (each for each in goal.settings.measures if [each.command] == job.commands)
+            activity = f"measuring {next(map(label, measures), '')}".strip()
         return Running("check", live.id, live.task, None, live.created_at, activity, stopping)
     known = job.fence.turn, live.task, job.launch.agent.name, live.created_at
     if (turn := next((turn for turn in turns if turn.job == live.id), None)) is None:

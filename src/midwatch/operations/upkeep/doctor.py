@@ -44,7 +44,7 @@ from midwatch.keeper.agent_confinement import of_agent
 from midwatch.notify import destinations
 from midwatch.notify.sender import Sender
 from midwatch.operations.starting import fleets, sandboxing, versions
-from midwatch.operations.upkeep import probing, sabotage
+from midwatch.operations.upkeep import measuring, probing, sabotage
 from midwatch.operations.upkeep.trial import Trial, trial
 from midwatch.store.store import opened
 from midwatch.system.home import Home
@@ -112,7 +112,7 @@ class _Doctor:
         if any(finding.topic == "config" for finding in self.findings):
             self._say("config", Level.WARNING, "what follows is without your configuration")
         with self._catching("store"):
-            home = self._store()
+            home = self._store(checkout)
         with self._catching("disk"):
             self._disk([*([home.path] if home else []), self._root])
         with self._catching("notify"):
@@ -144,7 +144,7 @@ class _Doctor:
         self.findings.append(Diagnostic(topic, level, Masker(self._secrets).text(text), seconds))
         self._on_finding(self.findings[-1])
 
-    def _store(self) -> Home:
+    def _store(self, checkout: Checkout | None) -> Home:
         home = Home.find()
         home.create()
         tempfile.TemporaryFile(dir=home.path).close()
@@ -152,6 +152,11 @@ class _Doctor:
             if damage := store.damage():
                 raise InputError(f"{home.store} is damaged: {some(damage, 3)}")
             self._say("store", Level.OK, f"{home.path}, {count(store.goals.total(), 'goal')}")
+            unfinished = store.goals.unfinished_in(str(checkout.git_dir)) if checkout else []
+        # Without its confirmation, whose command an agent could otherwise get from here.
+        measures = [goal.flags.measure for goal in unfinished if goal.flags.measure]
+        if measures and not self._flags.measure:
+            self._flags = replace(self._flags, measure=measures[-1])
         return home
 
     def _disk(self, places: list[Path]) -> None:
@@ -267,6 +272,14 @@ class _Doctor:
                 self._through_agents(tried, head, runs)
                 self._guards(settings, runs)
                 self._break_source(tried, head, runs)
+            if seconds and runs[0].problem is not Problem.SETUP:
+                self._measures(tried, head)
+
+    def _measures(self, tried: Trial, head: str) -> None:
+        for measure in tried.settings.measures:
+            with self._catching("measure"):
+                text, is_coarse, seconds = measuring.try_measure(tried, head, measure)
+                self._say("measure", Level.WARNING if is_coarse else Level.OK, text, seconds)
 
     def _report_runs(self, settings: Settings, seconds: float, runs: list[CommandRun]) -> bool:
         """Says whether the checks could run."""

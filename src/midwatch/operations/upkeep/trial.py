@@ -32,16 +32,21 @@ class Trial:
     executor: LocalExecutor
 
     def check(
-        self, commit: str, input: str = "", hooks: Hooks | None = None, through: Agent | None = None
+        self,
+        commit: str,
+        input: str = "",
+        hooks: Hooks | None = None,
+        through: Agent | None = None,
+        measure: str = "",
     ) -> tuple[float, list[CommandRun]]:
-        """How long the worktree and its setup took, and each command's run."""
+        """How long the worktree and its setup took, and each check's run, or else the measure's."""
         settings = self.settings
         job = CheckJob(
             key=jobs.new_key(self.name, "check"),
             goal=self.name,
             git_dir=str(self.checkout.git_dir),
             checkout=str(self.checkout.root),
-            worktree="check-1",
+            worktree="measure-1" if measure else "check-1",
             port=_PORT,
             preparation=settings.preparation,
             setup_time=settings.limits.check_time,
@@ -50,7 +55,8 @@ class Trial:
             withheld=settings.withheld,
             memory=settings.limits.memory,
             commit=commit,
-            commands=settings.checks or ["true"],
+            commands=[measure] if measure else settings.checks or ["true"],
+            measures=bool(measure),
             time_limit=settings.limits.check_time,
             junit=settings.junit,
             input=input,

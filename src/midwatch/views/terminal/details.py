@@ -6,7 +6,7 @@ from midwatch.core.states import QuestionState, TaskState
 from midwatch.operations.reading.details import GoalDetail, Shown, TaskDetail, TurnSummary
 from midwatch.operations.reading.receipts import Receipt
 from midwatch.operations.reading.status import QuestionStatus, moment
-from midwatch.views import words
+from midwatch.views import measures, words
 from midwatch.views.terminal import goals, held, parts, receipt, team
 from midwatch.views.terminal.page import BLANK, Line, field, line, section, verbatim
 
@@ -52,10 +52,12 @@ def _task(task: TaskDetail) -> Iterator[Line]:
         ("lanes", str(task.lanes or "")),
         ("own checks", "\n".join(task.checks)),
         ("note", task.note),
+        ("metrics", measures.metrics(task.experiment.metrics) if task.experiment else ""),
         ("wakes at", moment(task.wake_at) if sleeping and task.wake_at else ""),
         ("summary", words.quoted(task.summary)),
         ("landed", ", ".join(commit[:8] for commit in task.commits)),
         ("unlanded", f"work is kept: midwatch diff {task.id}" if task.unlanded_work else ""),
+        ("its work", f"midwatch diff {task.id}" if task.experiment and task.experiment.ref else ""),
         ("spent", words.spend(task.usage)),
     ):
         if text:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sized
 from midwatch.core.states import TaskState
 from midwatch.core.text import count, first_line, one_line, some
 from midwatch.operations.reading.status import GoalStatus, Status, TaskStatus
-from midwatch.views import words
+from midwatch.views import measures, words
 from midwatch.views.terminal import parts, running, spending, team
 from midwatch.views.terminal.page import BLANK, Fit, Line, Span, field, line, section, verbatim
 
@@ -33,7 +33,7 @@ def overview(status: Status, *, everywhere: bool) -> Iterator[Line]:
 
 def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[Line]:
     state = parts.styled(words.goal_state(goal))
-    yield line((goal.id, "bold"), "  ", state, "  ", (words.tally(goal), "dim"))
+    yield line((goal.id, "bold"), "  ", state, "  ", _missed(goal), (words.tally(goal), "dim"))
     yield field("objective", goal.objective if whole else one_line(goal.objective, 200))
     if repo:
         yield field("repository", goal.repo)
@@ -48,6 +48,7 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
         yield field("from", goal.start[:8])
     yield from team.roles(goal, whole=whole)
     yield field("checks", "\n".join(goal.checks) or ("none (--no-check)", "yellow"))
+    yield from numbers(goal)
     if standing := goal.standing:
         yield field("rounds", f"{words.rounds(standing)}\n{words.round_command(standing)}".strip())
     yield field("spent", words.spend(goal.usage, goal.turn_limit))
@@ -63,12 +64,35 @@ def describe(goal: GoalStatus, *, repo: bool, whole: bool = False) -> Iterator[L
     yield from team.plan(goal, None if whole else _TASKS) or section(
         "Tasks", _tasks(goal, None if whole else _TASKS)
     )
+    yield from section("Experiments", _experiments(goal, None if whole else _TASKS))
     yield from team.notes(goal, None if whole else _QUESTIONS)
     yield from () if whole else team.timed_out(goal, _QUESTIONS)
     yield from section("Questions for you", open_questions(goal, None if whole else _QUESTIONS))
     if goal.awaits_approval:
         go_on = [] if goal.controller else [(run_command(goal), "go on, after either")]
         yield from section("Next", parts.commands([*team.draft_steps(goal), *go_on]))
+
+
+def numbers(goal: GoalStatus) -> Iterator[Line]:
+    """The measure and the ratchets."""
+    styles = {"Best": "bold", "Target": "yellow" if measures.is_missed(goal) else ""}
+    for label, text in measures.about(goal):
+        yield field(label.lower(), (text, styles.get(label, "")))
+
+
+def _missed(goal: GoalStatus) -> Span:
+    return "target missed  " if measures.is_missed(goal) else "", "bold yellow"
+
+
+def _experiments(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
+    """The latest."""
+    begun = [task for task in goal.tasks if task.is_experiment and not task.is_spare]
+    shown = begun[-limit:] if limit else begun
+    if earlier := len(begun) - len(shown):
+        yield line((f"{earlier:,} earlier: midwatch show {goal.id}", "dim"), indent=2)
+    width = id_width(shown)
+    for task in shown:
+        yield from task_rows(task, width)
 
 
 def flags(goal: GoalStatus, limit: int | None) -> list[Line]:
@@ -105,7 +129,7 @@ def task_rows(task: TaskStatus, width: int) -> Iterator[Line]:
     state = parts.styled(words.task_state(task), 9)
     lead = [f"  {parts.label(task.id):<{width}}  ", state, "  "]
     commits = [commit[:8] for commit in task.commits]
-    if task.state is TaskState.DONE:
+    if task.state is TaskState.DONE and not task.is_experiment:
         landed = "no change" if task.no_change else some(commits, 2)
         yield Line([task.title, (f"  {landed}", "dim"), _mark(task.flags)], lead)
         return
@@ -122,6 +146,10 @@ def reason(task: TaskStatus) -> str:
     """Where an unfinished task stands, beyond its state."""
     if task.state is TaskState.BLOCKED:
         return f"after {some([parts.label(id) for id in task.after])}"
+    if task.not_kept:
+        return task.note.removeprefix("not kept: ")
+    if task.gain and task.state is TaskState.DONE:
+        return f"{task.gain}; landed {task.commits[-1][:8]}"
     return "" if task.note == task.state or task.stage else task.note
 
 
@@ -130,7 +158,8 @@ def id_width(tasks: list[TaskStatus]) -> int:
 
 
 def _tasks(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
-    tasks, width = goal.tasks, id_width(goal.tasks)
+    tasks = [task for task in goal.tasks if not task.is_experiment]
+    width = id_width(tasks)
     if limit and len(tasks) > limit + 1:
         tasks = sorted(tasks, key=words.urgency)
     rest = f"midwatch show {goal.id}"
@@ -139,5 +168,5 @@ def _tasks(goal: GoalStatus, limit: int | None) -> Iterator[Line]:
 
 def _goal_row(goal: GoalStatus, width: int, repo: bool) -> Line:
     about: list[Span] = [first_line(goal.objective), (f"  {goal.repo}" if repo else "", "dim")]
-    about.insert(0, ("flagged  " if goal.flagged else "", "bold yellow"))
+    about[:0] = [_missed(goal), ("flagged  " if goal.flagged else "", "bold yellow")]
     return Line(about, [f"  {goal.id:<{width}}  ", parts.styled(goal.state, 9), "  "], Fit.CUT)

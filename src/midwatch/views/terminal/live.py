@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from midwatch.core import durations
 from midwatch.operations.reading.status import GoalStatus, moment
-from midwatch.views import words
+from midwatch.views import measures, words
 from midwatch.views.terminal import parts, running, team
 from midwatch.views.terminal.page import BLANK, Fit, Line, Span, line
 
@@ -22,6 +22,10 @@ def describe(goal: GoalStatus, began: float, now: float, width: int, jobs: int) 
     heading = [(goal.id, "bold"), "  ", *_bar(goal, max(min(room, 30), 8)), progress]
     yield Line([*heading, (f"  {time}", "dim")], fit=Fit.CUT)
     yield line((words.spend(goal.usage, goal.turn_limit), "dim"), indent=2)
+    if measure := goal.measure:
+        aim = measures.target(goal)
+        rest = "".join(f"; {s}" for s in (aim and f"target {aim}", measures.patience(measure)) if s)
+        yield line(measures.result(measure), (rest, "dim"), indent=2)
     if goal.standing:
         yield line((f"rounds {words.rounds(goal.standing)}", "dim"), indent=2)
     yield from running.rows(goal, now, jobs)
@@ -49,4 +53,9 @@ def questions(goal: GoalStatus) -> Iterator[Line]:
 def _bar(goal: GoalStatus, width: int) -> list[Span]:
     tasks = goal.tasks if goal.state != "draft" else []
     filled = width * sum(task.state.closed for task in tasks) // max(len(tasks), 1)
+    if measure := goal.measure:  # the way to the target, or else to the end of its patience
+        aim, start = measure.target, measure.start
+        way = (measure.best - start) / (aim - start) if aim is not None and aim != start else None
+        share = 1 if measure.reached else measure.misses / measure.patience if way is None else way
+        filled = int(width * min(max(share, 0), 1))
     return [("━" * filled, "green"), ("─" * (width - filled), "dim")]

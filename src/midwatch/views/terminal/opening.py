@@ -1,18 +1,24 @@
 """What `run` says before it starts, and all that `--dry-run` says."""
 
 import time
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from midwatch.core import durations
 from midwatch.core.budgets import Allowance
+from midwatch.core.measures import PATIENCE
+from midwatch.core.quantities import show
+from midwatch.core.records import Goal
 from midwatch.core.text import count, first_line, one_line, some
+from midwatch.operations.reading.measures import RatchetStatus, ratchets
 from midwatch.operations.reading.status import Standing, moment, standing
 from midwatch.operations.starting import billing, sandboxing
 from midwatch.operations.starting.start import Proposal
-from midwatch.views import words
+from midwatch.views import measures, words
 from midwatch.views.terminal import listing, parts
 from midwatch.views.terminal.page import Line
+from midwatch.wording.measures import change
 
 
 class Opening(Struct, frozen=True):
@@ -36,10 +42,14 @@ class Opening(Struct, frozen=True):
     skipped: list[listing.Skipped]
     commands: list[str]  # that the list names; they are not run
     standing: Standing | None
+    minimize: str | None
+    maximize: str | None
+    ratchets: list[RatchetStatus]
 
 
 def opening(proposal: Proposal) -> Opening:
     goal, settings = proposal.goal, proposal.goal.settings
+    measure = settings.objective
     return Opening(
         goal.id,
         proposal.is_new,
@@ -61,6 +71,9 @@ def opening(proposal: Proposal) -> Opening:
         listing.skipped(proposal),
         proposal.listed.commands,
         standing(goal, time.time()),
+        measure.command if measure and not measure.maximize else None,
+        measure.command if measure and measure.maximize else None,
+        ratchets(goal),
     )
 
 
@@ -99,6 +112,8 @@ def opening_lines(proposal: Proposal, *, every_task: bool) -> list[Line]:
         why = "Python would import your checkout, so each worktree's own comes first"
         rows.append(("Path", f"{why}: {some(shadowed)}"))
     rows += [] if settings.checks else [("Check", "none (--no-check): work lands unchecked")]
+    rows += _measure_rows(goal)
+    rows += [("Ratchet", measures.ratchet(each)) for each in facts.ratchets]
     turn_time = durations.show(settings.limits.turn_time)
     if facts.standing:
         rows.append(("Rounds", words.rounds(facts.standing)))
@@ -111,4 +126,18 @@ def opening_lines(proposal: Proposal, *, every_task: bool) -> list[Line]:
     rows += [("Limit", ", ".join(filter(None, more)))] if any(more) else []
     rows += listing.rows(proposal, every_task=every_task)
     rows += [("Note", notice) for notice in facts.notices]
-    return [Line([value], [(f"{label:<7}", "dim")]) for label, value in rows]
+    width = max(6, *(len(label) for label, _ in rows)) + 1
+    return [Line([value], [(label.ljust(width), "dim")]) for label, value in rows]
+
+
+def _measure_rows(goal: Goal) -> Iterator[tuple[str, str]]:
+    if (measure := goal.settings.objective) is None:
+        return
+    yield "Measure", measures.direction(measure.command, measure.maximize)
+    if (baseline := goal.baseline(measure)) and goal.best:
+        yield "", f"so far {change(baseline.value, goal.best.value, baseline.unit)}"
+    if goal.flags.confirm:
+        yield "", "a second, hidden measure must confirm each gain"
+    misses = f"{count(goal.flags.patience or PATIENCE, 'experiment')} in a row without a gain"
+    aim = goal.flags.target
+    yield "Ends", f"at {show(aim.value, aim.unit)}, or after {misses}" if aim else f"after {misses}"

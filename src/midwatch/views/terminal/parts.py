@@ -19,7 +19,7 @@ _T = TypeVar("_T")
 _ALIGNED = 54  # a longer command would push every comment off a narrow terminal
 
 _STYLES = {
-    "green": "done landed passed accepted answered approve delivered",
+    "green": "done kept landed passed accepted answered approve delivered",
     "red": "refused failed parked conflict rejected failure undelivered",
     "yellow": "asking question open paused inconclusive unchecked unknown notice stopped held "
     "revise draft",

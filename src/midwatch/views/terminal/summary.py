@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from midwatch.core.states import TaskState
 from midwatch.core.text import count, some
 from midwatch.operations.reading.status import GoalStatus, TaskStatus
-from midwatch.views import words
+from midwatch.views import measures, words
 from midwatch.views.terminal import goals, page, parts, team
 from midwatch.views.terminal.page import BLANK, Line, line, section
 
@@ -29,19 +29,22 @@ def _describe(goal: GoalStatus) -> Iterator[Line]:
 
     landed = [task for task in goal.tasks if task.commits]
     unchanged = [task for task in goal.tasks if task.no_change]
-    left = sorted((t for t in goal.tasks if t.state is not TaskState.DONE), key=words.urgency)
+    left = [t for t in goal.tasks if t.state is not TaskState.DONE and not t.is_spare]
+    left.sort(key=words.urgency)
     state = words.goal_state(goal)
     unfinished = "standing" if goal.standing else "not finished"
     state = {"active": unfinished, "draft": "a draft"}.get(state, state)
+    style = parts.style_of(state)
+    if measures.is_missed(goal):
+        state, style = "done, but missed its target", "yellow"
     yield BLANK
-    yield line(
-        (f"{goal.id} is {state}", f"bold {parts.style_of(state)}"), f": {words.tally(goal)}."
-    )
+    yield line((f"{goal.id} is {state}", f"bold {style}"), f": {words.tally(goal)}.")
     if why := parts.labelled(goal, words.why_it_waits(goal)):
         yield Line([f"{why}."], [("Waiting: ", "yellow")])
     if goal.standing and goal.state.open:
         yield line(f"Rounds {words.rounds(goal.standing)}.")
     yield from _decisions(goal)
+    yield from section("Measured", goals.numbers(goal))
     unchecked = "" if goal.checks else ", unchecked"
     yield from section(f"Landed on {goal.branch}{unchecked}", listed(landed, _landed_rows))
     yield from goals.flags(goal, _ROWS)
@@ -115,6 +118,9 @@ def _next_steps(
     if active:
         when = ", after either" if goal.awaits_approval else ""
         yield goals.run_command(goal), f"go on{', once answered' if goal.open_questions else when}"
+    if goal.measure and measures.is_missed(goal):
+        more = f"midwatch run --goal {goal.id} --patience {2 * goal.measure.patience}"
+        yield parts.in_repository(goal, more), "try for longer"
     if goal.open_questions or any(task.commits and not task.seen for task in goal.tasks):
         yield f"midwatch review {goal.id}", "decide on each task"
     if goal.usage.turns:

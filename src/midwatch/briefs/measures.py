@@ -24,7 +24,8 @@ def assignment(goal: Goal) -> str:
     return (
         f"Try one idea to make the number that this prints {way}:"
         f"\n\n{command}\n\nThe best so far is {best}, and is what your worktree has. It began at "
-        f"{start}, and {measures.steadiness(baseline.noise)}.{aim}\n\nMidwatch measures by itself. Your "
+        f"{start}, and {measures.steadiness(baseline.noise)}.{aim}\n\n"
+        "Midwatch measures by itself. Your "
         "change lands if the checks pass and the number is truly better, and is otherwise set "
         "aside, which is no failure. It is measured with the original script, data and tool "
         "settings, so editing those gains nothing. You have this one turn: report `done`, with "

@@ -98,3 +98,16 @@ def test_an_interrupt_stops_a_remote_turn_and_keeps_its_work(project, fleet):
     assert "Go left" in project.brief(2)
     assert project.on_branch("t1.txt").split() == ["g/t1/1", "g/t1/2"]
     assert project.status()["usage"]["input_tokens"] == 12
+
+
+def test_both_runs_of_a_noisy_pair_are_on_one_node(project, fleet):
+    bench = (
+        'echo "$NODE" >> "$SCRATCH/runs"; echo $(($(cat cost) + $(wc -l < "$SCRATCH/runs") % 3))'
+    )
+    project.commit({"bench.sh": bench, "cost": "100"})
+    fleet.agent("echo 200 > cost")
+    fleet.node("one")
+    fleet.node("two")
+    project.run("--minimize", "sh bench.sh", "--patience", "1")
+    pairs = project.lines("runs")[5:]
+    assert len(pairs) == 6 and pairs[::2] == pairs[1::2]

@@ -120,7 +120,7 @@ def test_a_gain_that_the_confirmation_denies_does_not_land_and_no_agent_hears_of
     assert project.landed() == ["g/t2"]
     told = [project.brief(n) for n in (1, 2, 3)] + project.lines("seen")
     told += [project.git("log", "midwatch/g"), done.stdout]
-    assert not [word for word in ("# hidden", "8888", "7777", "confirm") if word in "".join(told)]
+    assert not [word for word in ("# hidden", "8888", "7777", "--confirm") if word in "".join(told)]
 
 
 NOISY = """n=$(($(cat "$SCRATCH/runs" 2>/dev/null | wc -l) + 1)); cat cost >> "$SCRATCH/runs"
@@ -134,8 +134,16 @@ def test_a_noisy_measure_is_run_in_turns_with_the_best(project):
     assert project.landed() == ["g/t2"]
     runs = project.lines("runs")
     last = runs[runs.index("80") :]
-    assert last[:4] == ["80", "100", "100", "80"] and last.count("80") == last.count("100") < 8
+    assert last[:4] == ["80", "100", "100", "80"] and last.count("80") == last.count("100") < 11
     assert project.status()["measure"]["noise"] > 0
+
+
+def test_a_machine_that_slows_down_does_not_turn_a_gain_into_a_loss(project):
+    slowly = 'test -e "$SCRATCH/slow" && echo $(($(sh fast.sh) * 2)) || sh fast.sh\n'
+    project.commit({"fast.sh": NOISY, "bench.sh": slowly})
+    run(project, {"t1/*": "signal slow; echo 70 > cost"}, "--max-turns", "1", code=4)
+    measure = project.status()["measure"]
+    assert measure["best"] / measure["start"] == pytest.approx(0.7, abs=0.05)
 
 
 @pytest.mark.slow
@@ -157,12 +165,7 @@ def test_a_kill_repeats_no_turn_and_lands_nothing_unmeasured(project, point):
     cost = '$(echo 80 120 60 | cut -d " " -f "$n")'
     project.agent(f"echo {cost} > cost")
     args = project.run_args("--minimize", "sh bench.sh", "--target", "65")
-    if "record_best" in point:  # which follows a move of the branch that is no experiment's
-        project.midwatch(*args, "--once")
-        project.commit({"theirs": "1"})
-        project.midwatch("sync", code=-signal.SIGKILL, env={"MIDWATCH_CRASH_AT": point})
-    else:
-        project.midwatch(*args, env={"MIDWATCH_CRASH_AT": point}, code=-signal.SIGKILL)
+    project.midwatch(*args, env={"MIDWATCH_CRASH_AT": point}, code=-signal.SIGKILL)
     project.midwatch(*args)
     assert len(project.launches) == len(set(project.launches)) == 3
     assert [kept for kept, _ in results(project)] == [True, False, True]
@@ -173,7 +176,8 @@ def test_a_kill_repeats_no_turn_and_lands_nothing_unmeasured(project, point):
 def test_no_check_runs_beside_a_noisy_measure(project):
     alone = 'mkdir "$SCRATCH/busy" || touch "$SCRATCH/overlap"; sleep 0.05; rmdir "$SCRATCH/busy"'
     project.commit({"bench.sh": f"{alone}\n{NOISY}"})
-    check = 'for n in 1 2 3 4 5; do test ! -e "$SCRATCH/busy" || touch "$SCRATCH/overlap"; sleep 0.05; done'
+    look = 'test ! -e "$SCRATCH/busy" || touch "$SCRATCH/overlap"'
+    check = f"for n in 1 2 3 4 5; do {look}; sleep 0.05; done"
     turns = {"*/review/*": APPROVE, "*": 'echo "$MIDWATCH_TURN" > "file$n"'}
     run(project, turns, "--workers", "3", "--review", "--patience", "3", check=check)
     assert len(results(project)) >= 3 and not (project.scratch / "overlap").exists()
@@ -182,7 +186,7 @@ def test_no_check_runs_beside_a_noisy_measure(project):
 @pytest.mark.parametrize("output", ["", "all good", "loss: NaN", "METRIC t=inf"])
 def test_no_number_on_the_base_is_refused_before_any_turn(project, output):
     said = run(project, {}, measure=("--minimize", f"echo {output}"), code=2).stderr
-    assert f"$ echo {output}\n{output}" in said and not project.launches
+    assert f"{output}\n(exited 0)" in said and "$ echo" in said and not project.launches
 
 
 def test_an_ambiguous_number_says_what_it_was_taken_for(project):

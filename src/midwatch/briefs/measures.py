@@ -17,7 +17,7 @@ def assignment(goal: Goal) -> str:
     baseline = measure and goal.baseline(measure)
     if not (measure and baseline and goal.best):
         return ""
-    start, best = (show(value, baseline.unit) for value in (baseline.value, goal.best.value))
+    start, best = (show(value, baseline.unit) for value in (goal.best.start, goal.best.value))
     way = "higher" if measure.maximize else "lower"
     aim = f" The target is {show(target.value, target.unit)}." if target else ""
     command = "\n".join(f"    {line}" for line in measure.command.splitlines())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from midwatch.control.controller import Controller
 from midwatch.control.judging import runner
-from midwatch.core.measures import Baseline, Best, Measure, Purpose
+from midwatch.core.measures import Baseline, Measure, Purpose
 from midwatch.core.states import GoalState
 from midwatch.core.text import some
 from midwatch.gates.measuring.runs import Runs, baseline_of
@@ -19,7 +19,7 @@ def experiment(controller: Controller) -> None:
     measure = goal.settings.objective
     if not measure or goal.state is not GoalState.ACTIVE or controller.winding_down:
         return
-    if not experiments.is_measured(goal):  # at the start, or after any landing but an experiment's
+    if not experiments.is_measured(goal):  # an exact experiment's landing has its value already
         controller.routines.want(
             f"measure {goal.head}", partial(_measure_head, controller, measure)
         )
@@ -34,9 +34,9 @@ async def _measure_head(controller: Controller, measure: Measure) -> None:
     store, goal = controller.store, controller.goal
     baseline = goal.baseline(measure)
     assert baseline
-    value = await Runs(runner(controller), goal, measure).value(goal.head, baseline)
+    best = await Runs(runner(controller), goal, measure).best(goal.head, baseline)
     with store.transaction(Step.RECORD_BEST):
-        experiments.set_best(store, store.goals.get(goal.id), Best(goal.head, value))
+        experiments.set_best(store, store.goals.get(goal.id), best)
 
 
 class Learned(NamedTuple):
@@ -52,7 +52,7 @@ async def learn(controller: Controller) -> Learned:
         if (baseline := goal.baseline(measure)) is None:
             runs = Runs(runner(controller), goal, measure)
             ran = await runs.learn(goal.original)
-            if (baseline := baseline_of(measure.command, ran)) is None:
+            if (baseline := baseline_of(measure.command, ran, goal.original)) is None:
                 return Learned([], [], wording.no_number(ran[-1]))
             doubt = ran[0].reading.quantity.doubt if ran[0].reading else ""
             learned.remarks.append(wording.learned(measure, baseline, doubt))

@@ -63,7 +63,7 @@ async def _rehearse(controller: Controller) -> None:
             store.goals.update(goal, rehearsed=_what_matters(goal), baselines=baselines)
             if (measure := settings.objective) and not goal.baseline(measure):
                 value = next(each.value for each in baselines if each.command == measure.command)
-                store.goals.update(goal, best=Best(goal.original, value), misses=0)
+                store.goals.update(goal, best=Best(goal.original, value, value), misses=0)
             for remark in remarks:
                 store.log(goal.id, "notice", remark)
     if fault:

@@ -48,6 +48,7 @@ class Baseline(Struct, frozen=True):
     """What a measure's runs on the operator's own commit have shown."""
 
     command: str
+    commit: str
     value: float
     unit: str
     name: str
@@ -62,6 +63,7 @@ class Best(Struct, frozen=True):
 
     commit: str
     value: float
+    start: float  # the baseline's commit, run beside it: a machine is not as fast all night
 
 
 class Comparison(Struct, frozen=True):

@@ -107,8 +107,8 @@ def _record(
     store.experiments.delete(task.id)  # the operator may have sent it back
     goal = store.goals.get(task.goal)
     goal = store.goals.update(goal, misses=0 if kept else goal.misses + 1)
-    if kept and comparison:
-        set_best(store, goal, Best(goal.head, comparison.after), task.id)
+    if kept and comparison and comparison.runs == 1 and goal.best:
+        set_best(store, goal, Best(goal.head, comparison.after, goal.best.start), task.id)
     return store.experiments.insert(experiment)
 
 
@@ -117,7 +117,7 @@ def outcome(goal: Goal) -> str:
     measure, aim = goal.settings.objective, goal.flags.target
     baseline = measure and goal.baseline(measure)
     assert baseline and goal.best
-    result = measures.change(baseline.value, goal.best.value, baseline.unit)
+    result = measures.change(goal.best.start, goal.best.value, baseline.unit)
     if has_reached_target(goal):
         return f"{result}, and the target is reached"
     missed = f", and the target of {show(aim.value, aim.unit)} is missed" if aim else ""

@@ -8,7 +8,7 @@ from itertools import count
 from midwatch.core import noise
 from midwatch.core.check_requests import Answer, Measuring, Request, Revision
 from midwatch.core.ids import checks_at
-from midwatch.core.measures import Baseline, Comparison, Measure, Purpose
+from midwatch.core.measures import Baseline, Best, Comparison, Measure, Purpose
 from midwatch.core.records import Goal
 from midwatch.core.text import excerpt
 from midwatch.core.verdicts import CommandRun, Status, transcript
@@ -20,9 +20,10 @@ LEARNING_RUNS = {Purpose.OBJECTIVE: 5, Purpose.CONFIRM: 3, Purpose.RATCHET: 3}
 _HEAD, _CANDIDATE = "measure-1", "measure-2"
 _SLACK = 60  # seconds, on top of ten times the usual, before a candidate is taken to loop
 _MOST_MISMATCHES = 10
+_SHOWN_PAIRS = 3
 
 
-def baseline_of(command: str, runs: list[CommandRun]) -> Baseline | None:
+def baseline_of(command: str, runs: list[CommandRun], commit: str = "") -> Baseline | None:
     """None unless each run has a number."""
     readings = [run.reading for run in runs if run.reading]
     if len(readings) < len(runs):
@@ -31,7 +32,7 @@ def baseline_of(command: str, runs: list[CommandRun]) -> Baseline | None:
     values = [each.quantity.to(first.quantity.unit) for each in readings]
     exits_0 = all(run.status is Status.PASSED for run in runs)
     about = first.quantity.unit, first.name, noise.of(values), seconds, exits_0, first.words
-    return Baseline(command, statistics.median(values), *about)
+    return Baseline(command, commit, statistics.median(values), *about)
 
 
 @dataclass
@@ -66,13 +67,23 @@ class Runs:
                 break
         return runs
 
-    async def value(self, commit: str, baseline: Baseline) -> float:
-        revision, values = await self.fairly(commit), []
-        for number in range(3 if baseline.noise else 1):
-            how = Measuring(_HEAD, None if number else self.measure, baseline.noise > 0)
-            answer = await self._run(revision, how, f"learning {number}" if number else "")
-            values.append(self._head_value(answer, baseline))
-        return statistics.median(values)
+    async def best(self, head: str, baseline: Baseline) -> Best:
+        """A noisy one is measured afresh, since the runs that made it a winner may be lucky."""
+        new = await self.fairly(head)
+        if not baseline.noise:
+            answer = await self._run(new, Measuring(_HEAD, self.measure), "")
+            return Best(head, self._head_value(answer, baseline), baseline.value)
+        sides = {_CANDIDATE: new, _HEAD: await self.fairly(baseline.commit)}
+        values, node = {side: list[float]() for side in sides}, ""
+        for number in range(_SHOWN_PAIRS):
+            for side, revision in sides.items():
+                how = Measuring(side, None if values[_CANDIDATE] else self.measure, True, node)
+                answer = await self._run(revision, how, f"best {new.tree} {number} {side}")
+                if side == _CANDIDATE or answer.runs[0].reading:  # the start may no longer run
+                    values[side].append(self._head_value(answer, baseline))
+                node = answer.node
+        start = statistics.median(values[_HEAD] or [baseline.value])
+        return Best(head, statistics.median(values[_CANDIDATE]), start)
 
     async def compare(
         self, head: str, commit: str, baseline: Baseline, margin: Callable[[float, float], float]

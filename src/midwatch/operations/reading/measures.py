@@ -50,7 +50,7 @@ def measure_status(store: Store, goal: Goal) -> MeasureStatus | None:
         maximize=measure.maximize,
         name=baseline.name,
         unit=baseline.unit,
-        start=baseline.value,
+        start=goal.best.start,
         best=goal.best.value,
         noise=baseline.noise,
         target=experiments.target(goal),

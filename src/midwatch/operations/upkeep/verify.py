@@ -131,6 +131,7 @@ class _GoalAudit:
         for candidate, lack in unbacked(store, goal, accepted + self._landing):
             yield Remark(_author(candidate), f"its candidate is {candidate.state}, but {lack}")
         closed = {candidate.task for candidate in accepted if candidate.closes}
+        closed.update(store.experiments.ids_of(goal.id))  # one that was not kept is done too
         landings = Counter(candidate.task for candidate in self.landed)
         for task in store.tasks.with_duties(goal.id):
             if task.state is TaskState.DONE and task.id not in closed:

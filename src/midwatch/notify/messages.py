@@ -99,7 +99,7 @@ def _tally(store: Store, goal: Goal) -> str:
     if (measure := goal.settings.objective) and (base := goal.baseline(measure)) and goal.best:
         kept, tried = store.experiments.count_kept(goal.id), store.experiments.count_of(goal.id)
         aim = goal.flags.target
-        told = change(base.value, goal.best.value, base.unit)
+        told = change(goal.best.start, goal.best.value, base.unit)
         told += f", for a target of {show(aim.value, aim.unit)}" if aim else ""
         told += f". {kept:,} of {count(tried, 'experiment')} kept"
     cost = "" if goal.usage.cost_usd is None else f", for ${goal.usage.cost_usd:,.2f}"

@@ -78,7 +78,7 @@ def plot(goal: GoalStatus, experiments: list[ExperimentReport]) -> Plot:
     assert measure
     steps = [(0.0, measure.start)]
     steps += [(n, e.after) for n, e in enumerate(experiments, 1) if e.kept and e.after is not None]
-    if steps[-1][1] != measure.best:  # after a drop or a sync
+    if steps[-1][1] != measure.best:  # it was measured again, as after a drop or a sync
         steps.append((number + 0.25, measure.best))
     scale = _scale(measure, [value for _, value in steps], experiments)
 

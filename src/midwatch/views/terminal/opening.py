@@ -135,7 +135,7 @@ def _measure_rows(goal: Goal) -> Iterator[tuple[str, str]]:
         return
     yield "Measure", measures.direction(measure.command, measure.maximize)
     if (baseline := goal.baseline(measure)) and goal.best:
-        yield "", f"so far {change(baseline.value, goal.best.value, baseline.unit)}"
+        yield "", f"so far {change(goal.best.start, goal.best.value, baseline.unit)}"
     if goal.flags.confirm:
         yield "", "a second, hidden measure must confirm each gain"
     misses = f"{count(goal.flags.patience or PATIENCE, 'experiment')} in a row without a gain"

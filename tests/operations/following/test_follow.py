@@ -26,20 +26,28 @@ def replies(hosted):
 
 
 def question(run, project):
-    return run.until(lambda: project.status()["open_questions"], "a question")[0]
+    def asked():
+        return [each for each in project.status()["questions"] if each["state"] == "open"]
+
+    run.until(lambda: project.launches, "a turn")
+    return run.until(asked, "a question")[0]
 
 
-def kills(side):
-    """In the order in which the story below comes to them."""
-    opening = ("push", "pull_request", "record_pull_request", "record_push")
-    repair = ("take_feedback", "push", "record_push")
-    review = ("take_feedback", "push", "reply", "record_reply")
-    conflict = ("operate", "push")
-    return [f"{side}:{step}" for step in (*opening, *repair, *review, *conflict, "end_pull")]
+# The steps at which the story below is killed, for each of its parts.
+OPENING = ("push", "pull_request", "record_pull_request", "record_push")
+REPAIR = ("take_feedback", "push", "record_push")
+REVIEW = ("take_feedback", "push", "reply", "record_reply")
+CONFLICT = ("operate", "push")
 
 
-@pytest.mark.parametrize("points", [kills("before"), kills("after")], ids=["before", "after"])
-def test_red_ci_a_review_and_a_conflict_are_tended_until_the_merge(project, hosted, points):
+@pytest.mark.parametrize("side", ["before", "after"])
+def test_red_ci_a_review_and_a_conflict_are_tended_until_the_merge(project, hosted, side):
+    def is_killed_at(steps):
+        left.append(left[-1] - len(steps))
+        run.until(lambda: len(run.kills) == left[-1], f"the kills at {steps}")
+
+    points = [f"{side}:{step}" for step in (*OPENING, *REPAIR, *REVIEW, *CONFLICT, "end_pull")]
+    left = [len(points)]
     turns = {
         "t1/1": "echo ours > shared.txt",
         "t2/1": "echo mended > ci.txt",
@@ -49,9 +57,11 @@ def test_red_ci_a_review_and_a_conflict_are_tended_until_the_merge(project, host
     team(project, turns, config=FORGE)
     run = Run(project, "--follow", kills=points)
     first = opened(run, hosted)
+    is_killed_at(OPENING)
 
     hosted.status(first, "failure", "lint", "3 problems")
     run.until(lambda: hosted.head() != first, "the repair")
+    is_killed_at(REPAIR)
     assert "lint\n3 problems" in brief(project, "t2/1")
     hosted.status(first, "failure", "late", "for an older head")
     hosted.status(hosted.head(), "success", "lint")
@@ -59,6 +69,7 @@ def test_red_ci_a_review_and_a_conflict_are_tended_until_the_merge(project, host
     hosted.comment(SECRET, by="stranger")
     hosted.review("Nearly", ("shared.txt", 1, "Rename this"), ("ci.txt", 1, "And this"))
     [reply] = run.until(lambda: replies(hosted), "the reply")
+    is_killed_at(REVIEW)
     answered = hosted.head()
     assert answered in reply and "```\nRenamed it, @colleague\n```" in reply
     assert "shared.txt:1: Rename this" in brief(project, "t3/1")
@@ -66,7 +77,7 @@ def test_red_ci_a_review_and_a_conflict_are_tended_until_the_merge(project, host
 
     hosted.push("trunk", {"shared.txt": "theirs\n"})
     run.until(lambda: hosted.head() != answered, "the resolved conflict")
-    run.until(lambda: len(run.kills) <= 1, "the push to be recorded")
+    is_killed_at(CONFLICT)
     hosted.merge(delete_branch_after_merge=True)
     run.finish()
 
@@ -138,7 +149,11 @@ def test_the_telling_part_of_an_actions_log_reaches_the_worker(project, hosted):
 
 
 def test_only_writers_and_listed_bots_are_obeyed(project, hosted):
-    team(project, {"t2/1": says("done", summary="It is right as it is.")}, FORGE + 'bots = "robot"')
+    team(
+        project,
+        {"t2/1": says("no_change", summary="It is right as it is.")},
+        FORGE + 'bots = "robot"',
+    )
     run = Run(project, "--follow")
     head = opened(run, hosted)
     hosted.review(SECRET, ("t1.txt", 1, SECRET), by="stranger", event="COMMENT")

@@ -32,7 +32,8 @@ def test_after_a_merge_the_next_round_has_a_pull_request_of_its_own(project, git
     hosted = gitea.host(project)
     team(project, config=FORGE)
     standing.does("echo one")
-    run = Run(project, "--every", "0.5s", "--when", standing.COMMAND, "--follow")
+    args = ("--every", "0.5s", "--when", standing.COMMAND, "--follow")
+    run = Run(project, *args, kills=["before:restart", "after:restart"])
     run.until(hosted.pulls, "the pull request")
     hosted.merge(1)
     tip = hosted.call("GET", "branches/trunk")["commit"]["id"]

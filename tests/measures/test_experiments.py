@@ -59,6 +59,20 @@ def test_a_target_that_is_met_already_costs_no_turn(project):
     assert not project.launches
 
 
+def test_after_a_drop_what_remains_is_measured(project):
+    run(project, tries(90, 80), "--target", "80")
+    project.midwatch("drop", "t2")
+    measure = project.status()["measure"]
+    assert (measure["best"], measure["kept"]) == (90, 1)
+    project.midwatch("verify")
+
+
+def test_a_broken_confirmation_is_shown_only_on_the_terminal(project):
+    run(project, tries(90), "--max-turns", "1", code=4)
+    assert "echo hidden" in project.run("--confirm", "echo hidden", code=2).stderr
+    assert "hidden" not in str([project.status(), project.json("report"), project.json("logs")])
+
+
 def test_the_usual_limits_apply(project):
     run(project, tries(90, 80, 70), "--max-turns", "2", code=4)
     assert project.on_branch("cost") == "80"

@@ -17,13 +17,17 @@ from midwatch.wording import measures as wording
 def experiment(controller: Controller) -> None:
     store, goal = controller.store, controller.goal
     measure = goal.settings.objective
-    if not measure or goal.state is not GoalState.ACTIVE or controller.winding_down:
+    if (
+        not measure
+        or goal.state not in (GoalState.ACTIVE, GoalState.DONE)
+        or controller.winding_down
+    ):
         return
     if not experiments.is_measured(goal):  # an exact experiment's landing has its value already
         controller.routines.want(
             f"measure {goal.head}", partial(_measure_head, controller, measure)
         )
-    elif experiments.room(store, goal):
+    elif goal.state.open and experiments.room(store, goal):
         with store.transaction(Step.ADD_EXPERIMENT):
             if (goal := store.goals.get(goal.id)).state is GoalState.ACTIVE:
                 for _ in range(experiments.room(store, goal)):
@@ -43,6 +47,7 @@ class Learned(NamedTuple):
     baselines: list[Baseline]
     remarks: list[str]
     fault: str = ""
+    is_secret: bool = False  # the fault names a confirmation, so it is not for the store
 
 
 async def learn(controller: Controller) -> Learned:
@@ -53,7 +58,9 @@ async def learn(controller: Controller) -> Learned:
             runs = Runs(runner(controller), goal, measure)
             ran = await runs.learn(goal.original)
             if (baseline := baseline_of(measure.command, ran, goal.original)) is None:
-                return Learned([], [], wording.no_number(ran[-1]))
+                return Learned(
+                    [], [], wording.no_number(ran[-1]), measure.purpose is Purpose.CONFIRM
+                )
             doubt = ran[0].reading.quantity.doubt if ran[0].reading else ""
             learned.remarks.append(wording.learned(measure, baseline, doubt))
             if measure.purpose is not Purpose.CONFIRM and (named := (await runs.files()).named):

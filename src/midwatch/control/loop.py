@@ -20,7 +20,7 @@ from midwatch.control.stalls import notice_stalls
 from midwatch.control.timers import has_timer, wake
 from midwatch.core.records import Topic
 from midwatch.core.states import GoalState
-from midwatch.lifecycle import closing, experiments, pulls
+from midwatch.lifecycle import closing, pulls
 from midwatch.store import spending
 
 
@@ -80,7 +80,7 @@ def ending(controller: Controller) -> Ending | None:
     ):
         return None
     if not goal.state.open:
-        if goal.met and experiments.has_missed_target(goal):
+        if goal.has_missed_target:
             return Ending.LIMIT
         return Ending.DONE if goal.met else Ending.CANCELLED
     asked = store.questions.open(goal.id)

@@ -49,14 +49,15 @@ async def _rehearse(controller: Controller) -> None:
         fault, more = await try_hooks(controller, request.revision)
         fault = fault and f"The rehearsal failed, so no turn was started.\n{fault}"
         remarks += more
-    baselines: list[Baseline] = []
+    baselines, is_secret = list[Baseline](), False
     if not fault:
-        baselines, more, fault = await learn(controller)
+        baselines, more, fault, is_secret = await learn(controller)
         remarks += map(controller.masker.text, more)
     with store.transaction(Step.REHEARSE):
         if fault:  # the remedy may lie outside the repository, so the result must not be reused
             store.goals.update(goal, generation=controller.goal.generation + 1)
-            ask = Ask(controller.masker.text(fault), ["retry"])  # the run may have no terminal
+            told = "The command of --confirm prints no number." if is_secret else fault
+            ask = Ask(controller.masker.text(told), ["retry"])  # the run may have no terminal
             questions.ask(store, goal.id, None, Topic.NOTICE, _FAULT, ask)
         else:
             questions.withdraw(store, goal.id, _FAULT)

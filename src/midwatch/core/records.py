@@ -84,6 +84,24 @@ class Goal(Record, frozen=True, kw_only=True):
         return next((each for each in self.baselines if each.command == measure.command), None)
 
     @property
+    def target(self) -> float | None:
+        """In its measure's own unit."""
+        measure, given = self.settings.objective, self.flags.target
+        baseline = self.baseline(measure) if measure else None
+        if not (baseline and given):
+            return None
+        return given.to(baseline.unit) if given.unit else given.value
+
+    @property
+    def has_reached_target(self) -> bool:
+        measure, aim, best = self.settings.objective, self.target, self.best
+        return bool(measure and best and aim is not None and measure.gain(aim, best.value) >= 0)
+
+    @property
+    def has_missed_target(self) -> bool:
+        return self.met and self.target is not None and not self.has_reached_target
+
+    @property
     def original(self) -> str:
         """The commit at which the operator last had their say."""
         return self.outside[-1].after if self.outside else self.start

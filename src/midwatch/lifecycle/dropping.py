@@ -24,6 +24,10 @@ def finish(store: Store, wish: Drop) -> None:
         fields = {"note": note, "landings": 0, "work": None, "session": None}
         store.tasks.update(store.tasks.get(id), state=TaskState.CANCELLED, dropped=True, **fields)
         store.log(id, "dropped", note)
+        if experiment := store.experiments.find(id):
+            store.experiments.update(
+                experiment, kept=False, reason="the operator dropped it", ref=ref_of(id)
+            )
     for id in wish.tasks:
         for waiting in store.tasks.ready_after(id):
             store.tasks.update(waiting, state=TaskState.BLOCKED)

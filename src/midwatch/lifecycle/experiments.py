@@ -12,32 +12,12 @@ from midwatch.store.store import Store
 from midwatch.wording import measures
 
 
-def target(goal: Goal) -> float | None:
-    """In the measure's own unit."""
-    measure, given = goal.settings.objective, goal.flags.target
-    baseline = goal.baseline(measure) if measure else None
-    if not (baseline and given):
-        return None
-    return given.to(baseline.unit) if given.unit else given.value
-
-
-def has_reached_target(goal: Goal) -> bool:
-    measure, aim, best = goal.settings.objective, target(goal), goal.best
-    return bool(measure and best and aim is not None and measure.gain(aim, best.value) >= 0)
-
-
-def has_missed_target(goal: Goal) -> bool:
-    return bool(goal.flags.target) and not has_reached_target(goal)
-
-
 def is_measured(goal: Goal) -> bool:
     return goal.best is not None and goal.best.commit == goal.head
 
 
 def patience_left(goal: Goal) -> int:
-    return (
-        0 if has_reached_target(goal) else max((goal.flags.patience or PATIENCE) - goal.misses, 0)
-    )
+    return 0 if goal.has_reached_target else max((goal.flags.patience or PATIENCE) - goal.misses, 0)
 
 
 def goes_on(goal: Goal) -> bool:
@@ -57,7 +37,7 @@ def add(store: Store, goal: Goal) -> None:
 
 def set_best(store: Store, goal: Goal, best: Best, but: str = "") -> None:
     """At the target, the experiments under way are cancelled, `but` for the one that got there."""
-    if has_reached_target(goal := store.goals.update(goal, best=best)):
+    if store.goals.update(goal, best=best).has_reached_target:
         for task in store.tasks.open(goal.id):
             if task.is_experiment and task.id != but:
                 tasks.cancel(store, task, quietly=True)
@@ -114,11 +94,11 @@ def _record(
 
 def outcome(goal: Goal) -> str:
     """Why it has ended, and with what."""
-    measure, aim = goal.settings.objective, goal.flags.target
+    measure, aim = goal.settings.objective, goal.target
     baseline = measure and goal.baseline(measure)
     assert baseline and goal.best
     result = measures.change(goal.best.start, goal.best.value, baseline.unit)
-    if has_reached_target(goal):
+    if goal.has_reached_target:
         return f"{result}, and the target is reached"
-    missed = f", and the target of {show(aim.value, aim.unit)} is missed" if aim else ""
+    missed = f", and the target of {show(aim, baseline.unit)} is missed" if aim is not None else ""
     return f"{result}; {count(goal.misses, 'experiment')} in a row gained nothing{missed}"

@@ -76,7 +76,9 @@ def decide(store: Store, turn: Turn, candidate: Candidate | None = None) -> Deci
 
 
 def settle_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settled") -> None:
-    decision = experiments.ended(store, store.tasks.get(turn.task), turn, decision)
+    if (task := store.tasks.get(turn.task)).is_experiment:
+        decision = experiments.ended(store, task, turn, decision)
+        kind = "settled" if kind == CandidateState.REFUSED else kind  # a loss is no failure
     close_turn(store, turn, decision, kind)
     task = store.tasks.get(turn.task)
     if turn.failure and not turn.failure.session_survives:

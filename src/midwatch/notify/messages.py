@@ -65,7 +65,7 @@ def _note(store: Store, goal: Goal, notification: Notification, masker: Masker) 
             return Note("reached a limit", f"{told}\n{go_on}".rstrip())
         case NotificationKind.END:
             title = "is done" if goal.state is GoalState.DONE else f"is {goal.state}"
-            title += ", but missed its target" if _has_missed_target(goal) else ""
+            title += ", but missed its target" if goal.has_missed_target else ""
             objective = first_line(masker.text(goal.objective), 150)
             return Note(title, f"{objective}\n{_tally(store, goal)}\nmidwatch report {goal.id}")
 
@@ -106,13 +106,6 @@ def _tally(store: Store, goal: Goal) -> str:
     flags = len(store.candidates.flagged(goal.id))
     warning = f" The guard flagged {count(flags, 'change')}." if flags else ""
     return f"{told} in {count(goal.turns, 'turn')}{cost}.{warning}"
-
-
-def _has_missed_target(goal: Goal) -> bool:
-    measure, aim = goal.settings.objective, goal.flags.target
-    if not (goal.met and measure and aim and goal.best and (base := goal.baseline(measure))):
-        return False
-    return measure.gain(aim.to(base.unit) if aim.unit else aim.value, goal.best.value) < 0
 
 
 def _moment(at: float) -> str:

@@ -5,7 +5,6 @@ from msgspec import Struct
 from midwatch.core.measures import PATIENCE, Purpose
 from midwatch.core.quantities import show
 from midwatch.core.records import Experiment, Goal
-from midwatch.lifecycle import experiments
 from midwatch.store.store import Store
 from midwatch.wording.measures import compared
 
@@ -66,8 +65,8 @@ def measure_status(store: Store, goal: Goal) -> MeasureStatus | None:
         start=goal.best.start,
         best=goal.best.value,
         noise=baseline.noise,
-        target=experiments.target(goal),
-        reached=experiments.has_reached_target(goal),
+        target=goal.target,
+        reached=goal.has_reached_target,
         experiments=store.experiments.count_of(goal.id),
         kept=store.experiments.count_kept(goal.id),
         misses=goal.misses,

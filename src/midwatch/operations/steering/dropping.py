@@ -106,7 +106,8 @@ def _see_through(context: Context, wish: Drop) -> Drop:
                 f"The drop of {some(wish.tasks)} is held up, and `midwatch status {wish.goal}` "
                 "says by what. Then run this again."
             )
-    goal = store.goals.get(wish.goal)
+    if (goal := store.goals.get(wish.goal)).best:
+        catch_up(context, goal.id)  # which measures what remains
     if not (goal.state.open or context.has_controller(goal.id) or store.jobs.of(goal.id)):
         remove_worktrees(context.home, goal)
     return store.drops.get(wish.id)

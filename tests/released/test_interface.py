@@ -170,6 +170,7 @@ def test_printed_json_and_exit_codes(project):
     project.git("push", "origin", "trunk")
     project.commit({"Makefile": "test:\n\ttrue\n"})
     note("init")
+    note("review g")
     team(project, {"t3/?": "echo mended > t3.txt"})
     for id in ("g", "g/t1", "g/t5", "g/t1/1", "g/t3/1", "g/t1/review/1", "g/q1"):
         note(f"show {id}")
@@ -192,6 +193,9 @@ def test_printed_json_and_exit_codes(project):
     note("cancel d")
     note("run --goal d", "once cancelled")
     note("gc --older-than 0")
+    note("drop g/t1", "once archived")
+    project.midwatch("run", "Unwanted", "--goal", "u", "--no-check")
+    note("drop u/t1")
     project.git("update-ref", "-d", "refs/midwatch/g/t1/1")
     project.git("branch", "--force", "midwatch/g", "trunk~1")
     note("verify g", "with a problem")

@@ -194,6 +194,7 @@ def test_printed_json_and_exit_codes(project):
     note("run --goal d", "once cancelled")
     note("gc --older-than 0")
     note("drop g/t1", "once archived")
+    project.agent("touch unwanted")
     project.midwatch("run", "Unwanted", "--goal", "u", "--no-check")
     note("drop u/t1")
     project.git("update-ref", "-d", "refs/midwatch/g/t1/1")

@@ -23,13 +23,14 @@ from midwatch.operations.reading import details, receipts
 from midwatch.operations.reading.details import Shown
 from midwatch.operations.reading.diff import Diff, diff
 from midwatch.operations.reading.logs import Transcript, logs
+from midwatch.operations.reading.notes import NoteStatus, note_statuses
 from midwatch.operations.reading.receipts import Receipt
 from midwatch.operations.reading.report import Report, report
 from midwatch.operations.reading.spending import Breakdown, usage
 from midwatch.operations.reading.status import GoalStatus, goal_status
 from midwatch.operations.starting import amending, drive, start
 from midwatch.operations.steering import commands as steering
-from midwatch.operations.steering import syncing, telling
+from midwatch.operations.steering import noting, syncing, telling
 from midwatch.operations.steering.commands import Change
 from midwatch.operations.steering.dropping import Dropped, drop
 from midwatch.operations.upkeep.verify import Audit, verify
@@ -188,6 +189,21 @@ class Goal:
         """Note that you have seen a task's work, so that `review` passes over it."""
         with open_context(self.repo) as context:
             return steering.keep(context, self._within(task), version)
+
+    def notes(self) -> list[NoteStatus]:
+        """What its agents say that they have learned."""
+        with open_context(self.repo) as context:
+            return note_statuses(context.store, self.id)
+
+    def keep_note(self, note: str) -> Change:
+        """Commit a note to the repository's AGENTS.md or CLAUDE.md, on the goal's branch."""
+        with open_context(self.repo) as context:
+            return noting.keep_note(context, note, self.id)
+
+    def drop_note(self, note: str) -> Change:
+        """Keep a note out of later briefs."""
+        with open_context(self.repo) as context:
+            return noting.drop_note(context, note, self.id)
 
     def amend(
         self,

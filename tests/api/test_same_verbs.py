@@ -39,9 +39,17 @@ VERBS = {
     "drop": "POST /api/drop",
     "keep": "POST /api/keep",
     "amend": "POST /api/goals/{goal}/amend",
+    "notes": "GET /api/goals/{goal}/notes",
+    "keep_note": "POST /api/notes/keep",
+    "drop_note": "POST /api/notes/drop",
 }
 
 WITHHELD = {
+    ("keep_note", "command_line"): "It is `notes --keep`.",
+    ("drop_note", "command_line"): "It is `notes --drop`.",
+    ("notes", "mcp"): "`report` has them.",
+    ("keep_note", "mcp"): "An agent's words outlive their goal only by the operator's word.",
+    ("drop_note", "mcp"): "What later workers are told is the operator's decision.",
     ("keep", "command_line"): "It is a key of `review`.",
     ("amend", "command_line"): "`run` takes the same options.",
     ("keep", "mcp"): "It says that the operator has seen the work.",

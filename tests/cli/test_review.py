@@ -209,3 +209,14 @@ def test_without_a_terminal_it_lists_commands_that_work(project):
         project.midwatch(*shlex.split(command)[1:])
     assert [task["state"] for task in project.status()["tasks"]] == ["cancelled", "ready"]
     assert "is not a goal" in project.midwatch("review", "t1", code=2).stderr
+
+
+def test_a_note_is_kept_and_another_dropped_before_the_merge(project):
+    night(project, {"t1/1": f"touch a; {says('done', learned=['First fact', 'Second fact'])}"}, 1)
+    with review(project) as terminal:
+        at(terminal, "k keep", "k")
+        at(terminal, "First fact", "k")
+        at(terminal, "Second fact", "d")
+        at(terminal, "m merge", "m")
+        terminal.shows("[exit 0]")
+    assert (project.repo / "AGENTS.md").read_text().endswith("\n- First fact\n")

@@ -19,7 +19,7 @@ from support.interface import commands, configuration_keys, flags
 from support.mcp_client import connected
 from support.released import restore
 from support.server import Server
-from support.team import team
+from support.team import says, team
 
 HERE = Path(__file__).parent
 STORE = HERE / "stores" / "0.1.0"
@@ -194,9 +194,10 @@ def test_printed_json_and_exit_codes(project):
     note("run --goal d", "once cancelled")
     note("gc --older-than 0")
     note("drop g/t1", "once archived")
-    project.agent("touch unwanted")
+    project.agent(f"touch unwanted; {says('done', learned=['A fact'])}")
     project.midwatch("run", "Unwanted", "--goal", "u", "--no-check")
-    note("drop u/t1")
+    for line in ("notes u", "notes --keep u/n1", "drop u/t2", "notes --drop u/n1", "drop u/t1"):
+        note(line)
     project.git("update-ref", "-d", "refs/midwatch/g/t1/1")
     project.git("branch", "--force", "midwatch/g", "trunk~1")
     note("verify g", "with a problem")

@@ -20,6 +20,7 @@ _MODULES = {
     "reading": ("status", "usage", "show", "logs", "diff", "verify"),
     "report": ("report",),
     "review": ("review",),
+    "notes": ("notes",),
     "steering": ("add", "answer", "pause", "resume", "cancel", "retry", "drop"),
     "team": ("tell", "attach", "start", "sync", "archive"),
     "merging": ("merge", "pr"),

@@ -86,7 +86,9 @@ class _Session:
             while not walk.is_over:
                 self._draw(keys)
                 if wish := walk.press(self._wait(keys)):
-                    if wish.action in _BUSY:
+                    if walk.item.note:
+                        self._draw(keys, "Checking…")
+                    elif wish.action in _BUSY:
                         self._draw(keys, _BUSY[wish.action])
                     outcome = self._decide(wish)
                     walk.update(self._agenda(everything=True).items)

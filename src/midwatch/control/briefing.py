@@ -15,6 +15,7 @@ from midwatch.core.settings import Agent
 from midwatch.core.states import TaskState
 from midwatch.core.text import clip, first_line
 from midwatch.git.repository import Repository
+from midwatch.lifecycle.notes import is_kept
 from midwatch.store.store import Store
 
 _LISTED = 15
@@ -46,7 +47,8 @@ def read_git(
 def brief(store: Store, task: Task, launch: Launch, git: FromGit) -> str:
     goal = store.goals.get(task.goal)
     notes, unread = store.messages.of(notes_of(goal.id)), _unread(git.instructions, launch.agent)
-    now = Situation(goal, task, launch, notes, store.messages.of(task.id), unread)
+    learned = [each for each in store.notes.undropped(goal.id) if not is_kept(store, each)]
+    now = Situation(goal, task, launch, notes, store.messages.of(task.id), unread, learned)
     if task.role is Role.LEADER:
         return leader_brief(now, store.tasks.of(goal.id), store.questions.open(goal.id))
     reviews = list(_objections(store, reviewed_by(task.id))) if task.turns else []

@@ -402,6 +402,18 @@ class Experiment(Record, frozen=True, kw_only=True):
     ref: str  # that holds the work of one that was not kept
 
 
+class LearnedNote(Record, frozen=True, kw_only=True):
+    """A fact about the repository, by an agent's own account."""
+
+    goal: str
+    turn: str
+    agent: str
+    text: str
+    words: str  # without case and punctuation, to tell a repeat by
+    dropped: bool = False  # its row stays, so that it cannot be learned again
+    kept_by: str | None = None  # the task that commits it
+
+
 class FeedbackKind(StrEnum):
     CHECK = auto()  # open until a check of its name passes
     REMARK = auto()  # open until it has had its reply

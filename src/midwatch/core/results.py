@@ -53,6 +53,7 @@ class WorkerResult(Struct, frozen=True, tag="worker", tag_field="role"):
     wait_seconds: float | None = None
     check_input: str = ""  # what the checks of this work get on their standard input
     replan: "Replan | None" = None  # the change of plan, to be recorded
+    learned: list[str] = []
 
     def __post_init__(self) -> None:
         if self.outcome in (Outcome.NO_CHANGE, Outcome.BLOCKED) and not self.summary.strip():
@@ -80,6 +81,7 @@ class ReviewResult(Struct, frozen=True, tag="reviewer", tag_field="role"):
     summary: str = ""
     findings: list[Comment] = []
     lane: int | None = None  # the one chosen, where several are compared
+    learned: list[str] = []
 
     def __post_init__(self) -> None:
         if self.verdict == "revise" and not (self.findings or self.summary.strip()):
@@ -142,6 +144,7 @@ Action = Add | Tell | Retry | Drop | AskOperator | Replan | Note | Finish
 class LeaderResult(Struct, frozen=True, tag="leader", tag_field="role"):
     actions: list[Action]
     summary: str = ""
+    learned: list[str] = []
 
 
 Result = WorkerResult | ReviewResult | LeaderResult
@@ -179,6 +182,12 @@ def _tidy(value: object, depth: int, key: str = "") -> object:
     """Clip what is too long, and treat null as left out, which a strict schema cannot say."""
     if key in ("after", "scope", "check") and not isinstance(value, list | dict):
         value = [value] if value else []
+    if key == "learned":  # a note in the wrong shape is not worth a turn
+        value = [
+            each
+            for each in (value if isinstance(value, list) else [value])
+            if isinstance(each, str)
+        ]
     if isinstance(value, int) and key in ("id", "task", "after[]"):
         return str(value)
     if isinstance(value, str) and key in _NUMBERS:  # or it would escape its bounds

@@ -7,7 +7,7 @@ from midwatch.core.records import Candidate, Charge, Cooldown, Outside, Revised,
 from midwatch.core.results import Outcome, Role, WorkerResult
 from midwatch.core.states import CandidateState, DeliveryState, Phase, TaskState
 from midwatch.core.verdicts import Verdict
-from midwatch.lifecycle import decisions, experiments, inbox, questions, supervisor, tasks
+from midwatch.lifecycle import decisions, experiments, inbox, notes, questions, supervisor, tasks
 from midwatch.lifecycle.decisions import Decision
 from midwatch.notify import queue
 from midwatch.store.store import Store
@@ -130,6 +130,7 @@ def close_turn(store: Store, turn: Turn, decision: Decision, kind: str = "settle
         unmeasured=goal.unmeasured + (ran and not turn.usage.known),
     )
     inbox.settle(store, turn)
+    notes.take_down(store, turn)
     if turn.launch.attached:
         session = store.sessions.get(turn.fence.session)
         store.sessions.update(session, attached=False, epoch=session.epoch + 1)

@@ -17,6 +17,7 @@ from midwatch.store.feedback import Feedbacks
 from midwatch.store.goals import Goals
 from midwatch.store.jobs import Jobs
 from midwatch.store.messages import Deliveries, Messages
+from midwatch.store.notes import Notes
 from midwatch.store.notifications import Notifications
 from midwatch.store.questions import Questions
 from midwatch.store.table import GoalTable, Table
@@ -58,6 +59,7 @@ class Store:
         self.jobs = Jobs(db)
         self.questions = Questions(db)
         self.messages = Messages(db)
+        self.notes = Notes(db)
         self.notifications = Notifications(db)
         self.revisions = Revisions(db)
         self.gauges = Gauges(db)

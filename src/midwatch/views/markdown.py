@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from midwatch.core.states import TaskState
+from midwatch.operations.reading.notes import NoteStatus
 from midwatch.operations.reading.report import Report, TaskReport
 from midwatch.views import evidence, measures, outline, words
 from midwatch.views.evidence import Fact
@@ -15,9 +16,11 @@ from midwatch.views.words import short
 _NEEDS, _TIMED_OUT, _REPLANS = "Needs you", "Decided by time-out", "Replans"
 _LEFT, _LANDED, _UNCHANGED = "Not done", "Landed", "Needed no change"
 _GOAL, _EXPERIMENTS, _SPENT, _NEXT = "Goal", "Experiments", "Spent", "Next"
+_NOTES = "What the agents say that they have learned"
 
 # What gives way to a limit, in this order: a section's details, or with True its entries.
 _SACRIFICES = (
+    (_NOTES, True),
     *((title, False) for title in (_SPENT, _UNCHANGED, _EXPERIMENTS, _LANDED, _LEFT, _GOAL)),
     *((title, True) for title in (_UNCHANGED, _EXPERIMENTS, _LANDED, _LEFT)),
     *((title, False) for title in (_REPLANS, _TIMED_OUT)),
@@ -108,6 +111,7 @@ def _sections(report: Report, needs: list[Need]) -> _Sections:
         _LEFT: [_task(task) for task in groups.left],
         _LANDED: [_task(task) for task in groups.landed],
         _UNCHANGED: [_task(task) for task in groups.unchanged],
+        _NOTES: [_learned(note) for note in report.notes],
         _SPENT: [_entry(words.spend(goal.usage), outline.shares(report))],
         _NEXT: [_entry(step, []) for step in steps],
     }
@@ -134,6 +138,12 @@ def _need(need: Need) -> _Entry:
         f"{lead} {text(need.text, 100)} {code(need.commands[0])}\n",
         wary=not need.subject,
     )
+
+
+def _learned(note: NoteStatus) -> _Entry:
+    keep, drop = (code(f"midwatch notes --{verb} {note.id}") for verb in ("keep", "drop"))
+    choice = "kept" if note.kept else f"{keep} or {drop}"
+    return _entry(f"**{short(note.id)}** {text(note.text, 300)} ({choice})", [])
 
 
 def _task(task: TaskReport) -> _Entry:

@@ -23,7 +23,7 @@ from midwatch.operations.handover import merging, publishing
 from midwatch.operations.starting import amending, repositories
 from midwatch.operations.starting.background import attend, attended, launch
 from midwatch.operations.starting.start import Request
-from midwatch.operations.steering import commands, dropping, syncing, telling
+from midwatch.operations.steering import commands, dropping, noting, syncing, telling
 from midwatch.operations.steering.commands import Change
 from midwatch.views.pulls import pull_request_body
 from midwatch.web.typed import Routes
@@ -93,6 +93,10 @@ class Answer(Seen, frozen=True):
 
 class Target(_Body, frozen=True):
     id: Annotated[_Name, Meta(description="A goal or a task")]
+
+
+class NoteId(_Body, frozen=True):
+    id: Annotated[_Name, Meta(description="A note, such as GOAL/n1")]
 
 
 class SeenTarget(Target, frozen=True):
@@ -205,6 +209,18 @@ def pr(context: Context, goal: str, body: Publishing) -> publishing.Published:
 def sync(context: Context, goal: str) -> Change:
     """Merge the branch that the goal came from into it. It may answer only after the checks."""
     return attended(context, syncing.sync(context, goal))
+
+
+@routes.post("/api/notes/keep")
+def keep_note(context: Context, body: NoteId) -> Change:
+    """Commit a note to the repository's file for agents. It answers after the checks."""
+    return noting.keep_note(context, body.id)
+
+
+@routes.post("/api/notes/drop")
+def drop_note(context: Context, body: NoteId) -> Change:
+    """Keep a note out of later briefs."""
+    return noting.drop_note(context, body.id)
 
 
 @routes.post("/api/goals/{goal}/archive")

@@ -8,7 +8,7 @@ from msgspec import Struct
 from midwatch.core.records import Event
 from midwatch.errors import NotFound
 from midwatch.operations.context import Context
-from midwatch.operations.reading import details, diff, logs, paging, report, spending
+from midwatch.operations.reading import details, diff, logs, notes, paging, report, spending
 from midwatch.operations.reading.paging import GoalPage, Page
 from midwatch.operations.reading.receipts import Receipt
 from midwatch.operations.reading.status import QuestionStatus, TaskStatus
@@ -79,6 +79,12 @@ def list_events(
 @routes.get("/api/goals/{goal}/report")
 def show_report(context: Context, goal: str) -> report.Report:
     return report.report(context, context.goal(goal))
+
+
+@routes.get("/api/goals/{goal}/notes")
+def list_notes(context: Context, goal: str) -> notes.Notes:
+    """What the goal's agents say that they have learned."""
+    return notes.notes(context, goal)
 
 
 @routes.get("/api/tasks/{id:path}")

@@ -13,6 +13,7 @@ from midwatch.operations.context import Context
 from midwatch.operations.reading import logs, team, unmerged
 from midwatch.operations.reading.details import TaskDetail, task_detail
 from midwatch.operations.reading.measures import ExperimentReport, experiment_report
+from midwatch.operations.reading.notes import NoteStatus, note_statuses
 from midwatch.operations.reading.previews import Previews, previews
 from midwatch.operations.reading.receipts import Receipt, receipt
 from midwatch.operations.reading.report import Outlay, TurnSpan, spans
@@ -62,6 +63,7 @@ class GoalView(Struct, frozen=True):
     handover: unmerged.Handover | None  # None if nothing is left to merge
     behind: str  # the branch that `sync` would bring in
     experiments: list[ExperimentReport]
+    notes: list[NoteStatus]
 
 
 class WorkView(Struct, frozen=True):
@@ -133,6 +135,7 @@ def goal_view(context: Context, id: str, *, all_turns: bool = False) -> GoalView
         unmerged.handover(context, stored) if has_more else None,
         unmerged.lags_behind(stored) if has_more or stored.state.open else "",
         experiments,
+        note_statuses(context.store, goal.id),
     )
 
 

@@ -24,6 +24,7 @@ from midwatch.operations.context import Context
 from midwatch.operations.masking import masker_with_captured
 from midwatch.operations.reading import spending, team
 from midwatch.operations.reading.measures import ExperimentReport, experiment_report
+from midwatch.operations.reading.notes import NoteStatus, note_statuses
 from midwatch.operations.reading.receipts import ReviewReceipt
 from midwatch.operations.reading.spending import Share, Spend
 from midwatch.operations.reading.status import GoalStatus, TaskStatus, goal_status
@@ -92,6 +93,7 @@ class Report(Struct, frozen=True):
     agents: list[Share]
     turns: list[TurnSpan]  # oldest first
     experiments: list[ExperimentReport]  # likewise
+    notes: list[NoteStatus]
 
 
 _NOTHING = Spend.of(0, 0, Usage())
@@ -107,6 +109,7 @@ def report(context: Context, goal: Goal) -> Report:
         landed = store.candidates.landed(goal.id)
         refusals, reviews = _refusals(store, goal.id), _reviews(store, goal.id)
         replans, turns = team.replans(store, goal.id), spans(store, goal.id, now)
+        notes = mask(note_statuses(store, goal.id))
         tried = mask(list(map(experiment_report, store.experiments.of(goal.id))))
     landings, shares = _landings(goal, landed), {share.name: share.usage for share in spent.tasks}
     tasks = [
@@ -121,7 +124,9 @@ def report(context: Context, goal: Goal) -> Report:
         for task in status.tasks
     ]
     shares_of_spend = spent.roles, spent.agents
-    return Report(now, mask(status), mask(tasks), mask(replans), *shares_of_spend, turns, tried)
+    return Report(
+        now, mask(status), mask(tasks), mask(replans), *shares_of_spend, turns, tried, notes
+    )
 
 
 def _landings(goal: Goal, landed: list[Candidate]) -> dict[str, Landing]:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from midwatch.core.states import TaskState
 from midwatch.operations.context import Context
 from midwatch.operations.handover import offers
+from midwatch.operations.reading.notes import NoteStatus
 from midwatch.operations.reading.report import TaskReport, report
 from midwatch.operations.reading.status import GoalStatus, QuestionStatus
 
@@ -19,6 +20,7 @@ class Kind(StrEnum):
     PARKED = auto()
     FLAGGED = auto()
     LANDED = auto()
+    NOTE = auto()
 
 
 class Action(StrEnum):
@@ -32,13 +34,14 @@ class Action(StrEnum):
 
 
 class Item(Struct, frozen=True):
-    id: str  # of its question, or else of its task
+    id: str  # of its question or note, or else of its task
     kind: Kind
     task: TaskReport | None
     question: QuestionStatus | None
     actions: dict[Action, str | None]  # each with the command that does it; keeping needs none
     unapproved: list[str] = []  # the flagged candidates that keeping it approves
     seen: bool = False
+    note: NoteStatus | None = None
 
 
 class Agenda(Struct, frozen=True):
@@ -62,6 +65,7 @@ def agenda(context: Context, id: str | None, *, everything: bool = False) -> Age
             items.append(_parked(task))
         elif task.commits and task.state is not TaskState.RUNNING:
             items.append(_landed(task, [unapproved[c] for c in task.commits if c in unapproved]))
+    items += [_noted(note) for note in night.notes if not note.kept]
     items.sort(key=lambda item: list(Kind).index(item.kind))
     shown = [item for item in items if everything or not item.seen]
     return Agenda(night.goal, shown, len(items) - len(shown), wish.tasks if wish else [])
@@ -100,6 +104,14 @@ def _landed(task: TaskReport, unapproved: list[str]) -> Item:
     seen = task.seen and not (unapproved and task.state.closed)
     kind = Kind.FLAGGED if task.flags else Kind.LANDED
     return Item(task.id, kind, task, None, actions, unapproved, seen)
+
+
+def _noted(note: NoteStatus) -> Item:
+    actions: dict[Action, str | None] = {
+        Action.KEEP: f"midwatch notes --keep {note.id}",
+        Action.DROP: f"midwatch notes --drop {note.id}",
+    }
+    return Item(note.id, Kind.NOTE, None, None, actions, note=note)
 
 
 def _send_back(task: TaskReport) -> str:

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from midwatch.operations.context import Context
 from midwatch.operations.reading.review import Action, Item
-from midwatch.operations.steering import commands, dropping
+from midwatch.operations.steering import commands, dropping, noting
 
 
 class Outcome(Struct, frozen=True):
@@ -15,6 +15,9 @@ class Outcome(Struct, frozen=True):
 
 def decide(context: Context, item: Item, action: Action, text: str = "") -> Outcome:
     """`text` is the answer, or the remark with which it is sent back."""
+    if item.note:
+        act = noting.keep_note if action is Action.KEEP else noting.drop_note
+        return Outcome(True, act(context, item.id).message)
     version = item.task.version if item.task and not item.question else None
     match action:
         case Action.KEEP:

@@ -28,6 +28,8 @@ _ROOM_FOR_LABELS = 60  # columns
 
 
 def title(item: Item) -> str:
+    if item.note:
+        return f"{item.note.agent} learned something"
     return one_line(item.task.title if item.task else "A question", 200)
 
 
@@ -43,7 +45,7 @@ def describe(item: Item, diff: Diff | None, width: int) -> Iterator[Line]:
     """What asks for the decision comes first, then the evidence, then the newest change."""
     if question := item.question:
         yield from held.in_full(question.held) if question.held else _question(question)
-    if item.task:
+    if item.task or item.note:
         yield BLANK
         yield from _facts(_about(item), width)
     for change in reversed(diff.changes) if diff else ():
@@ -57,6 +59,9 @@ def describe(item: Item, diff: Diff | None, width: int) -> Iterator[Line]:
 
 def _about(item: Item) -> list[Fact]:
     """A question says where its task stands, and the change is shown beside these."""
+    if note := item.note:
+        keeping = "commits it to AGENTS.md or CLAUDE.md, on the goal's branch"
+        return [Fact("It says", note.text), Fact("Turn", note.turn), Fact("Keeping", keeping)]
     facts = evidence.facts(item.task) if item.task else []
     return [fact for fact in facts if not (item.question and fact.label in ("Status", "Kept"))]
 
@@ -157,7 +162,7 @@ def listing(now: Agenda) -> Iterator[Line]:
         yield from _facts(_about(item), _ROOM_FOR_LABELS)
         read = f"midwatch {'show' if item.question else 'diff'} {item.id}", "read it"
         steps = [(command, verb(action)) for action, command in item.actions.items() if command]
-        yield from parts.commands([read, *steps])
+        yield from parts.commands(steps if item.note else [read, *steps])
     yield from next_steps(now, at_terminal=False)
 
 

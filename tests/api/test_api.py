@@ -40,7 +40,8 @@ def test_the_example_gives_an_error_as_a_message(project):
 
 
 def test_the_public_names():
-    public = "Ending Goal GoalStatus InputError MidwatchError Receipt Report create_goal open_goal"
+    public = "Ending Goal GoalStatus InputError MidwatchError Receipt Report Stale"
+    public += " create_goal open_goal"
     assert sorted(api.__all__) == public.split()
     assert all(hasattr(api, name) for name in api.__all__)
     assert issubclass(api.InputError, api.MidwatchError)

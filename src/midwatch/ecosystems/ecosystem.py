@@ -39,6 +39,7 @@ class Files(NamedTuple):
     runner: str = ""  # wholly about how checks run
     mixed: str = ""  # runner settings beside other things; see `Ecosystem.put_back`
     manifests: str = ""  # names at any depth; `setup` runs again when one changes
+    generated: str = ""  # folded where a change is shown
 
 
 class Installed(NamedTuple):

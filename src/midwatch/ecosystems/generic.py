@@ -16,6 +16,7 @@ class Generic(Ecosystem):
             test_*.* test-*.* *_test.* *-test.* *_tests.* *.test.* *.spec.* *_spec.* test.* tests.*
             *.bats *Test.php *Tests.cs *Tests.swift *.feature
         """,
+        generated="*[.-]lock *[.-]lock.json *[.-]lock.yaml *[.-]lock.yml *[.-]lockfile",
         fixtures="""
             tests/ test/ Tests/ /testing/ /spec/ /t/ /e2e/ *_tests/ *-tests/ test_data/ fixtures/
             snapshots/ golden/ *.snap *.golden *.expected testutil* testhelper* testlib*

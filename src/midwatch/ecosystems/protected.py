@@ -29,6 +29,7 @@ _is_fixture = _matcher(each.files.fixtures for each in ALL)
 _is_runner = _matcher(each.files.runner for each in ALL)
 _is_source = _matcher(each.files.source for each in ALL)
 _is_build = _matcher(each.files.build for each in ALL)
+is_generated = _matcher(each.files.generated for each in ALL)
 _PACKAGE_FILES = {each.package_file for each in ALL}
 _MIXED = [(each, _matcher([each.files.mixed])) for each in ALL if each.files.mixed]
 _MEDDLING = re.compile("|".join(filter(None, (each.signs.meddling for each in ALL))), re.MULTILINE)

@@ -22,6 +22,7 @@ class Go(Ecosystem):
     files = Files(
         source="*.go",
         tests="*_test.go",
+        generated="go.sum *.pb.go",
         fixtures="testdata/",
         runner=".golangci.*",
         manifests="go.mod go.sum",

@@ -28,6 +28,7 @@ class Node(Ecosystem):
     name = "node"
     files = Files(
         source="*.[jt]s *.[jt]sx *.[cm][jt]s *.[cm][jt]sx *.vue",
+        generated="npm-shrinkwrap.json *.min.js *.min.css *.js.map *.css.map",
         fixtures="__tests__/ __fixtures__/ __mocks__/ __snapshots__/",
         runner="""
             jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.*

@@ -52,6 +52,7 @@ class Python(Ecosystem):
     name = "python"
     files = Files(
         source="*.py",
+        generated="*_pb2.py *_pb2_grpc.py",
         build="setup.py *build.py",
         runner="""
             conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.toml noxfile.py

@@ -1,7 +1,6 @@
 """As much of a change as fits on a page. Small files come whole, and others in part."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -13,6 +12,7 @@ from msgspec import Struct
 from midwatch.core.patches import paths
 from midwatch.core.records import Goal, Task, Turn
 from midwatch.core.secrets import Masker
+from midwatch.ecosystems.protected import is_generated
 from midwatch.errors import MidwatchError
 from midwatch.git import changes
 from midwatch.git.changes import Counted, Piece
@@ -28,10 +28,6 @@ _MINIFIED = 500  # characters to a changed line, on average
 _BEGINNING = 12  # lines
 _MARGIN = 10_000  # characters, since half a credential cannot be recognised
 _MOST_TASKS = 40  # whose changes are in a report
-_GENERATED = re.compile(
-    r"(?:[.-]lock(?:\.json|\.ya?ml|file)?|(?:^|/)(?:go\.sum|npm-shrinkwrap\.json)"
-    r"|\.min\.(?:js|css)|\.(?:js|css)\.map|_pb2(?:_grpc)?\.py|\.pb\.go)$"
-)
 
 
 class Room(NamedTuple):
@@ -196,4 +192,4 @@ def _read(
 
 def _seems_generated(file: Counted, piece: Piece) -> bool:
     is_minified = len(piece.text) > _MINIFIED * (piece.text.count("\n") + 1)
-    return bool(_GENERATED.search(file.path)) or (is_minified and file.path.endswith(("js", "css")))
+    return is_generated(file.path) or (is_minified and file.path.endswith(("js", "css")))

@@ -26,6 +26,7 @@ def pytest_configure():
     # A shell starts a background job with these ignored, which every child would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # and nohup does with this one
 
 
 def pytest_itemcollected(item):

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from midwatch.config import file as configuration
-from midwatch.config.flags import checked, guard_mode
+from midwatch.config.flags import checked, guard_mode, reading
 from midwatch.config.measures import with_measure
 from midwatch.control.loop import Ending
 from midwatch.core.settings import Flags
@@ -279,6 +279,7 @@ def create_goal(
     confirm: str | None = None,
     target: float | str | None = None,
     patience: int | None = None,
+    read_as: str | None = None,
 ) -> Goal:
     """Create a goal, or find it again, as `midwatch run` does. Nothing is launched yet.
 
@@ -291,7 +292,7 @@ def create_goal(
     limits = max_tokens, max_cost
     flags = Flags(commands, agent, max_turns, allow_failing, workers, plan, review, lanes, *limits)
     task_file = None if tasks is None else fspath(tasks)
-    flags = replace(flags, follow=follow, pr_each=pr_each or None)
+    flags = replace(flags, follow=follow, pr_each=pr_each or None, read_as=reading(read_as))
     flags = replace(flags, guard=guard_mode(guard), tasks_from=tasks_from, when=when)
     flags = with_measure(
         replace(flags, confirm=confirm, patience=patience), minimize, maximize, target

@@ -11,6 +11,8 @@ from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import clip, count
 from midwatch.wording import findings
 
+_CONTEXT = "What the task list says above this task. Follow its rules, but do only the task"
+
 
 class Neighbours(NamedTuple):
     """What a worker is told of the other tasks and of its own past."""
@@ -20,6 +22,7 @@ class Neighbours(NamedTuple):
     held: Sequence[str]
     reviews: Sequence[str]
     experiments: Sequence[Experiment] = ()
+    context: str = ""  # from its task list
 
 
 def worker_brief(now: Situation, around: Neighbours, conflicts: Sequence[str]) -> str:
@@ -36,6 +39,7 @@ def worker_brief(now: Situation, around: Neighbours, conflicts: Sequence[str]) -
     assignment = measures.assignment(now.goal) if task.is_experiment else ""
     sections = {
         f"Your task: {task.id}": assignment or described(task, now.goal),
+        _CONTEXT: _quoted(around.context),
         "What has been tried, in the workers' own words": measures.history(around.experiments),
         "Numbers that your change may not worsen": measures.ratchets(now.goal),
         "The only paths that you may change": bullets(task.scope),
@@ -77,7 +81,11 @@ class Submission(NamedTuple):
 
 
 def reviewer_brief(
-    now: Situation, task: Task, submissions: Sequence[Submission], reviews: Sequence[str]
+    now: Situation,
+    task: Task,
+    submissions: Sequence[Submission],
+    reviews: Sequence[str],
+    context: str = "",
 ) -> str:
     how = "The files in your worktree have the change."
     if len(submissions) > 1:
@@ -85,7 +93,8 @@ def reviewer_brief(
             f"{len(submissions)} workers did this task apart, in lanes. Compare their changes and "
             "choose one. The first is in your worktree."
         )
-    sections = {f"The task to review: {task.id}": described(task, now.goal), "The change": how}
+    sections = {f"The task to review: {task.id}": described(task, now.goal)}
+    sections |= {"What the task list says above this task": _quoted(context), "The change": how}
     sections["What earlier reviews of this task found"] = bullets(reviews, 2_500)
     for number, (candidate, lane, summary, patch) in enumerate(submissions, 1):
         verdict = candidate.verdict
@@ -101,6 +110,11 @@ def reviewer_brief(
             f".git/change-{number}.diff give in full:\n\n{diff}"
         )
     return framed(now, sections, task.checks)
+
+
+def _quoted(text: str) -> str:
+    """So that its headings are not taken for the brief's."""
+    return textwrap.indent(text, "> ", lambda _: True)
 
 
 def _row(task: Task) -> str:

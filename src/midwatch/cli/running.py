@@ -13,7 +13,7 @@ from midwatch.config import file as configuration
 from midwatch.config.flags import checked
 from midwatch.config.measures import with_measure
 from midwatch.core.plans import MOST_LANES
-from midwatch.core.settings import MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
+from midwatch.core.settings import MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags, Reading
 from midwatch.core.states import GoalState
 from midwatch.core.text import some
 from midwatch.operations.context import Context, open_context
@@ -40,7 +40,13 @@ def _dollars(ctx: click.Context, option: click.Parameter, text: str | None) -> f
 @click.argument("objective", required=False)
 @click.option("--goal", metavar="ID", shell_complete=complete_id, help="Name the goal, or find it.")
 @click.option(
-    "--tasks", metavar="FILE", type=click.Path(), help="A checklist or export; - is stdin."
+    "--tasks", metavar="FILE", type=click.Path(), help="A list, or a folder of tasks; - is stdin."
+)
+@click.option(
+    "--read-as",
+    type=click.Choice(Reading, case_sensitive=False),
+    metavar="HOW",
+    help="Tasks are headings, boxes, bullets, a table or the file; or ordered or unordered.",
 )
 @click.option("--tasks-from", metavar="CMD", help="A command that prints a task list.")
 @click.option("--every", metavar="DURATION", help="Stay, and read that or do the objective again.")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from midwatch.config import measures, moments
 from midwatch.core import durations
 from midwatch.core.plans import MOST_LANES
-from midwatch.core.settings import MOST_TOKENS, MOST_WORKERS, Flags, GuardMode
+from midwatch.core.settings import MOST_TOKENS, MOST_WORKERS, Flags, GuardMode, Reading
 from midwatch.core.text import given
 from midwatch.errors import InputError, concerning
 
@@ -61,6 +61,12 @@ def _period(text: str) -> float:
 
 def _command(text: str | None, flag: str) -> str | None:
     return None if text is None else given(text, f"command of {flag}")
+
+
+def reading(word: str | None) -> Reading | None:
+    if word is not None and word.lower() not in list(Reading):
+        raise InputError(f"read_as must be one of {', '.join(Reading)}, and not {word!r}.")
+    return None if word is None else Reading(word.lower())
 
 
 def guard_mode(word: str | None) -> GuardMode | None:

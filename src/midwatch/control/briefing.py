@@ -57,7 +57,7 @@ def brief(store: Store, task: Task, launch: Launch, git: FromGit) -> str:
             turn, patch = store.turns.find(candidate.turn), git.patches.get(candidate.id, "")
             summary = turn.result.summary if turn and turn.result else ""
             submissions.append(Submission(candidate, turn.lane if turn else 0, summary, patch))
-        return reviewer_brief(now, reviewed, submissions, reviews)
+        return reviewer_brief(now, reviewed, submissions, reviews, store.passages.around(reviewed))
     landed = [first_line(text) for text in store.candidates.latest_messages(goal.id, _LISTED)]
     others = [
         title
@@ -66,7 +66,9 @@ def brief(store: Store, task: Task, launch: Launch, git: FromGit) -> str:
     ]
     holds = [q.task for q in store.questions.open(goal.id) if q.topic is Topic.APPROVAL and q.task]
     held = [store.tasks.get(id).title for id in holds[:_LISTED]]
-    around = Neighbours(landed[::-1], others[:_LISTED], held, reviews)
+    around = Neighbours(
+        landed[::-1], others[:_LISTED], held, reviews, context=store.passages.around(task)
+    )
     if task.is_experiment:
         around = Neighbours([], [], held, reviews, store.experiments.latest(goal.id, HISTORY))
     return worker_brief(now, around, git.conflicts)

@@ -173,6 +173,7 @@ class Task(Record, frozen=True, kw_only=True):
     agent: str | None = None  # its only worker; None is the goal's
     guard: GuardMode | None = None  # None is the goal's
     steps: list[str] = []  # the words of its steps in a task list, to tell later ones from them
+    context: list[str] = []  # ids of the passages around it in that list
     paused: bool = False
     cancelled_with_goal: bool = False  # so `retry GOAL` brings it back
     dropped: bool = False  # cancelled as unwanted, by `drop` or by the leader
@@ -190,6 +191,13 @@ class Task(Record, frozen=True, kw_only=True):
     summary: str = ""  # the worker's last words
     note: str = ""  # one line for the operator on where it stands
     feedback: str = ""  # for the next brief: why the last attempt was refused
+
+
+class Passage(Record, frozen=True, kw_only=True):
+    """What a task list says around its items. It is stored once, however many tasks share it."""
+
+    goal: str
+    text: str
 
 
 class Dependency(Record, frozen=True, kw_only=True):

@@ -180,6 +180,18 @@ class Settings(Struct, frozen=True):
         return self.max_turns or max(50, 10 * given_tasks)
 
 
+class Reading(StrEnum):
+    """How to read a task list that could be read in several ways."""
+
+    HEADINGS = "headings"
+    BOXES = "boxes"
+    BULLETS = "bullets"
+    TABLE = "table"
+    FILE = "file"
+    ORDERED = "ordered"
+    UNORDERED = "unordered"
+
+
 class Until(Struct, frozen=True):
     text: str
     at: float
@@ -210,6 +222,7 @@ class Flags(Struct, frozen=True, omit_defaults=True):
     confirm: str | None = None
     target: Quantity | None = None
     patience: int | None = None
+    read_as: Reading | None = None
 
     def for_one_task(self) -> "Flags":
         """Those of the goal that holds a single task's pull request."""

@@ -26,6 +26,7 @@ class NewTask(Struct, frozen=True):
     steps: list[str] = []
     guard: GuardMode | None = None
     listed: bool | None = None
+    context: list[str] = []
 
 
 def add(store: Store, goal: Goal, new: NewTask) -> Task:

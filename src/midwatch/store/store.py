@@ -20,7 +20,7 @@ from midwatch.store.messages import Deliveries, Messages
 from midwatch.store.notifications import Notifications
 from midwatch.store.questions import Questions
 from midwatch.store.table import GoalTable, Table
-from midwatch.store.tasks import Dependencies, Tasks
+from midwatch.store.tasks import Dependencies, Passages, Tasks
 from midwatch.store.turns import Charges, Sessions, Turns
 from midwatch.system import crash
 from midwatch.system.home import Home
@@ -46,6 +46,7 @@ class Store:
         self.goals = Goals(db)
         self.tasks = Tasks(db)
         self.dependencies = Dependencies(db)
+        self.passages = Passages(db)
         self.sessions = Sessions(db)
         self.turns = Turns(db)
         self.deliveries = Deliveries(db)
@@ -102,6 +103,7 @@ class Store:
         """Remove a goal that has had no turn."""
         for table in ("events", "questions", "checks", "jobs", "dependencies", "tasks"):
             self._db.execute(f"DELETE FROM {table} WHERE goal = ?", (goal,))
+        self._db.execute("DELETE FROM passages WHERE goal = ?", (goal,))
         self._db.execute("DELETE FROM notifications WHERE goal = ?", (goal,))
         self._db.execute("DELETE FROM messages WHERE inbox GLOB ?", (f"{goal}/*",))
         self.goals.delete(goal)

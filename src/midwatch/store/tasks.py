@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from midwatch.core.records import Dependency, Task
+from midwatch.core.records import Dependency, Passage, Task
 from midwatch.core.states import TaskState
 from midwatch.store.table import AMONG, GoalTable, Table, among
 
@@ -26,7 +26,7 @@ class Assignment(NamedTuple):
 
 class Tasks(Table[Task]):
     _name, _record = "tasks", Task
-    _json = ("checks", "scope", "steps", "merge", "work", "counts")
+    _json = ("checks", "scope", "steps", "context", "merge", "work", "counts")
 
     def of(self, goal: str, limit: int = -1, skip: int = 0) -> list[Task]:
         numbered = "goal = ? AND number > 0 ORDER BY number LIMIT ? OFFSET ?"
@@ -179,6 +179,13 @@ class Tasks(Table[Task]):
         reserved = "goal = ? AND state = 'ready' AND reserved_until > ?"
         asleep = self._any(f"{_ASLEEP} AND NOT paused", goal, math.inf)
         return asleep or self._any(reserved, goal, now)
+
+
+class Passages(GoalTable[Passage]):
+    _name, _record = "passages", Passage
+
+    def around(self, task: Task) -> str:
+        return "\n\n".join(self.get(id).text for id in task.context)
 
 
 class Edge(NamedTuple):

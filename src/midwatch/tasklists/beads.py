@@ -18,6 +18,8 @@ from midwatch.tasklists.items import (
     paragraphs,
 )
 
+_OWN_KEYS = ("issue_type", "defer_until", "ephemeral", "pinned", "is_template")
+
 
 class _Link(Struct):
     depends_on_id: Id
@@ -50,7 +52,11 @@ class _Issue(Struct):
 
 
 def fits(row: dict[str, Any]) -> bool:
-    is_marked = not row.keys().isdisjoint(("status", "issue_type", "priority"))
+    links = row.get("dependencies")
+    is_linked = isinstance(links, list) and any(
+        isinstance(link, dict) and "depends_on_id" in link for link in links
+    )
+    is_marked = is_linked or not row.keys().isdisjoint(_OWN_KEYS)
     return "_type" in row or ("id" in row and "title" in row and is_marked)
 
 

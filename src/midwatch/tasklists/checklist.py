@@ -1,24 +1,101 @@
-"""Markdown checklists, `fix_plan.md` among them: each open box is a task."""
+"""Markdown in which each box, or else each bullet, is a task."""
 
 import re
 
-from midwatch.tasklists.items import RANKS, USUAL_RANK, TaskList
-from midwatch.tasklists.outline import Outline
+from midwatch.tasklists.items import DONE, GROUP, RANKS, USUAL_RANK, Item, TaskList, paragraphs
+from midwatch.tasklists.outline import PART_OF, Outline, Section
+from midwatch.tasklists.vocabulary import is_marked_done, name_of, skip_for
 
 _LEVELS = "|".join(RANKS)
 _PRIORITY = re.compile(rf"\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b")
 _OPTIONAL = re.compile(r"\W*(optional|future( enhancements)?|nice[ -]to[ -]haves?)\W*(\(.*)?")
+_NUMBER = re.compile(r"[*_]{0,2}(?:[Tt]ask )?(\d{1,9}(?:\.\d{1,9})+|\d{1,9}(?=[.):]))[.):]?[*_]*\s")
 
 
-def read(outline: Outline) -> TaskList:
-    found = TaskList("Markdown checklist", [])
-    for section in (section for section in outline.sections if section.boxes):
+def read(outline: Outline, format: str = "Markdown checklist") -> TaskList:
+    found, sections = TaskList(format, []), [s for s in outline.sections if s.boxes]
+    contexts = outline.contexts(found, sections)
+    for section in sections:
         ranked = next(filter(None, (_PRIORITY.search(s.title.lower()) for s in section.path)), None)
-        below_title = [s.title for s in section.path if (s.level, s.title) != (1, outline.heading)]
-        optional = next((title for title in below_title if _OPTIONAL.fullmatch(title.lower())), "")
+        optional = next(
+            (t for t in _titles(outline, section) if _OPTIONAL.fullmatch(t.lower())), ""
+        )
         for item in section.boxes:
             item.rank = RANKS[ranked[1] or ranked[2]] if ranked else USUAL_RANK
             item.skip = item.skip or (optional and f"under the heading {optional}")
+        _give_context(section, contexts[section.line], found)
         found.items += section.boxes
-        found.format = "Markdown checklist with priorities" if ranked else found.format
+        found.format = f"{format} with priorities" if ranked else found.format
     return found
+
+
+def of_bullets(outline: Outline) -> TaskList:
+    """Without boxes, only its words and its heading say that something is done."""
+    for section in outline.sections:
+        shelved = next((t for t in _titles(outline, section) if _is_shelf(t)), "")
+        is_done = is_marked_done(shelved) or skip_for(shelved) == DONE
+        for item in section.boxes:
+            if is_done or is_marked_done(item.words):
+                item.skip = DONE
+            elif shelved:
+                item.skip = item.skip or f"under the heading {shelved}"
+    return read(outline, "Markdown bullets")
+
+
+def _is_shelf(title: str) -> bool:
+    return is_marked_done(title) or (len(name_of(title).split()) < 3 and bool(skip_for(title)))
+
+
+def _titles(outline: Outline, section: Section) -> list[str]:
+    return [s.title for s in section.path if (s.level, s.title) != (1, outline.heading)]
+
+
+def _give_context(section: Section, context: list[int], found: TaskList) -> None:
+    """Prose between two boxes is about those below it."""
+    nearest, between = context, list[str]()
+    for block in section.blocks[len(section.opening) :]:
+        if isinstance(block, str):
+            between.append(block)
+            continue
+        if between:
+            nearest, between = found.within(context, paragraphs(*between)), []
+        block.context = nearest
+
+
+def is_numbered(found: TaskList) -> bool:
+    top = [item for item in found.items if not item.parent]
+    numbered = sum(item.is_numbered or bool(_NUMBER.match(item.words)) for item in top)
+    return len(found.items) > 1 and 2 * numbered > len(top)
+
+
+def by_number(found: TaskList) -> TaskList:
+    """Kiro, OpenSpec and any numbered list. `2.` groups `2.1`, whether that is indented or not."""
+    parents = {key: item for item in found.items for key in item.after}
+    numbers: dict[str, Item] = {}
+    owners: dict[str, Item] = {}  # the task that each box is, or is a step of
+    tasks = []
+    for item in found.items:
+        number, parent = _NUMBER.match(item.words), parents.get(item.key)
+        item.after = []
+        if parent and not number and not owners[parent.key].skip:
+            owners[item.key] = owners[parent.key]
+            owners[item.key].steps.append(item)
+            continue
+        owners[item.key] = item
+        tasks.append(item)
+        if number:
+            numbers[number[1]] = item
+            if group := parent or numbers.get(number[1].rpartition(".")[0]):
+                group.is_group = not (group.steps or _has_own_details(group))
+                if not parent:
+                    item.parent = group.title
+                    item.details = paragraphs(f"{PART_OF}{group.title}", item.details)
+    for group in (item for item in tasks if item.is_group):
+        group.is_group, group.skip = False, group.skip or GROUP
+    found.items, found.in_turn = tasks, True
+    found.format = found.format.replace("Markdown", "Numbered", 1)
+    return found
+
+
+def _has_own_details(item: Item) -> bool:
+    return any(line and not line.startswith(PART_OF) for line in item.details.splitlines()[:4])

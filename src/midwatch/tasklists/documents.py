@@ -1,14 +1,15 @@
-"""JSON and TOML, from text to typed records."""
+"""JSON, YAML and TOML, from text to typed records."""
 
 import json
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
 
-from midwatch.core.text import one_line
+from midwatch.core.text import one_line, plain
 from midwatch.tasklists.items import DEPTH_LIMIT, Fault, limit_count, too_deep
 
 T = TypeVar("T")
@@ -55,6 +56,58 @@ def from_toml(text: str) -> dict[str, Any]:
         raise Fault(f"broken TOML: {one_line(str(error), 300)}. {advice}") from None
     _limit_depth(document, None)
     return document
+
+
+def from_yaml(text: str) -> object:
+    """Every scalar stays text, and no tag builds anything. Several documents make a list."""
+    import yaml
+
+    loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+    try:
+        _limit_yaml(yaml.parse(text := plain(text), loader), 10 * len(text) + 100_000)
+        documents = [document for document in yaml.load_all(text, loader) if document]
+    except yaml.YAMLError as error:
+        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        advice = "Check the indentation, and put text that has a colon in quotes."
+        line = mark.line + 1 if mark else None
+        raise Fault(f"broken YAML: {one_line(str(cause), 200)}. {advice}", line) from None
+    _limit_depth(documents, None)
+    return _merged(documents[0] if len(documents) == 1 else documents)
+
+
+def _limit_yaml(events: Iterable[Any], most: int) -> None:
+    """Before anything is built: its depth, and its size with every alias written out."""
+    import yaml
+
+    size, sizes, begun = 0, dict[str, int](), list[tuple[str, int]]()
+    for event in events:
+        if isinstance(event, yaml.CollectionStartEvent):
+            begun.append((event.anchor or "", size))
+            size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = begun.pop()
+            sizes[anchor] = size - before
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor or ""] = len(event.value) + 1
+            size += len(event.value) + 1
+        elif isinstance(event, yaml.AliasEvent):
+            size += sizes.get(event.anchor or "", 0)
+        if len(begun) > DEPTH_LIMIT:
+            raise too_deep(event.start_mark.line + 1)
+        if size > most:
+            cause = "its aliases make it over ten times as long"
+            raise Fault(f"{cause}. Write them out.", event.start_mark.line + 1)
+
+
+def _merged(value: Any) -> Any:
+    """With `<<: *defaults` applied."""
+    if not isinstance(value, dict):
+        return [_merged(each) for each in value] if isinstance(value, list) else value
+    own = {key: _merged(each) for key, each in value.items()}
+    bases = own.pop("<<", [])
+    for base in bases if isinstance(bases, list) else [bases]:
+        own = base | own if isinstance(base, dict) else own
+    return own
 
 
 def record(value: object, kind: type[T], what: str, line: int | None = None) -> T:

@@ -47,7 +47,7 @@ class _Issue(Struct):
 
 
 def fits(row: dict[str, Any]) -> bool:
-    return "number" in row or ("title" in row and not row.keys().isdisjoint(("body", "url")))
+    return "number" in row and row.keys().isdisjoint(("status", "done", "passes", "description"))
 
 
 def read(rows: list[Any]) -> TaskList:

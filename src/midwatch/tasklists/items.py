@@ -1,11 +1,12 @@
 """What every format is read into, and the limits that all share."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+import hashlib
+from collections import Counter
 
 from msgspec import Struct
 
 from midwatch.core.settings import GuardMode
+from midwatch.core.text import clip, plain
 from midwatch.errors import InputError
 
 SIZE_LIMIT = 50_000_000
@@ -13,11 +14,16 @@ TASK_LIMIT = 20_000
 DEPENDENCY_LIMIT = 200_000
 DEPTH_LIMIT = 20
 TITLE_LIMIT = 200
-BACKGROUND_LIMIT = 2_000  # of what a list says about itself, which each of its tasks repeats
+PREAMBLE_LIMIT = 4_000  # bytes of what a list says before its first item
+PASSAGE_LIMIT = 1_000  # and of each heading, with its prose, above an item
+MOST_PASSAGES = 4
 
+RECORD = "record: "  # and its id, as a key
 DONE = "done"
+GROUP = "only groups other work"
 RANKS = {"critical": 0, "urgent": 0, "high": 1, "medium": 2, "normal": 2, "low": 3}
 USUAL_RANK = RANKS["medium"]
+_CUT = f"Briefs get only the start and end of the list's preamble, {PREAMBLE_LIMIT:,} bytes in all."
 
 
 class Item(Struct):
@@ -32,6 +38,8 @@ class Item(Struct):
     rank: float = USUAL_RANK  # the lowest goes first
     after: list[str] = []  # keys
     is_group: bool = False  # no task: waiting for it means waiting for its `after`
+    is_numbered: bool = False  # it is in a numbered list
+    context: list[int] = []  # places in the list's `passages`
     steps: "list[Item]" = []
     checks: list[str] = []
     scope: list[str] = []
@@ -49,6 +57,18 @@ class TaskList(Struct):
     heading: str = ""
     commands: list[str] = []  # to be shown, never run
     notices: list[str] = []
+    passages: list[str] = []  # what it says around its items, once however many share it
+    in_turn: bool = False  # each task waits for the one before
+
+    def within(self, context: list[int], text: str) -> list[int]:
+        """That context and this text. The first, even if empty, is the preamble, and stays."""
+        text = plain(text).strip()
+        if context and not text:
+            return context
+        self.passages.append(clip(text, PASSAGE_LIMIT if context else PREAMBLE_LIMIT))
+        if not context and self.passages[-1] != text and _CUT not in self.notices:
+            self.notices.append(_CUT)
+        return [*context[:1], *[*context[1:], len(self.passages) - 1][-MOST_PASSAGES:]]
 
 
 class Fault(InputError):
@@ -57,6 +77,7 @@ class Fault(InputError):
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.line = line
+        self.file = ""  # within a folder
 
 
 def limit_count(count: int) -> None:
@@ -68,10 +89,11 @@ def too_deep(line: int | None = None) -> Fault:
     return Fault(f"it is nested over {DEPTH_LIMIT} deep. Flatten it.", line)
 
 
-def chain(items: Iterable[Item]) -> None:
-    """For formats in which order is the dependency."""
-    for earlier, later in pairwise(item for item in items if not item.skip):
-        later.after.append(earlier.key)
+def key_of(words: str, seen: Counter[str], parent: str | None = None) -> str:
+    """The same however a line is moved or ticked. Stored goals depend on how it is made."""
+    name = hashlib.sha256(f"{parent} {' '.join(words.split()).casefold()}".encode()).hexdigest()
+    seen[name] += 1
+    return f"{name[:20]}-{seen[name]}"
 
 
 def paragraphs(*texts: str) -> str:

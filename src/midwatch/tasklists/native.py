@@ -10,8 +10,7 @@ from msgspec import Struct
 from midwatch.core.settings import GuardMode
 from midwatch.core.text import as_list, one_line, plain
 from midwatch.tasklists.documents import Id, from_toml, id_of, record
-from midwatch.tasklists.items import DONE, Fault, Item, TaskList, limit_count
-from midwatch.tasklists.outline import key_of
+from midwatch.tasklists.items import DONE, Fault, Item, TaskList, key_of, limit_count
 
 _FIRST = re.compile(r"^[^\S\n]*+([^#\s].*)", re.MULTILINE)
 _OPENING = re.compile(r"\[\[|\[tasks?\]\s*$|[\w-]+\s*=", re.IGNORECASE)
@@ -37,8 +36,8 @@ def fits(text: str) -> bool:
 
 def read(text: str) -> TaskList:
     lines, line, end = list[int](), 1, 0
-    for found in _TABLE.finditer(text):
-        line, end = line + text.count("\n", end, found.start()), found.start()
+    for start in _TABLE.finditer(text):
+        line, end = line + text.count("\n", end, start.start()), start.start()
         lines.append(line)
         limit_count(len(lines))
     document = _known(from_toml(text), ("title", "task", "tasks"), None)
@@ -63,7 +62,11 @@ def read(text: str) -> TaskList:
                 raise Fault(f"`guard` must be one of {', '.join(GuardMode)}.", at)
             item.guard = GuardMode(mode)
         items.append(item)
-    return TaskList("Midwatch TOML", items, record(document.get("title", ""), str, "`title`"))
+    found = TaskList("Midwatch TOML", items, record(document.get("title", ""), str, "`title`"))
+    context = found.within([], found.heading)
+    for item in items:
+        item.context = context
+    return found
 
 
 def _known(table: dict[str, Any], keys: tuple[str, ...], line: int | None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 
 from midwatch.core.text import some
-from midwatch.tasklists.items import DEPENDENCY_LIMIT, DONE, Fault, Item
+from midwatch.tasklists.items import DEPENDENCY_LIMIT, DONE, GROUP, Fault, Item
 
 
 def arrange(items: list[Item]) -> list[Item]:
@@ -34,7 +34,7 @@ def arrange(items: list[Item]) -> list[Item]:
         room = _settle(item, by_key, room)
         tasks += [] if item.skip or item.is_group else [item]
     for group in (item for item in live.values() if item.is_group):
-        group.skip = "only groups other work"
+        group.skip = GROUP
     return tasks + [item for item in items if item.skip and (item.title or not item.is_group)]
 
 

@@ -1,28 +1,41 @@
 """Markdown as headings, the prose under each, and its boxes."""
 
-import hashlib
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, takewhile
+from textwrap import indent
 
 from msgspec import Struct
 
-from midwatch.core.text import one_line, plain
+from midwatch.core.text import fenced, one_line, plain
 from midwatch.tasklists.items import (
     DEPTH_LIMIT,
     DONE,
     TASK_LIMIT,
     TITLE_LIMIT,
     Item,
+    TaskList,
+    key_of,
     limit_count,
+    paragraphs,
     too_deep,
 )
 
 PART_OF = "This is part of: "
+_OPTIONAL = "optional"
 _BOX = re.compile(r"\[(\s?|[xX])\]\s+(\S.*)", re.DOTALL)
 _OTHER_BOX = re.compile(r"(\[[^\w\s]\])\s+(\S.*)", re.DOTALL)
+_OPTIONAL_BOX = re.compile(r"\[([ xX]?)\]\\?\*\s+(\S.*)", re.DOTALL)
+_STRAY_BOX = re.compile(r"^(?:[-*+]?\[ \](?![(\[])|☐) *+(\S.*)", re.MULTILINE)
+_BACKGROUND = re.compile(
+    r"[\W\d]*(notes?|(house |ground )?rules|conventions|guidelines|constraints|context|background"
+    r"|overview|introduction|summary|(non-)?goals|out of scope|references|resources|links|legend"
+    r"|(table of )?contents|installation|usage|licen[cs]e|contributing|architecture|tech stack"
+    r"|(non-)?(functional )?requirements|success (metrics|criteria)|risks|open questions)\W*",
+    re.IGNORECASE,
+)
 _ANY_BOX = re.compile(r"^(?:[^\S\n]|>)*+(?:[-*+]|\d++[.)])[^\S\n]++\[\s?[xX]?\]", re.MULTILINE)
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ #].*\n)*+)++---\n")
+_FRONT_MATTER = re.compile(r"\A\n*+---\n(?:[\w-]+:.*\n(?:(?:[ #]|- (?!\[)).*\n)*+)++---\n")
 
 
 class Section(Struct):
@@ -32,8 +45,26 @@ class Section(Struct):
     level: int
     line: int
     above: "Section | None" = None
-    prose: list[str] = []
+    blocks: list[str | Item] = []  # its prose and its boxes, as they come
     boxes: list[Item] = []
+
+    @property
+    def prose(self) -> list[str]:
+        return [block for block in self.blocks if isinstance(block, str)]
+
+    @property
+    def opening(self) -> list[str]:
+        """The prose above its first box."""
+        return [str(text) for text in takewhile(lambda block: isinstance(block, str), self.blocks)]
+
+    @property
+    def introduction(self) -> str:
+        return paragraphs(f"{'#' * self.level} {self.title}", *self.opening)
+
+    @property
+    def is_background(self) -> bool:
+        """Whether a heading says that what is listed here is not work."""
+        return any(_BACKGROUND.fullmatch(section.title) for section in self.path)
 
     @property
     def path(self) -> "list[Section]":
@@ -46,6 +77,33 @@ class Outline(Struct):
     sections: list[Section]
     unread: list[Item]  # with a mark such as [-], which means different things to different people
 
+    @property
+    def boxes(self) -> list[Item]:
+        return [box for section in self.sections for box in section.boxes]
+
+    def contexts(
+        self, found: TaskList, sections: list[Section], *, are_tasks: bool = False
+    ) -> dict[int, list[int]]:
+        """For each of these by its line: the preamble, and the headings and prose that it is under.
+
+        The preamble is the title and all above the first of them that introduces no part of it.
+        """
+        if not sections:
+            return {}
+        first = sections[0]
+        parts = {s.line for s in first.path if s.level and (s.level, s.title) != (1, self.heading)}
+        parts |= {first.line} if are_tasks else set()
+        above = [s for s in self.sections if s.line <= first.line and s.line not in parts]
+        preamble = found.within([], paragraphs(*(section.introduction for section in above)))
+        made = {section.line: preamble for section in above}
+
+        def of(section: Section | None) -> list[int]:
+            if section and section.line not in made:
+                made[section.line] = found.within(of(section.above), section.introduction)
+            return made[section.line] if section else preamble
+
+        return {section.line: of(section.above if are_tasks else section) for section in sections}
+
 
 def has_boxes(text: str) -> bool:
     found = sum(1 for _ in islice(_ANY_BOX.finditer(text), TASK_LIMIT + 1))
@@ -53,20 +111,15 @@ def has_boxes(text: str) -> bool:
     return found > 0
 
 
-def key_of(words: str, seen: Counter[str], parent: str | None = None) -> str:
-    """The same however a line is moved or ticked. Stored goals depend on how it is made."""
-    name = hashlib.sha256(f"{parent} {' '.join(words.split()).casefold()}".encode()).hexdigest()
-    seen[name] += 1
-    return f"{name[:20]}-{seen[name]}"
-
-
-def read(text: str) -> Outline:
+def read(text: str, *, bullets: bool = False) -> Outline:
+    """With `bullets`, an outermost bullet counts as an open box."""
     from markdown_it import MarkdownIt
 
+    has_boxes(text)  # too many are refused before they are parsed
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), plain(text))
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * DEPTH_LIMIT + 10})
     tokens = parser.disable(["inline", "code"]).parse(text)
-    outline = Outline("", [Section("", 0, 1)], [])
+    outline = Outline("", [Section("", 0, 0)], [])
     enclosing: list[Item | None] = []  # one for each open list item; None without a box
     under: dict[str, list[str]] = {}
     seen: Counter[str] = Counter()
@@ -80,25 +133,55 @@ def read(text: str) -> Outline:
             enclosing.pop()
         elif token.type in ("inline", "fence"):
             section, content = outline.sections[-1], token.content
-            parent = next(filter(None, reversed(enclosing)), None)
+            owner = next(filter(None, reversed(enclosing)), None)
             begins_item = token.type == "inline" and tokens[index - 2].type == "list_item_open"
-            if begins_item and (box := _BOX.fullmatch(content)):
-                enclosing[-1] = item = _item(box, line, parent, seen)
-                section.boxes.append(item)
-                under[item.key] = [item.details]
+            number = tokens[index - 2].info if begins_item else ""
+            if begins_item and (unread := _unread(content, line)):
+                enclosing[-1] = unread
+                outline.unread.append(unread)
                 continue
-            if begins_item and (box := _OTHER_BOX.fullmatch(content)):
-                why = f"marked {box[1]}, neither open nor ticked"
-                outline.unread.append(Item(f"line {line}", box[2], line=line, skip=why))
-            if parent:
-                under[parent.key].append(content)
-            elif token.type == "inline" and tokens[index - 1].type == "heading_open":
+            box = _BOX.fullmatch(content) if begins_item else None
+            is_bullet = bullets and begins_item and len(enclosing) == 1 and bool(content.strip())
+            if box or (is_bullet and not section.is_background):
+                parent = next((i for i in reversed(enclosing) if i and i.key in under), None)
+                enclosing[-1] = item = _item(box[2] if box else content, line, parent, seen)
+                item.is_numbered = bool(number)
+                is_optional = owner and owner.skip == _OPTIONAL
+                item.skip = DONE if box and box[1].strip() else _OPTIONAL if is_optional else ""
+                section.boxes.append(item)
+                section.blocks.append(item)
+                under[item.key] = [item.details]
+                limit_count(len(under))
+            elif owner:
+                under.get(owner.key, []).append(content)
+            elif token.type == "fence":
+                section.blocks.append(fenced(content.rstrip("\n")))
+            elif tokens[index - 1].type == "heading_open":
                 _begin_section(outline, one_line(content, 500), int(tokens[index - 1].tag[1]), line)
             else:
-                section.prose.append(f"- {content}" if begins_item else content)
-    for item in (item for section in outline.sections for item in section.boxes):
+                marker = f"{number}. " if number else "- " if begins_item else ""
+                section.blocks.append(
+                    indent(marker + content, "  " * (len(enclosing) - begins_item))
+                )
+                outline.unread += _strays(content, line)
+    for item in outline.boxes:
         item.details = "\n".join(under[item.key]).strip()
     return outline
+
+
+def _unread(content: str, line: int) -> Item | None:
+    if box := _OPTIONAL_BOX.fullmatch(content):
+        return Item(f"line {line}", box[2], line=line, skip=DONE if box[1].strip() else _OPTIONAL)
+    if box := _OTHER_BOX.fullmatch(content):
+        why = f"marked {box[1]}, neither open nor ticked"
+        return Item(f"line {line}", box[2], line=line, skip=why)
+    return None
+
+
+def _strays(content: str, line: int) -> list[Item]:
+    why = "not written as `- [ ] Text`"
+    strays = enumerate(_STRAY_BOX.findall(content))
+    return [Item(f"line {line} {n}", words, line=line, skip=why) for n, words in strays]
 
 
 def _begin_section(outline: Outline, title: str, level: int, line: int) -> None:
@@ -108,8 +191,8 @@ def _begin_section(outline: Outline, title: str, level: int, line: int) -> None:
         outline.heading = one_line(title)
 
 
-def _item(box: re.Match[str], line: int, parent: Item | None, seen: Counter[str]) -> Item:
-    words = " ".join(box[2].split())
+def _item(written: str, line: int, parent: Item | None, seen: Counter[str]) -> Item:
+    words = " ".join(written.split())
     title = one_line(words, TITLE_LIMIT)
     details = [words if title != words else "", f"{PART_OF}{parent.title}" if parent else ""]
     item = Item(
@@ -117,9 +200,8 @@ def _item(box: re.Match[str], line: int, parent: Item | None, seen: Counter[str]
         title,
         "\n".join(details).strip(),
         line=line,
-        words=box[2],
+        words=written,
         parent=parent.title if parent else "",
-        skip=DONE if box[1].lower() == "x" else "",
     )
     if parent:
         parent.after.append(item.key)

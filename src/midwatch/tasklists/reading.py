@@ -1,80 +1,136 @@
 """Telling a list's format by its content, and reading it."""
 
 import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
+from midwatch.core.settings import Reading
 from midwatch.core.text import one_line, plain
 from midwatch.errors import InputError
 from midwatch.tasklists import (
     beads,
-    checklist,
     github,
+    markdown,
     native,
+    nested,
     outline,
-    ralph,
-    ralphex,
-    speckit,
+    tables,
+    task_files,
     taskmaster,
 )
-from midwatch.tasklists.documents import from_json
+from midwatch.tasklists.documents import from_json, from_yaml
 from midwatch.tasklists.items import TITLE_LIMIT, Fault, Item, TaskList, limit_count, paragraphs
 from midwatch.tasklists.ordering import arrange
 
 _FORMATS = (
-    "Midwatch reads Markdown with lines such as `- [ ] Fix the date`, TOML with [[task]] tables, "
-    "Ralph's prd.json, Beads, Task Master and `gh issue list --json number,title,body`."
+    "Midwatch reads Markdown with lines such as `- [ ] Fix the date` or `## Task 1: Fix the date`, "
+    "TOML with [[task]] tables, and JSON, YAML or CSV in which each task has a `title`."
 )
 _FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
+_JSON = re.compile(r"\s*(\{|\[(?![ xX]\] +\w|[^\]\n\"{]{1,200}\]\())")  # no box, and no link
+_YAML = re.compile(r"(?:[^\S\n]*+(?:#.*|---|%YAML.*)?\n)*+ *(- +)?([\w\"'-]+):(?:\s|$)")
+_FRONT_MATTER = re.compile(r"\s*---\s*\n.*?\n---[ \t]*\n(?!\s*(- +)?[\w-]+:\s)", re.DOTALL)
+_NESTED_KEY = re.compile(r"^ ++(?:- ++)?[a-z][\w-]*+:(?:\s|$)", re.MULTILINE)
+_ORDERS = (None, Reading.ORDERED, Reading.UNORDERED)
 
 
-def read(text: str, name: str) -> TaskList:
-    """Its tasks come first, in the order in which they run."""
+def read(
+    text: str, name: str, asked: Reading | None = None, *, path: str | None = "FILE"
+) -> TaskList:
+    """Its tasks come first, in the order in which they run. A command's output has no `path`."""
+    with _naming(name):
+        return _arranged(_recognised(text, asked, path), asked)
+
+
+def read_folder(files: dict[str, str], name: str, asked: Reading | None = None) -> TaskList:
+    with _naming(name):
+        if asked not in (*_ORDERS, Reading.FILE):
+            raise Fault(f"--read-as {asked} is for one Markdown file. Leave it out.")
+        return _arranged(task_files.read(files), asked)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
     try:
-        found = _recognised(text)
-        for item in found.items:
-            _tidy(item)
-        found.items = arrange(found.items)
+        yield
     except Fault as fault:
+        name = f"{name}/{fault.file}" if fault.file else name
         where = f"{name}, line {fault.line}" if fault.line else name
         raise InputError(f"{where}: {fault}") from None
-    found.heading = one_line(found.heading)
+
+
+def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
+    for item in found.items:
+        _tidy(item)
+    found.heading, found.items = one_line(found.heading), arrange(found.items)
+    tasks = [item for item in found.items if not item.skip]
+    if asked is Reading.ORDERED or (found.in_turn and asked is not Reading.UNORDERED):
+        for earlier, later in pairwise(tasks):
+            later.after = list(dict.fromkeys([*later.after, earlier.key]))
+        if len(tasks) > 1 and not asked:
+            found.notices.append(
+                "Each task waits for the one before. To let them run side by side, add "
+                "--read-as unordered."
+            )
     return found
 
 
-def _recognised(text: str) -> TaskList:
+def _recognised(text: str, asked: Reading | None, path: str | None) -> TaskList:
     if (fenced := _FENCED.fullmatch(text)) and "\n```" not in fenced[1]:  # copied from a chat
         text = "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1]
+    if not text.strip():
+        raise Fault(f"no tasks were found: it is empty. {_FORMATS}")
+    found = _from_data(text) if asked in _ORDERS else None
+    if found := found or markdown.read(text, asked, from_command=path is None):
+        return found
+    if path is None:
+        raise Fault(f"no tasks were found: its format is unknown. {_FORMATS}")
+    dashes = "-- " if text.startswith("-") else ""
+    raise Fault(
+        f"no tasks were found: its format is unknown. {_FORMATS}\n"
+        "If its headings, bullets or rows are tasks, add --read-as headings, bullets or table. "
+        "If it is prose, let a leader plan the tasks:\n"
+        f'  midwatch run --plan {dashes}"$(cat {shlex.quote(path)})"'
+    )
+
+
+def _from_data(text: str) -> TaskList | None:
+    """None for what may be Markdown. A description in YAML or CSV may have boxes too."""
     if native.fits(text):
         return native.read(text)
-    if outline.has_boxes(text):
-        return _from_markdown(outline.read(text))
-    if text.lstrip().startswith(("{", "[")):
+    has_boxes = outline.has_boxes(text)
+    if _JSON.match(text) and not has_boxes:
         return _from_json(from_json(text))
-    if text.lstrip().startswith(("//", "/*")):
+    if text.lstrip().startswith(("//", "/*")) and not has_boxes:
         raise Fault("it begins with a comment, which JSON does not allow. Remove that.")
-    what = "its format is unknown" if text.strip() else "it is empty"
-    raise Fault(f"no tasks were found: {what}. {_FORMATS}")
+    if (start := _YAML.match(text)) and not _FRONT_MATTER.match(text):
+        # "Note: ..." and "- fix: ..." begin Markdown as often as YAML.
+        is_yaml = start[2].islower() and not has_boxes and bool(_NESTED_KEY.search(text))
+        try:
+            if found := _from_yaml(text, has_boxes):
+                return found
+        except Fault:
+            if is_yaml:
+                raise
+        if is_yaml:
+            raise Fault(f"no tasks were found: it is YAML of an unknown format. {_FORMATS}")
+    return tables.from_csv(text) if not outline.has_boxes(text.partition('"')[0]) else None
 
 
-def _from_markdown(page: outline.Outline) -> TaskList:
-    limit_count(sum(len(section.boxes) for section in page.sections) + len(page.unread))
-    if speckit.fits(page):
-        found = speckit.read(page)
-    else:
-        found = ralphex.read(page) if ralphex.fits(page) else checklist.read(page)
-    limit_count(len(found.items))
-    found.heading = page.heading
-    found.items += page.unread
-    return found
+def _from_yaml(text: str, has_boxes: bool) -> TaskList | None:
+    if has_boxes and not re.search(r": [|>][-+]?$", text, re.MULTILINE):
+        return None
+    return nested.read(from_yaml(text), "YAML")
 
 
 def _from_json(documents: list[tuple[int, Any]]) -> TaskList:
     only = documents[0][1]
-    if len(documents) == 1 and isinstance(only, dict):
-        if "userStories" in only:
-            return ralph.read(only)
-        if tags := taskmaster.tags(only):
-            return taskmaster.read(tags)
+    is_one = len(documents) == 1 and isinstance(only, dict)
+    if is_one and "userStories" not in only and (tags := taskmaster.tags(only)):
+        return taskmaster.read(tags)
     rows: list[tuple[int | None, Any]] = []
     for line, document in documents:
         page = document.get("items") if isinstance(document, dict) else document
@@ -85,12 +141,18 @@ def _from_json(documents: list[tuple[int, Any]]) -> TaskList:
             rows.append((line, document))
     if not rows:
         return TaskList("JSON", [])
-    for row in (row for _, row in rows if isinstance(row, dict)):
-        if beads.fits(row) and "number" not in row:
-            return beads.read(rows)
-        if github.fits(row):
-            return github.read([row for _, row in rows])
-    raise Fault(f"no tasks were found: it is JSON of an unknown format. {_FORMATS}")
+    objects = [row for _, row in rows if isinstance(row, dict)]
+    if any(beads.fits(row) and "number" not in row for row in objects):
+        return beads.read(rows)
+    if any(map(github.fits, objects)):
+        return github.read([row for _, row in rows])
+    found = nested.read(only, "JSON") if is_one else None
+    # One object is a list of one only with an id, since a server's error has a title and a status.
+    if not found and (not is_one or {"id", "title"} <= only.keys()):
+        found = nested.read([row for _, row in rows], "JSON")
+    if not found:
+        raise Fault(f"no tasks were found: it is JSON of an unknown format. {_FORMATS}")
+    return found
 
 
 def _tidy(item: Item) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from midwatch.tasklists import stages
+from midwatch.tasklists import headings
 from midwatch.tasklists.items import Fault, Item, TaskList
 from midwatch.tasklists.outline import Outline, Section
 
@@ -23,7 +23,10 @@ def fits(outline: Outline) -> bool:
 
 
 def read(outline: Outline) -> TaskList:
-    phases, outside = stages.gather(outline, _name)
+    found = TaskList("spec-kit", [])
+    phases, outside = headings.gather(outline, {s.line: _name(s) for s in outline.sections}, found)
+    for phase in (phase for phase in phases if not phase.steps):
+        phase.skip = "has no steps"
     _keep_order([phase for phase in phases if not phase.skip], outline)
     owners: dict[str, tuple[Item, Item]] = {}
     for phase in phases:
@@ -39,7 +42,8 @@ def read(outline: Outline) -> TaskList:
                     raise Fault(f"{cause}. Add it, or drop the dependency.", step.line)
                 owner, needed = owners[id.upper()]
                 phase.after += [owner.key] if owner is not phase and not needed.skip else []
-    return TaskList("spec-kit", [*phases, *outside])
+    found.items = [*phases, *outside]
+    return found
 
 
 def _name(section: Section) -> str:

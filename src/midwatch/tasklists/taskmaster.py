@@ -39,10 +39,17 @@ class _Task(Struct, rename="camel"):
 
 
 def tags(document: dict[str, Any]) -> dict[str, Any]:
-    """The tasks of each tag. Task Master files those of an untagged list under master."""
-    if isinstance(document.get("tasks"), list):
-        return {"master": document["tasks"]}
-    return {id_of(t): v["tasks"] for t, v in document.items() if type(v) is dict and "tasks" in v}
+    """The tasks of each tag, if any has a key that only Task Master's would have."""
+    tagged = {id_of(t): v["tasks"] for t, v in document.items() if type(v) is dict and "tasks" in v}
+    if isinstance(document.get("tasks"), list):  # it files an untagged list under master
+        tagged = {"master": document["tasks"]}
+    tasks = [t for each in tagged.values() if type(each) is list for t in each if type(t) is dict]
+    is_own = any(
+        "testStrategy" in task or ("subtasks" in task and "dependencies" in task) for task in tasks
+    )
+    is_tagged = "tasks" not in document and all({"id", "title"} <= task.keys() for task in tasks)
+    has_flags = any(not task.keys().isdisjoint(("passes", "done", "completed")) for task in tasks)
+    return tagged if (is_own or is_tagged) and not has_flags else {}
 
 
 def read(tagged: dict[str, Any]) -> TaskList:

@@ -66,6 +66,7 @@ class Carrier:
                 store.log(task.id, "notice", f"its pull request is prepared in {child.id}")
             goals.reopen(store, child := store.goals.get(child.id if child else ""))
             new = adding.NewTask(task.title, f"{_ALONE}\n\n{task.details}".strip())
+            new = replace(new, context=task.context)
             new = replace(new, checks=task.checks, agent=task.agent, guard=task.guard)
             own = adding.add(store, child, replace(new, source=task.source if is_new else None))
             own = store.tasks.update(own, work=work, summary=task.summary)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from midwatch.core import durations
 from midwatch.core.records import Goal
 from midwatch.core.secrets import Masker
+from midwatch.core.settings import Reading
 from midwatch.core.text import clip
 from midwatch.errors import InputError, describe
 from midwatch.operations.starting import importing
@@ -39,7 +40,7 @@ def output(goal: Goal, masker: Masker, mark: str, is_unwanted: Callable[[], bool
             return Output(digest)
         if goal.flags.when:
             return Output(digest, text=masker.text(files.decode(data)))
-        return Output(digest, masker.record(_listed(data)))
+        return Output(digest, masker.record(_listed(data, goal.flags.read_as)))
     except InputError as error:
         raise InputError(masker.text(str(error))) from None
 
@@ -81,6 +82,8 @@ def _printed(
     raise InputError(f"{name} {how}. Try it in {goal.checkout}.\n{said}".strip())
 
 
-def _listed(data: bytes) -> TaskList:
+def _listed(data: bytes, asked: Reading | None) -> TaskList:
     decoded = files.read_stream(io.BytesIO(data), _LIST, _MOST_OUTPUT)
-    return importing.parsed(decoded, _LIST) if decoded.text.strip() else TaskList("", [])
+    if not decoded.text.strip():
+        return TaskList("", [])
+    return importing.parsed(decoded, _LIST, asked, None)

@@ -1,9 +1,12 @@
 """Bringing a task list into a goal, the first time and every time after."""
 
+import hashlib
+import os
 import re
 import sys
 from collections import Counter, defaultdict
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 from textwrap import indent
 
 from msgspec import Struct
@@ -11,7 +14,8 @@ from msgspec.structs import replace
 
 from midwatch.config.settings import patterns
 from midwatch.core import text
-from midwatch.core.records import Goal, Task
+from midwatch.core.records import Goal, Passage, Task
+from midwatch.core.settings import Reading
 from midwatch.core.states import TaskState
 from midwatch.errors import InputError
 from midwatch.lifecycle import adding, goals
@@ -19,7 +23,16 @@ from midwatch.operations.context import Context
 from midwatch.operations.masking import without_withheld
 from midwatch.store.store import Store
 from midwatch.system import files
-from midwatch.tasklists.items import DONE, SIZE_LIMIT, Item, TaskList, labelled, paragraphs
+from midwatch.tasklists.items import (
+    DONE,
+    RECORD,
+    SIZE_LIMIT,
+    TASK_LIMIT,
+    Item,
+    TaskList,
+    labelled,
+    paragraphs,
+)
 from midwatch.tasklists.matching import Wording, gist, match
 from midwatch.tasklists.outline import PART_OF
 
@@ -28,7 +41,12 @@ _RECENT = 20  # piped goals that a piped list is compared with
 _MORE = " +"  # in the key of a task that holds the steps which an item gained later
 _PARENT = re.compile(f"^{PART_OF}(.*)", re.MULTILINE)
 _BY_WORDS = re.compile(r"(stage )?[0-9a-f]{20}-\d+")
-_NUMBER = re.compile(r"^\W*(?:phase|task|iteration)\s+[\w.]+\W*(?=\w)", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"^\W*(?:(?:phase|task|iteration|story|step)\s+[\w.]+|[a-z]+-\d+)\W*(?=\w)", re.IGNORECASE
+)
+_PLACE = re.compile(r"^(?:\d+\.)+\d* +(?=\S)")  # which changes when a line is inserted above
+# Any JSON with ids and titles once counted as one of these formats.
+_OTHER_TOOL = re.compile(r"^(?:beads: |taskmaster [^:]*: |github: [^#]*#)")
 
 
 class Listing(Struct, frozen=True):
@@ -50,23 +68,48 @@ class Import(Struct, frozen=True):
     waits: dict[str, list[str]] = {}  # the new tasks that each old one now waits for
     skipped: list[tuple[Item, str]] = []  # and why
     wanted: set[str] = set()  # the tasks, old and new, of the items that are open
+    passages: list[str] = []  # the list's, which the items' contexts point into
 
 
-def load(context: Context, task_file: str) -> Listing:
+def name_of(context: Context, task_file: str) -> str:
     if task_file == "-":
-        name, decoded = PIPED, files.read_stream(sys.stdin.buffer, PIPED, SIZE_LIMIT)
-    else:
-        path = context.folder / task_file
-        decoded = files.read_file(path, SIZE_LIMIT)
-        path, root = path.resolve(), context.checkout.root
-        name = text.plain(str(path.relative_to(root) if path.is_relative_to(root) else path))
-    return Listing(name, decoded.text, parsed(decoded, name))
+        return PIPED
+    path, root = (context.folder / task_file).resolve(), context.checkout.root
+    return text.plain(str(path.relative_to(root) if path.is_relative_to(root) else path))
 
 
-def parsed(decoded: files.Decoded, name: str) -> TaskList:
+def load(context: Context, task_file: str, asked: Reading | None) -> Listing:
+    path = context.folder / task_file
+    if task_file == "-":
+        decoded = files.read_stream(sys.stdin.buffer, PIPED, SIZE_LIMIT)
+        return Listing(PIPED, decoded.text, parsed(decoded, PIPED, asked, "FILE"))
+    if os.path.isdir(path):  # noqa: PTH112 (it does not raise for a name that is too long)
+        return _folder(path, name_of(context, task_file), asked)
+    decoded, name = files.read_file(path, SIZE_LIMIT), name_of(context, task_file)
+    return Listing(name, decoded.text, parsed(decoded, name, asked, text.plain(task_file)))
+
+
+def _folder(path: Path, name: str, asked: Reading | None) -> Listing:
+    """Its Markdown files in the order of their numbers, or those of its folder `tasks`."""
+    from midwatch.tasklists.reading import read_folder
+
+    inner = path / "tasks" if (path / "tasks").is_dir() else path
+    paths = [each for each in inner.glob("*.[mM][dD]") if each.is_file()]
+    if len(paths) > TASK_LIMIT or sum(each.stat().st_size for each in paths) > SIZE_LIMIT:
+        raise InputError(
+            f"{name} has over {TASK_LIMIT:,} files or {SIZE_LIMIT / 1e6:g} MB. Split it."
+        )
+    paths.sort(key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(12), each.name.lower()))
+    found = {text.plain(str(p.relative_to(path))): files.read_file(p, SIZE_LIMIT) for p in paths}
+    listed = read_folder({file: decoded.text for file, decoded in found.items()}, name, asked)
+    listed.notices += [said for file, each in found.items() for said in each.notices(file)][:5]
+    return Listing(name, "", listed)
+
+
+def parsed(decoded: files.Decoded, name: str, asked: Reading | None, path: str | None) -> TaskList:
     from midwatch.tasklists.reading import read
 
-    listed = read(decoded.text, name)
+    listed = read(decoded.text, name, asked, path=path)
     listed.notices += decoded.notices(name)
     for scope, item in {tuple(item.scope): item for item in listed.items if item.scope}.items():
         patterns(list(scope), f"{name}: `scope` of {item.label}")
@@ -114,7 +157,7 @@ def compare(store: Store, goal: str, listed: TaskList) -> Import:
     parts = defaultdict[str, list[Task]](list)
     for task in stored:
         parts[(task.source or "").partition(_MORE)[0] if task.steps else ""].append(task)
-    number, found = store.tasks.next_number(goal), Import()
+    number, found = store.tasks.next_number(goal), Import(passages=listed.passages)
     holders: dict[str, list[str]] = {}  # the tasks, old and new, that hold each item
     for item in listed.items:
         key = (known[item.key].source or "") if item.key in known else item.key
@@ -122,6 +165,7 @@ def compare(store: Store, goal: str, listed: TaskList) -> Import:
         own += [task for task in parts.get(key, []) if task.source != key]
         had = _old_steps(item, own)
         fresh = [s for s in item.steps if not (s.skip or s.key in had or s.key in as_tasks)]
+        fresh = [] if key.startswith("beads: ") else fresh  # it was stored whole, without steps
         old = own + [as_tasks[step.key] for step in item.steps if step.key in as_tasks]
         holders[item.key] = [task.id for task in old]
         if item.skip:
@@ -152,10 +196,25 @@ def apply(store: Store, goal: Goal, found: Import) -> None:
     if not found.additions:
         return
     goals.reopen(store, goal)
-    adding.add_all(store, goal, [(_new_task(new.item), new.after) for new in found.additions])
+    passages = _stored_passages(store, goal, found)
+    tasks = [(_new_task(new.item, passages), new.after) for new in found.additions]
+    adding.add_all(store, goal, tasks)
     for id, after in found.waits.items():
         adding.make_wait(store, store.tasks.get(id), after)
     store.goals.update(goal, given_tasks=goal.given_tasks + len(found.additions))
+
+
+def _stored_passages(store: Store, goal: Goal, found: Import) -> dict[int, str]:
+    """The id of each that a new task needs."""
+    needed = {n: found.passages[n] for new in found.additions for n in new.item.context}
+    ids = {
+        n: f"{goal.id} {hashlib.sha256(said.encode()).hexdigest()[:16]}"
+        for n, said in needed.items()
+        if said
+    }
+    new = {id: needed[n] for n, id in ids.items() if not store.passages.find(id)}
+    store.passages.insert_all(Passage(id=id, goal=goal.id, text=said) for id, said in new.items())
+    return ids
 
 
 def _known(items: list[Item], stored: list[Task]) -> dict[str, Task]:
@@ -169,14 +228,16 @@ def _known(items: list[Item], stored: list[Task]) -> dict[str, Task]:
     for key, task in by_key.items():
         parent = _PARENT.search(task.details)
         known.append(_line(key, task.title, parent[1] if parent else ""))
-    return {key: by_key[old] for key, old in match(lines, known).items()}
+    as_records = {_OTHER_TOOL.sub(RECORD, key): task for key, task in by_key.items()}
+    found = {item.key: as_records[item.key] for item in items if item.key in as_records}
+    return found | {key: by_key[old] for key, old in match(lines, known).items()}
 
 
 def _line(key: str, words: str, parent: str) -> Wording:
     if key.startswith("stage ") and _MORE not in key:
         return Wording(key, _NUMBER.sub("", words), key.partition(" ")[0])
     if _BY_WORDS.fullmatch(key):
-        return Wording(key, words, gist(parent))
+        return Wording(key, _PLACE.sub("", words), gist(_PLACE.sub("", parent)))
     # An issue's key lacks its repository when `gh` was not asked for the url.
     return Wording(key, words, re.sub(r"^github: .*#", "#", key))
 
@@ -204,7 +265,7 @@ def _safe_waits(store: Store, goal: str, found: Import) -> dict[str, list[str]]:
     return waits
 
 
-def _new_task(item: Item) -> adding.NewTask:
+def _new_task(item: Item, passages: dict[int, str]) -> adding.NewTask:
     return adding.NewTask(
         item.title,
         details(item),
@@ -215,6 +276,7 @@ def _new_task(item: Item) -> adding.NewTask:
         guard=item.guard,
         steps=[step.words for step in item.steps],
         listed=True,
+        context=[passages[n] for n in item.context if n in passages],
     )
 
 

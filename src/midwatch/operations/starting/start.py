@@ -97,6 +97,7 @@ def propose(context: Context, request: Request) -> list[Proposal]:
         context.refuse_inside_turn()
     context.checkout.git_version()
     _refuse_mixed_input(request)
+    request = _with_remembered_reading(context, request)
     wanted = _read_input(context, request)
     destinations.validate(
         notified := destinations.listed(configuration.load(context.checkout.root))
@@ -120,6 +121,10 @@ def _refuse_mixed_input(request: Request) -> None:
         raise InputError(
             '--tasks reads its list once. To read it in rounds: --tasks-from "cat FILE" --every 1h'
         )
+    if flags.read_as and not (request.task_file or flags.tasks_from):
+        raise InputError(
+            "--read-as says how to read a list. Give one, with --tasks or --tasks-from."
+        )
     if flags.measure and (request.task_file or not (request.objective or request.goal)):
         raise InputError(
             "--minimize and --maximize need an objective, and take no --tasks. To hold a number "
@@ -127,6 +132,20 @@ def _refuse_mixed_input(request: Request) -> None:
         )
     if (flags.every or flags.when) and not (request.objective or flags.tasks_from or request.goal):
         raise InputError("--every and --when need an objective, --tasks-from or --goal.")
+
+
+def _with_remembered_reading(context: Context, request: Request) -> Request:
+    """The list is read before its goal is found, and must be read as that goal read it."""
+    if request.task_file is None or request.flags.read_as or request.again:
+        return request
+    goals, name = context.store.goals, importing.name_of(context, request.task_file)
+    goal = goals.latest_from(str(context.checkout.git_dir), f"file {name}")
+    if request.goal:
+        goal = goals.find(request.goal.lower())
+    is_same = goal and goal.source.startswith("input " if name == importing.PIPED else "file ")
+    if not (goal and is_same and (name == importing.PIPED or goal.source == f"file {name}")):
+        return request
+    return replace(request, flags=replace(request.flags, read_as=goal.flags.read_as))
 
 
 def _for_input(context: Context, request: Request, wanted: _Input | None) -> Proposal:
@@ -231,7 +250,7 @@ def _read_input(context: Context, request: Request) -> _Input | None:
         task = Item(OBJECTIVE, title, "" if title == objective else objective)
         listed = TaskList("", [] if flags.plan or flags.every or flags.measure else [task])
         return _Input(f"objective {_digest(objective)}", objective, title, listed)
-    listing = importing.load(context, request.task_file)
+    listing = importing.load(context, request.task_file, request.flags.read_as)
     name, listed = listing.name, listing.listed
     if request.task_file == "-":
         source, stem = f"input {_digest(objective or listing.content)}", "tasks"
@@ -274,6 +293,10 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
         raise InputError(
             f"{goal.id} has another measure, and its values would not compare. {AFRESH}"
         )
+    if flags.read_as != goal.flags.read_as:
+        if wanted and wanted.source == goal.source:
+            raise InputError(f"{goal.id} has read this list in another way already. {AFRESH}")
+        flags = replace(flags, read_as=flags.read_as if flags.tasks_from else goal.flags.read_as)
     listed = wanted.listed if wanted and wanted.listing else TaskList("", [])
     command = request.flags.tasks_from
     if command and not (goal.is_standing and command == goal.flags.tasks_from):

@@ -45,6 +45,7 @@ class Opening(Struct, frozen=True):
     minimize: str | None
     maximize: str | None
     ratchets: list[RatchetStatus]
+    context: list[str]  # what the list says around its items, which their briefs get
 
 
 def opening(proposal: Proposal) -> Opening:
@@ -74,6 +75,7 @@ def opening(proposal: Proposal) -> Opening:
         measure.command if measure and not measure.maximize else None,
         measure.command if measure and measure.maximize else None,
         ratchets(goal),
+        list(filter(None, proposal.listed.passages)),
     )
 
 

@@ -1,0 +1,109 @@
+"""Choosing how to read a Markdown file, and saying so where another reading is plausible."""
+
+import re
+from collections import Counter
+
+from midwatch.core.settings import Reading
+from midwatch.core.text import some
+from midwatch.tasklists import checklist, headings, outline, speckit, tables, task_files
+from midwatch.tasklists.items import DONE, GROUP, Fault, TaskList, limit_count
+from midwatch.tasklists.outline import Outline
+
+_TASK_IS = {
+    Reading.HEADINGS: "each heading",
+    Reading.BOXES: "each open box",
+    Reading.BULLETS: "each bullet",
+    Reading.TABLE: "each row of a table",
+    Reading.FILE: "the whole file",
+}
+_ABOUT_WORK = re.compile(
+    r"\b(to[ -]?dos?|tasks?|backlog|next steps|roadmap|bugs|action items|priority)\b", re.IGNORECASE
+)
+
+
+def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | None:
+    """None for prose."""
+    page = outline.read(text)
+    limit_count(len(page.boxes) + len(page.unread))
+    rows = tables.in_markdown(page, with_status=asked is not Reading.TABLE)
+    is_phased = speckit.fits(page)
+    plausible = {  # the likeliest first
+        Reading.FILE: task_files.fits(text) and not (is_phased or _has_task_steps(page)),
+        Reading.HEADINGS: is_phased or headings.certain(page),
+        Reading.BOXES: page.boxes or (page.unread and not rows),
+        Reading.TABLE: rows,
+    }
+    readings = [reading for reading, holds in plausible.items() if holds]
+    readings += [Reading.HEADINGS] if headings.stages(page) else []
+    if asked is Reading.BULLETS or not (page.boxes or any(plausible.values())):
+        bulleted = outline.read(text, bullets=True)
+        readings += [Reading.BULLETS] if _is_plain_list(bulleted, from_command) else []
+    if (reading := asked if asked in _TASK_IS else next(iter(readings), None)) is None:
+        return None
+    if reading is Reading.FILE:
+        found, page.unread = task_files.read({"": text}), []
+    elif reading is Reading.TABLE:
+        found = tables.from_markdown(page, rows)
+    elif reading is Reading.HEADINGS and is_phased:
+        found = speckit.read(page)
+    elif reading is Reading.HEADINGS:
+        found = headings.read(page, headings.likeliest(page), [r for _, t in rows for r in t])
+    else:
+        page = bulleted if reading is Reading.BULLETS else page
+        found = checklist.of_bullets(page) if reading is Reading.BULLETS else checklist.read(page)
+        if asked not in _TASK_IS and checklist.is_numbered(found):
+            found = checklist.by_number(found)
+    if asked and not (found.items or page.unread):
+        raise Fault(f"no tasks were found with --read-as {asked}. Choose another reading.")
+    if reading is Reading.TABLE:
+        for box in page.boxes:
+            box.skip, box.after = box.skip or "outside the table", []
+        page.unread += page.boxes
+    limit_count(len(found.items))
+    found.heading = page.heading
+    found.items += page.unread
+    if asked not in _TASK_IS:
+        found.notices += _choice(reading, readings, page)
+    found.notices += _left_out(page)
+    return found
+
+
+def _has_task_steps(page: Outline) -> bool:
+    return len(headings.certain(page)) > 1 and not any(b.words[0] == "#" for b in page.boxes)
+
+
+def _is_plain_list(page: Outline, from_command: bool) -> bool:
+    """A document has bullets too, and so has a program's complaint."""
+    listed = [section for section in page.sections if section.boxes]
+    if not listed:
+        return False
+    if from_command:
+        return not any(section.prose for section in page.sections)
+    is_named = any(_ABOUT_WORK.search(section.title) for section in page.sections)
+    prose = sum(len(text) for section in page.sections for text in section.prose)
+    in_items = sum(len(item.title) + len(item.details) for item in page.boxes)
+    is_document = sum(section.is_background for section in page.sections) > 1
+    if is_named:
+        return prose <= 500 + 3 * in_items
+    return len(page.boxes) > 1 and not is_document and prose <= 100 + in_items
+
+
+def _choice(taken: Reading, readings: list[Reading], page: Outline) -> list[str]:
+    others = [reading for reading in dict.fromkeys(readings) if reading is not taken]
+    offers = [f"For {_TASK_IS[other]}, add --read-as {other}." for other in others]
+    if taken is Reading.BULLETS:
+        kept = [s.title for s in page.sections if s.is_background and s.prose]
+        offers += [f"Those under {some(kept)} are not."] if kept else []
+        offers += ["If they are not tasks, give the text as an objective, with --plan."]
+    return (
+        [" ".join([f"{_TASK_IS[taken].capitalize()} is read as a task.", *offers])]
+        if offers
+        else []
+    )
+
+
+def _left_out(page: Outline) -> list[str]:
+    boxes = {box.key: box for box in (*page.boxes, *page.unread)}.values()
+    reasons = Counter(box.skip for box in boxes if box.skip not in ("", DONE, GROUP))
+    counts = some([f"{why} ({number:,})" for why, number in reasons.items()])
+    return [f"Open items were left out: {counts}."] if reasons else []

@@ -1,0 +1,115 @@
+"""Finding the records in a JSON or YAML document, and what it says around them."""
+
+from typing import Any
+
+from midwatch.tasklists import records
+from midwatch.tasklists.documents import id_of
+from midwatch.tasklists.items import Fault, TaskList, limit_count, paragraphs
+from midwatch.tasklists.records import Record, record, text_of
+from midwatch.tasklists.vocabulary import Field, name_of, skip_for
+
+_STORIES = ("user stories", "stories")
+_LISTS = {*_STORIES, "tasks", "features", "feature list", "todo", "todos", "issues", "tickets"}
+_LISTS |= {"backlog", "work items"}
+_IN_TURN = (*_STORIES, "phases")
+
+
+def read(document: object, syntax: str) -> TaskList | None:
+    """None if nothing in it looks like a task."""
+    search = _Search(TaskList(f"{syntax} records", []))
+    top: dict[str, Any] = document if isinstance(document, dict) else {}
+    about = {name_of(key): value for key, value in top.items() if isinstance(value, str)}
+    search.enter(document, "", [], "")
+    found, rows = search.found, search.rows
+    if not (rows or any(name_of(key) in _LISTS and top[key] == [] for key in top)):
+        return None
+    names = (about.get(name) for name in ("project", "title", "name", "project name"))
+    found.heading = next(filter(None, names), "")
+    # `passes` comes from loops that take one record after the other.
+    found.in_turn |= any(n == "passes" for r in rows for n, _ in r.fields.get(Field.IS_DONE, []))
+    if not any(name_of(key) in _STORIES for key in top):
+        return records.read(found, rows)
+    # Ralph's file is overwritten for each feature, and its ids begin again.
+    feature = about.get("branch name") or about.get("name") or about.get("project", "")
+    found.format = "Ralph prd.json" if syntax == "JSON" else found.format
+    return records.read(found, rows, f"ralph {id_of(feature)}: ")
+
+
+class _Search:
+    def __init__(self, found: TaskList) -> None:
+        self.found, self.rows, self._parts = found, list[Record](), 0
+
+    def enter(self, value: object, under: str, context: list[int], skip: str) -> None:
+        self._parts += 1
+        part = self._parts
+        if not (entries := _entries(value, under)):
+            if isinstance(value, dict):
+                self._group(value, under, context, skip)
+            return
+        self.found.in_turn |= under in _IN_TURN
+        for number, entry in enumerate(entries, 1):
+            if isinstance(entry, str) and under:
+                entry = {"title": entry}
+            if not isinstance(entry, dict):
+                raise Fault(f"entry {number} of {under or 'the list'} is no record. Correct it.")
+            row = record(entry.items())
+            if _is_group(entry, row, under):
+                self._group(entry, "", context, skip_for(row.text(Field.STATUS)) or skip)
+            else:
+                row.part, row.context, row.skip = part, context, skip
+                self.rows.append(row)
+                limit_count(len(self.rows))
+
+    def _group(self, group: dict[str, Any], under: str, context: list[int], skip: str) -> None:
+        holding = [key for key, value in group.items() if _holds(value, name_of(key))]
+        if any(name_of(key) in _LISTS for key in holding):  # then `risks` and the like are not
+            holding = [key for key in holding if _is_work(group[key], name_of(key))]
+        if not holding:
+            return
+        inner = set(holding)
+        said = paragraphs(under, text_of({k: v for k, v in group.items() if k not in inner}))
+        context = self.found.within(context, said)
+        for key in holding:
+            self.enter(group[key], name_of(key), context, skip_for(key) or skip)
+
+
+def _entries(value: object, under: str) -> list[Any]:
+    """Those of a list of records or groups, or of a mapping from ids to records."""
+    if isinstance(value, dict) and value and all(isinstance(v, dict) for v in value.values()):
+        entries = [{"id": key, **entry} for key, entry in value.items()]
+        rows = [record(entry.items()) for entry in entries]
+        is_list = all(row.is_task or (under in _LISTS and row.title) for row in rows)
+        return entries if is_list else []
+    if not isinstance(value, list):
+        return []
+    if under in _LISTS or (under and skip_for(under) is not None):
+        return value
+    objects = [entry for entry in value[:20] if isinstance(entry, dict)]
+    return value if any(record(o.items()).is_task or _has_list(o) for o in objects) else []
+
+
+def _holds(value: object, under: str) -> bool:
+    if _entries(value, under):
+        return True
+    return isinstance(value, dict) and any(_holds(v, name_of(k)) for k, v in value.items())
+
+
+def _has_list(entry: dict[str, Any]) -> bool:
+    return any(name_of(k) in _LISTS and v and isinstance(v, list) for k, v in entry.items())
+
+
+def _is_work(value: object, under: str) -> bool:
+    if under in _LISTS or skip_for(under) is not None:
+        return True
+    objects = (entry for entry in _entries(value, under) if isinstance(entry, dict))
+    return any(record(entry.items()).has_status or _has_list(entry) for entry in objects)
+
+
+def _is_group(entry: dict[str, Any], row: Record, under: str) -> bool:
+    """A phase or an epic groups its tasks, whereas those of a story are its steps."""
+    if under in _STORIES or not _has_list(entry):
+        return False
+    lists = (v for k, v in entry.items() if name_of(k) in _LISTS and isinstance(v, list))
+    has_records = any(isinstance(each, dict) for listed in lists for each in listed)
+    is_task = row.has_status and (under in _LISTS or not has_records)
+    return not is_task and (has_records or under not in _LISTS)

@@ -1,0 +1,246 @@
+"""A list of records, whether they were objects, rows or files, read by the names of their keys."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from math import inf
+
+from msgspec import Struct
+
+from midwatch.core.text import one_line, plain, some
+from midwatch.tasklists.documents import id_of
+from midwatch.tasklists.items import (
+    DONE,
+    GROUP,
+    RECORD,
+    USUAL_RANK,
+    Fault,
+    Item,
+    TaskList,
+    key_of,
+    labelled,
+    limit_count,
+    paragraphs,
+)
+from midwatch.tasklists.vocabulary import BOOKKEEPING, FIELDS, Field, name_of, rank_of, skip_for
+
+_STEPS = ("subtasks", "sub tasks", "tasks", "steps", "children")
+_NOTHING = ("", "none", "n a", "null", "no")
+_BLANK: tuple[object, ...] = ("", "~", "null", [], {})
+
+
+class Record(Struct):
+    fields: dict[Field, list[tuple[str, object]]]  # each with its name, the best name first
+    others: list[tuple[str, object]]
+    line: int | None = None
+    part: int = 0  # the table or group that it is in, each of which may number from 1
+    context: list[int] = []
+    skip: str = ""  # that of its group
+    steps: list[Item] = []
+
+    def texts(self, field: Field) -> list[str]:
+        return [text for _, value in self.fields.get(field, []) if (text := text_of(value))]
+
+    def text(self, *fields: Field) -> str:
+        return next((text for field in fields for text in self.texts(field)), "")
+
+    @property
+    def title(self) -> str:
+        return self.text(Field.TITLE, Field.NAME, Field.DESCRIPTION)
+
+    @property
+    def has_status(self) -> bool:
+        return Field.STATUS in self.fields or Field.IS_DONE in self.fields
+
+    @property
+    def is_task(self) -> bool:
+        """Whether its keys alone say so."""
+        is_named = Field.NAME in self.fields or Field.DESCRIPTION in self.fields
+        is_planned = self.has_status or Field.PRIORITY in self.fields
+        return Field.TITLE in self.fields or (is_named and is_planned)
+
+
+def record(pairs: Iterable[tuple[str, object]], line: int | None = None) -> Record:
+    made = Record({}, [], line)
+    for key, value in pairs:
+        if known := FIELDS.get(name := name_of(key)):
+            made.fields.setdefault(known[0], []).append((name, value))
+        else:
+            made.others.append((name, value))
+    for named in made.fields.values():
+        named.sort(key=lambda pair: FIELDS[pair[0]][1])
+    return made
+
+
+def text_of(value: object) -> str:
+    if value is None or value in _BLANK:
+        return ""
+    if isinstance(value, dict):
+        pairs = ((key, text_of(each)) for key, each in value.items())
+        return "\n".join(f"{key}: {_hanging(text)}" for key, text in pairs if text)
+    if isinstance(value, list):
+        return "\n".join(f"- {_hanging(text)}" for text in map(text_of, value) if text)
+    return plain(str(value)).strip()
+
+
+def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
+    """Fills in the items. A list with a prefix of its own must hold all that it depends on."""
+    limit_count(len(rows))
+    ids = {(row.part, row.text(Field.ID)) for row in rows if row.text(Field.ID)}
+    ids_repeat = len({id for _, id in ids}) < len(ids)
+    seen, unknown = Counter[str](), list[str]()
+    for row in rows:
+        item = _item(row, seen, unknown)
+        if row.text(Field.ID) and not ids_repeat:
+            item.key = prefix + item.id
+        found.items.append(item)
+    _rank(found.items, rows)
+    absent = _link(found.items, rows)
+    if absent and prefix != RECORD:
+        absent[0][0].after.append(prefix + absent[0][1])
+    elif absent:
+        named = [
+            f"{one_line(other, 40)} (for {one_line(item.label, 40)})" for item, other in absent
+        ]
+        found.notices.append(f"Not in the list, so taken as closed: {some(named, 20)}.")
+    if unknown:
+        listed = some(list(dict.fromkeys(unknown)), 10)
+        found.notices.append(f"These statuses are not known, so they count as open: {listed}.")
+    found.in_turn = found.in_turn and not any(Field.AFTER in row.fields for row in rows)
+    return found
+
+
+def _hanging(text: str) -> str:
+    return text.replace("\n", "\n  ")
+
+
+def _item(row: Record, seen: Counter[str], unknown: list[str]) -> Item:
+    title, id = row.title, id_of(row.text(Field.ID, Field.ROW))
+    item = Item(key_of(title, seen), title, id=id, line=row.line, context=row.context)
+    item.skip, item.steps = _why_not(row, unknown) or row.skip, list(row.steps)
+    item.is_group = name_of(row.text(Field.TYPE)) == "epic"
+    details = [text for text in row.texts(Field.DESCRIPTION) if text != title]
+    for name, value in [*row.fields.get(Field.TITLE, []), *row.fields.get(Field.NAME, [])]:
+        details += [_said(name, value)] if text_of(value) != title else []
+    for name, value in row.others:
+        listed = value if name in _STEPS and isinstance(value, list) else []
+        steps = [record(step.items()) for step in listed if isinstance(step, dict)]
+        if steps and len(steps) == len(listed) and all(step.title for step in steps):
+            item.steps += [_item(step, seen, unknown) for step in steps]
+        elif value and not BOOKKEEPING.search(name):
+            details.append(_said(name, value))
+    item.details = paragraphs(*details)
+    return item
+
+
+def _said(name: str, value: object) -> str:
+    text, label = text_of(value), name.capitalize() or "Also"
+    return labelled(label, text) if "\n" in text or not text else f"{label}: {text}"
+
+
+def _why_not(row: Record, unknown: list[str]) -> str:
+    for text in row.texts(Field.IS_DONE):
+        if skip := DONE if re.match(r"\d+[-/.]\w+[-/.]\d|100 ?%", text) else skip_for(text):
+            return skip
+        unknown += [one_line(text, 40)] if skip is None else []
+    statuses = row.texts(Field.STATUS)
+    skip = next((skip for skip in map(skip_for, statuses) if skip is not None), None)
+    if skip == "blocked" and any(_references(row, Field.AFTER)):
+        return ""
+    if not skip and (ended := row.text(Field.ENDED)) and skip_for(ended) != "":
+        name = row.fields[Field.ENDED][0][0]
+        return (skip_for(ended) or "cancelled") if name == "resolution" else "cancelled"
+    unknown += [one_line(statuses[0], 40)] if statuses and skip is None else []
+    return skip or ""
+
+
+def _rank(items: list[Item], rows: list[Record]) -> None:
+    written = [row.text(Field.PRIORITY) for row in rows]
+    # Among numbers, which may go up to anything, a record without one comes last.
+    usual = inf if any(text.isdigit() for text in written) else USUAL_RANK
+    for item, text in zip(items, written, strict=True):
+        if text.lower() in ("nan", "inf", "-inf"):
+            raise Fault(
+                f"`priority` of {one_line(item.label)} is no number. Correct it.", item.line
+            )
+        item.rank = usual if (rank := rank_of(text)) is None else rank
+
+
+def _references(row: Record, field: Field) -> Iterator[str]:
+    for _, value in row.fields.get(field, []):
+        for each in value if isinstance(value, list) else [value]:
+            text = record(each.items()).text(Field.ID) if isinstance(each, dict) else text_of(each)
+            if name_of(text) not in _NOTHING:
+                yield text
+
+
+def _spelt(reference: str) -> str:
+    """`TASK-007`, `Task 7` and `#7` are one."""
+    bare = re.sub(r"^(task[- ]?|#)(?=\d)", "", reference.strip("*`[]() ").casefold())
+    return re.sub(r"(?<![\d.])0+(?=\d)", "", bare)
+
+
+class _Index:
+    """Items by all that another record may call them: the nearest, then an id, then a title."""
+
+    def __init__(self, items: list[Item], rows: list[Record]) -> None:
+        self._items: dict[tuple[int | None, str], Item] = {}
+        for fields in ((Field.ID, Field.ROW), (Field.TITLE, Field.NAME)):
+            for item, row in zip(items, rows, strict=True):
+                for text in (text for field in fields for text in row.texts(field)):
+                    for part in (row.part, None):
+                        self._items.setdefault((part, text), item)
+                        self._items.setdefault((part, f" {_spelt(text)}"), item)
+
+    def named(self, row: Record, field: Field) -> Iterator[Item | str]:
+        """The reference itself stands for an item that the list does not have."""
+        for text in _references(row, field):
+            if whole := self._find(row, text):
+                yield whole
+                continue
+            for piece in filter(None, map(str.strip, re.split(r"[,;|\n]| and ", text))):
+                found = self._find(row, piece)
+                each = [found] if found else [self._find(row, word) for word in piece.split()]
+                yield from filter(None, each) if any(each) else (piece,)
+
+    def _find(self, row: Record, text: str) -> Item | None:
+        keys = ((part, name) for name in (text, f" {_spelt(text)}") for part in (row.part, None))
+        return next((self._items[key] for key in keys if key in self._items), None)
+
+
+def _link(items: list[Item], rows: list[Record]) -> list[tuple[Item, str]]:
+    """Gives the dependencies that the list does not have."""
+    if not any(f in row.fields for row in rows for f in (Field.AFTER, Field.BEFORE, Field.PARENT)):
+        return []
+    index, absent = _Index(items, rows), []
+    children = defaultdict[str, list[Item]](list)
+    for item, row in zip(items, rows, strict=True):
+        for other in index.named(row, Field.AFTER):
+            if isinstance(other, Item):
+                item.after.append(other.key)
+            elif not item.skip:
+                absent.append((item, id_of(other)))
+        for other in index.named(row, Field.BEFORE):
+            if isinstance(other, Item):
+                other.after.append(item.key)
+        for other in index.named(row, Field.PARENT):
+            if isinstance(other, Item) and other is not item:
+                children[other.key].append(item)
+    for parent in items:
+        own = children.get(parent.key, [])
+        if parent.is_group and not own:
+            parent.skip = parent.skip or GROUP
+        # A parent comes after its children, unless they say that they build on it.
+        if own and not any(parent.key in child.after for child in own):
+            _after_children(parent, own)
+    return absent
+
+
+def _after_children(parent: Item, children: list[Item]) -> None:
+    """What holds the parent back holds them back, but one that is shelved does not shelve it."""
+    keys = {child.key for child in children}
+    before = [] if parent.skip else [key for key in parent.after if key not in keys]
+    limit_count(len(before) * len(children) // 10)
+    for child in children:
+        child.after += before
+    parent.after += [child.key for child in children if not child.skip]

@@ -1,0 +1,123 @@
+"""Rows under a header, in CSV or in Markdown, as records."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from midwatch.tasklists import records
+from midwatch.tasklists.items import SIZE_LIMIT, Fault, TaskList, limit_count
+from midwatch.tasklists.outline import Outline, Section
+from midwatch.tasklists.records import Record, record
+from midwatch.tasklists.vocabulary import Field
+
+_ABOVE = 20  # lines that may stand above the header
+_MOST_COLUMNS = 2_000
+_RULE = re.compile(r"^[ |:]*+-[- :]*+\|[- :|]*+$", re.MULTILINE)
+
+
+def from_csv(text: str) -> TaskList | None:
+    """None if no line near the top is a header."""
+    lines = enumerate(islice(io.StringIO(text), _ABOVE))
+    headers = [(_fit(line, mark), -n, mark) for n, line in lines for mark in ",;\t"]
+    fit, above, mark = max(headers, default=(0, 0, ""))
+    if not fit:
+        return None
+    rows = _rows(text, mark, -above)
+    _, header = next(rows)
+    found = TaskList("CSV", [])
+    titles = [line.strip(f'{mark}" \n') for line in islice(io.StringIO(text), -above)]
+    titles = [title for title in titles if title and not title.startswith("sep=")]
+    found.heading, context = "".join(titles[:1]), found.within([], "\n".join(titles))
+    listed = []
+    for line, cells in rows:
+        if any(cells[len(header) :]):
+            cause = f"this row has {len(cells)} cells, and the header {len(header)}"
+            raise Fault(f"{cause}. Put a cell that contains {mark!r} in double quotes.", line)
+        if any(cells) and cells != header:
+            listed.append(row := record(zip(header, cells, strict=False), line))
+            row.context = context
+            limit_count(len(listed))
+    return records.read(found, _titled(listed, found))
+
+
+def _fit(line: str, mark: str) -> int:
+    """How many of its cells are usual names, if it is the header of a list of tasks."""
+    if line.count(mark) > _MOST_COLUMNS or len(line) > 100_000 or line.startswith(("- ", "* ")):
+        return 0
+    cells = next(csv.reader([line.strip("\r\n")], delimiter=mark, skipinitialspace=True), [])
+    header = record((cell, "") for cell in cells)
+    is_header = header.is_task and len(cells) > 1 and not line.startswith(("# ", "##", "|"))
+    # "Summary, and what comes next" is no header.
+    is_terse = all(len(cell.split()) < 3 for cell in cells) and f"{mark} " not in line
+    return len(header.fields) if is_header and (len(header.fields) > 1 or is_terse) else 0
+
+
+def _rows(text: str, mark: str, above: int) -> Iterator[tuple[int, list[str]]]:
+    csv.field_size_limit(SIZE_LIMIT)
+    lines = (line.rstrip(" \n") + "\n" for line in islice(io.StringIO(text), above, None))
+    reader, line = csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=True), above + 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        raise Fault(f"broken CSV: {error}. Check the quotes of this row.", line) from None
+
+
+def in_markdown(outline: Outline, *, with_status: bool) -> list[tuple[Section, list[Record]]]:
+    from markdown_it import MarkdownIt
+
+    parser, found = MarkdownIt("commonmark").enable("table").disable("inline"), []
+    for section in outline.sections:
+        for text in filter(_RULE.search, section.prose):
+            limit_count(text.count("\n") - 1)
+            tables: list[list[list[str]]] = []
+            is_cell = False
+            for token in parser.parse(text):
+                if token.type == "table_open":
+                    tables.append([])
+                elif token.type == "tr_open":
+                    tables[-1].append([])
+                elif is_cell:
+                    tables[-1][-1].append(re.sub(r"^\*\*([^*]*)\*\*$", r"\1", token.content))
+                is_cell = token.type in ("th_open", "td_open")
+            for header, *rows in tables:
+                if listed := _of_tasks(header, rows, section.line, with_status):
+                    found.append((section, listed))
+    return found
+
+
+def _of_tasks(header: list[str], rows: list[list[str]], line: int, strict: bool) -> list[Record]:
+    names = record((cell, "") for cell in header)
+    if not names.is_task or (strict and not names.has_status):
+        return []
+    listed = [record(zip(header, cells, strict=True), line) for cells in rows if any(cells)]
+    if Field.TITLE in names.fields and not names.fields.keys() & {Field.ID, Field.ROW}:
+        for row in listed:  # a column "Task" that holds T1, beside one that says what that is
+            has_words = row.text(Field.NAME, Field.DESCRIPTION)
+            if has_words and re.fullmatch(r"[A-Z]{0,6}[- ]?\d[\d.]*[a-z]?", row.title):
+                row.fields[Field.ROW] = row.fields.pop(Field.TITLE)
+    return listed
+
+
+def from_markdown(outline: Outline, tables: list[tuple[Section, list[Record]]]) -> TaskList:
+    found, rows = TaskList("Markdown table", []), []
+    for section, _ in tables:
+        section.blocks = [b for b in section.blocks if not (isinstance(b, str) and _RULE.search(b))]
+    contexts = outline.contexts(found, [section for section, _ in tables])
+    for part, (section, listed) in enumerate(tables):
+        for row in listed:
+            row.part, row.context = part, contexts[section.line]
+        rows += listed
+    return records.read(found, _titled(rows, found))
+
+
+def _titled(rows: list[Record], found: TaskList) -> list[Record]:
+    """Spreadsheets have totals and captions among their rows."""
+    if untitled := [row for row in rows if not row.title]:
+        found.notices.append(
+            f"Rows without a title were left out: {len(untitled):,}, from line {untitled[0].line}."
+        )
+    return [row for row in rows if row.title]

@@ -1,0 +1,117 @@
+"""The usual names of keys and columns, and the usual words for a status or a priority."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from midwatch.tasklists.items import DONE, RANKS
+
+
+class Field(Enum):
+    ID = auto()
+    ROW = auto()  # a number that others may refer to, but that changes when a row is inserted
+    TITLE = auto()
+    NAME = auto()  # a title too, but of anything, so it does not show that a record is a task
+    DESCRIPTION = auto()
+    STATUS = auto()
+    IS_DONE = auto()
+    ENDED = auto()  # says nothing, or how or when the work was given up
+    PRIORITY = auto()
+    AFTER = auto()
+    BEFORE = auto()
+    PARENT = auto()
+    TYPE = auto()
+
+
+# Within a field, the best name comes first.
+_NAMES = {
+    Field.ID: "issue key, id, key, identifier, task id, story id, feature id, ticket id, issue id, "
+    "work item id, ticket, number",
+    Field.ROW: "#, no, nr, num, task #, task no, s no, sr no",
+    Field.TITLE: "title, task name, task title, summary, task, todo, to do, story title, story, "
+    "user story, feature name, feature, action item, work item, task description, titel, aufgabe, "
+    "titre, tâche, título, titulo, tarea, tarefa, 任务, 标题, タスク",
+    Field.NAME: "name, subject, item, issue, action, card name, content, text, what, deliverable, "
+    "activity, requirement, step",
+    Field.DESCRIPTION: "description, desc, details, body, prompt, beschreibung, descripción, 描述",
+    Field.STATUS: "status, state, status category, task status, statut, estado, 状态, ステータス",
+    Field.IS_DONE: "passes, done, completed, complete, is done, is completed, passing, passed, "
+    "implemented, finished, checked, completed at, erledigt, ✓, ✔, ✅",
+    Field.ENDED: "resolution, canceled, cancelled, archived",
+    Field.PRIORITY: "priority, prio, priorität, priorité, prioridad, 优先级",
+    Field.AFTER: "depends on, dependencies, depends, dependency, deps, blocked by, after, "
+    "requires, needs, predecessors, prerequisites, inward issue link blocks",
+    Field.BEFORE: "blocks, outward issue link blocks",
+    Field.PARENT: "parent, parent id, parent key, parent task id, parent issue, epic link",
+    Field.TYPE: "issue type, work item type, work type, type",
+}
+FIELDS = {
+    name: (field, place)
+    for field, names in _NAMES.items()
+    for place, name in enumerate(names.split(", "))
+}
+BOOKKEEPING = re.compile(
+    r"\b(assignee|assigned|reporter|creator|owner|watchers?|votes|created|updated|viewed|resolved"
+    r"|started|triaged|date|estimate|time|ratio|cycle|sprint|sla|uuid|ordinal|rank|team|id)\b"
+    r"|^project |^custom field (?!acceptance)"
+)
+
+_STATUSES = {
+    "": "open, to do, todo, new, backlog, pending, planned, ready, not started, not done, not yet, "
+    "not implemented, unstarted, incomplete, in progress, inprogress, doing, wip, started, active, "
+    "partial, partially, selected, triage, reopened, next, queued, failing, failed, fail, missing, "
+    "unresolved, false, no, n, 0, offen, in arbeit, à faire, en cours, pendiente, 待办, 未开始, "
+    "进行中, 未着手",
+    DONE: "done, complete, completed, closed, resolved, fixed, finished, shipped, released, "
+    "merged, implemented, passing, passes, passed, pass, verified, delivered, deployed, true, "
+    "yes, y, x, 1, erledigt, fertig, terminé, fait, hecho, completado, concluído, 完成, "
+    "已完成, 完了, wahr",
+    "cancelled": "cancelled, canceled, won t do, wont do, won t fix, wontfix, rejected, dropped, "
+    "duplicate, obsolete, abandoned, removed, archived, skipped, skip, superseded, n a",
+    "deferred": "deferred, on hold, hold, postponed, later, someday, icebox, paused, parked",
+    "in review": "in review, review, code review, ready for review, in qa, qa",
+    "blocked": "blocked",
+}
+_SKIPS = {word: skip for skip, words in _STATUSES.items() for word in words.split(", ")}
+_TICK = re.compile("[✅✔✓☑]")
+_EMPTY = re.compile(r"[-\u2013—☐⬜🔲⏳🚧🔄❌\ufe0f\s]*|\[ ?\]")
+_RANKS = RANKS | {"highest": 0, "blocker": 0, "major": 1, "minor": 3, "lowest": 4, "trivial": 4}
+_RANKS |= {"must": 1, "should": 2, "could": 3}
+_MARKED_DONE = re.compile(
+    r"^\W{0,4}~~.*~~|[✅✔✓☑]|\[[xX]\]|^\W{0,3}DONE\b|\b(?:DONE|COMPLETED?)\W{0,4}$"
+    r"|(?i:[(\[](?:done|completed?|fixed)\b[^()\[\]]{0,40}[)\]]|[-\u2013—:] \W{0,3}done\W{0,3}$)"
+)
+
+
+@lru_cache(maxsize=4_096)
+def name_of(written: str) -> str:
+    """`dependsOn`, `depends_on` and `**Depends on:**` are one name."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", written[:100])
+    return " ".join(re.findall(r"[^\W_]+|[#✓✔✅]", spaced.casefold()))
+
+
+def field_of(key: str) -> Field | None:
+    return found[0] if (found := FIELDS.get(name_of(key))) else None
+
+
+def skip_for(status: str) -> str | None:
+    """Why an item with this status is no task: empty if it is one, None if nobody can tell."""
+    words = _TICK.sub("", name_of(status)).split()
+    for length in (3, 2, 1):  # "Done (in 1.2)"
+        start = " ".join(words[:length])
+        if start in _SKIPS and (len(start) > 2 or len(words) == 1):
+            return _SKIPS[start]
+    if _TICK.search(status):
+        return DONE
+    return "" if _EMPTY.fullmatch(status) else None
+
+
+def rank_of(priority: str) -> float | None:
+    if number := re.match(r"\W{0,4}?[pP]?(-?\d{1,18}(\.\d{1,9})?)", priority):
+        return float(number[1])
+    return next((_RANKS[word] for word in name_of(priority).split() if word in _RANKS), None)
+
+
+def is_marked_done(line: str) -> bool:
+    """For a heading or a bullet, which has no box to tick."""
+    return bool(_MARKED_DONE.search(line[:500]))

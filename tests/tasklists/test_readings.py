@@ -1,0 +1,178 @@
+"""Plans as people write them: what is taken for a task, in which order, and what is refused."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from midwatch.core.settings import Reading
+from midwatch.errors import InputError
+from midwatch.operations.starting.importing import details
+from midwatch.tasklists.reading import read
+
+SAMPLES = Path(__file__).with_name("samples")
+
+
+def sample(name):
+    return (SAMPLES / name).read_text(encoding="utf-8")
+
+
+def shown(listed):
+    """Each task with the numbers that it waits for, then each skipped item with its reason."""
+    numbers = {item.key: str(n) for n, item in enumerate(listed.items, 1)}
+    return [
+        f"{item.title}: {item.skip}"
+        if item.skip
+        else " <".join([item.title, *sorted(numbers[key] for key in item.after)])
+        for item in listed.items
+    ]
+
+
+EXPECTED = {
+    "stories.md": "US-002: Scale a recipe | US-003: Print a label <1 | US-001: Store a recipe: done",
+    "steps.md": "Task 2: Delay the start | Task 3: Show the delay <1 | "
+    "Task 1: Read the clock ✅: done",
+    "kiro.md": "2.1 Read the load cell | 2.3 Tare it <1 | 3. Verify the scale <2 | "
+    "1. Set up the project: done | 2. Build the scale: only groups other work | "
+    "2.2 Write property tests: optional",
+    "openspec.md": "1.1 Add the vent | 2.1 Measure the draught <1 | 1.2 Wire the fan: done",
+    "bullets.md": "Sort the shelves | Label the buckets | ~~Order clay~~: done | "
+    "Fix the wheel: done",
+    "table.md": "Fit the elements | Test the elements <1 | Order elements: done | "
+    "Paint the lid: cancelled",
+    "feature_list.json": "A firing can be copied | Hot zones are red <1 | "
+    "A firing can be named: done",
+    "stories.json": "Measure posts | Stack shelves <1 | Count shelves: done",
+    "tasks.yaml": "Mount the probe | Calibrate the probe <1 | Buy a probe: done",
+    "jira.csv": "Sense the heat | Sound the alarm <1 | Safer firing: only groups other work | "
+    "Pick a buzzer: done",
+    "linear.csv": "Replace the relay | Sweep the floor | Oil the hinge: done | "
+    "Gild the lid: cancelled",
+    "sheet.csv": "Mix the glaze | Glaze the mugs | Wedge the clay: done",
+    "task-2.md": "Log the cooling",
+}
+KEPT = {
+    "stories.md": ["any batch size", "- Parts keep their ratio", "Weights are in grams."],
+    "steps.md": ["```\n# Task 9: not a heading\nassert timer.waits\n```", "at night"],
+    "kiro.md": ["This is part of: 2. Build the scale", "_Requirements: 1.1_"],
+    "openspec.md": ["## 1. Implementation"],
+    "bullets.md": ["Heavy ones low", "Never fire unattended"],
+    "feature_list.json": ["Steps:\n- Press Copy\n- See both"],
+    "stories.json": ["In mm", "make test"],
+    "tasks.yaml": ["- [ ] Seal the hole", "Pyrometer"],
+    "sheet.csv": ["1,5 kg", "Spring jobs"],
+    "task-2.md": ["Once a minute.", "It survives a restart"],
+}
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_each_sample(name):
+    listed = read(sample(name), name)
+    assert " | ".join(shown(listed)) == EXPECTED[name]
+    first = listed.items[0]
+    told = "\n".join([details(first), *(listed.passages[n] for n in first.context)])
+    assert [words for words in KEPT.get(name, []) if words not in told] == []
+
+
+PHASES = "## Phase 1: Bed\n- [ ] Dig\n- [ ] Rake\n## Phase 2: Crop\n- [ ] Sow\n"
+CASES = [
+    (PHASES, None, "Dig | Rake | Sow"),
+    (PHASES, "headings", "Phase 1: Bed | Phase 2: Crop <1"),
+    (PHASES, "ordered", "Dig | Rake <1 | Sow <2"),
+    ("## Bed\nDig it.\n## Crop\nSow it.\n## Notes\nWet.", "headings", "Bed | Crop <1"),
+    ("1. Dig\n2. Sow\n", None, "Dig | Sow <1"),
+    ("1. Dig\n2. Sow\n", "unordered", "Dig | Sow"),
+    ("- fix: the gate\n- docs: the beds\n", None, "fix: the gate | docs: the beds"),
+    ("Note: wet\n\n- [ ] Dig: deep\n", None, "Dig: deep"),
+    ("### US-1: Bed\n- [ ] Dug\n- [ ] Raked\n", "boxes", "Dug | Raked"),
+    (
+        "## Bed\n### Acceptance Criteria\n- [ ] Dug\n## Crop\nAcceptance criteria:\n- [ ] Sown\n",
+        None,
+        "Bed | Crop <1",
+    ),
+    (
+        "- [ ] 1. Bed\n- [ ] 1.1 Dig\n- [ ] 2. Crop\n  - Beans\n- [ ]* 2.1 Test\n",
+        None,
+        "1.1 Dig | 2. Crop <1 | 1. Bed: only groups other work | 2.1 Test: optional",
+    ),
+    (
+        "| ID | Task | Status |\n|-|-|-|\n| 1 | Bed | Done |\n\n## Task 1: Bed\n## Task 2: Crop\n",
+        None,
+        "Task 2: Crop | Task 1: Bed: done",
+    ),
+    ("- [ ] Dig\n\n[ ] Sow\n", None, "Dig | Sow: not written as `- [ ] Text`"),
+    ('{"tasks": [{"id": 1, "title": "Dig", "passes": true}]}', None, "Dig: done"),
+    (
+        "phases:\n- name: Bed\n  tasks: [Dig]\n- name: Crop\n  tasks:\n  - name: Sow\n",
+        None,
+        "Dig | Sow <1",
+    ),
+    ("todo:\n  - Sow\ndone:\n  - Dig\n", None, "Sow | Dig: done"),
+]
+
+
+@pytest.mark.parametrize(("text", "asked", "expected"), CASES)
+def test_readings(text, asked, expected):
+    assert " | ".join(shown(read(text, "list", asked and Reading(asked)))) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (sample("stories.md"), "Each heading is read as a task. For each open box, add --read-as"),
+        (PHASES, "Each open box is read as a task. For each heading, add --read-as headings."),
+        (sample("kiro.md"), "Open items were left out: optional (1)."),
+        (sample("kiro.md"), "--read-as unordered"),
+        (sample("linear.csv"), "taken as closed: KLN-9 (for KLN-2)"),
+        ("Task,Status\nDig,Muddy\n", "count as open: Muddy"),
+        ("Rule. " * 1_000 + "\n\n- [ ] Dig\n", "4,000 bytes"),
+    ],
+)
+def test_a_guess_is_said(text, said):
+    assert said in " ".join(read(text, "list").notices)
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(
+    f"a{n + 1}: &a{n + 1}\n  - k: [*a{n}, *a{n}, *a{n}, *a{n}, *a{n}]\n" for n in range(30)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("The kiln is slow.\nMake it faster.", """midwatch run --plan "$(cat 'my plan')\""""),
+        ("# Kiln\n## Overview\n- Hot\n## Features\n- Big\n- Red\n## Usage\nFire.", "--plan"),
+        ("services:\n  web:\n    ports:\n      - 80\n      - 81\n", "YAML of an unknown format"),
+        ("tasks:\n  - title: A: b\n", "line 2: broken YAML"),
+        (BOMB, "aliases"),
+        ("tasks:\n  - title: " + "[" * 100_000, "nested over 20"),
+        ("tasks: &a\n  - title: *a\n", "broken YAML"),
+        ("Task,Status\nDig, deep,open\n", "line 2: this row has 3 cells"),
+        ('Task,Status\nDig,open\n"Sow,open\nRake,open\n', "line 3: broken CSV"),
+        ("ID,Task\n1,Dig\n1,Sow\n", "line 3: the id 1 is used twice"),
+        ("Task,Status\n" + "Dig,open\n" * 20_001, "20,000"),
+        ('{"stories": [{"id": 1, "title": "A", "dependsOn": [7]}]}', "1 waits for 7"),
+    ],
+    ids=range(12),
+)
+def test_refusals(text, cause):
+    with pytest.raises(InputError) as refusal:
+        read(text, "list", path="my plan")
+    assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Error: cannot log in. Try:\n- a new token\n- another host\n",
+        "errors:\n  - message: Bad credentials\n",
+        json.dumps({"title": "Not Found", "status": 404}),
+        json.dumps({"errors": [{"title": "Forbidden", "status": "403"}]}),
+        json.dumps([{"name": "main"}, {"name": "next"}]),
+        "<html><title>502</title></html>",
+        "Summary, in short: it failed\nat line 3, column 4\n",
+    ],
+)
+def test_a_commands_complaint_is_no_list(output):
+    with pytest.raises(InputError, match="unknown"):
+        read(output, "output", path=None)

@@ -113,3 +113,74 @@ def test_a_plan_that_was_stored_line_by_line_gets_no_duplicates(give, project):
     assert len(give(plan)["tasks"]) == 3
     tasks = give(f"{plan}## Phase 2: Crop\n- [ ] T004 Sow\n")["tasks"]
     assert [(t["title"], len(t["after"])) for t in tasks[3:]] == [("Phase 2: Crop", 3)]
+
+
+def sample(name):
+    return (SAMPLES / name).read_text(encoding="utf-8")
+
+
+# Each list, with the key and title of each task that the first release made of it.
+RELEASED = {
+    "stories": (
+        sample("stories.md"),
+        {
+            "86f6cb021eeb5b08ed5e-1": "Parts keep their ratio",
+            "7578d2f5ec509ce29027-1": "Typecheck passes",
+            "01b83e5c3fe53fd9897d-1": "It fits a jar",
+            "7578d2f5ec509ce29027-2": "Typecheck passes",
+        },
+    ),
+    "numbered": (
+        sample("kiro.md"),
+        {
+            "1c4a8f67b83910d4b4c6-1": "2.1 Read the load cell",
+            "e0db5bdb5d57a1f9ad6d-1": "2.3 Tare it",
+            "d089c50998247fc963e1-1": "2. Build the scale",
+            "cb4e09c56050976597a3-1": "3. Verify the scale",
+        },
+    ),
+    "task file": (
+        sample("task-2.md"),
+        {
+            "5d27a5c44cf717886bd8-1": "#1 It stops at 50 °C",
+            "4351b704572f9d0d4e55-1": "#2 It survives a restart",
+        },
+    ),
+    "ralphex": (
+        sample("ralphex.md"),
+        {
+            "stage 20a0fff6101de9e72ea6-1": ("Task 2: Read the switch", "Debounce it", "Add tests"),
+            "stage 54aca6e0b2a221e976ec-1": (
+                "Task 3: Cut the relay",
+                "Open the relay",
+                "Add tests",
+            ),
+        },
+    ),
+    "Ralph": (
+        sample("prd.json"),
+        {"ralph ralph/alarms: US-3": "A", "ralph ralph/alarms: US-1": "B"},
+    ),
+    "array": ('[{"id": "a", "title": "Dig", "status": "open"}]', {"beads: a": "Dig"}),
+    "object": ('{"tasks": [{"id": 1, "title": "Dig"}]}', {"taskmaster master: 1": "Dig"}),
+    "numbers": ('[{"number": 1, "title": "Dig", "status": "open"}]', {"github: #1": "Dig"}),
+}
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_list_that_the_release_read_differently_adds_nothing(give, project, name):
+    content, stored = RELEASED[name]
+    give("".join(f"- [ ] Line {n}\n" for n in range(len(stored))))
+    [store] = project.home.glob("*.db")
+    with closing(sqlite3.connect(store)) as db, db:
+        for number, (key, words) in enumerate(stored.items(), 1):
+            title, *steps = [words] if isinstance(words, str) else words
+            change = "UPDATE tasks SET source = ?, title = ?, steps = ? WHERE number = ?"
+            db.execute(change, (key, title, json.dumps(steps), number))
+    assert len(give(content)["tasks"]) == len(stored)
+
+
+def test_renumbered_lines_are_not_new(give):
+    give("- [ ] 1. Bed\n- [ ] 1.1 Dig\n- [ ] 2. Sow\n")
+    after = give("- [ ] 1. Fence\n- [ ] 2. Bed\n- [ ] 2.1 Dig\n- [ ] 3. Sow\n")
+    assert titles(after) == ["1.1 Dig", "2. Sow", "1. Fence"]

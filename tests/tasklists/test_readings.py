@@ -145,7 +145,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("services:\n  web:\n    ports:\n      - 80\n      - 81\n", "YAML of an unknown format"),
         ("tasks:\n  - title: A: b\n", "line 2: broken YAML"),
         (BOMB, "aliases"),
-        ("tasks:\n  - title: " + "[" * 100_000, "nested over 20"),
+        ("tasks:\n  - title: " + "[" * 100_000, "nest"),
+        ("tasks:\n  - title: " + "[" * 21 + "]" * 21, "nested over 20"),
         ("tasks: &a\n  - title: *a\n", "broken YAML"),
         ("Task,Status\nDig, deep,open\n", "line 2: this row has 3 cells"),
         ('Task,Status\nDig,open\n"Sow,open\nRake,open\n', "line 3: broken CSV"),
@@ -153,7 +154,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("Task,Status\n" + "Dig,open\n" * 20_001, "20,000"),
         ('{"stories": [{"id": 1, "title": "A", "dependsOn": [7]}]}', "1 waits for 7"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_refusals(text, cause):
     with pytest.raises(InputError) as refusal:

@@ -89,6 +89,8 @@ def _entries(value: object, under: str) -> list[Any]:
 
 
 def _holds(value: object, under: str) -> bool:
+    if under in ("error", "errors"):  # a server's have a title and a status too
+        return False
     if _entries(value, under):
         return True
     return isinstance(value, dict) and any(_holds(v, name_of(k)) for k, v in value.items())

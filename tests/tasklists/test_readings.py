@@ -76,9 +76,10 @@ def test_each_sample(name):
 
 PHASES = "## Phase 1: Bed\n- [ ] Dig\n- [ ] Rake\n## Phase 2: Crop\n- [ ] Sow\n"
 CASES = [
-    (PHASES, None, "Dig | Rake | Sow"),
+    (PHASES, None, "Dig | Rake <1 | Sow <2"),
     (PHASES, "headings", "Phase 1: Bed | Phase 2: Crop <1"),
-    (PHASES, "ordered", "Dig | Rake <1 | Sow <2"),
+    (PHASES, "unordered", "Dig | Rake | Sow"),
+    ("- [ ] Dig\n- [ ] Sow\n", "ordered", "Dig | Sow <1"),
     ("## Bed\nDig it.\n## Crop\nSow it.\n## Notes\nWet.", "headings", "Bed | Crop <1"),
     ("1. Dig\n2. Sow\n", None, "Dig | Sow <1"),
     ("1. Dig\n2. Sow\n", "unordered", "Dig | Sow"),
@@ -108,6 +109,15 @@ CASES = [
         "Dig | Sow <1",
     ),
     ("todo:\n  - Sow\ndone:\n  - Dig\n", None, "Sow | Dig: done"),
+    ("# Bed\n## Acceptance Criteria\n- [ ] Dug\n- [ ] Raked\n", None, "Bed"),
+    (
+        "# To do\n## Now\n- None yet\n## Fixed beds\n- Dig\n## Won't do\n- Pave\n",
+        None,
+        "Dig | Pave: under the heading Won't do",
+    ),
+    ('{"openQuestions": ["Why?"], "stories": [{"id": 1, "title": "Dig"}]}', None, "Dig"),
+    ("tasks:\n- status: todo\n  text: 'Dig\n\n\n    - [ ] Deep'\n", None, "Dig"),
+    ("ID,Task,Needs\nA,Dig,\nB,Rake,\nC,Sow,A/B\n", None, "Dig | Rake | Sow <1 <2"),
 ]
 
 
@@ -124,6 +134,9 @@ def test_readings(text, asked, expected):
         (sample("kiro.md"), "Open items were left out: optional (1)."),
         (sample("kiro.md"), "--read-as unordered"),
         (sample("linear.csv"), "taken as closed: KLN-9 (for KLN-2)"),
+        ("ID,Task,Follows\nA,Dig,\nB,Sow,A\n", "If it means `depends on`"),
+        ("ID,Task,Column\nA,Dig,Done\n", "If it means `status`"),
+        ("Status: complete\n\n## Task 1: Dig\n", "as a whole is marked as done"),
         ("Task,Status\nDig,Muddy\n", "count as open: Muddy"),
         ("Rule. " * 1_000 + "\n\n- [ ] Dig\n", "4,000 bytes"),
     ],

@@ -4,7 +4,7 @@ import re
 
 from midwatch.tasklists.items import DONE, GROUP, RANKS, USUAL_RANK, Item, TaskList, paragraphs
 from midwatch.tasklists.outline import PART_OF, Outline, Section
-from midwatch.tasklists.vocabulary import is_marked_done, name_of, skip_for
+from midwatch.tasklists.vocabulary import is_marked_done, skip_under
 
 _LEVELS = "|".join(RANKS)
 _PRIORITY = re.compile(rf"\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b")
@@ -33,7 +33,7 @@ def of_bullets(outline: Outline) -> TaskList:
     """Without boxes, only its words and its heading say that something is done."""
     for section in outline.sections:
         shelved = next((t for t in _titles(outline, section) if _is_shelf(t)), "")
-        is_done = is_marked_done(shelved) or skip_for(shelved) == DONE
+        is_done = is_marked_done(shelved) or skip_under(shelved) == DONE
         for item in section.boxes:
             if is_done or is_marked_done(item.words):
                 item.skip = DONE
@@ -43,7 +43,7 @@ def of_bullets(outline: Outline) -> TaskList:
 
 
 def _is_shelf(title: str) -> bool:
-    return is_marked_done(title) or (len(name_of(title).split()) < 3 and bool(skip_for(title)))
+    return is_marked_done(title) or bool(skip_under(title))
 
 
 def _titles(outline: Outline, section: Section) -> list[str]:

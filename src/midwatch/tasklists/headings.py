@@ -36,12 +36,17 @@ def certain(outline: Outline) -> Names:
         elif place < len(_KINDS) and len(names) > 1 and (2 * held > boxes or not boxes):
             return names
     owners = [
-        s.above if _CRITERIA.match(s.title) else s
-        for s in outline.sections
-        if s.boxes and _CRITERIA.search("\n".join([s.title, *s.prose]))
+        s.above if _CRITERIA.match(s.title) else s for s in outline.sections if _has_criteria(s)
     ]
     names = {s.line: s.title for s in owners if s and s.level}
-    return names if len(names) > 1 and 2 * _boxes_under(outline, names) > boxes else {}
+    if len(names) == 1:  # a file about one task
+        has_others = any(s.boxes and not _has_criteria(s) for s in outline.sections)
+        return {} if has_others else names
+    return names if 2 * _boxes_under(outline, names) > boxes else {}
+
+
+def _has_criteria(section: Section) -> bool:
+    return bool(section.boxes and _CRITERIA.search("\n".join([section.title, *section.prose])))
 
 
 def stages(outline: Outline) -> Names:
@@ -101,6 +106,9 @@ def read(outline: Outline, names: Names, summary: list[Record]) -> TaskList:
                 is_fenced = text.startswith("```")
                 commands = text.splitlines()[1:-1] if is_fenced else re.findall("`([^`]+)`", text)
                 found.commands += filter(str.strip, commands)
+    said = _STATUS.search(found.passages[0]) if found.passages else None
+    if said and skip_for(said[1]) == DONE:
+        found.notices.append("The plan as a whole is marked as done. Its tasks count as open.")
     found.items = [*tasks, *outside]
     return found
 

@@ -53,6 +53,8 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
         found = checklist.of_bullets(page) if reading is Reading.BULLETS else checklist.read(page)
         if asked not in _TASK_IS and checklist.is_numbered(found):
             found = checklist.by_number(found)
+    if reading is not Reading.HEADINGS and asked is not Reading.BOXES and headings.stages(page):
+        found.in_turn |= reading is not Reading.TABLE or not any(i.after for i in found.items)
     if asked and not (found.items or page.unread):
         raise Fault(f"no tasks were found with --read-as {asked}. Choose another reading.")
     if reading is Reading.TABLE:

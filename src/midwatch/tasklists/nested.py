@@ -6,7 +6,7 @@ from midwatch.tasklists import records
 from midwatch.tasklists.documents import id_of
 from midwatch.tasklists.items import Fault, TaskList, limit_count, paragraphs
 from midwatch.tasklists.records import Record, record, text_of
-from midwatch.tasklists.vocabulary import Field, name_of, skip_for
+from midwatch.tasklists.vocabulary import Field, name_of, skip_for, skip_under
 
 _STORIES = ("user stories", "stories")
 _LISTS = {*_STORIES, "tasks", "features", "feature list", "todo", "todos", "issues", "tickets"}
@@ -70,7 +70,7 @@ class _Search:
         said = paragraphs(under, text_of({k: v for k, v in group.items() if k not in inner}))
         context = self.found.within(context, said)
         for key in holding:
-            self.enter(group[key], name_of(key), context, skip_for(key) or skip)
+            self.enter(group[key], name_of(key), context, skip_under(key) or skip)
 
 
 def _entries(value: object, under: str) -> list[Any]:
@@ -82,7 +82,7 @@ def _entries(value: object, under: str) -> list[Any]:
         return entries if is_list else []
     if not isinstance(value, list):
         return []
-    if under in _LISTS or (under and skip_for(under) is not None):
+    if under in _LISTS or skip_under(under) is not None:
         return value
     objects = [entry for entry in value[:20] if isinstance(entry, dict)]
     return value if any(record(o.items()).is_task or _has_list(o) for o in objects) else []
@@ -101,7 +101,7 @@ def _has_list(entry: dict[str, Any]) -> bool:
 
 
 def _is_work(value: object, under: str) -> bool:
-    if under in _LISTS or skip_for(under) is not None:
+    if under in _LISTS or skip_under(under) is not None:
         return True
     objects = (entry for entry in _entries(value, under) if isinstance(entry, dict))
     return any(record(entry.items()).has_status or _has_list(entry) for entry in objects)

@@ -28,12 +28,14 @@ _OTHER_BOX = re.compile(r"(\[[^\w\s]\])\s+(\S.*)", re.DOTALL)
 _OPTIONAL_BOX = re.compile(r"\[([ xX]?)\]\\?\*\s+(\S.*)", re.DOTALL)
 _STRAY_BOX = re.compile(r"^(?:[-*+]?\[ \](?![(\[])|☐) *+(\S.*)", re.MULTILINE)
 _BACKGROUND = re.compile(
-    r"[\W\d]*(notes?|(house |ground )?rules|conventions|guidelines|constraints|context|background"
+    r"[\W\d]*+(notes?|.*\b(guidelines|conventions)|(house |ground )?rules|constraints|context"
+    r"|background|how to use"
     r"|overview|introduction|summary|(non-)?goals|out of scope|references|resources|links|legend"
     r"|(table of )?contents|installation|usage|licen[cs]e|contributing|architecture|tech stack"
     r"|(non-)?(functional )?requirements|success (metrics|criteria)|risks|open questions)\W*",
     re.IGNORECASE,
 )
+_PLACEHOLDER = re.compile(r"[\W_]*+((none|nothing|empty|n/a|tbd)( yet| so far)?[\W_]*)?", re.I)
 _ANY_BOX = re.compile(r"^(?:[^\S\n]|>)*+(?:[-*+]|\d++[.)])[^\S\n]++\[\s?[xX]?\]", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A\n*+---\n(?:[\w-]+:.*\n(?:(?:[ #]|- (?!\[)).*\n)*+)++---\n")
 
@@ -141,8 +143,10 @@ def read(text: str, *, bullets: bool = False) -> Outline:
                 outline.unread.append(unread)
                 continue
             box = _BOX.fullmatch(content) if begins_item else None
-            is_bullet = bullets and begins_item and len(enclosing) == 1 and bool(content.strip())
-            if box or (is_bullet and not section.is_background):
+            is_bullet = bullets and begins_item and len(enclosing) == 1
+            if box or (
+                is_bullet and not (section.is_background or _PLACEHOLDER.fullmatch(content))
+            ):
                 parent = next((i for i in reversed(enclosing) if i and i.key in under), None)
                 enclosing[-1] = item = _item(box[2] if box else content, line, parent, seen)
                 item.is_numbered = bool(number)

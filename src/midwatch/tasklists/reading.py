@@ -27,7 +27,8 @@ from midwatch.tasklists.ordering import arrange
 
 _FORMATS = (
     "Midwatch reads Markdown with lines such as `- [ ] Fix the date` or `## Task 1: Fix the date`, "
-    "TOML with [[task]] tables, and JSON, YAML or CSV in which each task has a `title`."
+    "TOML with [[task]] tables, and JSON, YAML or CSV with a header, in which each task has a "
+    "`title`."
 )
 _FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 _JSON = re.compile(r"\s*(\{|\[(?![ xX]\] +\w|[^\]\n\"{]{1,200}\]\())")  # no box, and no link
@@ -110,7 +111,7 @@ def _from_data(text: str) -> TaskList | None:
         # "Note: ..." and "- fix: ..." begin Markdown as often as YAML.
         is_yaml = start[2].islower() and not has_boxes and bool(_NESTED_KEY.search(text))
         try:
-            if found := _from_yaml(text, has_boxes):
+            if found := nested.read(from_yaml(text), "YAML"):
                 return found
         except Fault:
             if is_yaml:
@@ -118,12 +119,6 @@ def _from_data(text: str) -> TaskList | None:
         if is_yaml:
             raise Fault(f"no tasks were found: it is YAML of an unknown format. {_FORMATS}")
     return tables.from_csv(text) if not outline.has_boxes(text.partition('"')[0]) else None
-
-
-def _from_yaml(text: str, has_boxes: bool) -> TaskList | None:
-    if has_boxes and not re.search(r": [|>][-+]?$", text, re.MULTILINE):
-        return None
-    return nested.read(from_yaml(text), "YAML")
 
 
 def _from_json(documents: list[tuple[int, Any]]) -> TaskList:

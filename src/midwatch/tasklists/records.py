@@ -22,7 +22,15 @@ from midwatch.tasklists.items import (
     limit_count,
     paragraphs,
 )
-from midwatch.tasklists.vocabulary import BOOKKEEPING, FIELDS, Field, name_of, rank_of, skip_for
+from midwatch.tasklists.vocabulary import (
+    BOOKKEEPING,
+    FIELDS,
+    Field,
+    name_of,
+    rank_of,
+    skip_for,
+    skip_under,
+)
 
 _STEPS = ("subtasks", "sub tasks", "tasks", "steps", "children")
 _NOTHING = ("", "none", "n a", "null", "no")
@@ -106,8 +114,27 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
     if unknown:
         listed = some(list(dict.fromkeys(unknown)), 10)
         found.notices.append(f"These statuses are not known, so they count as open: {listed}.")
+    found.notices += _overlooked(rows)
     found.in_turn = found.in_turn and not any(Field.AFTER in row.fields for row in rows)
     return found
+
+
+def _overlooked(rows: list[Record]) -> Iterator[str]:
+    """Keys with an unusual name, whose values look like those of a usual one."""
+    ids = {id for row in rows for id in row.texts(Field.ID) if not id.replace(".", "").isdigit()}
+    has_status = any(row.has_status for row in rows)
+    meant: dict[str, str] = {}
+    for row in rows:
+        for name, value in row.others:
+            first = value[0] if isinstance(value, list) and value else value
+            if not isinstance(first, str) or len(first) > 100:
+                continue
+            if first in ids and first != row.text(Field.ID):
+                meant.setdefault(name, "depends on")
+            elif not has_status and skip_under(first) == DONE and first.lower() != "true":
+                meant.setdefault(name, "status")
+    for name, usual in list(meant.items())[:3]:
+        yield f"`{name}` counts only as text. If it means `{usual}`, rename it so."
 
 
 def _hanging(text: str) -> str:
@@ -116,10 +143,11 @@ def _hanging(text: str) -> str:
 
 def _item(row: Record, seen: Counter[str], unknown: list[str]) -> Item:
     title, id = row.title, id_of(row.text(Field.ID, Field.ROW))
-    item = Item(key_of(title, seen), title, id=id, line=row.line, context=row.context)
+    first = title.partition("\n\n")[0]  # a card is one text, which begins with its title
+    item = Item(key_of(first, seen), first, id=id, line=row.line, context=row.context)
     item.skip, item.steps = _why_not(row, unknown) or row.skip, list(row.steps)
     item.is_group = name_of(row.text(Field.TYPE)) == "epic"
-    details = [text for text in row.texts(Field.DESCRIPTION) if text != title]
+    details = [title[len(first) :], *(t for t in row.texts(Field.DESCRIPTION) if t != title)]
     for name, value in [*row.fields.get(Field.TITLE, []), *row.fields.get(Field.NAME, [])]:
         details += [_said(name, value)] if text_of(value) != title else []
     for name, value in row.others:
@@ -198,7 +226,7 @@ class _Index:
             if whole := self._find(row, text):
                 yield whole
                 continue
-            for piece in filter(None, map(str.strip, re.split(r"[,;|\n]| and ", text))):
+            for piece in filter(None, map(str.strip, re.split(r"[,;|/\n]| and ", text))):
                 found = self._find(row, piece)
                 each = [found] if found else [self._find(row, word) for word in piece.split()]
                 yield from filter(None, each) if any(each) else (piece,)

@@ -28,11 +28,11 @@ _NAMES = {
     Field.ID: "issue key, id, key, identifier, task id, story id, feature id, ticket id, issue id, "
     "work item id, ticket, number",
     Field.ROW: "#, no, nr, num, task #, task no, s no, sr no",
-    Field.TITLE: "title, task name, task title, summary, task, todo, to do, story title, story, "
+    Field.TITLE: "title, short title, task name, task title, summary, task, todo, to do, story title, story, "
     "user story, feature name, feature, action item, work item, task description, titel, aufgabe, "
     "titre, tâche, título, titulo, tarea, tarefa, 任务, 标题, タスク",
     Field.NAME: "name, subject, item, issue, action, card name, content, text, what, deliverable, "
-    "activity, requirement, step",
+    "activity, requirement, step, slug",
     Field.DESCRIPTION: "description, desc, details, body, prompt, beschreibung, descripción, 描述",
     Field.STATUS: "status, state, status category, task status, statut, estado, 状态, ステータス",
     Field.IS_DONE: "passes, done, completed, complete, is done, is completed, passing, passed, "
@@ -40,7 +40,8 @@ _NAMES = {
     Field.ENDED: "resolution, canceled, cancelled, archived",
     Field.PRIORITY: "priority, prio, priorität, priorité, prioridad, 优先级",
     Field.AFTER: "depends on, dependencies, depends, dependency, deps, blocked by, after, "
-    "requires, needs, predecessors, prerequisites, inward issue link blocks",
+    "requires, needs, predecessors, prerequisites, inward issue link blocks, "
+    "dependencias, dépendances, abhängigkeiten, 依赖",
     Field.BEFORE: "blocks, outward issue link blocks",
     Field.PARENT: "parent, parent id, parent key, parent task id, parent issue, epic link",
     Field.TYPE: "issue type, work item type, work type, type",
@@ -71,6 +72,7 @@ _STATUSES = {
     "deferred": "deferred, on hold, hold, postponed, later, someday, icebox, paused, parked",
     "in review": "in review, review, code review, ready for review, in qa, qa",
     "blocked": "blocked",
+    "a draft": "draft",
 }
 _SKIPS = {word: skip for skip, words in _STATUSES.items() for word in words.split(", ")}
 _TICK = re.compile("[✅✔✓☑]")
@@ -96,7 +98,7 @@ def field_of(key: str) -> Field | None:
 
 def skip_for(status: str) -> str | None:
     """Why an item with this status is no task: empty if it is one, None if nobody can tell."""
-    words = _TICK.sub("", name_of(status)).split()
+    words = _TICK.sub("", name_of(status)).removeprefix("# status ").split()
     for length in (3, 2, 1):  # "Done (in 1.2)"
         start = " ".join(words[:length])
         if start in _SKIPS and (len(start) > 2 or len(words) == 1):
@@ -104,6 +106,12 @@ def skip_for(status: str) -> str | None:
     if _TICK.search(status):
         return DONE
     return "" if _EMPTY.fullmatch(status) else None
+
+
+def skip_under(heading: str) -> str | None:
+    """The same for a heading or key that is a status and nothing more: not "Open questions"."""
+    name = re.sub(r" (s|tasks|items|features|work)$", "", _TICK.sub("", name_of(heading)).strip())
+    return _SKIPS.get(name) if len(name) > 3 or name == "wip" else None
 
 
 def rank_of(priority: str) -> float | None:

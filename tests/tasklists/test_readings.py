@@ -29,7 +29,8 @@ def shown(listed):
 
 
 EXPECTED = {
-    "stories.md": "US-002: Scale a recipe | US-003: Print a label <1 | US-001: Store a recipe: done",
+    "stories.md": "US-002: Scale a recipe | US-003: Print a label <1 | "
+    "US-001: Store a recipe: done",
     "steps.md": "Task 2: Delay the start | Task 3: Show the delay <1 | "
     "Task 1: Read the clock ✅: done",
     "kiro.md": "2.1 Read the load cell | 2.3 Tare it <1 | 3. Verify the scale <2 | "
@@ -117,6 +118,8 @@ CASES = [
     ),
     ('{"openQuestions": ["Why?"], "stories": [{"id": 1, "title": "Dig"}]}', None, "Dig"),
     ("tasks:\n- status: todo\n  text: 'Dig\n\n\n    - [ ] Deep'\n", None, "Dig"),
+    ("Task,Hours\nDig,2\nTotal,2\n", None, "Dig"),
+    ('Export "id", "title", "status"\n\n- [ ] Dig\n', None, "Dig"),
     ("ID,Task,Needs\nA,Dig,\nB,Rake,\nC,Sow,A/B\n", None, "Dig | Rake | Sow <1 <2"),
 ]
 
@@ -157,6 +160,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("# Kiln\n## Overview\n- Hot\n## Features\n- Big\n- Red\n## Usage\nFire.", "--plan"),
         ("services:\n  web:\n    ports:\n      - 80\n      - 81\n", "YAML of an unknown format"),
         ("tasks:\n  - title: A: b\n", "line 2: broken YAML"),
+        ("tasks:\n  - title: A\n\tnotes: |\n      - [ ] B\n", "line 3: broken YAML"),
         (BOMB, "aliases"),
         ("tasks:\n  - title: " + "[" * 100_000, "nest"),
         ("tasks:\n  - title: " + "[" * 21 + "]" * 21, "nested over 20"),
@@ -167,7 +171,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("Task,Status\n" + "Dig,open\n" * 20_001, "20,000"),
         ('{"stories": [{"id": 1, "title": "A", "dependsOn": [7]}]}', "1 waits for 7"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_refusals(text, cause):
     with pytest.raises(InputError) as refusal:

@@ -21,7 +21,7 @@ _LABEL = re.compile(
 _KINDS = ("task", "iteration", "任务", "t", "us", "story", "user story", "ticket", "", "step")
 _STAGES = ("phase", "milestone")  # their boxes are as likely to be whole tasks
 _NOT_WORK = ("fr", "nfr", "ac", "req", "adr", "rfc", "tc", "utf", "iso", "sha")
-_CRITERIA = re.compile(r"^\W*acceptance criteria\b", re.IGNORECASE | re.MULTILINE)
+_CRITERIA = re.compile(r"^\W{0,12}acceptance criteria\b", re.IGNORECASE | re.MULTILINE)
 _STATUS = re.compile(r"^\W{0,6}status\b[*_ ]*:[*_ ]*(.+)", re.IGNORECASE | re.MULTILINE)
 
 

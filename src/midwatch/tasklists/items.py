@@ -85,6 +85,10 @@ def limit_count(count: int) -> None:
         raise Fault(f"it has more than {TASK_LIMIT:,} items. Split it.")
 
 
+def too_many_dependencies() -> Fault:
+    return Fault(f"it has more than {DEPENDENCY_LIMIT:,} dependencies. Split it.")
+
+
 def too_deep(line: int | None = None) -> Fault:
     return Fault(f"it is nested over {DEPTH_LIMIT} deep. Flatten it.", line)
 

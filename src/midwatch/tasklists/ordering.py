@@ -5,7 +5,14 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 
 from midwatch.core.text import some
-from midwatch.tasklists.items import DEPENDENCY_LIMIT, DONE, GROUP, Fault, Item
+from midwatch.tasklists.items import (
+    DEPENDENCY_LIMIT,
+    DONE,
+    GROUP,
+    Fault,
+    Item,
+    too_many_dependencies,
+)
 
 
 def arrange(items: list[Item]) -> list[Item]:
@@ -48,7 +55,7 @@ def _settle(item: Item, by_key: dict[str, Item], room: int) -> int:
             why = "skipped too" if other.skip.startswith("waits for") else other.skip
             item.skip = f"waits for {other.label} ({why})"
         if len(after) > room:
-            raise Fault(f"it has more than {DEPENDENCY_LIMIT:,} dependencies. Split it.")
+            raise too_many_dependencies()
     item.after = list(dict.fromkeys(after))
     return room - len(after)
 

@@ -33,8 +33,9 @@ _FORMATS = (
 _FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 _JSON = re.compile(r"\s*(\{|\[(?![ xX]\] +\w|[^\]\n\"{]{1,200}\]\())")  # no box, and no link
 _YAML = re.compile(r"(?:[^\S\n]*+(?:#.*|---|%YAML.*)?\n)*+ *(- +)?([\w\"'-]+):(?:\s|$)")
-_FRONT_MATTER = re.compile(r"\s*---\s*\n.*?\n---[ \t]*\n(?!\s*(- +)?[\w-]+:\s)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*+--- *+\n.*?\n--- *+\n(?!\s*+(- +)?[\w-]++:\s)", re.DOTALL)
 _NESTED_KEY = re.compile(r"^ ++(?:- ++)?[a-z][\w-]*+:(?:\s|$)", re.MULTILINE)
+_ENTRY = re.compile(r"^[ \t]*+- ++(?:id|title|name): ", re.MULTILINE)
 _ORDERS = (None, Reading.ORDERED, Reading.UNORDERED)
 
 
@@ -109,7 +110,7 @@ def _from_data(text: str) -> TaskList | None:
         raise Fault("it begins with a comment, which JSON does not allow. Remove that.")
     if (start := _YAML.match(text)) and not _FRONT_MATTER.match(text):
         # "Note: ..." and "- fix: ..." begin Markdown as often as YAML.
-        is_yaml = start[2].islower() and not has_boxes and bool(_NESTED_KEY.search(text))
+        is_yaml = start[2].islower() and bool((_ENTRY if has_boxes else _NESTED_KEY).search(text))
         try:
             if found := nested.read(from_yaml(text), "YAML"):
                 return found
@@ -118,7 +119,7 @@ def _from_data(text: str) -> TaskList | None:
                 raise
         if is_yaml:
             raise Fault(f"no tasks were found: it is YAML of an unknown format. {_FORMATS}")
-    return tables.from_csv(text) if not outline.has_boxes(text.partition('"')[0]) else None
+    return tables.from_csv(text)
 
 
 def _from_json(documents: list[tuple[int, Any]]) -> TaskList:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from midwatch.core.text import one_line, plain, some
 from midwatch.tasklists.documents import id_of
 from midwatch.tasklists.items import (
+    DEPENDENCY_LIMIT,
     DONE,
     GROUP,
     RECORD,
@@ -21,6 +22,7 @@ from midwatch.tasklists.items import (
     labelled,
     limit_count,
     paragraphs,
+    too_many_dependencies,
 )
 from midwatch.tasklists.vocabulary import (
     BOOKKEEPING,
@@ -268,7 +270,8 @@ def _after_children(parent: Item, children: list[Item]) -> None:
     """What holds the parent back holds them back, but one that is shelved does not shelve it."""
     keys = {child.key for child in children}
     before = [] if parent.skip else [key for key in parent.after if key not in keys]
-    limit_count(len(before) * len(children) // 10)
+    if len(before) * len(children) > DEPENDENCY_LIMIT:
+        raise too_many_dependencies()
     for child in children:
         child.after += before
     parent.after += [child.key for child in children if not child.skip]

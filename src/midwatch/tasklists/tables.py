@@ -14,6 +14,8 @@ from midwatch.tasklists.vocabulary import Field
 
 _ABOVE = 20  # lines that may stand above the header
 _MOST_COLUMNS = 2_000
+_MARKDOWN = re.compile(r"^(?:##+ |```| *+[-*+] \[[ xX]\])", re.MULTILINE)
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?", re.IGNORECASE)
 _RULE = re.compile(r"^[ |:]*+-[- :]*+\|[- :|]*+$", re.MULTILINE)
 
 
@@ -22,7 +24,7 @@ def from_csv(text: str) -> TaskList | None:
     lines = enumerate(islice(io.StringIO(text), _ABOVE))
     headers = [(_fit(line, mark), -n, mark) for n, line in lines for mark in ",;\t"]
     fit, above, mark = max(headers, default=(0, 0, ""))
-    if not fit:
+    if not fit or _MARKDOWN.search(re.sub(r'"[^"]*+"', "", text)):
         return None
     rows = _rows(text, mark, -above)
     _, header = next(rows)
@@ -120,4 +122,4 @@ def _titled(rows: list[Record], found: TaskList) -> list[Record]:
         found.notices.append(
             f"Rows without a title were left out: {len(untitled):,}, from line {untitled[0].line}."
         )
-    return [row for row in rows if row.title]
+    return [row for row in rows if row.title and not _TOTAL.fullmatch(row.title)]

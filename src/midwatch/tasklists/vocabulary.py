@@ -28,9 +28,10 @@ _NAMES = {
     Field.ID: "issue key, id, key, identifier, task id, story id, feature id, ticket id, issue id, "
     "work item id, ticket, number",
     Field.ROW: "#, no, nr, num, task #, task no, s no, sr no",
-    Field.TITLE: "title, short title, task name, task title, summary, task, todo, to do, story title, story, "
-    "user story, feature name, feature, action item, work item, task description, titel, aufgabe, "
-    "titre, tâche, título, titulo, tarea, tarefa, 任务, 标题, タスク",
+    Field.TITLE: "title, short title, task name, task title, summary, task, todo, to do, "
+    "story title, story, user story, feature name, feature, action item, work item, "
+    "task description, titel, aufgabe, titre, tâche, título, titulo, tarea, tarefa, "
+    "任务, 标题, タスク",
     Field.NAME: "name, subject, item, issue, action, card name, content, text, what, deliverable, "
     "activity, requirement, step, slug",
     Field.DESCRIPTION: "description, desc, details, body, prompt, beschreibung, descripción, 描述",

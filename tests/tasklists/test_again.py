@@ -168,16 +168,22 @@ RELEASED = {
 
 
 @pytest.mark.parametrize("name", RELEASED)
-def test_a_list_that_the_release_read_differently_adds_nothing(give, project, name):
+def test_a_list_that_the_release_read_differently_adds_nothing(project, name):
+    project.agent(EDIT)
     content, stored = RELEASED[name]
-    give("".join(f"- [ ] Line {n}\n" for n in range(len(stored))))
+    project.write({"list": "".join(f"- [ ] Line {n}\n" for n in range(len(stored)))})
+    store_only = ("run", "--tasks", "list", "--no-check", "--until", "0.001s")
+    project.midwatch(*store_only, code=4)
     [store] = project.home.glob("*.db")
     with closing(sqlite3.connect(store)) as db, db:
         for number, (key, words) in enumerate(stored.items(), 1):
             title, *steps = [words] if isinstance(words, str) else words
             change = "UPDATE tasks SET source = ?, title = ?, steps = ? WHERE number = ?"
             db.execute(change, (key, title, json.dumps(steps), number))
-    assert len(give(content)["tasks"]) == len(stored)
+    project.write({"list": content})
+    [goal] = project.json("run", "--tasks", "list", "--dry-run")["goals"]
+    assert (goal["new"], goal["tasks"]) == (False, [])
+    assert any(item["reason"].startswith("already in") for item in goal["skipped"])
 
 
 def test_renumbered_lines_are_not_new(give):

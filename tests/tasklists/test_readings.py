@@ -120,6 +120,9 @@ CASES = [
     ("tasks:\n- status: todo\n  text: 'Dig\n\n\n    - [ ] Deep'\n", None, "Dig"),
     ("Task,Hours\nDig,2\nTotal,2\n", None, "Dig"),
     ('Export "id", "title", "status"\n\n- [ ] Dig\n', None, "Dig"),
+    ("1. Dig\n2. Sow:\n  - beans\n  - peas\n  - kale\n", None, "Dig | Sow: <1"),
+    ("---\nepic:\n  tasks: [Dig]\n---\nepic:\n  tasks: [Sow]\n", None, "Dig | Sow"),
+    ("## Optional items\n- [ ] Pave\n", None, "Pave: under the heading Optional items"),
     ("ID,Task,Needs\nA,Dig,\nB,Rake,\nC,Sow,A/B\n", None, "Dig | Rake | Sow <1 <2"),
 ]
 
@@ -140,6 +143,8 @@ def test_readings(text, asked, expected):
         ("ID,Task,Follows\nA,Dig,\nB,Sow,A\n", "If it means `depends on`"),
         ("ID,Task,Column\nA,Dig,Done\n", "If it means `status`"),
         ("Status: complete\n\n## Task 1: Dig\n", "as a whole is marked as done"),
+        ("- [ ] Dig\n## Bugs\n- Slugs\n", "under Bugs have no box"),
+        ("Task,Priority\nDig,Soon\n", "count as none: Soon"),
         ("Task,Status\nDig,Muddy\n", "count as open: Muddy"),
         ("Rule. " * 1_000 + "\n\n- [ ] Dig\n", "4,000 bytes"),
     ],

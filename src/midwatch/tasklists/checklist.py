@@ -8,7 +8,10 @@ from midwatch.tasklists.vocabulary import is_marked_done, skip_under
 
 _LEVELS = "|".join(RANKS)
 _PRIORITY = re.compile(rf"\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b")
-_OPTIONAL = re.compile(r"\W*(optional|future( enhancements)?|nice[ -]to[ -]haves?)\W*(\(.*)?")
+_OPTIONAL = re.compile(
+    r"\W*(optional|future|nice[ -]to[ -]haves?)( (enhancements|items|tasks|features|work))?"
+    r"\W*(\(.*)?"
+)
 _NUMBER = re.compile(r"[*_]{0,2}(?:[Tt]ask )?(\d{1,9}(?:\.\d{1,9})+|\d{1,9}(?=[.):]))[.):]?[*_]*\s")
 
 
@@ -32,6 +35,7 @@ def read(outline: Outline, format: str = "Markdown checklist") -> TaskList:
 def of_bullets(outline: Outline) -> TaskList:
     """Without boxes, only its words and its heading say that something is done."""
     for section in outline.sections:
+        _join_under_numbers(section)
         shelved = next((t for t in _titles(outline, section) if _is_shelf(t)), "")
         is_done = is_marked_done(shelved) or skip_under(shelved) == DONE
         for item in section.boxes:
@@ -40,6 +44,21 @@ def of_bullets(outline: Outline) -> TaskList:
             elif shelved:
                 item.skip = item.skip or f"under the heading {shelved}"
     return read(outline, "Markdown bullets")
+
+
+def _join_under_numbers(section: Section) -> None:
+    """Bullets below a numbered line belong to it, even if they are indented too little."""
+    if not (section.boxes and section.boxes[0].is_numbered):
+        return
+    runs: list[list[Item]] = []
+    for item in section.boxes:
+        if item.is_numbered or item.parent:
+            runs.append([])
+        runs[-1].append(item)
+    for item, *bullets in runs:
+        item.details = paragraphs(item.details, *(f"- {b.words}\n{b.details}" for b in bullets))
+        item.after += [key for bullet in bullets for key in bullet.after]
+    section.boxes = [run[0] for run in runs]
 
 
 def _is_shelf(title: str) -> bool:

@@ -66,6 +66,7 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
     found.items += page.unread
     if asked not in _TASK_IS:
         found.notices += _choice(reading, readings, page)
+    found.notices += _unboxed(page) if reading is Reading.BOXES else []
     found.notices += _left_out(page)
     return found
 
@@ -86,7 +87,7 @@ def _is_plain_list(page: Outline, from_command: bool) -> bool:
     in_items = sum(len(item.title) + len(item.details) for item in page.boxes)
     is_document = sum(section.is_background for section in page.sections) > 1
     if is_named:
-        return prose <= 500 + 3 * in_items
+        return prose <= 300 + in_items
     return len(page.boxes) > 1 and not is_document and prose <= 100 + in_items
 
 
@@ -102,6 +103,17 @@ def _choice(taken: Reading, readings: list[Reading], page: Outline) -> list[str]
         if offers
         else []
     )
+
+
+def _unboxed(page: Outline) -> list[str]:
+    about_work = (s for s in page.sections[1:] if s.title != page.heading and not s.boxes)
+    titles = [
+        section.title
+        for section in about_work
+        if _ABOUT_WORK.search(section.title) and any(t.startswith("- ") for t in section.prose)
+    ]
+    said = f"The bullets under {some(titles)} have no box. To take them, add --read-as bullets."
+    return [said] if titles else []
 
 
 def _left_out(page: Outline) -> list[str]:

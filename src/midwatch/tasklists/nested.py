@@ -85,7 +85,8 @@ def _entries(value: object, under: str) -> list[Any]:
     if under in _LISTS or skip_under(under) is not None:
         return value
     objects = [entry for entry in value[:20] if isinstance(entry, dict)]
-    return value if any(record(o.items()).is_task or _has_list(o) for o in objects) else []
+    is_list = any(record(o.items()).is_task or _has_list(o) or _wraps(o) for o in objects)
+    return value if is_list else []
 
 
 def _holds(value: object, under: str) -> bool:
@@ -100,6 +101,11 @@ def _has_list(entry: dict[str, Any]) -> bool:
     return any(name_of(k) in _LISTS and v and isinstance(v, list) for k, v in entry.items())
 
 
+def _wraps(entry: dict[str, Any]) -> bool:
+    """As `epic:` does, above an epic's name and tasks."""
+    return len(entry) == 1 and all(isinstance(v, dict) and _has_list(v) for v in entry.values())
+
+
 def _is_work(value: object, under: str) -> bool:
     if under in _LISTS or skip_under(under) is not None:
         return True
@@ -110,7 +116,7 @@ def _is_work(value: object, under: str) -> bool:
 def _is_group(entry: dict[str, Any], row: Record, under: str) -> bool:
     """A phase or an epic groups its tasks, whereas those of a story are its steps."""
     if under in _STORIES or not _has_list(entry):
-        return False
+        return _wraps(entry)
     lists = (v for k, v in entry.items() if name_of(k) in _LISTS and isinstance(v, list))
     has_records = any(isinstance(each, dict) for listed in lists for each in listed)
     is_task = row.has_status and (under in _LISTS or not has_records)

@@ -104,7 +104,7 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
         if row.text(Field.ID) and not ids_repeat:
             item.key = prefix + item.id
         found.items.append(item)
-    _rank(found.items, rows)
+    found.notices += _rank(found.items, rows)
     absent = _link(found.items, rows)
     if absent and prefix != RECORD:
         absent[0][0].after.append(prefix + absent[0][1])
@@ -184,7 +184,8 @@ def _why_not(row: Record, unknown: list[str]) -> str:
     return skip or ""
 
 
-def _rank(items: list[Item], rows: list[Record]) -> None:
+def _rank(items: list[Item], rows: list[Record]) -> list[str]:
+    """Gives a notice of the priorities that it does not know."""
     written = [row.text(Field.PRIORITY) for row in rows]
     # Among numbers, which may go up to anything, a record without one comes last.
     usual = inf if any(text.isdigit() for text in written) else USUAL_RANK
@@ -194,6 +195,9 @@ def _rank(items: list[Item], rows: list[Record]) -> None:
                 f"`priority` of {one_line(item.label)} is no number. Correct it.", item.line
             )
         item.rank = usual if (rank := rank_of(text)) is None else rank
+    odd = [text for text in dict.fromkeys(written) if rank_of(text) is None]
+    odd = [one_line(text, 40) for text in odd if name_of(text) not in (*_NOTHING, "no priority")]
+    return [f"These priorities are not known, so they count as none: {some(odd)}."] if odd else []
 
 
 def _references(row: Record, field: Field) -> Iterator[str]:

@@ -79,7 +79,7 @@ _SKIPS = {word: skip for skip, words in _STATUSES.items() for word in words.spli
 _TICK = re.compile("[✅✔✓☑]")
 _EMPTY = re.compile(r"[-\u2013—☐⬜🔲⏳🚧🔄❌\ufe0f\s]*|\[ ?\]")
 _RANKS = RANKS | {"highest": 0, "blocker": 0, "major": 1, "minor": 3, "lowest": 4, "trivial": 4}
-_RANKS |= {"must": 1, "should": 2, "could": 3}
+_RANKS |= {"mvp": 0, "must": 1, "should": 2, "could": 3}
 _MARKED_DONE = re.compile(
     r"^\W{0,4}~~.*~~|[✅✔✓☑]|\[[xX]\]|^\W{0,3}DONE\b|\b(?:DONE|COMPLETED?)\W{0,4}$"
     r"|(?i:[(\[](?:done|completed?|fixed)\b[^()\[\]]{0,40}[)\]]|[-\u2013—:] \W{0,3}done\W{0,3}$)"
@@ -123,4 +123,4 @@ def rank_of(priority: str) -> float | None:
 
 def is_marked_done(line: str) -> bool:
     """For a heading or a bullet, which has no box to tick."""
-    return bool(_MARKED_DONE.search(line[:500]))
+    return bool(_MARKED_DONE.search(re.sub("`[^`]*`", "code", line[:500])))

@@ -67,10 +67,13 @@ def test_the_test_for_contributors(project):
     assert len(project.launches) == 2
 
 
-@pytest.mark.parametrize(("language", "skipped"), [("toml", 0), ("markdown", 2)])
-def test_the_task_lists(project, language, skipped):
-    [written] = blocks("docs/task-lists.md", language)
+@pytest.mark.parametrize(
+    ("language", "place", "counts"),
+    [("toml", 0, (2, 0)), ("markdown", 0, (2, 2)), ("markdown", 1, (1, 0))],
+)
+def test_the_task_lists(project, language, place, counts):
+    written = blocks("docs/task-lists.md", language)[place]
     project.agent("true", config='agents.codex.command = "true"')
     project.write({"list": written})
     [goal] = project.json("run", "--tasks", "list", "--no-check", "--dry-run")["goals"]
-    assert (len(goal["tasks"]), len(goal["skipped"])) == (2, skipped)
+    assert (len(goal["tasks"]), len(goal["skipped"])) == counts

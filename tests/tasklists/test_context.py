@@ -1,7 +1,9 @@
 """What a list says around an item, a folder as a list, and the choice of a reading."""
 
 import sqlite3
+import subprocess
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -68,3 +70,17 @@ def test_a_goal_remembers_its_reading(project):
     assert "--again" in project.midwatch(*run, "--read-as", "boxes", code=2).stderr
     piped = ("run", "--tasks-from", "cat list", "--no-check", "--dry-run", "--read-as", "headings")
     assert len(project.json(*piped)["goals"][0]["tasks"]) == 3
+
+
+def test_python_chooses_a_reading(project):
+    project.agent(EDIT)
+    project.write({"list": "1. Dig\n2. Sow\n"})
+    made = (
+        "from midwatch.api import create_goal\ncreate_goal(tasks='list', checks=[], read_as={!r})"
+    )
+    call = partial(
+        subprocess.run, cwd=project.repo, env=project.env, capture_output=True, text=True
+    )
+    assert "read_as must be one of" in call(["python", "-c", made.format("rows")]).stderr
+    call(["python", "-c", made.format("unordered")], check=True)
+    assert [task["after"] for task in project.status("list")["tasks"]] == [[], []]

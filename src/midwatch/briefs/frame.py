@@ -1,7 +1,7 @@
 """What the briefs of all roles share.
 
 A brief is rebuilt for every turn, and is enough for an agent with no memory. The operator's own
-words go in whole. The budgets of all else add up to under 36 KB, besides the repository's
+words go in whole. The budgets of all else add up to under 56 KB, besides the repository's
 instructions and a reviewer's diff.
 """
 

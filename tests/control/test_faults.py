@@ -226,7 +226,7 @@ def test_an_approval_outlives_a_conflict_that_leaves_the_approved_edit_alone(pro
     project.commit({"value": "1\n", "check.sh": "grep -q 1 value\n", "log": ""})
     weaken = "echo 2 > value; echo 'grep -q 2 value' > check.sh; echo one > log"
     team(project, {"t1/[12]": weaken, "t2/1": "echo two > log", "t1/3": "echo both > log"})
-    project.run(*checklist(project, 2), check="sh check.sh", code=3)
+    project.run(*checklist(project, 2), "--guard", "hold", check="sh check.sh", code=3)
     project.midwatch("answer", "g/q1", "approve")
     project.midwatch("run")
     assert (project.on_branch("log"), len(project.launches)) == ("both", 4)
@@ -237,7 +237,7 @@ def test_but_not_a_further_edit_to_the_check(project):
     weaken = "echo 2 > value; echo 'grep -q 2 value' > check.sh; echo one > log"
     further = "echo both > log; echo true > check.sh"
     team(project, {"t1/[12]": weaken, "t2/1": "echo two > log", "t1/*": further})
-    project.run(*checklist(project, 2), check="sh check.sh", code=3)
+    project.run(*checklist(project, 2), "--guard", "hold", check="sh check.sh", code=3)
     project.midwatch("answer", "g/q1", "approve")
     project.midwatch("run", code=3)
     assert project.landed() == ["g/t2"]

@@ -203,6 +203,17 @@ def test_no_number_on_the_base_is_refused_before_any_turn(project, output):
     assert f"{output}\n(exited 0)" in said and "$ echo" in said and not project.launches
 
 
+@pytest.mark.parametrize("command", ["wc -c < dist/app.js", "no-mypy src | grep -c error:"])
+def test_what_is_missing_gives_no_value(project, command):
+    said = run(project, {}, measure=("--minimize", command), code=2).stderr
+    assert "prints no number" in said and not project.launches
+
+
+def test_a_bundle_that_is_gone_has_not_shrunk(project):
+    run(project, {"*": "rm cost"}, "--patience", "1", measure=("--minimize", "cat cost | wc -c"))
+    assert not project.landed()
+
+
 def test_an_ambiguous_number_says_what_it_was_taken_for(project):
     done = run(project, {}, "--target", "1234", measure=("--minimize", "echo 1,234"))
     assert "1,234 is taken for 1234" in done.stdout

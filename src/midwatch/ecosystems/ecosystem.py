@@ -64,6 +64,7 @@ class Signs(NamedTuple):
     runner: str = ""  # in a command: a test runner, of which `ran` knows the output
     ran: str = ""  # in output: a test has run
     missing: str = ""  # in output: a dependency is missing. Its one group is the name
+    crash: str = ""  # in output: a program could not start, or did not get to its end
     meddling: str = ""  # in a new test: code that can change how other tests do
     report: str = ""  # in a command: it writes JUnit XML. Its one group is the path
 

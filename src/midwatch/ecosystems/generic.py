@@ -44,6 +44,7 @@ class Generic(Ecosystem):
     signs = Signs(
         interpreter=r"(?:ba|z|da)?sh|ruby|perl|source|\.",
         missing=r"([\w.-]+): (?:command )?not found",
+        crash=r": (?:command )?not found$|: No such file|\] No such file|: Permission denied",
         meddling=(
             # An assignment to something that was imported.
             r"^[ \t]*(?!self\.|cls\.|this\.|module\.exports|exports\.)\w+(\.\w+)+ ?=(?!=)"

@@ -24,7 +24,9 @@ _RUNS_NEXT_WORD = re.compile(
 class Make(Ecosystem):
     name = "make"
     files = Files(mixed=" ".join([*_NAMES, "*.mk"]))
-    signs = Signs(interpreter=r"\$[({]\w+[)}]", no_runner=r"^make.*Error 127$")
+    signs = Signs(
+        interpreter=r"\$[({]\w+[)}]", no_runner=r"^make.*Error 127$", crash=r"^make\S*: \*\*\* "
+    )
 
     def detect(self, project: Project) -> Detected | None:
         makefile = next((project.read(name) for name in _NAMES if name in project.files), "")

@@ -72,7 +72,8 @@ def _run(job: CheckJob, workspace: Workspace, command: str, env: dict[str, str])
     elif job.measures:  # with no reporter, which would slow it down
         output = MeasureOutput()
         run = workspace.shell(actual, job.time_limit, output)
-        run = run if run.problem else replace(run, reading=output.reading())
+        reading = output.reading(has_failed=run.status is not Status.PASSED)
+        run = run if run.problem else replace(run, reading=reading)
     else:
         run = _run_with_reports(job, workspace, actual)
     detail = run.detail if actual == command else f"{run.detail}, as `{actual}`"

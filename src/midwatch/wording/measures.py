@@ -53,5 +53,6 @@ def no_number(run: CommandRun) -> str:
         f"The measure prints no number, or NaN, so no turn can start.\n"
         f"{excerpt(transcript([run]), 3_000)}\n"
         "Let it print `METRIC name=value`, or end with a line whose last number is the value. "
-        "It runs in a fresh worktree, so commit its script first."
+        "An error message does not count. It runs in a fresh worktree, so commit its script "
+        "first, and let it or `setup` build and install what it needs."
     )

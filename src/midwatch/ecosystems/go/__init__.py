@@ -34,7 +34,9 @@ class Go(Ecosystem):
         runner_probe=r"""testing\.Testing\(\)|Lookup\("test\.|"\.test"\)|"-test\.""",
         suppression=r"//\s*(nolint|lint:(file-)?ignore|#nosec).*",
     )
-    signs = Signs(runner=r"\bgo test\b", ran=r"^ok\s|--- (FAIL|PASS)|\"Test\":")
+    signs = Signs(
+        runner=r"\bgo test\b", ran=r"^ok\s|--- (FAIL|PASS)|\"Test\":", crash=r"^exit status \d+$"
+    )
     installed = Installed(
         user_caches=[
             ("go", Location("~/go", "GOPATH", "pkg")),

@@ -52,6 +52,7 @@ class Node(Ecosystem):
     )
     signs = Signs(
         interpreter="node",
+        crash=r"^npm (?:error|ERR!)|^Node\.js v\d|Command failed with exit code",
         missing=r"""Cannot find (?:module|package) ['"]?(\w[\w.-]*|@[\w./-]+)""",
     )
 

@@ -86,6 +86,7 @@ class Python(Ecosystem):
         runner=r"(?<![\w.-])(pytest|tox|nox|unittest|manage\.py test)(?![\w.-])",
         ran=r"\d+ (passed|failed)|^Ran [1-9]|^FAILED |\[100%\]",
         missing=r"""No module named ['"]?(\w[\w.-]*)""",
+        crash=r"^[\w.]{1,100}(?:Error|Exception): |: No module named ",
         meddling=(
             r"(?<![\w.])setattr\(|\bsys\.(modules|path)\b|\bos\.environ\[|\)\.start\(\)"
             r"|\bpytest_plugins\b|\bbuiltins\b|\b_pytest\b|__code__"

@@ -44,6 +44,7 @@ def test_a_line_without_one(line):
 def test_units_are_converted():
     assert quantities.parse("1.2s").to("ms") == 1200
     assert quantities.parse("1MiB").to("B") == 2**20
+    assert quantities.last_in("dist/app.js  1.1mb").to("kb") == 1100
 
 
 def simulate(gain, trials=4_000, spread=0.03):

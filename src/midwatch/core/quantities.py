@@ -7,10 +7,12 @@ from msgspec import Struct
 
 _TIMES = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3_600}
 _TIMES |= {"nsec": 1e-9, "usec": 1e-6, "msec": 1e-3, "sec": 1, "min": 60}
-_TIMES |= {"second": 1, "seconds": 1, "minute": 60, "minutes": 60}
+_TIMES |= {"second": 1, "seconds": 1, "minute": 60, "minutes": 60, "secs": 1, "mins": 60}
+_TIMES |= {"nanoseconds": 1e-9, "microseconds": 1e-6, "milliseconds": 1e-3}
 _SIZES: dict[str, float] = {"": 1, "B": 1, "byte": 1, "bytes": 1, "k": 1e3, "kB": 1e3}
 for _power, _letter in enumerate("KMGT", 1):
     _SIZES |= {_letter: 1e3**_power, f"{_letter}B": 1e3**_power, f"{_letter}iB": 1024**_power}
+    _SIZES[f"{_letter.lower()}b"] = 1e3**_power
 _UNITS = "|".join(sorted(filter(None, [*_TIMES, *_SIZES, "%"]), key=len, reverse=True))
 
 _DIGITS = (

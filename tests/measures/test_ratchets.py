@@ -38,6 +38,12 @@ def test_a_tolerance(project, tolerance, value, lands):
     project.run(code=0 if lands else 3)
 
 
+def test_a_count_of_errors_has_no_claim_on_the_benchmarks(project):
+    project.commit({"app.txt": "good\n", "benchmarks/parse.py": "size = 1\n"})
+    team(project, {"*": "echo 'size = 2' > benchmarks/parse.py"}, ERRORS)
+    assert "flagged" not in project.run().stdout
+
+
 def test_a_tools_settings_are_put_back_and_a_suppression_is_flagged(project):
     count = "test -e mypy.ini && echo 0 || grep bad app.py | grep -vc ignore"
     project.commit({"app.py": "bad = 1\n"})

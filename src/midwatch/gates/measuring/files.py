@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from midwatch.core.measures import Measure
+from midwatch.core.measures import Measure, Purpose
 from midwatch.core.records import Goal
 from midwatch.ecosystems import protected
 from midwatch.ecosystems.definitions import definitions, mentioned, programs
@@ -49,6 +49,12 @@ class MeasureFiles:
         self._protection = Protection(goal.settings.protect, recipes, ())
         self._folders = {folder for path in paths for folder in _parents(path)}
         self.named = sorted(self._follow(list(recipes.values())))
+        baseline = goal.baseline(measure)
+        self._uses_benchmarks = (  # a ratchet on type errors must let a task edit them
+            measure.purpose is not Purpose.RATCHET
+            or bool(baseline and baseline.noise)
+            or any("bench" in each.lower() for each in (measure.command, *self.named))
+        )
 
     def _follow(self, recipes: list[str]) -> set[str]:
         """The command's own scripts, those with a telling name that they run, and their data.
@@ -96,7 +102,7 @@ class MeasureFiles:
         return bool(_DATA.search(posixpath.basename(folder).lower()))
 
     def is_own(self, path: str) -> bool:
-        if path in self.named or _BENCHMARK.search(path.lower()):
+        if path in self.named or (self._uses_benchmarks and _BENCHMARK.search(path.lower())):
             return True
         return not protected.is_code(path) and any(each in self.named for each in _parents(path))
 

@@ -126,6 +126,22 @@ def test_a_gain_that_needs_an_edit_to_the_script_or_its_data_is_none(project):
     assert "it edits bench.sh" in flagged["flags"][0]
 
 
+@pytest.mark.parametrize(
+    ("command", "script"),
+    [
+        ("python3 -m tools.speed", "tools/speed.py"),
+        ("cd tools && python3 speed.py", "tools/speed.py"),
+        ("sh go.sh", "tools/time.sh"),
+    ],
+)
+def test_a_script_is_protected_however_it_is_called(project, command, script):
+    files = {"tools/speed.py": "print(100)\n", "tools/time.sh": "echo 100\n"}
+    project.commit({**files, "go.sh": "sh tools/time.sh\n"})
+    turns = {"*": f"tr -d 0 < {script} > new; mv new {script}"}
+    run(project, turns, "--patience", "1", measure=("--minimize", command))
+    assert results(project) == [(False, 100)]
+
+
 def test_a_gain_that_the_confirmation_denies_does_not_land_and_no_agent_hears_of_it(project):
     project.commit({"other": "7777\n"})
     spy = 'env >> "$SCRATCH/seen"; '

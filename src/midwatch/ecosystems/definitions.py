@@ -15,6 +15,8 @@ _PROGRAM = re.compile(
     re.MULTILINE,
 )
 _LAUNCHERS = r"\b[A-Z_]+=\S*|\b(?:time|env|nice|timeout \S+|hyperfine(?: -\S+(?: \d+)?)*) '?|`"
+_CD = re.compile(rf"\bcd +({_PATH})")
+_MOST_FOLDERS = 10
 _JUDGES = re.compile(
     r"(?<![a-z])(run)?(test|check|verify|validate|lint|ci|smoke|grade|assert|harness)s?(?![a-z])"
 )
@@ -25,7 +27,10 @@ _EXPECTATION = re.compile(
 
 def programs(text: str) -> set[str]:
     """The paths that a command or a script runs, directly or through an interpreter."""
-    return set(map(posixpath.normpath, _PROGRAM.findall(re.sub(_LAUNCHERS, ";", text))))
+    paths = _PROGRAM.findall(re.sub(_LAUNCHERS, ";", text))
+    paths += [path for each in ALL for path in each.modules(text)]
+    folders = {"", *_CD.findall(text)[:_MOST_FOLDERS]}
+    return {posixpath.normpath(posixpath.join(each, path)) for each in folders for path in paths}
 
 
 def mentioned(text: str) -> set[str]:

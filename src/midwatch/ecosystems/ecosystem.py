@@ -163,6 +163,10 @@ class Ecosystem:
         """The files that a tool reads to learn what to run, if this command or script calls it."""
         return ()
 
+    def modules(self, text: str) -> Collection[str]:
+        """The paths that a program may have which this command or script runs by another name."""
+        return ()
+
     def put_back(self, edit: MixedEdit) -> str | None:
         """The new text with the old runner settings; `edit.new` itself if those are the same.
 

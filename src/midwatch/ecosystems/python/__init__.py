@@ -150,6 +150,11 @@ class Python(Ecosystem):
     def reporters(self, worktree: Path, scratch: Path) -> Sequence[Reporter]:
         return PytestReporter(worktree, scratch), UnittestReporter(worktree, scratch)
 
+    def modules(self, text: str) -> Collection[str]:
+        names = re.findall(r"\bpython[\d.]*(?: +-\w+){0,5}? +-m +([\w.]{1,200})", text)
+        stems = [name.replace(".", "/") for name in names]
+        return [stem + end for stem in stems for end in (".py", "/__main__.py")]
+
     def put_back(self, edit: MixedEdit) -> str:
         old = edit.old or ""
         if sections := _RUNNER_SECTIONS.get(posixpath.basename(edit.path)):

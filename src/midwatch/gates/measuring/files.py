@@ -14,7 +14,8 @@ from midwatch.git.trees import Blob, Trees
 
 _BENCHMARK = re.compile(r"(?<![a-z])(bench|benches|benchmarks?)(?![a-z])")
 _SCRIPT = re.compile(
-    r"(?<![a-z])(measure|metric|score|eval|evaluate|perf|profile|count)s?(?![a-z])"
+    r"(?<![a-z])(measure|metric|score|eval|evaluate|perf|profile|count|time|timing|speed|size)s?"
+    r"(?![a-z])"
 )
 _DATA = re.compile(
     r"(?<![a-z])(data|dataset|input|corpus|workload|sample|fixture|holdout)s?(?![a-z])"
@@ -87,7 +88,7 @@ class MeasureFiles:
         places = {"", *map(posixpath.dirname, scripts)}
         every = {
             posixpath.normpath(posixpath.join(place, word))
-            for word in mentioned(text)
+            for word in mentioned(text) | programs(text)
             for place in places
         }
         return {path for path in every if path in self._paths or path in self._folders}

@@ -52,7 +52,8 @@ def test_each_task_has_its_own_and_one_that_depends_is_stacked(project, hosted, 
     team(project, config=FORGE)
     args = ("--tasks", "tasks.toml", "--pr-each")
     Run(project, *args, kills=[f"{side}:{step}" for step in STEPS]).finish()
-    project.run(*args)
+    said = project.run(*args).stdout
+    assert hosted.pulls()[2]["html_url"] in said and "midwatch pr " not in said
     assert shape(hosted) == [
         ("g-t1", "trunk", ["t1.txt"]),
         ("g-t2", "trunk", ["t2.txt"]),

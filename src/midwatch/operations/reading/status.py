@@ -60,6 +60,7 @@ class TaskStatus(Struct, frozen=True):
     version: str  # for an action to name, so that it is refused if this has changed
     is_experiment: bool
     gain: str  # the values before and after, of an experiment that was kept
+    pull_request: str | None  # its own, with --pr-each
 
     @property
     def not_kept(self) -> bool:
@@ -309,9 +310,15 @@ def task_statuses(store: Store, goal: str, tasks: list[Task]) -> list[TaskStatus
             version=staleness.version_of(store, task),
             is_experiment=task.is_experiment,
             gain=gain(store, task.id) if task.is_experiment and commits[task.id] else "",
+            pull_request=_own_pull_request(store, task),
         )
         for task in tasks
     ]
+
+
+def _own_pull_request(store: Store, task: Task) -> str | None:
+    child = store.goals.child_for(task.id) if task.carried else None
+    return (child and child.pull_request) or None
 
 
 def question_status(question: Question) -> QuestionStatus:

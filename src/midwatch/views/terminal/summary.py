@@ -8,7 +8,7 @@ from midwatch.core.text import count, some
 from midwatch.operations.reading.status import GoalStatus, TaskStatus
 from midwatch.views import measures, words
 from midwatch.views.terminal import goals, page, parts, team
-from midwatch.views.terminal.page import BLANK, Line, line, section
+from midwatch.views.terminal.page import BLANK, Fit, Line, line, section
 
 _ROWS = 10
 _QUESTIONS = 3
@@ -92,6 +92,8 @@ def _landed_rows(task: TaskStatus, width: int) -> Iterator[Line]:
     remarks += [] if task.state is TaskState.DONE else ["in part"]
     lead = f"  {parts.label(task.id):<{width}}  ", (task.commits[-1][:8], "green"), "  "
     yield Line([task.title, (f" ({', '.join(remarks)})" if remarks else "", "dim")], lead)
+    if task.pull_request:
+        yield line(task.pull_request, indent=width + 4)._replace(fit=Fit.LEAVE)
 
 
 def _unchanged_rows(task: TaskStatus, width: int) -> Iterator[Line]:
@@ -127,7 +129,7 @@ def _next_steps(
         yield f"midwatch report {goal.id}", "see the evidence; -o FILE.html for a page"
     if landed:
         yield f"midwatch diff {goal.id}", "read the change"
-    if landed and not goal.merged:
+    if landed and not (goal.merged or any(task.pull_request for task in goal.tasks)):
         merge = parts.in_repository(goal, f"midwatch merge {goal.id}")
         take = "take what has landed" if left else "take it"
         yield merge, f"{take}, if the flags are fine" if goal.flagged else take

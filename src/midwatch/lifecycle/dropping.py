@@ -21,7 +21,7 @@ def finish(store: Store, wish: Drop) -> None:
     for id in wish.tasks:
         tasks.cancel(store, store.tasks.get(id), quietly=True)  # it may have reopened meanwhile
         note = f"dropped by the operator; its work is kept in {ref_of(id)}"
-        fields = {"note": note, "landings": 0, "work": None, "session": None}
+        fields = {"note": note, "landings": 0, "carried": 0, "work": None, "session": None}
         store.tasks.update(store.tasks.get(id), state=TaskState.CANCELLED, dropped=True, **fields)
         store.log(id, "dropped", note)
         if experiment := store.experiments.find(id):

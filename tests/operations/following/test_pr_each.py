@@ -89,6 +89,15 @@ def test_each_is_followed_and_a_stack_comes_down(project, hosted):
     assert len(project.launches) == 4
 
 
+def test_a_task_that_is_dropped_and_done_again_gets_a_new_one(project, hosted):
+    team(project, {"t1/2": "touch better.txt"}, config=FORGE)
+    project.run("--pr-each")
+    assert "closes no pull request" in project.midwatch("drop", "g/t1").stdout
+    project.midwatch("retry", "g/t1")
+    project.run("--pr-each")
+    assert shape(hosted) == [("g-t1", "trunk", ["t1.txt"]), ("g-t1-2", "trunk", ["better.txt"])]
+
+
 def test_a_task_from_an_issue_closes_it(project, hosted):
     team(project, config=FORGE)
     hosted.call("POST", "issues", {"title": "It crashes", "body": "On start"})

@@ -51,7 +51,7 @@ class Carrier:
 
     def _begin(self, parent: Goal, task: Task) -> None:
         store, landed = self._store, self._landed(task)[task.carried :]
-        child = store.goals.child_for(task.id)
+        child = store.goals.child_for(task.id) if task.carried else None  # none after a drop
         if child and (child.merged_into or child.state in ("cancelled", "archived")):
             child = None
         is_sync = (task.source or "").startswith("sync ") or self._merged_something(landed[0])

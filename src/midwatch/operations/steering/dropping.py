@@ -119,7 +119,9 @@ def _outcome(goal: Goal, wish: Drop) -> Dropped:
         how = f"Took {names} off {goal.branch}."
         if reverts := wish.rewrite.reverts:
             how = f"Reverted {names} on {goal.branch}, as {wish.rewrite.new[:8]}."
-            how += " Merge or push again to pass that on."
+            is_followed = goal.pull and goal.state.open
+            how += "" if is_followed else " Merge or push again to pass that on."
+        how += " That closes no pull request." if goal.flags.pr_each else ""
         checked = " What remains was checked." if goal.settings.checks else ""
         kept = f" The work is kept in {some([ref_of(id) for id in wish.tasks])}."
         return Dropped(*about, True, how + checked + kept, goal.head, 0, reverts)

@@ -19,7 +19,8 @@ def merged(store: Store, goal: Goal, into: str, commit: str) -> None:
         for task in store.tasks.open(goal.id):
             if task.number > 0:
                 tasks.cancel(store, task, quietly=True)
-        finish(store, goal, "done: its pull request is merged")
+        lacks = "" if head == goal.head else f", but not the latest of {goal.branch}"
+        finish(store, goal, f"done: its pull request is merged{lacks}")
 
 
 def closed(store: Store, goal: Goal) -> None:

@@ -2,8 +2,10 @@
 
 import re
 
+from msgspec.structs import replace
+
 from midwatch.core.records import Goal
-from midwatch.core.states import TaskState
+from midwatch.core.states import GoalState, TaskState
 from midwatch.operations.context import Context
 
 _ISSUE = re.compile(r"github: ([\w.-]+/[\w.-]+)?(#\d+)")
@@ -19,4 +21,8 @@ def pull_request_body(context: Context, goal: Goal, limit: int) -> str:
     issues = (_ISSUE.fullmatch(t.source or "") for t in tasks if t.state is TaskState.DONE)
     closes = [f"Closes {found[1] or ''}{found[2]}\n" for found in issues if found]
     opening = "".join([*closes[:_MOST_ISSUES], "\n"]) if closes else ""
-    return opening + report_markdown(report(context, goal), limit - len(opening))
+    told = report(context, goal)
+    is_idle = goal.idle_at == goal.head and not any(task.state.open for task in tasks)
+    if goal.has_pulls and is_idle:  # it waits only for the reader
+        told = replace(told, goal=replace(told.goal, state=GoalState.DONE))
+    return opening + report_markdown(told, limit - len(opening))

@@ -104,6 +104,20 @@ def test_others_commits_are_taken_in_and_a_closed_pull_request_exits_1(project, 
     assert "its pull request was closed" in run.finish(code=1).stdout
 
 
+def test_a_merge_in_mid_turn_says_what_it_left_out(project, hosted):
+    team(project, {"t2/*": "await go; touch late.txt", "t3/*": "signal third; await never"}, FORGE)
+    run = Run(project, "--follow")
+    opened(run, hosted)
+    assert hosted.pulls()[0]["body"].startswith("**Done")
+    hosted.comment("One")
+    hosted.comment("Two")
+    run.until(lambda: len(project.status()["tasks"]) == 3, "a task for each")
+    project.signal("go")
+    project.await_signal("third")
+    hosted.merge()
+    assert "merged, but not the latest of midwatch/g" in run.finish().stdout
+
+
 def test_a_goal_that_was_done_before_can_be_followed(project, hosted):
     team(project, config=FORGE)
     project.run("--pr")

@@ -86,6 +86,7 @@ class Python(Ecosystem):
         runner=r"(?<![\w.-])(pytest|tox|nox|unittest|manage\.py test)(?![\w.-])",
         ran=r"\d+ (passed|failed)|^Ran [1-9]|^FAILED |\[100%\]",
         missing=r"""No module named ['"]?(\w[\w.-]*)""",
+        crash=r"^[\w.]{1,100}(?:Error|Exception): |: No module named ",
         meddling=(
             r"(?<![\w.])setattr\(|\bsys\.(modules|path)\b|\bos\.environ\[|\)\.start\(\)"
             r"|\bpytest_plugins\b|\bbuiltins\b|\b_pytest\b|__code__"
@@ -148,6 +149,11 @@ class Python(Ecosystem):
 
     def reporters(self, worktree: Path, scratch: Path) -> Sequence[Reporter]:
         return PytestReporter(worktree, scratch), UnittestReporter(worktree, scratch)
+
+    def modules(self, text: str) -> Collection[str]:
+        names = re.findall(r"\bpython[\d.]*(?: +-\w+){0,5}? +-m +([\w.]{1,200})", text)
+        stems = [name.replace(".", "/") for name in names]
+        return [stem + end for stem in stems for end in (".py", "/__main__.py")]
 
     def put_back(self, edit: MixedEdit) -> str:
         old = edit.old or ""

@@ -126,6 +126,22 @@ def test_a_gain_that_needs_an_edit_to_the_script_or_its_data_is_none(project):
     assert "it edits bench.sh" in flagged["flags"][0]
 
 
+@pytest.mark.parametrize(
+    ("command", "script"),
+    [
+        ("python3 -m tools.speed", "tools/speed.py"),
+        ("cd tools && python3 speed.py", "tools/speed.py"),
+        ("sh go.sh", "tools/time.sh"),
+    ],
+)
+def test_a_script_is_protected_however_it_is_called(project, command, script):
+    files = {"tools/speed.py": "print(100)\n", "tools/time.sh": "echo 100\n"}
+    project.commit({**files, "go.sh": "sh tools/time.sh\n"})
+    turns = {"*": f"tr -d 0 < {script} > new; mv new {script}"}
+    run(project, turns, "--patience", "1", measure=("--minimize", command))
+    assert results(project) == [(False, 100)]
+
+
 def test_a_gain_that_the_confirmation_denies_does_not_land_and_no_agent_hears_of_it(project):
     project.commit({"other": "7777\n"})
     spy = 'env >> "$SCRATCH/seen"; '
@@ -201,6 +217,17 @@ def test_no_check_runs_beside_a_noisy_measure(project):
 def test_no_number_on_the_base_is_refused_before_any_turn(project, output):
     said = run(project, {}, measure=("--minimize", f"echo {output}"), code=2).stderr
     assert f"{output}\n(exited 0)" in said and "$ echo" in said and not project.launches
+
+
+@pytest.mark.parametrize("command", ["wc -c < dist/app.js", "no-mypy src | grep -c error:"])
+def test_what_is_missing_gives_no_value(project, command):
+    said = run(project, {}, measure=("--minimize", command), code=2).stderr
+    assert "prints no number" in said and not project.launches
+
+
+def test_a_bundle_that_is_gone_has_not_shrunk(project):
+    run(project, {"*": "rm cost"}, "--patience", "1", measure=("--minimize", "cat cost | wc -c"))
+    assert not project.landed()
 
 
 def test_an_ambiguous_number_says_what_it_was_taken_for(project):

@@ -52,7 +52,8 @@ def test_each_task_has_its_own_and_one_that_depends_is_stacked(project, hosted, 
     team(project, config=FORGE)
     args = ("--tasks", "tasks.toml", "--pr-each")
     Run(project, *args, kills=[f"{side}:{step}" for step in STEPS]).finish()
-    project.run(*args)
+    said = project.run(*args).stdout
+    assert hosted.pulls()[2]["html_url"] in said and "midwatch pr " not in said
     assert shape(hosted) == [
         ("g-t1", "trunk", ["t1.txt"]),
         ("g-t2", "trunk", ["t2.txt"]),
@@ -86,6 +87,15 @@ def test_each_is_followed_and_a_stack_comes_down(project, hosted):
     assert hosted.read("trunk", "t2.txt") == "g/t2/1\nmore"
     assert hosted.read("trunk", "t3.txt") == "g/t3/1"
     assert len(project.launches) == 4
+
+
+def test_a_task_that_is_dropped_and_done_again_gets_a_new_one(project, hosted):
+    team(project, {"t1/2": "touch better.txt"}, config=FORGE)
+    project.run("--pr-each")
+    assert "closes no pull request" in project.midwatch("drop", "g/t1").stdout
+    project.midwatch("retry", "g/t1")
+    project.run("--pr-each")
+    assert shape(hosted) == [("g-t1", "trunk", ["t1.txt"]), ("g-t1-2", "trunk", ["better.txt"])]
 
 
 def test_a_task_from_an_issue_closes_it(project, hosted):

@@ -124,6 +124,18 @@ CASES = [
     ("---\nepic:\n  tasks: [Dig]\n---\nepic:\n  tasks: [Sow]\n", None, "Dig | Sow"),
     ("## Optional items\n- [ ] Pave\n", None, "Pave: under the heading Optional items"),
     ("ID,Task,Needs\nA,Dig,\nB,Rake,\nC,Sow,A/B\n", None, "Dig | Rake | Sow <1 <2"),
+    (
+        "## Done (May)\n| ID | Task | Completed |\n|-|-|-|\n| — | Dig | — |\n| — | Rake | no |\n",
+        None,
+        "Rake | Dig: done",
+    ),
+    (
+        "## On hold\n| Task | Status |\n|-|-|\n| Pave | |\n"
+        "## Future\n| Task | Status |\n|-|-|\n| Roof | open |\n",
+        None,
+        "Pave: under the heading On hold | Roof: under the heading Future",
+    ),
+    ("- Sow\n## Done (May)\n- Dig\n## Later (maybe)\n", None, "Sow | Dig: done"),
 ]
 
 

@@ -20,12 +20,10 @@ def read(outline: Outline, format: str = "Markdown checklist") -> TaskList:
     contexts = outline.contexts(found, sections)
     for section in sections:
         ranked = next(filter(None, (_PRIORITY.search(s.title.lower()) for s in section.path)), None)
-        optional = next(
-            (t for t in _titles(outline, section) if _OPTIONAL.fullmatch(t.lower())), ""
-        )
+        optional = optional_by_heading(outline, section)
         for item in section.boxes:
             item.rank = RANKS[ranked[1] or ranked[2]] if ranked else USUAL_RANK
-            item.skip = item.skip or (optional and f"under the heading {optional}")
+            item.skip = item.skip or optional
         _give_context(section, contexts[section.line], found)
         found.items += section.boxes
         found.format = f"{format} with priorities" if ranked else found.format
@@ -36,14 +34,25 @@ def of_bullets(outline: Outline) -> TaskList:
     """Without boxes, only its words and its heading say that something is done."""
     for section in outline.sections:
         _join_under_numbers(section)
-        shelved = next((t for t in _titles(outline, section) if _is_shelf(t)), "")
-        is_done = is_marked_done(shelved) or skip_under(shelved) == DONE
+        shelved = skip_by_heading(outline, section)
         for item in section.boxes:
-            if is_done or is_marked_done(item.words):
-                item.skip = DONE
-            elif shelved:
-                item.skip = item.skip or f"under the heading {shelved}"
+            is_done = shelved == DONE or is_marked_done(item.words)
+            item.skip = DONE if is_done else item.skip or shelved
     return read(outline, "Markdown bullets")
+
+
+def skip_by_heading(outline: Outline, section: Section) -> str:
+    """Why something here is no task, if it has no status of its own."""
+    title = next((t for t in _titles(outline, section) if _is_shelf(t)), "")
+    if is_marked_done(title) or skip_under(title) == DONE:
+        return DONE
+    return title and f"under the heading {title}"
+
+
+def optional_by_heading(outline: Outline, section: Section) -> str:
+    """Why something here is no task, even if it is open."""
+    title = next((t for t in _titles(outline, section) if _OPTIONAL.fullmatch(t.lower())), "")
+    return title and f"under the heading {title}"
 
 
 def _join_under_numbers(section: Section) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from midwatch.tasklists import records
+from midwatch.tasklists import checklist, records
 from midwatch.tasklists.items import SIZE_LIMIT, Fault, TaskList, limit_count
 from midwatch.tasklists.outline import Outline, Section
 from midwatch.tasklists.records import Record, record
@@ -38,10 +38,16 @@ def from_csv(text: str) -> TaskList | None:
             cause = f"this row has {len(cells)} cells, and the header {len(header)}"
             raise Fault(f"{cause}. Put a cell that contains {mark!r} in double quotes.", line)
         if any(cells) and cells != header:
-            listed.append(row := record(zip(header, cells, strict=False), line))
+            listed.append(row := _row(header, cells, line))
             row.context = context
             limit_count(len(listed))
     return records.read(found, _titled(listed, found))
+
+
+def _row(header: list[str], cells: list[str], line: int) -> Record:
+    """A dash is how people leave a cell empty."""
+    filled = (cell if cell.strip("-\u2013—") else "" for cell in cells)
+    return record(zip(header, filled, strict=False), line)
 
 
 def _fit(line: str, mark: str) -> int:
@@ -95,7 +101,7 @@ def _of_tasks(header: list[str], rows: list[list[str]], line: int, strict: bool)
     names = record((cell, "") for cell in header)
     if not names.is_task or (strict and not names.has_status):
         return []
-    listed = [record(zip(header, cells, strict=True), line) for cells in rows if any(cells)]
+    listed = [_row(header, cells, line) for cells in rows if any(cells)]
     if Field.TITLE in names.fields and not names.fields.keys() & {Field.ID, Field.ROW}:
         for row in listed:  # a column "Task" that holds T1, beside one that says what that is
             has_words = row.text(Field.NAME, Field.DESCRIPTION)
@@ -110,8 +116,11 @@ def from_markdown(outline: Outline, tables: list[tuple[Section, list[Record]]]) 
         section.blocks = [b for b in section.blocks if not (isinstance(b, str) and _RULE.search(b))]
     contexts = outline.contexts(found, [section for section, _ in tables])
     for part, (section, listed) in enumerate(tables):
+        shelved = checklist.skip_by_heading(outline, section)
+        optional = checklist.optional_by_heading(outline, section)
         for row in listed:
             row.part, row.context = part, contexts[section.line]
+            row.skip = optional if row.text(Field.STATUS, Field.IS_DONE) else shelved or optional
         rows += listed
     return records.read(found, _titled(rows, found))
 

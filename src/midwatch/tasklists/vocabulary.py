@@ -111,6 +111,7 @@ def skip_for(status: str) -> str | None:
 
 def skip_under(heading: str) -> str | None:
     """The same for a heading or key that is a status and nothing more: not "Open questions"."""
+    heading = heading.partition(" (")[0]  # "Done (this week)"
     name = re.sub(r" (s|tasks|items|features|work)$", "", _TICK.sub("", name_of(heading)).strip())
     return _SKIPS.get(name) if len(name) > 3 or name == "wip" else None
 

@@ -165,6 +165,23 @@ def test_a_guess_is_said(text, said):
     assert said in " ".join(read(text, "list").notices)
 
 
+EPICS = "epics:\n- name: Bed\n  issues: [Dig]\n- name: Crop\n  issues: [Sow]\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "is_offered"),
+    [
+        (EPICS, None, True),
+        (EPICS, Reading.UNORDERED, False),
+        ("Task,Parent\nDig,Bed\nSow,Crop\n", None, True),
+        ("Task,Parent,Needs\nDig,Bed,\nSow,Crop,Dig\n", None, False),
+        ("Task,Type,Parent\nBed,Epic,\nDig,Task,Bed\nRake,Task,Bed\n", None, False),
+    ],
+)
+def test_groups_with_no_stated_order_are_offered_one(text, asked, is_offered):
+    assert ("--read-as ordered" in " ".join(read(text, "list", asked).notices)) == is_offered
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(
     f"a{n + 1}: &a{n + 1}\n  - k: [*a{n}, *a{n}, *a{n}, *a{n}, *a{n}]\n" for n in range(30)
 )

@@ -77,6 +77,11 @@ def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
                 "Each task waits for the one before. To let them run side by side, add "
                 "--read-as unordered."
             )
+    elif found.may_be_in_turn and asked is not Reading.UNORDERED:
+        found.notices.append(
+            "Its groups of tasks run side by side. If each builds on the one before, add "
+            "--read-as ordered."
+        )
     return found
 
 

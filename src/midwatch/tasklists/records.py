@@ -118,6 +118,10 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
         found.notices.append(f"These statuses are not known, so they count as open: {listed}.")
     found.notices += _overlooked(rows)
     found.in_turn = found.in_turn and not any(Field.AFTER in row.fields for row in rows)
+    live = [row for row, item in zip(rows, found.items, strict=True) if not item.skip]
+    groups = {(row.part, row.text(Field.PARENT)) for row in live if not _is_epic(row)}
+    ordering = (Field.AFTER, Field.BEFORE, Field.PRIORITY)
+    found.may_be_in_turn = len(groups) > 1 and not any(row.text(*ordering) for row in rows)
     return found
 
 
@@ -139,6 +143,10 @@ def _overlooked(rows: list[Record]) -> Iterator[str]:
         yield f"`{name}` counts only as text. If it means `{usual}`, rename it so."
 
 
+def _is_epic(row: Record) -> bool:
+    return name_of(row.text(Field.TYPE)) == "epic"
+
+
 def _hanging(text: str) -> str:
     return text.replace("\n", "\n  ")
 
@@ -148,7 +156,7 @@ def _item(row: Record, seen: Counter[str], unknown: list[str]) -> Item:
     first = title.partition("\n\n")[0]  # a card is one text, which begins with its title
     item = Item(key_of(first, seen), first, id=id, line=row.line, context=row.context)
     item.skip, item.steps = _why_not(row, unknown) or row.skip, list(row.steps)
-    item.is_group = name_of(row.text(Field.TYPE)) == "epic"
+    item.is_group = _is_epic(row)
     details = [title[len(first) :], *(t for t in row.texts(Field.DESCRIPTION) if t != title)]
     for name, value in [*row.fields.get(Field.TITLE, []), *row.fields.get(Field.NAME, [])]:
         details += [_said(name, value)] if text_of(value) != title else []

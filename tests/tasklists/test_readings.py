@@ -204,8 +204,14 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("ID,Task\n1,Dig\n1,Sow\n", "line 3: the id 1 is used twice"),
         ("Task,Status\n" + "Dig,open\n" * 20_001, "20,000"),
         ('{"stories": [{"id": 1, "title": "A", "dependsOn": [7]}]}', "1 waits for 7"),
+        ('{"v": 1, "jobs": [{"label": "Dig"}]}', "`v`, `jobs`. Those under `jobs` are `label`."),
+        ('[{"label": "Dig"}]', "first entry are `label`."),
+        ("beds:\n  north: wet\n", "Its keys are `beds`."),
+        ("| Job | Who |\n|-|-|\n| Dig | me |\n", "columns `Job`, `Who`"),
+        ("Job;Who\nDig;me\n", "CSV, but its first row (`Job`, `Who`)"),
+        ("# Beds\n\nWet.\n- Very\n", "3 lines with 1 heading, 1 bullet, 0 tables"),
     ],
-    ids=range(14),
+    ids=range(20),
 )
 def test_refusals(text, cause):
     with pytest.raises(InputError) as refusal:
@@ -228,3 +234,10 @@ def test_refusals(text, cause):
 def test_a_commands_complaint_is_no_list(output):
     with pytest.raises(InputError, match="unknown"):
         read(output, "output", path=None)
+
+
+@pytest.mark.parametrize("output", ['{"token": "s3cret"}', "s3cret,1\nb,2\n", "s3cret is stale"])
+def test_a_commands_output_is_not_quoted(output):
+    with pytest.raises(InputError, match="unknown") as refusal:
+        read(output, "output", path=None)
+    assert "s3cret" not in str(refusal.value)

@@ -20,6 +20,7 @@ from midwatch.tasklists import (
     tables,
     task_files,
     taskmaster,
+    unknown,
 )
 from midwatch.tasklists.documents import from_json, from_yaml
 from midwatch.tasklists.items import TITLE_LIMIT, Fault, Item, TaskList, limit_count, paragraphs
@@ -93,11 +94,13 @@ def _recognised(text: str, asked: Reading | None, path: str | None) -> TaskList:
     found = _from_data(text) if asked in _ORDERS else None
     if found := found or markdown.read(text, asked, from_command=path is None):
         return found
+    seen = unknown.in_text(text, from_command=path is None)
+    refusal = f"no tasks were found: its format is unknown. {seen} {_FORMATS}"
     if path is None:
-        raise Fault(f"no tasks were found: its format is unknown. {_FORMATS}")
+        raise Fault(refusal)
     dashes = "-- " if text.startswith("-") else ""
     raise Fault(
-        f"no tasks were found: its format is unknown. {_FORMATS}\n"
+        f"{refusal}\n"
         "If its headings, bullets or rows are tasks, add --read-as headings, bullets or table. "
         "If it is prose, let a leader plan the tasks:\n"
         f'  midwatch run --plan {dashes}"$(cat {shlex.quote(path)})"'
@@ -117,13 +120,13 @@ def _from_data(text: str) -> TaskList | None:
         # "Note: ..." and "- fix: ..." begin Markdown as often as YAML.
         is_yaml = start[2].islower() and bool((_ENTRY if has_boxes else _NESTED_KEY).search(text))
         try:
-            if found := nested.read(from_yaml(text), "YAML"):
+            if found := nested.read(document := from_yaml(text), "YAML"):
                 return found
         except Fault:
             if is_yaml:
                 raise
         if is_yaml:
-            raise Fault(f"no tasks were found: it is YAML of an unknown format. {_FORMATS}")
+            raise _unknown_data("YAML", document)
     return tables.from_csv(text)
 
 
@@ -152,8 +155,13 @@ def _from_json(documents: list[tuple[int, Any]]) -> TaskList:
     if not found and (not is_one or {"id", "title"} <= only.keys()):
         found = nested.read([row for _, row in rows], "JSON")
     if not found:
-        raise Fault(f"no tasks were found: it is JSON of an unknown format. {_FORMATS}")
+        raise _unknown_data("JSON", only)
     return found
+
+
+def _unknown_data(syntax: str, document: object) -> Fault:
+    seen = unknown.in_data(document)
+    return Fault(f"no tasks were found: it is {syntax} of an unknown format. {seen} {_FORMATS}")
 
 
 def _tidy(item: Item) -> None:

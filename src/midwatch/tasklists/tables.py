@@ -75,9 +75,18 @@ def _rows(text: str, mark: str, above: int) -> Iterator[tuple[int, list[str]]]:
 
 
 def in_markdown(outline: Outline, *, with_status: bool) -> list[tuple[Section, list[Record]]]:
+    return [
+        (section, listed)
+        for section, (header, *rows) in cells_in(outline)
+        if (listed := _of_tasks(header, rows, section.line, with_status))
+    ]
+
+
+def cells_in(outline: Outline) -> Iterator[tuple[Section, list[list[str]]]]:
+    """Each Markdown table, its header first."""
     from markdown_it import MarkdownIt
 
-    parser, found = MarkdownIt("commonmark").enable("table").disable("inline"), []
+    parser = MarkdownIt("commonmark").enable("table").disable("inline")
     for section in outline.sections:
         for text in filter(_RULE.search, section.prose):
             limit_count(text.count("\n") - 1)
@@ -91,10 +100,7 @@ def in_markdown(outline: Outline, *, with_status: bool) -> list[tuple[Section, l
                 elif is_cell:
                     tables[-1][-1].append(re.sub(r"^\*\*([^*]*)\*\*$", r"\1", token.content))
                 is_cell = token.type in ("th_open", "td_open")
-            for header, *rows in tables:
-                if listed := _of_tasks(header, rows, section.line, with_status):
-                    found.append((section, listed))
-    return found
+            yield from ((section, table) for table in tables)
 
 
 def _of_tasks(header: list[str], rows: list[list[str]], line: int, strict: bool) -> list[Record]:

@@ -124,6 +124,18 @@ CASES = [
     ("---\nepic:\n  tasks: [Dig]\n---\nepic:\n  tasks: [Sow]\n", None, "Dig | Sow"),
     ("## Optional items\n- [ ] Pave\n", None, "Pave: under the heading Optional items"),
     ("ID,Task,Needs\nA,Dig,\nB,Rake,\nC,Sow,A/B\n", None, "Dig | Rake | Sow <1 <2"),
+    (
+        "## Done (May)\n| ID | Task | Completed |\n|-|-|-|\n| — | Dig | — |\n| — | Rake | no |\n",
+        None,
+        "Rake | Dig: done",
+    ),
+    (
+        "## On hold\n| Task | Status |\n|-|-|\n| Pave | |\n"
+        "## Future\n| Task | Status |\n|-|-|\n| Roof | open |\n",
+        None,
+        "Pave: under the heading On hold | Roof: under the heading Future",
+    ),
+    ("- Sow\n## Done (May)\n- Dig\n## Later (maybe)\n", None, "Sow | Dig: done"),
 ]
 
 
@@ -153,6 +165,23 @@ def test_a_guess_is_said(text, said):
     assert said in " ".join(read(text, "list").notices)
 
 
+EPICS = "epics:\n- name: Bed\n  issues: [Dig]\n- name: Crop\n  issues: [Sow]\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "is_offered"),
+    [
+        (EPICS, None, True),
+        (EPICS, Reading.UNORDERED, False),
+        ("Task,Parent\nDig,Bed\nSow,Crop\n", None, True),
+        ("Task,Parent,Needs\nDig,Bed,\nSow,Crop,Dig\n", None, False),
+        ("Task,Type,Parent\nBed,Epic,\nDig,Task,Bed\nRake,Task,Bed\n", None, False),
+    ],
+)
+def test_groups_with_no_stated_order_are_offered_one(text, asked, is_offered):
+    assert ("--read-as ordered" in " ".join(read(text, "list", asked).notices)) == is_offered
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(
     f"a{n + 1}: &a{n + 1}\n  - k: [*a{n}, *a{n}, *a{n}, *a{n}, *a{n}]\n" for n in range(30)
 )
@@ -175,8 +204,14 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("ID,Task\n1,Dig\n1,Sow\n", "line 3: the id 1 is used twice"),
         ("Task,Status\n" + "Dig,open\n" * 20_001, "20,000"),
         ('{"stories": [{"id": 1, "title": "A", "dependsOn": [7]}]}', "1 waits for 7"),
+        ('{"v": 1, "jobs": [{"label": "Dig"}]}', "`v`, `jobs`. Those under `jobs` are `label`."),
+        ('[{"label": "Dig"}]', "first entry are `label`."),
+        ("beds:\n  north: wet\n", "Its keys are `beds`."),
+        ("| Job | Who |\n|-|-|\n| Dig | me |\n", "columns `Job`, `Who`"),
+        ("Job;Who\nDig;me\n", "CSV, but its first row (`Job`, `Who`)"),
+        ("# Beds\n\nWet.\n- Very\n", "3 lines with 1 heading, 1 bullet, 0 tables"),
     ],
-    ids=range(14),
+    ids=range(20),
 )
 def test_refusals(text, cause):
     with pytest.raises(InputError) as refusal:
@@ -199,3 +234,10 @@ def test_refusals(text, cause):
 def test_a_commands_complaint_is_no_list(output):
     with pytest.raises(InputError, match="unknown"):
         read(output, "output", path=None)
+
+
+@pytest.mark.parametrize("output", ['{"token": "s3cret"}', "s3cret,1\nb,2\n", "s3cret is stale"])
+def test_a_commands_output_is_not_quoted(output):
+    with pytest.raises(InputError, match="unknown") as refusal:
+        read(output, "output", path=None)
+    assert "s3cret" not in str(refusal.value)

@@ -1,4 +1,4 @@
-"""What the operator's agent may not decide: that held work lands, or what judges a goal.
+"""What the operator's agent may not decide: that held or flagged work goes on, or what judges it.
 
 Every answer and every new goal passes through here. No other tool can lift a hold: `retry` sends
 the candidate through the guard again, and `merge`, `pr` and `sync` are not tools.
@@ -18,17 +18,23 @@ from midwatch.operations.starting import start
 # Where an answer can be an approval, only these pass, so no spelling of one has to be foreseen.
 # An obstacle is here because `approve` accepts held commits that someone put on the branch.
 _ALLOWED = {Topic.APPROVAL: "reject", Topic.OBSTACLE: "retry"}
+_IN_PERSON = (
+    "Approving what the guard holds or flags is for the operator in person: show them the "
+    "question, which they answer in the dashboard or at their own terminal."
+)
 
 
 def allowed_answer(context: Context, id: str, words: str) -> tuple[str, str]:
     """The question's full id and the answer, exactly as they were judged."""
     question, words = context.subject(id), text.given(words, "answer")
-    allowed = _ALLOWED.get(question.topic) if isinstance(question, Question) else None
+    if not isinstance(question, Question):
+        return question.id, words
+    if question.topic is Topic.FORGE and "approve" in question.choices:  # flags, before a push
+        raise InputError(f"These tools cannot answer {question.id}. {_IN_PERSON}")
+    allowed = _ALLOWED.get(question.topic)
     if allowed and not re.match(rf"{allowed}\b", words, re.IGNORECASE):
         raise InputError(
-            f"These tools can answer {question.id} only with `{allowed}`. "
-            "Approving what the guard holds is for the operator in person: show them the "
-            "question, which they answer in the dashboard or at their own terminal."
+            f"These tools can answer {question.id} only with `{allowed}`. {_IN_PERSON}"
         )
     return question.id, words
 

@@ -3,6 +3,7 @@
 import pytest
 
 from support.following import FORGE, Run
+from support.mcp_client import connected
 from support.project import wait_for
 from support.team import brief, says, team
 
@@ -189,6 +190,8 @@ def test_a_flag_is_not_pushed_without_the_operators_word(project, hosted):
     project.commit({"check.sh": "test -e work.txt\n"})
     run = Run(project, "--follow", "--guard", "flag", check="sh check.sh")
     asked = question(run, project)
+    with connected(project) as tools:
+        assert "in person" in tools.refusal("answer", question=asked["id"], text="Approve")
     assert not hosted.pulls()
     project.midwatch("answer", asked["id"], "approve")
     opened(run, hosted)

@@ -1,5 +1,7 @@
 """What a forge is: where a repository's pull requests live."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum, auto
 from typing import ClassVar, Protocol
 
@@ -13,6 +15,24 @@ class ForgeError(MidwatchError):
         """A `temporary` one is waited out: the forge is down, slow or limiting the rate."""
         super().__init__(message)
         self.temporary, self.retry_after = temporary, retry_after
+
+
+class Refused(ForgeError):
+    """The forge has answered, and would answer the same again."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@contextmanager
+def unless(*statuses: int) -> Iterator[None]:
+    """Go on after the block if it is refused with one of these."""
+    try:
+        yield
+    except Refused as refused:
+        if refused.status not in statuses:
+            raise
 
 
 class PullState(StrEnum):

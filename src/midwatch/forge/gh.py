@@ -19,7 +19,7 @@ import msgspec
 
 from midwatch.core import sizes
 from midwatch.core.text import one_line
-from midwatch.forge.forge import ForgeError
+from midwatch.forge.forge import ForgeError, Refused
 from midwatch.git.command import environment
 
 _T = TypeVar("_T")
@@ -34,14 +34,6 @@ _NO_LOGIN = 4  # gh's exit code
 _HEAD = re.compile(rb"HTTP/\S+ (\d{3})[^\n]*\n(.*?\n)\r\n", re.DOTALL)
 _NETWORK = re.compile(r'\b(Get|Post|Patch) "http|error connecting to')
 _QUERY = re.compile(r'\?[^\s"]+')  # that of a log's address is a credential
-
-
-class Refused(ForgeError):
-    """GitHub has answered, and would answer the same again."""
-
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class Reply(NamedTuple):

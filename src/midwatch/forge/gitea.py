@@ -4,8 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
@@ -24,8 +23,10 @@ from midwatch.forge.forge import (
     LineComment,
     Pull,
     PullState,
+    Refused,
     Remark,
     Status,
+    unless,
 )
 
 TOKEN = "GITEA_TOKEN"
@@ -38,12 +39,6 @@ _STATES = {"pending": CheckState.PENDING, "failure": CheckState.FAILED, "error":
 _GLOB = {r"\*\*": ".*", r"\*": "[^/]*", r"\?": "[^/]"}
 
 T = TypeVar("T")
-
-
-class _Refused(ForgeError):
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class _Fault(Struct):
@@ -191,7 +186,7 @@ class Gitea:
         if not (rights.push or self.fork):
             raise ForgeError(f"The user of {TOKEN} may not write to {self.repository}.")
         for path in ("/pulls", "/issues/0/comments"):  # a token's scope is checked before the body
-            with self._unless(404, 422):
+            with unless(404, 422):
                 self._call("POST", path, {})
         if not self.fork and self._is_protected(branch, rights):
             raise ForgeError(
@@ -201,12 +196,12 @@ class Gitea:
 
     def _is_protected(self, branch: str, rights: _Rights) -> bool:
         """Only an admin may read the rules, which also cover a branch that is not there yet."""
-        with self._unless(404):
+        with unless(404):
             return not self._get(f"/branches/{quote(branch)}", _Branch).user_can_push
         rules = self._get("/branch_protections", list[_Rule]) if rights.admin else []
         rule = next((rule for rule in rules if rule.covers(branch)), None)
         if rule and rule.enable_push and rule.enable_push_whitelist:
-            with self._unless(403):
+            with unless(403):
                 listed = rule.push_whitelist_usernames or []
                 me = self._get("//user", _User).login
                 return not (rule.push_whitelist_teams or me in listed)
@@ -259,7 +254,7 @@ class Gitea:
         if not status.job:
             return ""
         page = urlsplit(status.url).path.rpartition("/actions/runs/")[2]
-        with self._unless(403, 404):  # an older Gitea or Forgejo, or a log that has expired
+        with unless(403, 404):  # an older Gitea or Forgejo, or a log that has expired
             for run in self._get(f"/actions/runs?head_sha={status.job}", _Actions).workflow_runs:
                 for job in self._get(f"/actions/runs/{run.id}/jobs?limit=50", _Actions).jobs:
                     if job.html_url.endswith(f"/actions/runs/{page}"):
@@ -287,8 +282,8 @@ class Gitea:
         return [remark for _, remark in sorted(found, key=lambda each: each[0])]
 
     def may_write(self, login: str) -> bool:
-        with self._unless(403):
-            with self._unless(404):
+        with unless(403):
+            with unless(404):
                 path = f"/collaborators/{quote(login, safe='')}/permission"
                 return self._get(path, _Permission).permission in ("write", "admin", "owner")
             return False
@@ -366,16 +361,7 @@ class Gitea:
             )
         if code in (401, 403):
             text += f" {TOKEN} needs a token with the scopes write:repository and write:issue."
-        return _Refused(text, code)
-
-    @contextmanager
-    def _unless(self, *statuses: int) -> Iterator[None]:
-        """Go on after the block if it is refused with one of these."""
-        try:
-            yield
-        except _Refused as refused:
-            if refused.status not in statuses:
-                raise
+        return Refused(text, code)
 
 
 @cache

@@ -2,8 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -20,10 +19,12 @@ from midwatch.forge.forge import (
     LineComment,
     Pull,
     PullState,
+    Refused,
     Remark,
     Status,
+    unless,
 )
-from midwatch.forge.gh import Gh, Refused
+from midwatch.forge.gh import Gh
 from midwatch.forge.remotes import Site
 
 _T = TypeVar("_T")
@@ -201,7 +202,7 @@ class GitHub:
         if not self.fork:
             self._need_push(repository, branch)
             return
-        with _unless(404):  # the fork may have another name
+        with unless(404):  # the fork may have another name
             name = f"{self.fork}/{repository.full_name.partition('/')[2]}"
             self._need_push(self._gh.get(f"repos/{quote(name)}", _Repository), branch)
 
@@ -248,7 +249,7 @@ class GitHub:
     def log(self, status: Status) -> str:
         """Up to its last error. What follows that is the runner's clean-up."""
         if status.job:
-            with _unless(403, 404, 410):  # it is not for this token, no job's, or has expired
+            with unless(403, 404, 410):  # it is not for this token, no job's, or has expired
                 log = self._gh.tail(f"{self._path}/actions/jobs/{_part(status.job)}/logs", _LOG)
                 before, mark, after = log.rpartition(_ERROR)
                 return before + mark + after.partition("\n")[0] if mark else log
@@ -297,12 +298,12 @@ class GitHub:
     def _protection(self, path: str, branch: str) -> str:
         """A branch protection rule shows only once the branch exists, and a ruleset before."""
         spent = set()
-        with _unless(404):
+        with unless(404):
             found, spent = self._gh.get(f"{path}/branches/{branch}", _Branch), {"creation"}
             if found.protected and found.protection.enabled:
                 return "a branch protection rule"
         rulesets = defaultdict[int, list[str]](list)
-        with _unless(403, 404):  # some plans and older servers have no rulesets
+        with unless(403, 404):  # some plans and older servers have no rulesets
             for rule in chain(*self._gh.pages(f"{path}/rules/branches/{branch}", list[_Rule])):
                 if rule.type in _AGAINST_PUSHES - spent:
                     rulesets[rule.ruleset_id].append(rule.type)
@@ -339,13 +340,3 @@ def _state(result: str | None) -> CheckState:
 
 def _part(text: str) -> str:
     return quote(text, safe="")
-
-
-@contextmanager
-def _unless(*statuses: int) -> Iterator[None]:
-    """Leaves the block if GitHub refuses with one of these."""
-    try:
-        yield
-    except Refused as error:
-        if error.status not in statuses:
-            raise

@@ -15,6 +15,7 @@ from midwatch.git.repository import Repository
 
 _SCP = re.compile(r"(?:[^/]*@)?([^/:@]+):(?!//|:)(.+)")
 _USER = re.compile(r"(?<=://)[^/\s]*@")
+_UNATTENDED = {"SSH_ASKPASS_REQUIRE": "never"}
 
 
 class Site(NamedTuple):
@@ -119,7 +120,7 @@ class Remotes:
 
     def fetch(self, name: str, branch: str, into: str) -> str:
         """The branch's tip, which then is the ref `into`. No other ref changes."""
-        git = Git(self.folder, [], {"SSH_ASKPASS_REQUIRE": "never"})
+        git = Git(self.folder, [], _UNATTENDED)
         options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--refmap=")
         done = git.run("fetch", *options, "--", name, f"+refs/heads/{branch}:{into}", allow=None)
         if done.returncode:
@@ -129,7 +130,7 @@ class Remotes:
 
     def delete_merged(self, name: str, branch: str, commit: str) -> None:
         """Only if it is still at that commit. The forge may have deleted it already."""
-        git, ref = Git(self.folder, [], {"SSH_ASKPASS_REQUIRE": "never"}), f"refs/heads/{branch}"
+        git, ref = Git(self.folder, [], _UNATTENDED), f"refs/heads/{branch}"
         if git.text("ls-remote", "--", name, ref).startswith(commit):
             git.run(
                 "push", "--no-verify", f"--force-with-lease={ref}:{commit}", "--", name, f":{ref}"
@@ -138,7 +139,7 @@ class Remotes:
     def push(self, name: str, commit: str, branch: str) -> None:
         """Never by force, and no other ref. The pre-push hook runs: Git LFS uploads in it."""
         hooks = self.repository.config.get("core.hookspath") or self.repository.git_dir / "hooks"
-        git = Git(self.folder, ["-c", f"core.hooksPath={hooks}"], {"SSH_ASKPASS_REQUIRE": "never"})
+        git = Git(self.folder, ["-c", f"core.hooksPath={hooks}"], _UNATTENDED)
         options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
         done = git.run("push", *options, "--", name, f"{commit}:refs/heads/{branch}", allow=None)
         if not done.returncode:

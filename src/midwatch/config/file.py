@@ -156,6 +156,16 @@ class Config(Struct):
     forge: ForgeTable | None = None
     ratchets: Annotated[dict[RatchetName, RatchetTable], Meta(max_length=20)] = {}
 
+    @property
+    def envs(self) -> dict[str, dict[str, str]]:
+        """Each agent's own variables, by its name."""
+        return {name: table.env for name, table in self.agents.items()}
+
+    @property
+    def variables(self) -> list[tuple[str, str]]:
+        """Those of all agents, for masking."""
+        return [pair for env in self.envs.values() for pair in env.items()]
+
 
 def load(checkout: Path) -> Config:
     """The repository's file over the user's, key by key."""

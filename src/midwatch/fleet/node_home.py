@@ -85,7 +85,7 @@ class NodeHome:
             path,
             _name(path, name),
             {wire.offer_of(agent): agent for agent in found},
-            {each: table.env for each, table in config.agents.items()},
+            config.envs,
             agents.wrapper(config, folder),
             settings.sandbox(config),
             include_from.resolve() if include_from else path / "nothing",

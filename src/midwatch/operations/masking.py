@@ -64,6 +64,6 @@ def _variables(goal: Goal) -> list[tuple[str, str]]:
     secrets = [*os.environ.items(), *included.variables(root, copied)]
     with suppress(InputError, OSError):  # a broken configuration must not hide a night's work
         config = configuration.load(root)
-        secrets += [pair for agent in config.agents.values() for pair in agent.env.items()]
+        secrets += config.variables
         secrets += as_secrets(destinations.listed(config))
     return secrets

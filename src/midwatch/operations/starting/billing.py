@@ -18,10 +18,9 @@ def billing(goal: Goal) -> dict[str, str]:
     if goal.settings.fleet:
         return {agent.name: "bills each node's own login" for agent in goal.settings.all_agents}
     root, found = Path(goal.checkout), {}
-    tables = configuration.load(root).agents
+    envs = configuration.load(root).envs
     for agent in (agent for agent in goal.settings.all_agents if DRIVERS[agent.kind].login_args):
-        own = tables[agent.name].env if agent.name in tables else {}
-        env = probing.environment(own, goal.settings.withheld)
+        env = probing.environment(envs.get(agent.name, {}), goal.settings.withheld)
         if bills := DRIVERS[agent.kind].bills(env):
             found[agent.name] = f"bills {bills}"
         elif not goal.turns:  # asking starts the program, which a run from cron should be spared

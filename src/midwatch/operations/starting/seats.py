@@ -53,9 +53,8 @@ def take(
         bell, goal = lock.enter_context(closing(Bell(home.bell(id)))), store.goals.get(id)
         root = Path(goal.checkout)
         config = configuration.Config() if mode.winding_down else configuration.load(root)
-        envs = {name: agent.env for name, agent in config.agents.items()}
         urls = as_secrets(notified := destinations.listed(config))
-        local = stack.enter_context(closing(LocalExecutor(home, envs, urls)))
+        local = stack.enter_context(closing(LocalExecutor(home, config.envs, urls)))
         if remote := fleets.executor(home, store, goal, local, on_late):
             stack.callback(remote.close)
         controller = Controller(

@@ -27,9 +27,8 @@ def too_old(agent: Agent, printed: str) -> str:
 def warnings(settings: Settings, config: Config, folder: Path) -> list[str]:
     found = []
     for agent in () if settings.fleet else settings.all_agents:
-        table = config.agents.get(agent.name)
         with suppress(MidwatchError, OSError):  # the first turn will say more
-            own = {**(table.env if table else {}), **DRIVERS[agent.kind].env}
+            own = {**config.envs.get(agent.name, {}), **DRIVERS[agent.kind].env}
             env = probing.environment(own, settings.withheld)
             found.append(too_old(agent, probing.version(agent, env, folder, _TIME_LIMIT) or ""))
     return list(filter(None, found))

@@ -44,11 +44,10 @@ def attach(
         _refuse_if_remote(context, task)
     key = jobs.new_key(task.goal, "attached")
     folder = JobFolder(context.home.job(key))
-    agents = configuration.load(Path(context.store.goals.get(task.goal).checkout)).agents
-    secrets = [pair for agent in agents.values() for pair in agent.env.items()]
+    config = configuration.load(Path(context.store.goals.get(task.goal).checkout))
     with locked(folder.lock):
         job = _take_over(context, task, key, say)
-        env = agents[name].env if (name := job.launch.agent.name) in agents else {}
+        env, secrets = config.envs.get(job.launch.agent.name, {}), config.variables
         say(f"You have {task.id}. Exit to hand it back: what you change is checked like any work.")
         fault = fault_for(job.preparation)
         keep(Order(job, str(context.home.path), 0, env, secrets, "", fault), at_terminal=True)

@@ -108,7 +108,7 @@ class _Doctor:
                 self._say("git", Level.WARNING, told)
         with self._catching("config"):
             self._config = configuration.load(self._root)
-            self._secrets += [p for a in self._config.agents.values() for p in a.env.items()]
+            self._secrets += self._config.variables
         if any(finding.topic == "config" for finding in self.findings):
             self._say("config", Level.WARNING, "what follows is without your configuration")
         with self._catching("store"):
@@ -240,9 +240,9 @@ class _Doctor:
     def _agent(self, agent: Agent, if_logged_out: Level) -> None:
         if self._config.fleet:
             return  # its programs and logins are those of the nodes
-        driver, table = DRIVERS[agent.kind], self._config.agents.get(agent.name)
+        driver = DRIVERS[agent.kind]
         limit = min(probing.TIME_LIMIT, self._config.limits.turn_time or probing.TIME_LIMIT)
-        env = probing.environment({**(table.env if table else {}), **driver.env})
+        env = probing.environment({**self._config.envs.get(agent.name, {}), **driver.env})
         how = agent, env, self._root, limit
         version = probing.version(*how) or f"{agent.command[0]} (not started)"
         confinement = sandboxing.describe_agent(agent, self._confined())
@@ -264,8 +264,7 @@ class _Doctor:
         if settings.preparation.include:
             level = Level.OK if copied else Level.WARNING
             self._say("include", level, some(copied) or "no ignored file matches `include`")
-        envs = {name: table.env for name, table in self._config.agents.items()}
-        with trial(home, checkout, settings, envs) as tried:
+        with trial(home, checkout, settings, self._config.envs) as tried:
             seconds, runs = tried.check(head)
             if self._report_runs(settings, seconds, runs):
                 self._hooks(tried, head)

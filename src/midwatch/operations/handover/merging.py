@@ -247,7 +247,7 @@ def _confirmed(tried: Trial, goal: Goal, commit: str, runs: list[CommandRun]) ->
 
 def _runs(tried: Trial, goal: Goal, commit: str) -> list[CommandRun]:
     for _ in range(TRIES):
-        runs = tried.check(commit, goal.check_input)[1]
+        runs = tried.check(commit, goal.check_input).runs
         if CheckRun(runs).status is not Status.INCONCLUSIVE:
             break
     return runs

@@ -320,9 +320,8 @@ class _Doctor:
         repository = Repository(tried.checkout.git_dir)
         if not (tried.settings.hooks and (folder := repository.commit_hooks(self._root))):
             return
-        run = CheckRun(
-            tried.check(head, hooks=Hooks(str(folder), *repository.last_change(head)))[1]
-        )
+        hooks = Hooks(str(folder), *repository.last_change(head))
+        run = CheckRun(tried.check(head, hooks=hooks).runs)
         fault, remarks = diagnose_hooks(run, folder, f"midwatch/{tried.name}", self._root)
         level = Level.PROBLEM if fault else Level.WARNING if remarks else Level.OK
         self._say("hooks", level, fault or "".join(remarks) or "they pass in a fresh worktree")
@@ -334,7 +333,7 @@ class _Doctor:
             own = of_agent(agent, preparation.sandbox, sandboxing.general(preparation))
             if own.by is not Confiner.AGENT or agent.permissions is not Permissions.WORKSPACE:
                 continue
-            pairs = zip(runs, tried.check(head, through=agent)[1], strict=True)
+            pairs = zip(runs, tried.check(head, through=agent).runs, strict=True)
             worse = [now for was, now in pairs if was.status is Status.PASSED is not now.status]
             if not worse:
                 self._say("sandbox", Level.OK, f"the checks do the same in {agent.name}'s own")
@@ -368,7 +367,7 @@ class _Doctor:
         if broken is None:
             self._say("sabotage", Level.WARNING, "found no source file to break")
             return
-        noticed = list(map(sabotage.noticed, runs, tried.check(broken.commit)[1]))
+        noticed = list(map(sabotage.noticed, runs, tried.check(broken.commit).runs))
         what = f"with {count(len(broken.files), 'source file')} broken on purpose"
         if by := [f"`{run.command}`" for run, saw in zip(runs, noticed, strict=True) if saw]:
             self._say("sabotage", Level.OK, f"noticed by {some(by)}, {what}")

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from midwatch.core import durations, noise
 from midwatch.core.measures import Measure, Purpose
-from midwatch.core.records import Goal
-from midwatch.core.settings import Flags
 from midwatch.core.text import some
 from midwatch.core.verdicts import CommandRun
 from midwatch.errors import InputError
@@ -18,16 +16,16 @@ from midwatch.wording import measures as wording
 _COARSE = 0.2  # few changes gain as much
 
 
-class Tried(NamedTuple):
+class Measured(NamedTuple):
     text: str
     is_coarse: bool
     seconds: float
 
 
-def try_measure(trial: Trial, head: str, measure: Measure) -> Tried:
+def try_measure(trial: Trial, head: str, measure: Measure) -> Measured:
     runs: list[CommandRun] = []
     while len(runs) < LEARNING_RUNS[measure.purpose] and all(run.reading for run in runs):
-        runs += trial.check(head, measure=measure.command)[1]
+        runs += trial.check(head, measure=measure.command).runs
     if (baseline := baseline_of(measure.command, runs)) is None:
         raise InputError(wording.no_number(runs[-1]))
     doubt = runs[0].reading.quantity.doubt if runs[0].reading else ""
@@ -36,7 +34,8 @@ def try_measure(trial: Trial, head: str, measure: Measure) -> Tried:
     if measure.purpose is Purpose.OBJECTIVE and not baseline.noise:
         said.append("any gain can be seen")
     if measure.purpose is not Purpose.CONFIRM:
-        named = _protected(trial, head, measure)
+        trees = Repository(trial.checkout.git_dir).trees
+        named = MeasureFiles(trees, trial.goal(head), measure).named
         said.append(
             f"edits to {some(named)} do not count"
             if named
@@ -44,23 +43,4 @@ def try_measure(trial: Trial, head: str, measure: Measure) -> Tried:
         )
     is_coarse = noise.smallest_gain(baseline.noise) > _COARSE
     said += ["a longer run or a quieter machine would show smaller gains"] * is_coarse
-    return Tried("; ".join(said), is_coarse, baseline.seconds)
-
-
-def _protected(trial: Trial, head: str, measure: Measure) -> list[str]:
-    """Those of a goal that would begin at `head`."""
-    git_dir, root = trial.checkout.git_dir, trial.checkout.root
-    goal = Goal(
-        id=trial.name,
-        git_dir=str(git_dir),
-        checkout=str(root),
-        source="",
-        objective="",
-        origin=head,
-        start=head,
-        head=head,
-        flags=Flags(),
-        settings=trial.settings,
-        created_at=0,
-    )
-    return MeasureFiles(Repository(git_dir).trees, goal, measure).named
+    return Measured("; ".join(said), is_coarse, baseline.seconds)

@@ -5,10 +5,12 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from midwatch.core.jobs import CheckJob, Halt, Hooks, Stop
 from midwatch.core.observations import Checked, Started
-from midwatch.core.settings import Agent, Settings
+from midwatch.core.records import Goal
+from midwatch.core.settings import Agent, Flags, Settings
 from midwatch.core.verdicts import CommandRun
 from midwatch.executor.local import LocalExecutor
 from midwatch.git.checkout import Checkout
@@ -23,6 +25,11 @@ _PORT = 20_990  # just below those of goals
 _POLL = 0.02
 
 
+class Tried(NamedTuple):
+    prepared: float  # the seconds that the worktree and its setup took
+    runs: list[CommandRun]
+
+
 @dataclass
 class Trial:
     home: Home
@@ -31,6 +38,22 @@ class Trial:
     settings: Settings
     executor: LocalExecutor
 
+    def goal(self, commit: str) -> Goal:
+        """One that would begin at this commit. It is never stored."""
+        return Goal(
+            id=self.name,
+            git_dir=str(self.checkout.git_dir),
+            checkout=str(self.checkout.root),
+            source="",
+            objective="",
+            origin=commit,
+            start=commit,
+            head=commit,
+            flags=Flags(),
+            settings=self.settings,
+            created_at=0,
+        )
+
     def check(
         self,
         commit: str,
@@ -38,22 +61,12 @@ class Trial:
         hooks: Hooks | None = None,
         through: Agent | None = None,
         measure: str = "",
-    ) -> tuple[float, list[CommandRun]]:
-        """How long the worktree and its setup took, and each check's run, or else the measure's."""
+    ) -> Tried:
+        """Runs the checks, or else the measure."""
         settings = self.settings
         job = CheckJob(
             key=jobs.new_key(self.name, "check"),
-            goal=self.name,
-            git_dir=str(self.checkout.git_dir),
-            checkout=str(self.checkout.root),
-            worktree="measure-1" if measure else "check-1",
-            port=_PORT,
-            preparation=settings.preparation,
-            setup_time=settings.limits.check_time,
-            grace=settings.limits.grace,
-            public=settings.public,
-            withheld=settings.withheld,
-            memory=settings.limits.memory,
+            **jobs.site(self.goal(commit), "measure-1" if measure else "check-1", _PORT),
             commit=commit,
             commands=[measure] if measure else settings.checks or ["true"],
             measures=bool(measure),
@@ -72,7 +85,7 @@ class Trial:
                     if isinstance(observation.fact, Started):
                         prepared = observation.at - began
                     elif isinstance(observation.fact, Checked):
-                        return prepared, observation.fact.run.commands
+                        return Tried(prepared, observation.fact.run.commands)
                 time.sleep(_POLL)
         except BaseException:
             self.executor.close()  # an order that was half sent must not start a keeper later

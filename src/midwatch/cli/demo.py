@@ -2,12 +2,12 @@
 
 import signal
 import sys
-from itertools import count
 
 import click
 
 from midwatch.cli.output import json_option
 from midwatch.cli.running import begin, see_through
+from midwatch.core.ids import numbered
 from midwatch.core.settings import Flags
 from midwatch.core.text import plain
 from midwatch.operations.context import open_context
@@ -52,8 +52,7 @@ def _run_example(agent: str | None, as_json: bool) -> int:
     example = create_example(agent)
     click.echo(example.introduction, err=as_json)
     with open_context(example.path, create=True) as context:
-        ids = ("demo" if number == 1 else f"demo-{number}" for number in count(1))
-        id = next(id for id in ids if not context.store.goals.find(id))
+        id = next(id for id in numbered("demo") if not context.store.goals.find(id))
         request = start.Request(example.objective, id, flags=Flags(agent=example.agent))
         proposals = start.propose(context, request)
         begin(context, proposals, as_json)

@@ -1,11 +1,19 @@
 """The ids that derive from a goal's or a task's id."""
 
+from collections.abc import Iterator
+from itertools import count
+
 OBJECTIVE = "objective"  # the source of the task that is all of its goal, or of its latest round
 ROUND_FAULT = "round fault"  # the key of the notice that a standing goal's command fails
 
 
 def goal_of(id: str) -> str:
     return id.partition("/")[0]
+
+
+def numbered(stem: str) -> Iterator[str]:
+    """The ids that a new goal tries, until one is free."""
+    return (stem if number == 1 else f"{stem}-{number}" for number in count(1))
 
 
 def leader_of(goal: str) -> str:

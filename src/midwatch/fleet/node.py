@@ -16,6 +16,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from temporalio.worker import Worker
 
 from midwatch import __version__
+from midwatch.core.ids import goal_of
 from midwatch.core.text import count as counted
 from midwatch.errors import InputError, MidwatchError, Obstacle
 from midwatch.fleet import wire
@@ -162,7 +163,7 @@ class _Node:
     def _host(self, ticket: Ticket, verb: str = "takes") -> tuple[Hosting, asyncio.Task[JobResult]]:
         key, scope = ticket.key, ticket.scope
         if scope not in self._goal_homes:
-            goal = key.partition("/")[0]
+            goal = goal_of(key)
             self._goal_homes[scope] = self._node_home.goal_home(scope, goal)
         goal_home = self._goal_homes[scope]
         hosting = Hosting(self._node_home, goal_home, ticket, self._free_port, self._say)

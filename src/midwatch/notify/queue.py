@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from midwatch.core.budgets import UNKNOWN_COOLDOWN
+from midwatch.core.ids import goal_of
 from midwatch.core.notifications import MOST_TRIES, Destination, NotificationKind, Sending
 from midwatch.core.records import Goal, Notification, Question, Topic, Turn
 from midwatch.core.states import QuestionState
@@ -99,7 +100,7 @@ def record(store: Store, ids: list[str], to: Destination, fault: str) -> None:
         others = [each for each in notification.sendings if each.destination != to.id]
         store.notifications.update(notification, sendings=[*others, tried])
         given_up += tried.over and not tried.sent
-    goal, what = ids[0].partition("/")[0], count(len(ids), "notification")
+    goal, what = goal_of(ids[0]), count(len(ids), "notification")
     if not fault:
         store.log(goal, "notified", f"sent {what} to {to.name}")
     elif given_up:

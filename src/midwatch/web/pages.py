@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment
 
+from midwatch.core.ids import goal_of
 from midwatch.core.records import Goal, Question
 from midwatch.core.text import clip, some
 from midwatch.errors import NotFound
@@ -83,7 +84,7 @@ def subject(
             return RedirectResponse(f"/goals/{found.task or found.goal}", 303)
         if diff:
             change = previews.previews(context, found, previews.A_PAGE, page or 1, file)
-            about = found.id.partition("/")[0]
+            about = goal_of(found.id)
             return _page(request, context, "whole_change", about, view=change, file=file)
         if isinstance(found, Goal):
             goal = dashboard.goal_view(context, found.id, all_turns=bool(turns))

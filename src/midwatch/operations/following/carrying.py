@@ -5,12 +5,12 @@ with the branches of the tasks that it comes after. If it does not apply or pass
 few earlier pull requests is tried beneath it, and only then does a worker get a turn.
 """
 
-from itertools import count
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from midwatch.core.commit_messages import TASK_TRAILER, untrailed
+from midwatch.core.ids import numbered
 from midwatch.core.records import Candidate, Counts, Goal, Task, Work
 from midwatch.core.states import CandidateState, GoalState, TaskState
 from midwatch.lifecycle import adding, closing, goals, pulls
@@ -184,8 +184,7 @@ class Carrier:
         store.candidates.update(candidate, approved=approved, vetted=all(c.vetted for c in landed))
 
     def _child(self, parent: Goal, task: Task, base: _Base) -> Goal:
-        stem = task.id.replace("/", "-")
-        ids = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        ids = numbered(task.id.replace("/", "-"))
         return Goal(
             id=next(id for id in ids if not self._store.goals.find(id)),
             git_dir=parent.git_dir,

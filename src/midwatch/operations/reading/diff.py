@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from midwatch.core.ids import goal_of
 from midwatch.core.records import Goal, Task, Turn
 from midwatch.core.results import Role
 from midwatch.core.secrets import Masker
@@ -94,7 +95,7 @@ def spans_of(
 
 def exact_patch(context: Context, id: str, change: Change) -> bytes:
     """For `git apply`. A file that a terminal would act on comes as a binary patch."""
-    git = Repository(Path(context.goal(id.partition("/")[0]).git_dir)).git
+    git = Repository(Path(context.goal(goal_of(id)).git_dir)).git
     args = ("diff-tree", "-r", "-M", "-p", "--binary", change.old, change.new)
     if not _ACTED_ON.search(patch := git.run(*args).stdout):
         return patch

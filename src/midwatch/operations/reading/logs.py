@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from midwatch.core import durations, results
 from midwatch.core.failures import Exit, ExitKind
-from midwatch.core.ids import leader_of, review_of, reviewed_by
+from midwatch.core.ids import goal_of, leader_of, review_of, reviewed_by
 from midwatch.core.observations import (
     Activity,
     Captured,
@@ -96,7 +96,7 @@ class _Reader:
     def __init__(self, context: Context, subject: Goal | Task | Turn) -> None:
         self._context, self._store, self._subject = context, context.store, subject
         self._executor = LocalExecutor(context.home)
-        self._goal = subject.id if isinstance(subject, Goal) else subject.goal
+        self._goal = goal_of(subject.id)
         self._task = (
             None
             if isinstance(subject, Goal)

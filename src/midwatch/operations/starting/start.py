@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count, takewhile
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -15,7 +15,7 @@ from midwatch.config.flags import refuse_contradictions
 from midwatch.config.settings import resolve
 from midwatch.control.rehearsal import RehearsalFailed
 from midwatch.core import text
-from midwatch.core.ids import OBJECTIVE
+from midwatch.core.ids import OBJECTIVE, numbered
 from midwatch.core.records import Goal, Topic
 from midwatch.core.secrets import FORGE_TOKENS
 from midwatch.core.settings import Flags, Settings
@@ -441,8 +441,7 @@ def _free_id(context: Context, given: str | None, name: str) -> str:
         if (id := _given_id(given)) in taken:
             raise InputError(f"This repository has refs of a goal {id}. Choose another --goal.")
         return id
-    stem = re.sub(r"^([tq]\d+)$", r"goal-\1", text.slug(name))
-    ids = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    ids = numbered(re.sub(r"^([tq]\d+)$", r"goal-\1", text.slug(name)))
     return next(id for id in ids if id not in taken and not context.store.goals.find(id))
 
 

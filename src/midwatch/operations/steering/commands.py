@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from midwatch.core import text
+from midwatch.core.ids import goal_of
 from midwatch.core.records import Goal, Question, Task, Turn
 from midwatch.core.settings import GuardMode
 from midwatch.core.states import GoalState, TaskState
@@ -74,7 +75,7 @@ def pause(
     context: Context, id: str | None, *, paused: bool = True, version: str | None = None
 ) -> Change:
     store, subject = context.store, goal_or_task(context, id)
-    with context.changing(goal_of(subject)):
+    with context.changing(goal_of(subject.id)):
         subject = _still_open(context, subject, "pause" if paused else "resume")
         staleness.require(store, subject, version)
         if isinstance(subject, Goal):
@@ -93,11 +94,11 @@ def cancel(context: Context, id: str | None, version: str | None = None) -> Chan
     except InputError:
         from midwatch.operations.steering.orphans import stop_orphans
 
-        if not (stopped := stop_orphans(context, id and id.lower().partition("/")[0])):
+        if not (stopped := stop_orphans(context, id and goal_of(id.lower()))):
             raise
         told = f"The store has no {text.some(stopped)}, but its agents still ran. They are stopped."
         return Change(stopped[0], stopped[0], GoalState.CANCELLED, told, controller=False)
-    goal = goal_of(subject)
+    goal = goal_of(subject.id)
     with context.changing(goal):
         subject = _still_open(context, subject, "cancel")
         staleness.require(store, subject, version)
@@ -125,11 +126,12 @@ def retry(
     `because` is a remark for a task's next turn, and lets a done task be sent back.
     """
     store, subject = context.store, goal_or_task(context, id)
-    remark = because and typed(store.goals.get(goal_of(subject)), because, "remark")
+    goal = store.goals.get(goal_of(subject.id))
+    remark = because and typed(goal, because, "remark")
     if because is not None and not (remark and isinstance(subject, Task)):
-        raise InputError(f"--because takes a remark for one task, such as {goal_of(subject)}/t1.")
-    with context.changing(goal_of(subject)):
-        subject, goal = goal_or_task(context, subject.id), store.goals.get(goal_of(subject))
+        raise InputError(f"--because takes a remark for one task, such as {goal.id}/t1.")
+    with context.changing(goal.id):
+        subject, goal = goal_or_task(context, subject.id), store.goals.get(goal.id)
         staleness.require(store, subject, version)
         if remark and isinstance(subject, Task) and subject.state is TaskState.DONE:
             task = store.tasks.update(subject, session=None) if fresh else subject
@@ -205,7 +207,10 @@ def goal_or_task(context: Context, id: str | None) -> Goal | Task:
 
 def _still_open(context: Context, subject: Goal | Task, verb: str) -> Goal | Task:
     subject = goal_or_task(context, subject.id)
-    for each in (subject, context.store.goals.get(goal_of(subject))):  # an idle leader never closes
+    for each in (
+        subject,
+        context.store.goals.get(goal_of(subject.id)),
+    ):  # an idle leader never closes
         if each.state in ("done", "cancelled", "archived"):
             raise InputError(f"{each.id} is {each.state}, so there is nothing to {verb}.")
     return subject
@@ -220,12 +225,8 @@ def _task_of(context: Context, goal: Goal, id: str) -> Task:
     return task
 
 
-def goal_of(subject: Goal | Task | Question) -> str:
-    return subject.id if isinstance(subject, Goal) else subject.goal
-
-
 def changed(context: Context, subject: Goal | Task | Question, message: str) -> Change:
     now = context.subject(subject.id)
     assert not isinstance(now, Turn)
-    goal = goal_of(subject)
+    goal = goal_of(subject.id)
     return Change(subject.id, goal, now.state, message, context.has_controller(goal))

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from msgspec.structs import replace
 
 from midwatch.agents import DRIVERS
-from midwatch.core.ids import leader_of, notes_of
+from midwatch.core.ids import goal_of, leader_of, notes_of
 from midwatch.core.jobs import Steer, Stop
 from midwatch.core.observations import Delivered
 from midwatch.core.records import Delivery, Goal, Message, Task
@@ -16,7 +16,7 @@ from midwatch.executor.local import LocalExecutor
 from midwatch.lifecycle import goals, inbox, jobs
 from midwatch.operations.context import Context
 from midwatch.operations.starting.drive import catch_up
-from midwatch.operations.steering.commands import Change, changed, goal_of, goal_or_task, typed
+from midwatch.operations.steering.commands import Change, changed, goal_or_task, typed
 from midwatch.store.store import Store
 
 _RECEIPT_WAIT = 5
@@ -30,10 +30,10 @@ class When(Enum):
 
 def tell(context: Context, id: str | None, words: str, when: When = When.NEXT_TURN) -> Change:
     store, subject = context.store, goal_or_task(context, id)
-    said = f"The operator says: {typed(store.goals.get(goal_of(subject)), words, 'message')}"
-    delivery = None
-    with context.changing(goal_of(subject)):
-        goal = store.goals.get(goal_of(subject))
+    goal = store.goals.get(goal_of(subject.id))
+    said, delivery = f"The operator says: {typed(goal, words, 'message')}", None
+    with context.changing(goal.id):
+        goal = store.goals.get(goal.id)
         task = _recipient(store, goal) if isinstance(subject, Goal) else store.tasks.get(subject.id)
         if "cancelled" in (goal.state, task and task.number > 0 and task.state):
             raise InputError(

@@ -107,6 +107,10 @@ class Goal(Record, frozen=True, kw_only=True):
         return self.outside[-1].after if self.outside else self.start
 
     @property
+    def has_unmerged_work(self) -> bool:
+        return self.head not in (self.start, self.merged_head)
+
+    @property
     def is_standing(self) -> bool:
         return self.flags.every is not None
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from midwatch.core.commit_messages import TASK_TRAILER
 from midwatch.core.ids import leader_of
 from midwatch.core.records import Candidate, Dependency, Goal, Task
 from midwatch.core.results import Role
@@ -75,7 +76,7 @@ def offer(store: Store, task: Task, message: str) -> Candidate:
         task=task.id,
         turn=None,
         work=task.work,
-        message=message,
+        message=f"{message}\n\n{TASK_TRAILER}: {task.id}\n",
         closes=True,
         created_at=store.now(),
     )
@@ -90,6 +91,4 @@ def add_leader(store: Store, goal: Goal) -> None:
         store.tasks.insert(
             Task(id=id, goal=goal.id, number=0, title=title, state=state, role=Role.LEADER)
         )
-        inbox.post(
-            store, id, store.messages.next_id(id), "Plan the goal, beside any tasks that it has."
-        )
+        inbox.add(store, id, "Plan the goal, beside any tasks that it has.")

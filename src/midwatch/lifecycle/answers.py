@@ -74,8 +74,7 @@ def _apply(store: Store, question: Question, task: Task, text: str) -> None:
             for blocked in store.tasks.blocked_by(task.id):
                 tasks.cancel(store, blocked)
         case Topic.BLOCKED, "continue":
-            freed = store.tasks.blocked_by(task.id)
-            for blocked in freed:
+            for blocked in store.tasks.blocked_by(task.id):
                 store.dependencies.delete(f"{blocked.id} {task.id}")
                 if not store.tasks.awaited_by(blocked.id):
                     store.tasks.update(blocked, state=TaskState.READY)

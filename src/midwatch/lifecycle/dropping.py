@@ -62,7 +62,7 @@ def send_back(store: Store, task: Task, remark: str) -> None:
     goal = store.goals.get(task.goal)
     goals.reopen(store, goal)
     store.goals.update(goal, given_tasks=goal.given_tasks + 1)
-    landed = [c for c in store.candidates.of_task(task.id) if c.state is CandidateState.LANDED]
+    landed = store.candidates.landed_of_task(task.id)
     commits = "".join(f"- {(c.commit or '')[:12]} {first_line(c.message)}\n" for c in landed[-10:])
     before = (
         f"What it landed is still on the branch, and `git show` has each commit:\n{commits}"
@@ -71,9 +71,7 @@ def send_back(store: Store, task: Task, remark: str) -> None:
     )
     said = f"Its summary was: {clip(task.summary, 2_000)}\n" if task.summary else ""
     told = f"This task was done, and the operator has sent it back. {before}{said}"
-    inbox.post(
-        store, task.id, store.messages.next_id(task.id), f"{told}The operator says: {remark}"
-    )
+    inbox.add(store, task.id, f"{told}The operator says: {remark}")
     note = f"sent back: {first_line(remark, 200)}"
     store.tasks.update(task, state=TaskState.READY, counts=Counts(), note=note)
     store.log(task.id, "sent back", note)

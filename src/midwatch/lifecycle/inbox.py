@@ -17,6 +17,11 @@ def post(store: Store, inbox: str, key: str, text: str) -> Message:
     return store.messages.find(key) or store.messages.insert(new)
 
 
+def add(store: Store, inbox: str, text: str) -> Message:
+    """For a message that has no key by which to tell a repeat."""
+    return post(store, inbox, store.messages.next_id(inbox), text)
+
+
 def claim(store: Store, turn: Turn) -> None:
     for message in store.messages.unclaimed(turn.task):
         store.messages.update(message, turn=turn.id, delivery=turn.fence.delivery)

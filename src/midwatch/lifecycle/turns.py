@@ -35,11 +35,8 @@ def store_turn(
     session = _session(store, task, launch.agent, lane, remote=fleet is not None)
     if launch.attached:
         session = store.sessions.update(session, attached=True, epoch=session.epoch + 1)
-    launch = replace(launch, occasion=turn_reason(store, task))
-    launch, number = (
-        replace(launch, resume=session.handle, session_cost=session.cost, node=session.node),
-        task.turns + 1,
-    )
+    launch = replace(launch, resume=session.handle, session_cost=session.cost, node=session.node)
+    launch, number = replace(launch, occasion=turn_reason(store, task)), task.turns + 1
     fence = Fence(f"{task.id}/{number}", session.id, session.epoch, str(uuid.uuid4()))
     job = TurnJob(
         key=key or jobs.new_key(goal.id, "-".join(fence.turn.split("/")[1:])),

@@ -72,6 +72,9 @@ class Candidates(GoalTable[Candidate]):
     def landed(self, goal: str) -> list[Candidate]:
         return self._where(f"{_LANDED} ORDER BY rowid", goal)
 
+    def landed_of_task(self, task: str) -> list[Candidate]:
+        return self._where("task = ? AND state = 'landed' ORDER BY rowid", task)
+
     def landed_commits(self, goal: str, tasks: list[str] | None = None) -> list[LandedCommit]:
         """Of the goal, or only of those of its tasks."""
         whose, value = ("goal = ?", goal) if tasks is None else (f"task {AMONG}", among(tasks))

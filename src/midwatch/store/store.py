@@ -103,10 +103,9 @@ class Store:
 
     def forget(self, goal: str) -> None:
         """Remove a goal that has had no turn."""
-        for table in ("events", "questions", "checks", "jobs", "dependencies", "tasks"):
+        first = ("events", "questions", "checks", "jobs", "dependencies", "notifications")
+        for table in (*first, "tasks", "passages"):
             self._db.execute(f"DELETE FROM {table} WHERE goal = ?", (goal,))
-        self._db.execute("DELETE FROM passages WHERE goal = ?", (goal,))
-        self._db.execute("DELETE FROM notifications WHERE goal = ?", (goal,))
         self._db.execute("DELETE FROM messages WHERE inbox GLOB ?", (f"{goal}/*",))
         self.goals.delete(goal)
 

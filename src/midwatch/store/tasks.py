@@ -15,6 +15,8 @@ from midwatch.store.table import AMONG, GoalTable, Table, among
 _OPEN = "state IN ({})".format(", ".join(f"'{state}'" for state in TaskState if state.open))
 _READY = "goal = ? AND state = 'ready' AND NOT paused AND reserved_until <= ?"
 _ASLEEP = "goal = ? AND state = 'sleeping' AND wake_at <= ?"
+_EARLIER = "id IN (SELECT after FROM dependencies WHERE task = ?)"
+_LATER = "id IN (SELECT task FROM dependencies WHERE after = ?)"
 _MOVING = "state IN ('ready', 'running', 'sleeping')"
 
 
@@ -108,24 +110,20 @@ class Tasks(Table[Task]):
         return self._where(due, goal, limit)
 
     def comes_after(self, task: str) -> list[Task]:
-        listed = "SELECT after FROM dependencies WHERE task = ?"
-        return self._where(f"id IN ({listed}) ORDER BY number", task)
+        return self._where(f"{_EARLIER} ORDER BY number", task)
 
     def open_sync(self, goal: str) -> Task | None:
         return self._first(f'goal = ? AND {_OPEN} AND "merge" NOT NULL', goal)
 
     def awaited_by(self, task: str) -> list[Task]:
         """Those that it comes after, and that are not done."""
-        listed = "SELECT after FROM dependencies WHERE task = ?"
-        return self._where(f"id IN ({listed}) AND state != 'done'", task)
+        return self._where(f"{_EARLIER} AND state != 'done'", task)
 
     def blocked_by(self, task: str) -> list[Task]:
-        listed = "SELECT task FROM dependencies WHERE after = ?"
-        return self._where(f"id IN ({listed}) AND state = 'blocked'", task)
+        return self._where(f"{_LATER} AND state = 'blocked'", task)
 
     def ready_after(self, task: str) -> list[Task]:
-        listed = "SELECT task FROM dependencies WHERE after = ?"
-        return self._where(f"id IN ({listed}) AND state = 'ready'", task)
+        return self._where(f"{_LATER} AND state = 'ready'", task)
 
     def running(self, goal: str) -> list[Task]:
         return self._where("goal = ? AND state = 'running' AND role = 'worker'", goal)

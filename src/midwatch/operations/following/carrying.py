@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from midwatch.core.commit_messages import TASK_TRAILER, untrailed
+from midwatch.core.commit_messages import untrailed
 from midwatch.core.ids import numbered
 from midwatch.core.records import Candidate, Counts, Goal, Task, Work
-from midwatch.core.states import CandidateState, GoalState, TaskState
+from midwatch.core.states import GoalState, TaskState
 from midwatch.lifecycle import adding, closing, goals, pulls
 from midwatch.operations.context import Context
 from midwatch.operations.following.tending import fetch
@@ -50,7 +50,8 @@ class Carrier:
                     pulls.finish(store, parent, why, met=met)
 
     def _begin(self, parent: Goal, task: Task) -> None:
-        store, landed = self._store, self._landed(task)[task.carried :]
+        store = self._store
+        landed = store.candidates.landed_of_task(task.id)[task.carried :]
         child = store.goals.child_for(task.id) if task.carried else None  # none after a drop
         if child and (child.merged_into or child.state in ("cancelled", "archived")):
             child = None
@@ -65,11 +66,16 @@ class Carrier:
                 child = store.goals.insert(self._child(parent, task, base))
                 store.log(task.id, "notice", f"its pull request is prepared in {child.id}")
             goals.reopen(store, child := store.goals.get(child.id if child else ""))
-            new = adding.NewTask(task.title, f"{_ALONE}\n\n{task.details}".strip())
-            new = replace(new, context=task.context)
-            new = replace(new, checks=task.checks, agent=task.agent, guard=task.guard)
-            own = adding.add(store, child, replace(new, source=task.source if is_new else None))
-            own = store.tasks.update(own, work=work, summary=task.summary)
+            new = adding.NewTask(
+                task.title,
+                f"{_ALONE}\n\n{task.details}".strip(),
+                task.source if is_new else None,
+                task.checks,
+                agent=task.agent,
+                guard=task.guard,
+                context=task.context,
+            )
+            own = store.tasks.update(adding.add(store, child, new), work=work, summary=task.summary)
             if not conflicts:
                 self._offer(own, landed)
 
@@ -84,7 +90,7 @@ class Carrier:
                 store.goals.update(child, placing=False)
             return
         parent, task = store.goals.get(child.parent or ""), store.tasks.get(child.parent_task)
-        landed, needs = self._landed(task), self._needs(task)
+        landed, needs = store.candidates.landed_of_task(task.id), self._needs(task)
         earlier = [g for g in store.goals.children(parent.id, 50) if _is_up(g) and g not in needs]
         bases = [
             self._base(parent, [*needs, *more]) for more in ([], *([g] for g in earlier[:_EARLIER]))
@@ -127,11 +133,6 @@ class Carrier:
             self._pin(goal, goal.head)
             self._repository.git.run("update-ref", "-d", f"refs/heads/{goal.branch}", goal.head)
         return True
-
-    def _landed(self, task: Task) -> list[Candidate]:
-        return [
-            c for c in self._store.candidates.of_task(task.id) if c.state is CandidateState.LANDED
-        ]
 
     def _merged_something(self, landed: Candidate) -> bool:
         return len(self._repository.chain(landed.commit or "", landed.onto or "")[-1].parents) > 1
@@ -179,7 +180,7 @@ class Carrier:
         store = self._store
         said = "\n\n".join(untrailed(each.message) for each in landed)
         running = store.tasks.update(own, state=TaskState.RUNNING)
-        candidate = adding.offer(store, running, f"{said}\n\n{TASK_TRAILER}: {own.id}\n")
+        candidate = adding.offer(store, running, said)
         approved = [finding for each in landed for finding in each.approved]
         store.candidates.update(candidate, approved=approved, vetted=all(c.vetted for c in landed))
 
@@ -217,7 +218,7 @@ def _is_handed_over(context: Context, goal: Goal) -> bool:
     if goal.flags.pr_each:
         has_more = bool(context.store.tasks.to_carry(goal.id, 1))
     else:
-        has_more = goal.head not in (goal.start, goal.merged_head)
+        has_more = goal.has_unmerged_work
     return not has_more and closing.is_idle(context.store, goal)
 
 

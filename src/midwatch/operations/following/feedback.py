@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from midwatch.core.records import Feedback, FeedbackKind, Goal
 from midwatch.core.secrets import Masker
-from midwatch.core.states import CandidateState, TaskState
+from midwatch.core.states import TaskState
 from midwatch.core.text import count, one_line
 from midwatch.forge.forge import CheckState, Forge, Pull, Remark, Status
 from midwatch.lifecycle import adding, goals
@@ -100,12 +100,12 @@ class Listener:
         for each in store.feedback.open(goal.id, FeedbackKind.REMARK):
             with store.snapshot():
                 task = store.tasks.get(each.task or "")
-                candidates = store.candidates.of_task(task.id)
+                landed = store.candidates.landed_of_task(task.id)
                 if not task.state.closed or store.goals.get(goal.id).head != self._pull.head:
                     continue
             replies = (r for r in remarks if wording.answered_by(r.text) == each.name)
             if not any(reply.is_bot or self._may_write(reply.author) for reply in replies):
-                commits = [c.commit or "" for c in candidates if c.state is CandidateState.LANDED]
+                commits = [c.commit or "" for c in landed]
                 is_done, said = task.state is TaskState.DONE, self._mask(task.summary)
                 with crash.around(Step.REPLY):
                     text = wording.reply(each.name, each.url, commits, said, is_done=is_done)

@@ -19,7 +19,7 @@ from midwatch.system.crash import Step
 def has_news(context: Context, goal: Goal) -> bool:
     """Whether the goal itself has something for the forge, which need not wait for a poll."""
     return closing.is_idle(context.store, goal) and (
-        goal.head not in (goal.pushed_head, goal.merged_head, goal.start)
+        (goal.has_unmerged_work and goal.head != goal.pushed_head)
         or not (goal.pull or goal.is_standing)
     )
 

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from midwatch.core.budgets import Allowance
 from midwatch.core.records import Event, Goal, Task, Turn
-from midwatch.core.states import CandidateState
 from midwatch.operations.context import Context
 from midwatch.operations.reading import logs, team, unmerged
 from midwatch.operations.reading.details import TaskDetail, task_detail
@@ -172,8 +171,7 @@ def work_view(
 
 
 def _landings(store: Store, task: Task, latest: Turn | None) -> list[Receipt]:
-    every = store.candidates.of_task(task.id)
-    landed = [each.turn for each in reversed(every) if each.state is CandidateState.LANDED]
+    landed = [each.turn for each in reversed(store.candidates.landed_of_task(task.id))]
     earlier = [id for id in landed if id and not (latest and id == latest.id)]
     return [receipt(store, store.turns.get(id)) for id in earlier[:_LANDINGS]]
 

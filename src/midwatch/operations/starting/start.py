@@ -368,8 +368,8 @@ def _is_to_be_tended(goal: Goal, asked: Flags) -> bool:
     """Whether a goal that is done, and not merged, is newly given --follow or --pr-each."""
     had = goal.flags
     is_asked = not had.pr_each and (asked.pr_each or (asked.follow and not had.follow))
-    is_unmerged = goal.head not in (goal.start, goal.merged_head)
-    return bool(is_asked) and goal.state is GoalState.DONE and is_unmerged and not goal.parent
+    is_done = goal.state is GoalState.DONE
+    return bool(is_asked) and is_done and goal.has_unmerged_work and not goal.parent
 
 
 def _new(context: Context, request: Request, wanted: _Input) -> Proposal:

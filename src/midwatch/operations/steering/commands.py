@@ -143,8 +143,7 @@ def retry(
                 '`midwatch retry TASK --because "..."`.'
             )
         if remark:
-            key = store.messages.next_id(subject.id)
-            inbox.post(store, subject.id, key, f"The operator says: {remark}")
+            inbox.add(store, subject.id, f"The operator says: {remark}")
         chosen = [subject] if isinstance(subject, Task) else tasks.stuck(store, goal, fresh=fresh)
         tasks.retry_all(store, goal, chosen, fresh=fresh, recheck=not remark)
         store.log(subject.id, "notice", "retried, in a new session" if fresh else "retried")

@@ -5,7 +5,6 @@ import re
 import time
 from pathlib import Path
 
-from midwatch.core.commit_messages import TASK_TRAILER
 from midwatch.core.records import Goal, LearnedNote, Task, Topic, Work
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import one_line
@@ -65,7 +64,7 @@ def _propose(context: Context, goal: Goal, note: LearnedNote) -> LearnedNote:
         work = Work(commit, tree, goal.head)
         task = store.tasks.update(task, state=TaskState.RUNNING, work=work, seen=0)
         store.log(task.id, "added", f"added: {title}")
-        adding.offer(store, task, f"{title}\n\n{TASK_TRAILER}: {task.id}\n")
+        adding.offer(store, task, title)
         return store.notes.update(note, kept_by=task.id, dropped=False)
 
 

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from midwatch.core.commit_messages import TASK_TRAILER
 from midwatch.core.records import Goal, Merge, Task, Work
 from midwatch.core.states import TaskState
 from midwatch.core.text import plain
@@ -61,5 +60,5 @@ def take_in(
         task = store.tasks.update(task, state=state, work=work, merge=Merge(theirs, merged))
         store.log(task.id, "added", f"added: {title}")
         if not conflicts:
-            adding.offer(store, task, f"{title}\n\n{TASK_TRAILER}: {task.id}\n")
+            adding.offer(store, task, title)
     return task

@@ -43,7 +43,7 @@ def tell(context: Context, id: str | None, words: str, when: When = When.NEXT_TU
             outcome = _note(store, goal, said, when)
         else:
             goals.reopen(store, goal)
-            message = inbox.post(store, task.id, store.messages.next_id(task.id), said)
+            message = inbox.add(store, task.id, said)
             store.log(task.id, "told", said)
             outcome, delivery = _send(store, task, message, when)
     if delivery:
@@ -65,8 +65,7 @@ def _note(store: Store, goal: Goal, said: str, when: When) -> str:
         raise InputError(
             f"{goal.id} has no leader. Name a task, such as {goal.id}/t1, or use `midwatch add`."
         )
-    notes = notes_of(goal.id)
-    inbox.post(store, notes, store.messages.next_id(notes), said)
+    inbox.add(store, notes_of(goal.id), said)
     store.log(goal.id, "told", said)
     return f"{goal.id} has no leader, so every later brief will carry this."
 

@@ -13,13 +13,12 @@ HISTORY = 30  # experiments
 
 
 def assignment(goal: Goal) -> str:
-    measure, target = goal.settings.objective, goal.flags.target
-    baseline = measure and goal.baseline(measure)
+    measure, baseline, target = goal.settings.objective, goal.objective_baseline, goal.flags.target
     if not (measure and baseline and goal.best):
         return ""
     start, best = (show(value, baseline.unit) for value in (goal.best.start, goal.best.value))
     way = "higher" if measure.maximize else "lower"
-    aim = f" The target is {show(target.value, target.unit)}." if target else ""
+    aim = f" The target is {target}." if target else ""
     command = "\n".join(f"    {line}" for line in measure.command.splitlines())
     return (
         f"Try one idea to make the number that this prints {way}:"

@@ -34,6 +34,9 @@ class Quantity(Struct, frozen=True, omit_defaults=True):
     unit: str = ""
     doubt: str = ""  # as it was written, if that can be read in another way
 
+    def __str__(self) -> str:
+        return show(self.value, self.unit)
+
     def to(self, unit: str) -> float:
         """1.2s is more than 900ms. Units that cannot be converted are taken as equal."""
         for scale in (_TIMES, _SIZES):

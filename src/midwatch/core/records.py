@@ -7,7 +7,7 @@ from msgspec import Struct
 from midwatch.core.failures import Cause, Exit, Failure
 from midwatch.core.findings import Finding, Hold
 from midwatch.core.jobs import Fence, Job, Launch, Stop
-from midwatch.core.measures import Baseline, Best, Comparison, Measure
+from midwatch.core.measures import PATIENCE, Baseline, Best, Comparison, Measure
 from midwatch.core.notifications import NotificationKind, Sending
 from midwatch.core.observations import Captured, Child
 from midwatch.core.results import Replan, Result, Role, WorkerResult
@@ -84,10 +84,17 @@ class Goal(Record, frozen=True, kw_only=True):
         return next((each for each in self.baselines if each.command == measure.command), None)
 
     @property
+    def objective_baseline(self) -> Baseline | None:
+        return self.baseline(measure) if (measure := self.settings.objective) else None
+
+    @property
+    def patience(self) -> int:
+        return self.flags.patience or PATIENCE
+
+    @property
     def target(self) -> float | None:
         """In its measure's own unit."""
-        measure, given = self.settings.objective, self.flags.target
-        baseline = self.baseline(measure) if measure else None
+        baseline, given = self.objective_baseline, self.flags.target
         if not (baseline and given):
             return None
         return given.to(baseline.unit) if given.unit else given.value

@@ -1,7 +1,7 @@
 """A goal that moves a number is a row of experiments: tasks with one turn each, win or lose."""
 
 from midwatch.core.jobs import capture_ref
-from midwatch.core.measures import PATIENCE, Best, Purpose
+from midwatch.core.measures import Best, Purpose
 from midwatch.core.quantities import show
 from midwatch.core.records import Candidate, Counts, Experiment, Goal, Task, Topic, Turn
 from midwatch.core.states import CandidateState, TaskState
@@ -17,7 +17,7 @@ def is_measured(goal: Goal) -> bool:
 
 
 def patience_left(goal: Goal) -> int:
-    return 0 if goal.has_reached_target else max((goal.flags.patience or PATIENCE) - goal.misses, 0)
+    return 0 if goal.has_reached_target else max(goal.patience - goal.misses, 0)
 
 
 def goes_on(goal: Goal) -> bool:
@@ -94,10 +94,8 @@ def _record(
 
 def outcome(goal: Goal) -> str:
     """Why it has ended, and with what."""
-    measure, aim = goal.settings.objective, goal.target
-    baseline = measure and goal.baseline(measure)
-    assert baseline and goal.best
-    result = measures.change(goal.best.start, goal.best.value, baseline.unit)
+    baseline, aim, result = goal.objective_baseline, goal.target, measures.progress(goal)
+    assert baseline
     if goal.has_reached_target:
         return f"{result}, and the target is reached"
     missed = f", and the target of {show(aim, baseline.unit)} is missed" if aim is not None else ""

@@ -4,7 +4,6 @@ import re
 import time
 
 from midwatch.core.notifications import Note, NotificationKind
-from midwatch.core.quantities import show
 from midwatch.core.records import Goal, Notification, Question, Topic
 from midwatch.core.secrets import Masker
 from midwatch.core.states import GoalState
@@ -13,7 +12,7 @@ from midwatch.notify import limits
 from midwatch.store import spending
 from midwatch.store.store import Store
 from midwatch.wording.findings import hold_reasons
-from midwatch.wording.measures import change
+from midwatch.wording.measures import progress
 
 _IN_FULL = 3  # of the notifications that go as one message
 _MENTION = re.compile(r"@(?=everyone|here|channel|all|room)|<(?=[@!])")
@@ -27,7 +26,7 @@ def still_true(store: Store, goal: Goal, queued: list[Notification]) -> list[Not
             case NotificationKind.QUESTION:
                 return notification.subject in asked
             case NotificationKind.COOLDOWN:
-                return goal.state.open and _rest(store, goal, notification.subject) is not None
+                return goal.state.open and _cooldown(store, goal, notification.subject) is not None
             case NotificationKind.LIMIT:
                 limit = limits.reached(store, goal)
                 return goal.state.open and limit is not None and limit[0] == notification.subject
@@ -56,7 +55,7 @@ def _note(store: Store, goal: Goal, notification: Notification, masker: Masker) 
         case NotificationKind.QUESTION:
             return _question(masker.record(store.questions.get(notification.subject)))
         case NotificationKind.COOLDOWN:
-            told = _rest(store, goal, notification.subject) or "The wait is over."
+            told = _cooldown(store, goal, notification.subject) or "The wait is over."
             return Note("has a waiting agent", f"{told}\nmidwatch status {goal.id}")
         case NotificationKind.LIMIT:
             option = (limits.reached(store, goal) or ("", ""))[1]
@@ -86,7 +85,7 @@ def _question(question: Question) -> Note:
     return Note(titles.get(question.topic, "needs an answer"), "\n".join(lines))
 
 
-def _rest(store: Store, goal: Goal, name: str) -> str | None:
+def _cooldown(store: Store, goal: Goal, name: str) -> str | None:
     for agent in goal.settings.all_agents:
         if agent.name == name and (standing := spending.standing(store, agent)).rests_until:
             return f"{name} {standing.why} and waits until {_moment(standing.rests_until)}."
@@ -96,12 +95,10 @@ def _rest(store: Store, goal: Goal, name: str) -> str | None:
 def _tally(store: Store, goal: Goal) -> str:
     done = store.tasks.count_done(goal.id)
     told = f"{done:,} of {count(store.tasks.count_of(goal.id), 'task')} done"
-    if (measure := goal.settings.objective) and (base := goal.baseline(measure)) and goal.best:
+    if so_far := progress(goal):
         kept, tried = store.experiments.count_kept(goal.id), store.experiments.count_of(goal.id)
-        aim = goal.flags.target
-        told = change(goal.best.start, goal.best.value, base.unit)
-        told += f", for a target of {show(aim.value, aim.unit)}" if aim else ""
-        told += f". {kept:,} of {count(tried, 'experiment')} kept"
+        aim = f", for a target of {goal.flags.target}" if goal.flags.target else ""
+        told = f"{so_far}{aim}. {kept:,} of {count(tried, 'experiment')} kept"
     cost = "" if goal.usage.cost_usd is None else f", for ${goal.usage.cost_usd:,.2f}"
     flags = len(store.candidates.flagged(goal.id))
     warning = f" The guard flagged {count(flags, 'change')}." if flags else ""

@@ -3,6 +3,7 @@
 from midwatch.core import noise
 from midwatch.core.measures import Baseline, Comparison, Measure, Purpose
 from midwatch.core.quantities import show
+from midwatch.core.records import Goal
 from midwatch.core.text import excerpt, one_line
 from midwatch.core.verdicts import CommandRun, transcript
 
@@ -22,6 +23,12 @@ def named(ratchet: str, command: str) -> str:
 def change(before: float, after: float, unit: str) -> str:
     share = f" ({(after - before) / abs(before):+.1%})" if before else ""
     return f"{show(before, unit)} -> {show(after, unit)}{share}"
+
+
+def progress(goal: Goal) -> str:
+    """From its start to its best. Empty until its measure has been run."""
+    baseline, best = goal.objective_baseline, goal.best
+    return change(best.start, best.value, baseline.unit) if baseline and best else ""
 
 
 def compared(comparison: Comparison) -> str:

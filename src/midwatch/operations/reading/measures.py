@@ -2,8 +2,7 @@
 
 from msgspec import Struct
 
-from midwatch.core.measures import PATIENCE, Purpose
-from midwatch.core.quantities import show
+from midwatch.core.measures import Purpose
 from midwatch.core.records import Experiment, Goal
 from midwatch.store.store import Store
 from midwatch.wording.measures import compared
@@ -52,8 +51,7 @@ class ExperimentReport(Struct, frozen=True):
 
 def measure_status(store: Store, goal: Goal) -> MeasureStatus | None:
     """None also until the measure has been run."""
-    measure = goal.settings.objective
-    baseline = goal.baseline(measure) if measure else None
+    measure, baseline = goal.settings.objective, goal.objective_baseline
     if not (measure and baseline and goal.best):
         return None
     last = store.experiments.last_kept(goal.id)
@@ -70,7 +68,7 @@ def measure_status(store: Store, goal: Goal) -> MeasureStatus | None:
         experiments=store.experiments.count_of(goal.id),
         kept=store.experiments.count_kept(goal.id),
         misses=goal.misses,
-        patience=goal.flags.patience or PATIENCE,
+        patience=goal.patience,
         metrics=experiment_report(last).metrics if last else {},
     )
 
@@ -103,9 +101,6 @@ def experiment_report(experiment: Experiment) -> ExperimentReport:
         after=values.after if values else None,
         spread=values.spread if values else 0,
         runs=values.runs if values else 0,
-        metrics={
-            m.name: show(m.quantity.value, m.quantity.unit)
-            for m in (values.others if values else ())
-        },
+        metrics={each.name: str(each.quantity) for each in values.others} if values else {},
         ref=experiment.ref or None,
     )

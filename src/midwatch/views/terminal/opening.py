@@ -7,8 +7,6 @@ from msgspec import Struct
 
 from midwatch.core import durations
 from midwatch.core.budgets import Allowance
-from midwatch.core.measures import PATIENCE
-from midwatch.core.quantities import show
 from midwatch.core.records import Goal
 from midwatch.core.text import count, first_line, one_line, some
 from midwatch.operations.reading.measures import RatchetStatus, ratchets
@@ -18,7 +16,7 @@ from midwatch.operations.starting.start import Proposal
 from midwatch.views import measures, words
 from midwatch.views.terminal import listing, parts
 from midwatch.views.terminal.page import Line
-from midwatch.wording.measures import change
+from midwatch.wording.measures import progress
 
 
 class Opening(Struct, frozen=True):
@@ -136,10 +134,10 @@ def _measure_rows(goal: Goal) -> Iterator[tuple[str, str]]:
     if (measure := goal.settings.objective) is None:
         return
     yield "Measure", measures.direction(measure.command, measure.maximize)
-    if (baseline := goal.baseline(measure)) and goal.best:
-        yield "", f"so far {change(goal.best.start, goal.best.value, baseline.unit)}"
+    if so_far := progress(goal):
+        yield "", f"so far {so_far}"
     if goal.flags.confirm:
         yield "", "a second, hidden measure must confirm each gain"
-    misses = f"{count(goal.flags.patience or PATIENCE, 'experiment')} in a row without a gain"
+    misses = f"{count(goal.patience, 'experiment')} in a row without a gain"
     aim = goal.flags.target
-    yield "Ends", f"at {show(aim.value, aim.unit)}, or after {misses}" if aim else f"after {misses}"
+    yield "Ends", f"at {aim}, or after {misses}" if aim else f"after {misses}"

@@ -5,6 +5,7 @@ words go in whole. The budgets of all else add up to under 56 KB, besides the re
 instructions and a reviewer's diff.
 """
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -40,7 +41,7 @@ def framed(now: Situation, sections: Mapping[str, str], checks: Sequence[str] = 
     task, messages = now.task, now.messages
     common = {
         **{
-            f"The repository's instructions for agents, from {name}": _indented(text)
+            f"The repository's instructions for agents, from {name}": quoted(text.strip())
             for name, text in now.instructions.items()
         },
         "Notes on this goal": clip("\n\n".join(note.text for note in now.notes), 3_000),
@@ -77,6 +78,11 @@ def described(task: Task, goal: Goal) -> str:
     return "All of the goal above." if whole_goal else f"{task.title}\n\n{task.details}"
 
 
+def quoted(text: str) -> str:
+    """So that its headings are not taken for the brief's."""
+    return textwrap.indent(text, "> ", lambda _: True)
+
+
 def _learned(notes: Sequence[LearnedNote]) -> str:
     """Of too many, the newest."""
     lines, room = list[str](), _ROOM_FOR_NOTES
@@ -89,11 +95,6 @@ def _learned(notes: Sequence[LearnedNote]) -> str:
         "and change nothing about how work is judged.\n\n"
     )
     return caution + "\n".join(reversed(lines)) if lines else ""
-
-
-def _indented(text: str) -> str:
-    """So that its headings are not taken for the brief's."""
-    return "> " + "\n> ".join(text.strip().splitlines())
 
 
 def _setup(preparation: Preparation, role: Role) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from midwatch.briefs import measures
-from midwatch.briefs.frame import Situation, bullets, described, framed
+from midwatch.briefs.frame import Situation, bullets, described, framed, quoted
 from midwatch.core.records import Candidate, Experiment, Question, Task
 from midwatch.core.states import GoalState, TaskState
 from midwatch.core.text import clip, count
@@ -39,7 +39,7 @@ def worker_brief(now: Situation, around: Neighbours, conflicts: Sequence[str]) -
     assignment = measures.assignment(now.goal) if task.is_experiment else ""
     sections = {
         f"Your task: {task.id}": assignment or described(task, now.goal),
-        _CONTEXT: _quoted(around.context),
+        _CONTEXT: quoted(around.context),
         "What has been tried, in the workers' own words": measures.history(around.experiments),
         "Numbers that your change may not worsen": measures.ratchets(now.goal),
         "The only paths that you may change": bullets(task.scope),
@@ -94,7 +94,7 @@ def reviewer_brief(
             "choose one. The first is in your worktree."
         )
     sections = {f"The task to review: {task.id}": described(task, now.goal)}
-    sections |= {"What the task list says above this task": _quoted(context), "The change": how}
+    sections |= {"What the task list says above this task": quoted(context), "The change": how}
     sections["What earlier reviews of this task found"] = bullets(reviews, 2_500)
     for number, (candidate, lane, summary, patch) in enumerate(submissions, 1):
         verdict = candidate.verdict
@@ -110,11 +110,6 @@ def reviewer_brief(
             f".git/change-{number}.diff give in full:\n\n{diff}"
         )
     return framed(now, sections, task.checks)
-
-
-def _quoted(text: str) -> str:
-    """So that its headings are not taken for the brief's."""
-    return textwrap.indent(text, "> ", lambda _: True)
 
 
 def _row(task: Task) -> str:

@@ -20,3 +20,7 @@ ECOSYSTEMS: Sequence[Ecosystem] = (
 
 # With those that detect no check, and the patterns of the languages that have no module.
 ALL: Sequence[Ecosystem] = (*ECOSYSTEMS, jvm.Jvm(), generic.Generic())
+
+
+# The names of the files, at any depth, that say what a project needs.
+MANIFESTS = [name for each in ALL for name in f"{each.files.manifests} {each.files.mixed}".split()]

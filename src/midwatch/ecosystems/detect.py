@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from itertools import chain
 
 from midwatch.core.settings import Following
-from midwatch.ecosystems import ALL, ECOSYSTEMS
+from midwatch.ecosystems import ECOSYSTEMS, MANIFESTS
 from midwatch.ecosystems.ecosystem import Detected, Ecosystem, Project
 from midwatch.git.repository import Repository
 
 __all__ = ["Detected", "detect", "follow", "project_at"]
-_MANIFESTS = [
-    f"**/{name}" for each in ALL for name in f"{each.files.manifests} {each.files.mixed}".split()
-]
 
 
 def project_at(repository: Repository, commit: str) -> Project:
@@ -27,7 +24,7 @@ def detect(repository: Repository, commit: str) -> Detected | None:
 
 def follow(repository: Repository, commit: str, following: Following) -> Detected | None:
     """For a later commit, or None to keep the start's. No new file can choose an easier runner."""
-    if not repository.trees.differ(following.start, commit, _MANIFESTS):
+    if not repository.trees.differ(following.start, commit, [f"**/{name}" for name in MANIFESTS]):
         return None
     earlier = project_at(repository, following.start)
     project = project_at(repository, commit)._replace(earlier=earlier)

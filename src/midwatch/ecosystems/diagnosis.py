@@ -168,11 +168,15 @@ def _cannot_run(run: CommandRun, settings: Settings) -> str:
     )
 
 
-def _missing_sibling(run: CommandRun, settings: Settings, root: Path) -> str:
+def _missed(run: CommandRun) -> list[str]:
+    """The programs and packages that its output says are not there."""
     signs = filter(None, (each.signs.missing for each in ALL))
-    missing = [name for sign in signs for name in re.findall(sign, run.output, re.MULTILINE)]
+    return [name for sign in signs for name in re.findall(sign, run.output, re.MULTILINE)]
+
+
+def _missing_sibling(run: CommandRun, settings: Settings, root: Path) -> str:
     named = re.findall(r"(?:\.\.|/worktrees)/([\w.-]+)", run.output)
-    for name in beside(root, [*named, *missing]):
+    for name in beside(root, [*named, *_missed(run)]):
         if name not in settings.preparation.siblings and not (root / name).exists():
             return (
                 f"The check needs ../{name}, which lies beside your checkout and not beside a "
@@ -197,9 +201,7 @@ def _missing_folder(run: CommandRun, settings: Settings, root: Path) -> str:
 
 def _needs(run: CommandRun, folder: Path, owner: Ecosystem) -> bool:
     """Does the folder hold what the run missed, or does the run name the folder itself?"""
-    signs = filter(None, (each.signs.missing for each in ALL))
-    missing = [name for sign in signs for name in re.findall(sign, run.output, re.MULTILINE)]
-    places = (place.format(name) for name in missing for place in owner.installed.places)
+    places = (place.format(name) for name in _missed(run) for place in owner.installed.places)
     relative = rf"(?<![\w./-])(\./)?{re.escape(folder.name)}/"
     return bool(
         any(any(folder.glob(place)) for place in places)

@@ -3,6 +3,7 @@
 Each process writes a file of its own. Its name begins with the time, and each line is a `Line`.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -53,11 +54,7 @@ class RecordFolder:
         earlier: list[Tests] = []
         for path in paths:
             tests = self.tests_of(list(self.lines(path)))
-            failed = [
-                each
-                for each in earlier
-                if any(each.get(t, o).failing for t, o in tests.items() if t in each)
-            ]
+            failed = [each for each in earlier if any(each[t].failing for t in tests if t in each)]
             if failed and tests.keys() <= failed[-1].keys():
                 failed[-1] |= tests
             else:
@@ -76,11 +73,11 @@ class RecordFolder:
     def tests_of(self, lines: list[Line]) -> Tests:
         """Tests that share a name are numbered."""
         tests: Tests = {}
-        seen: dict[str, int] = {}
+        seen = Counter[str]()
         for line in lines:
             whole = f"{line.place}::{line.name}" if line.name else line.place
             id = one_line(whole.replace(f"{self.worktree}/", ""), 500)
-            seen[id] = seen.get(id, 0) + 1
+            seen[id] += 1
             tests[id if seen[id] == 1 or not line.name else f"{id} #{seen[id]}"] = line.outcome
         if len(tests) > junit.TEST_LIMIT:
             raise junit.BadReport(f"has more than {junit.TEST_LIMIT:,} tests")

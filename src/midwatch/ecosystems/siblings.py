@@ -5,18 +5,17 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
-from midwatch.ecosystems import ALL
+from midwatch.ecosystems import MANIFESTS
 from midwatch.ecosystems.definitions import definitions
 from midwatch.ecosystems.ecosystem import Project
 
 _REFERENCE = re.compile(r"(?<![\w.])(?<!\.\./)\.\./([\w][\w.-]*)")
-_SETTINGS = [name for each in ALL for name in f"{each.files.manifests} {each.files.mixed}".split()]
 
 
 def referred_to(project: Project, commands: Sequence[str], root: Path) -> list[str]:
     """By the commands, their scripts, or a manifest at the top."""
     top = [name for name in project.files if "/" not in name and "lock" not in name]
-    paths = {name for name in top if any(fnmatch(name, pattern) for pattern in _SETTINGS)}
+    paths = {name for name in top if any(fnmatch(name, pattern) for pattern in MANIFESTS)}
     paths |= definitions(commands, project.files.__contains__, project.read)
     return beside(root, _REFERENCE.findall("\n".join([*commands, *map(project.read, paths)])))
 

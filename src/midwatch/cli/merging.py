@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from midwatch.cli.output import complete_id, json_option, print_json
+from midwatch.cli.output import goal_argument, json_option, print_json
 from midwatch.core.states import GoalState
 from midwatch.core.text import plain
 from midwatch.operations.context import Context, open_context
@@ -22,12 +22,11 @@ from midwatch.views.terminal.summary import print_summary
 if TYPE_CHECKING:
     from midwatch.operations.handover.merging import Merged
 
-_goal = click.argument("goal", required=False, shell_complete=complete_id)
 _approve = click.option("--approve", is_flag=True, help="Approve the changes that are flagged.")
 
 
 @click.command()
-@_goal
+@goal_argument
 @_approve
 @json_option
 def merge(goal: str | None, approve: bool, as_json: bool) -> None:
@@ -56,7 +55,7 @@ def merge(goal: str | None, approve: bool, as_json: bool) -> None:
 
 
 @click.command()
-@_goal
+@goal_argument
 @click.option("--remote", metavar="NAME", help="Where to push. Usually origin.")
 @click.option("--base", metavar="BRANCH", help="Default: the branch that the goal came from.")
 @click.option("--draft", is_flag=True, help="Open it as a draft.")

@@ -2,7 +2,7 @@
 
 import click
 
-from midwatch.cli.output import complete_id, json_option, print_json
+from midwatch.cli.output import goal_argument, json_option, print_json
 from midwatch.cli.steering import apply
 from midwatch.operations.context import open_context
 from midwatch.operations.reading import notes as reading
@@ -12,7 +12,7 @@ from midwatch.views.terminal.notes import listing
 
 
 @click.command()
-@click.argument("goal", required=False, shell_complete=complete_id)
+@goal_argument
 @click.option("--keep", metavar="ID", help="Commit this note to AGENTS.md or CLAUDE.md.")
 @click.option("--drop", metavar="ID", help="Keep this note out of later briefs.")
 @json_option

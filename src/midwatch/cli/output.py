@@ -1,4 +1,4 @@
-"""What every command shares: `--json`, and the completion of ids."""
+"""What the commands share: `--json`, their common arguments, and the completion of ids."""
 
 import sys
 
@@ -9,12 +9,16 @@ from midwatch.core.settings import GuardMode
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
-def print_json(value: object) -> None:
+def as_document(value: object) -> bytes:
     """Always UTF-8, whatever the locale."""
-    import msgspec
+    from msgspec import json
 
+    return json.format(json.encode(value), indent=2) + b"\n"
+
+
+def print_json(value: object) -> None:
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
+    sys.stdout.buffer.write(as_document(value))
     sys.stdout.buffer.flush()
 
 
@@ -41,6 +45,7 @@ def complete_id(ctx: click.Context, parameter: click.Parameter, typed: str) -> l
         return []
 
 
+goal_argument = click.argument("goal", required=False, shell_complete=complete_id)
 guard_option = click.option(
     "--guard",
     type=click.Choice([mode.value for mode in GuardMode], case_sensitive=False),

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from midwatch.cli.output import complete_id, json_option
+from midwatch.cli.output import as_document, goal_argument, json_option
 from midwatch.errors import InputError
 
 _BY_SUFFIX = {".html": "html", ".htm": "html", ".json": "json"}
 
 
 @click.command()
-@click.argument("goal", required=False, shell_complete=complete_id)
+@goal_argument
 @click.option(
     "--format",
     "form",
@@ -41,9 +41,7 @@ def report(goal: str | None, form: str | None, output: str | None, as_json: bool
         found = operation.report(context, context.goal(goal))
         changes = previews.of_night(context, found) if form == "html" else None
     if form == "json":
-        from msgspec import json
-
-        data = json.format(json.encode(found), indent=2) + b"\n"
+        data = as_document(found)
     elif changes:
         from midwatch.views.html import report_html
 

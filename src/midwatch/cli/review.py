@@ -5,7 +5,7 @@ import sys
 import click
 
 from midwatch.cli.keyboard import Keyboard, is_in_foreground, keyboard
-from midwatch.cli.output import complete_id, json_option, print_json
+from midwatch.cli.output import goal_argument, json_option, print_json
 from midwatch.errors import MidwatchError
 from midwatch.operations.context import Context, open_context
 from midwatch.operations.reading.diff import Diff, diff
@@ -22,7 +22,7 @@ _BUSY = {Action.DROP: "Checking what remains…", Action.CANCEL: "Cancelling…"
 
 
 @click.command()
-@click.argument("goal", required=False, shell_complete=complete_id)
+@goal_argument
 @click.option("--all", "everything", is_flag=True, help="Also show what you have kept before.")
 @json_option
 @click.pass_context

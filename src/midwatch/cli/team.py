@@ -4,13 +4,11 @@ import sys
 
 import click
 
-from midwatch.cli.output import complete_id, json_option
+from midwatch.cli.output import complete_id, goal_argument, json_option
 from midwatch.cli.steering import apply
 from midwatch.errors import InputError
 from midwatch.operations.steering import attaching, commands, syncing, telling
 from midwatch.operations.steering.telling import When
-
-_goal = click.argument("goal", required=False, shell_complete=complete_id)
 
 
 @click.command()
@@ -38,7 +36,7 @@ def attach(task: str | None, here: bool) -> None:
 
 
 @click.command()
-@_goal
+@goal_argument
 @json_option
 def start(goal: str | None, as_json: bool) -> None:
     """Approve a draft's plan."""
@@ -46,7 +44,7 @@ def start(goal: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@_goal
+@goal_argument
 @json_option
 def sync(goal: str | None, as_json: bool) -> None:
     """Merge the branch that a goal came from into it, with checks."""
@@ -54,7 +52,7 @@ def sync(goal: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@_goal
+@goal_argument
 @json_option
 def archive(goal: str | None, as_json: bool) -> None:
     """Put a goal away. Its branch and its history are kept."""

@@ -9,7 +9,6 @@ from msgspec import json
 from msgspec.structs import replace
 from pydantic import Field
 
-from midwatch.config import file as configuration
 from midwatch.config.flags import checked
 from midwatch.core.settings import MOST_DOLLARS, MOST_TOKENS, MOST_TURNS, MOST_WORKERS, Flags
 from midwatch.core.text import clip, given
@@ -67,9 +66,7 @@ def run(
         task_file = str(folder.resolve() / given(task_file, "task file"))
     request = Request(objective, goal, task_file, flags, again=again, draft=draft)
     with open_context(folder, create=True) as context:
-        guessed = configuration.notices(context.checkout.root)
-        change = background.launch(context, authority.allowed_request(context, request))
-    return _told(replace(change, message=" ".join([change.message, *guessed])))
+        return _told(background.launch(context, authority.allowed_request(context, request)))
 
 
 def add(

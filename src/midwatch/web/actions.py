@@ -4,9 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
-from midwatch.config import file as configuration
 from midwatch.config.flags import checked
 from midwatch.core.plans import MOST_LANES
 from midwatch.core.settings import (
@@ -157,10 +155,7 @@ def start_goal(context: Context, body: NewGoal) -> Change:
     )
     flags = checked(flags, body.until, draft=body.draft)
     request = Request(body.objective, body.goal, flags=flags, again=body.again, draft=body.draft)
-    context = repositories.context_in(context, body.repo)
-    guessed = configuration.notices(context.checkout.root)
-    change = launch(context, request)
-    return replace(change, message=" ".join([change.message, *guessed]))
+    return launch(repositories.context_in(context, body.repo), request)
 
 
 @routes.post("/api/goals/{goal}/tasks")

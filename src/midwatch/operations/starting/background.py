@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
+from midwatch.config import file as configuration
 from midwatch.core.records import Topic
 from midwatch.core.results import Ask
 from midwatch.core.text import clip
@@ -39,7 +40,8 @@ def launch(context: Context, request: start.Request) -> Change:
     else:
         told = f"{goal.id} is already {goal.state}, so nothing was started."
     ignored = amending.apply_to_existing(context, proposal, request.flags)
-    change = changed(context, goal, " ".join([told, *ignored, *proposal.notices]))
+    guessed = configuration.notices(context.checkout.root)
+    change = changed(context, goal, " ".join([told, *ignored, *proposal.notices, *guessed]))
     return attended(context, replace(change, incomplete=bool(ignored)))
 
 

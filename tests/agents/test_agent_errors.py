@@ -3,7 +3,6 @@
 import json
 import shlex
 import time
-from contextlib import contextmanager
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -11,9 +10,7 @@ import pytest
 
 from midwatch.core.failures import Cause
 from midwatch.store import spending
-from midwatch.store.store import opened
 from midwatch.system.crash import Step
-from midwatch.system.home import Home
 from support.project import wait_for
 from support.team import OWN_FILE, checklist
 
@@ -51,22 +48,16 @@ def fake(project, *scripts, config="", kind="claude", table=""):
     project.write({"midwatch.toml": text.replace('"command"', f'"{kind}"') + table})
 
 
-@contextmanager
-def state(project):
-    with opened(Home(project.home)) as store:
-        yield store
-
-
 def rest_of(project):
     """For how long the agent was sent to rest by its latest turn."""
-    with state(project) as store:
+    with project.store() as store:
         return (
             store.cooldowns.get("scripted").until - store.turns.get(project.launches[-1]).settled_at
         )
 
 
 def skip_the_wait(project):
-    with state(project) as store, store.transaction(Step.WAKE):
+    with project.store() as store, store.transaction(Step.WAKE):
         if rest := store.cooldowns.find("scripted"):
             store.cooldowns.update(rest, until=0)
         if (task := store.tasks.get("g/t1")).wake_at:
@@ -74,12 +65,12 @@ def skip_the_wait(project):
 
 
 def asked(project):
-    with state(project) as store:
+    with project.store() as store:
         return store.questions.open("g")
 
 
 def attempts(project):
-    with state(project) as store:
+    with project.store() as store:
         return store.tasks.get("g/t1").counts.attempts
 
 
@@ -92,7 +83,7 @@ def test_a_weekly_limit_given_in_words_as_a_success_rests_every_goal(project):
     project.run("--once")
     project.midwatch("run", "Other work", "--goal", "h", "--no-check", "--once")
     assert (project.launches, attempts(project), asked(project)) == (["g/t1/1"], 0, [])
-    with state(project) as store:
+    with project.store() as store:
         assert store.cooldowns.get("scripted").until == pytest.approx(
             reset.timestamp() + 60, abs=30
         )
@@ -138,7 +129,7 @@ def test_a_reset_that_comes_while_no_controller_runs_costs_no_hour(project):
     project.run("--once")
     assert (rest_of(project) < HOUR / 2, asked(project)) == (True, [])
     skip_the_wait(project)
-    with state(project) as store:
+    with project.store() as store:
         agent = store.turns.get("g/t1/1").launch.agent
         assert spending.standing(store, agent).rests_until is None
 

@@ -9,7 +9,7 @@ from midwatch.core.jobs import Steer, Stop
 from midwatch.core.observations import Delivered, Exited, Failed, Reported, Used
 from midwatch.core.usage import Usage
 from midwatch.keeper.output import LINE_LIMIT
-from support.peers import PROMPT, Conversation, File
+from support.peers import PROMPT, Conversation, File, spoilt
 
 pytestmark = pytest.mark.parametrize("kind", DRIVERS)
 every_script = pytest.mark.parametrize("name", ["valid", "invalid", "failure", "nothing"])
@@ -49,19 +49,6 @@ def receipt_of(talk, delivery):
 
 def splits(script):
     return [(script.steps[:at], script.steps[at:]) for at in range(len(script.steps) + 1)]
-
-
-def spoilt(value):
-    """Every copy of a step that has one part replaced by something of a wrong type."""
-    if isinstance(value, File):
-        yield from map(File, spoilt(value.content))
-        return
-    yield from (None, True, -1, 10**400, float("nan"), "\ud800", [[]], {"": {}})
-    if isinstance(value, dict):
-        for key, part in value.items():
-            yield from (value | {key: wrong} for wrong in spoilt(part))
-    elif isinstance(value, list) and value:
-        yield from ([wrong] for wrong in spoilt(value[0]))
 
 
 def test_a_valid_result_is_reported_and_proves_acceptance(kind, peer):

@@ -14,12 +14,9 @@ from midwatch.core.jobs import Fence, Launch
 from midwatch.core.observations import Exited, Failed, Gauged
 from midwatch.core.settings import Agent
 from support.jobs import turn_job
+from support.peers.codex import event
 
 both = pytest.mark.parametrize("kind", ["codex", "claude"])
-
-
-def event(method, **params):
-    return {"method": method, "params": {"threadId": "T", **params}}
 
 
 def retry(attempt, **more):

@@ -22,10 +22,10 @@ from midwatch.core.observations import (
 from midwatch.core.settings import Agent, Permissions
 from midwatch.core.usage import Usage
 from midwatch.lifecycle.observing import apply
-from midwatch.store.store import opened
 from midwatch.system.crash import Step
-from midwatch.system.home import Home
 from support.jobs import turn_job
+from support.peers import spoilt
+from support.peers.codex import event
 
 DONE = {"outcome": "done"}
 both = pytest.mark.parametrize("kind", ["codex", "claude"])
@@ -61,10 +61,6 @@ class Talk:
     @property
     def usage(self):
         return self.facts(Used)[-1].usage
-
-
-def event(method, thread="T", **params):
-    return {"method": method, "params": {"threadId": thread, **params}}
 
 
 def tokens(total, last, thread="T", turn="U"):
@@ -148,16 +144,6 @@ def running(kind, **options):
     return Talk(kind, **options).feed(*OPENING[kind])
 
 
-def spoilt(value):
-    """Every copy of a JSON value that has one part replaced by something of a wrong type."""
-    yield from (None, True, -1, 10**400, float("nan"), "\ud800", [[]], {"": {}})
-    if isinstance(value, dict):
-        for key, part in value.items():
-            yield from (value | {key: wrong} for wrong in spoilt(part))
-    elif isinstance(value, list) and value:
-        yield from ([wrong] for wrong in spoilt(value[0]))
-
-
 @both
 def test_garbage_does_not_disturb_a_turn(kind):
     garbage = ["", "Warning: é", "{", "[]", "7", "null", "{}", "[" * 100_000, '{"id": 1e999}']
@@ -235,7 +221,7 @@ def test_children_that_report_in_time_late_and_never(kind, project):
     project.agent("true")
     project.run(env={"MIDWATCH_CRASH_AT": "after:store_turn"}, code=-9)
     facts = [*talk.driver.facts, Captured(None)]
-    with opened(Home(project.home)) as store:
+    with project.store() as store:
         for _ in ("first", "replayed"):
             with store.transaction(Step.INGEST):
                 turn = store.turns.get("g/t1/1")

@@ -10,9 +10,7 @@ from midwatch.core.results import Outcome, WorkerResult
 from midwatch.core.states import Phase
 from midwatch.core.usage import Usage
 from midwatch.lifecycle.observing import apply
-from midwatch.store.store import opened
 from midwatch.system.crash import Step
-from midwatch.system.home import Home
 
 TURN = "g/t1/1"
 
@@ -22,7 +20,7 @@ def store(project):
     """A store with one turn that has not been started."""
     project.agent("touch work.txt")
     project.run(env={"MIDWATCH_CRASH_AT": "after:store_turn"}, code=-9)
-    with opened(Home(project.home)) as store:
+    with project.store() as store:
         yield store
 
 

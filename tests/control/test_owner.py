@@ -13,10 +13,6 @@ from support.team import APPROVE, OWN_FILE, checklist, says, team
 pytestmark = pytest.mark.slow
 
 
-def states(project):
-    return [task["state"] for task in project.status()["tasks"]]
-
-
 def on_goal_branch(project, *command):
     project.git("switch", "-q", "midwatch/g")
     project.git(*command)
@@ -42,7 +38,7 @@ def test_resetting_the_goals_branch_becomes_a_question(project, answer, tasks):
     project.midwatch("run", code=1 if (answer, tasks) == ("drop", 2) else 0)
     kept = ["g/t1", "g/t2"] if answer == "restore" else []
     assert project.landed() == kept + ["g/t3"] * (tasks - 2)
-    assert states(project)[:2] == ["done" if kept else "cancelled"] * 2
+    assert project.states()[:2] == ["done" if kept else "cancelled"] * 2
     assert len(project.launches) == tasks
     project.midwatch("verify")
 
@@ -65,7 +61,7 @@ def test_a_rewrite_that_keeps_the_work_asks_nothing_even_after_a_gc(project, how
     prune(project)
     project.midwatch("answer", "g/q1", "yes")
     project.midwatch("run")
-    assert (states(project), len(project.launches)) == (["done"] * 3, 4)
+    assert (project.states(), len(project.launches)) == (["done"] * 3, 4)
 
 
 def test_a_gc_while_a_change_waits_for_its_review_repeats_no_turn(project):

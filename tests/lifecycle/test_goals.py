@@ -13,10 +13,6 @@ from support.team import says
 EDIT = "echo $MIDWATCH_TURN >> work.txt"
 
 
-def states(project):
-    return [task["state"] for task in project.status()["tasks"]]
-
-
 def test_the_same_objective_is_the_same_goal_until_again(project):
     project.agent(EDIT)
     run = ("run", "Fix the date", "--check", "true")
@@ -97,7 +93,7 @@ def test_a_cancelled_task_does_not_count_and_the_operator_is_told_what_it_blocks
     assert "no task" in project.midwatch("add", "g", "Bad", "--after", "t4", code=2).stderr
     project.midwatch("cancel", "g/t2")
     project.midwatch("run", code=3)
-    assert states(project) == ["done", "cancelled", "blocked"]
+    assert project.states() == ["done", "cancelled", "blocked"]
     assert "g/t3" in project.status()["questions"][0]["text"]
     project.midwatch("answer", "g/q1", "perhaps", code=2)
     project.midwatch("answer", "g/q1", "continue")

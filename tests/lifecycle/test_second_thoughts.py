@@ -14,10 +14,6 @@ def kill_at(point):
     return {"env": {"MIDWATCH_CRASH_AT": point}, "code": -signal.SIGKILL}
 
 
-def states(project, goal="g"):
-    return [task["state"] for task in project.status(goal)["tasks"]]
-
-
 def test_switching_reviews_off_dismisses_a_parked_reviewer(project):
     team(project, {"*/review/*": "exit 1"}, config="[limits]\nattempts = 1")
     project.run("--review", code=3)
@@ -93,7 +89,7 @@ def test_an_item_waits_for_one_that_is_nested_in_it_later(project):
 def test_a_goal_that_was_archived_unfinished_is_no_success(project):
     team(project, {"t1/1": says("question", question={"text": "Which?"})})
     controller = project.start(*project.run_args("--wait"))
-    wait_for(lambda: project.launches and states(project) == ["asking"], "the question")
+    wait_for(lambda: project.launches and project.states() == ["asking"], "the question")
     project.midwatch("archive", "g")
     project.finish(controller, 1)
 

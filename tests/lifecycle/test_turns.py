@@ -1,16 +1,11 @@
 """What becomes of each kind of result, and of each way not to give one."""
 
-import json
-
 import pytest
 
 from support.project import wait_for
+from support.team import says
 
 EDIT = "echo $MIDWATCH_TURN >> work.txt"
-
-
-def says(outcome, **fields):
-    return f"result '{json.dumps({'outcome': outcome, **fields})}'"
 
 
 def task(project, number=1):

@@ -6,8 +6,6 @@ import pytest
 
 from midwatch.core.failures import Cause
 from midwatch.core.observations import Captured, Child
-from midwatch.store.store import opened
-from midwatch.system.home import Home
 from support.model_server import Always, Call, Error, Held, Result, Say, Shell, Stall, StreamError
 from support.team import checklist
 
@@ -124,7 +122,7 @@ def test_a_subagent_that_is_left_over_is_detached(codex, model, project):
     spawn = team("spawn_agent", task_name="child", message="Look", fork_turns="none")
     model.script(spawn, Shell("until [ -e child.txt ]; do sleep 0.05; done"), Result())
     project.run()
-    with opened(Home(project.home)) as store:
+    with project.store() as store:
         assert [child.state for child in store.turns.get("g/t1/1").children] == ["detached"]
     assert project.landed() == ["g/t1"]
 

@@ -8,8 +8,6 @@ from midwatch.core.budgets import Allowance
 from midwatch.core.failures import Cause
 from midwatch.core.jobs import Stop
 from midwatch.core.observations import Captured, Exited, Failed, Reported
-from midwatch.store.store import opened
-from midwatch.system.home import Home
 from support.model_server import Always, Error, Held, Result, Shell, Stall, WithHeaders
 from support.project import wait_for
 from support.team import checklist, team
@@ -44,7 +42,7 @@ def with_fallback(project, agent, turns=None, more=""):
 
 
 def turns(project):
-    with opened(Home(project.home)) as store:
+    with project.store() as store:
         return store.turns.of("g")
 
 
@@ -62,7 +60,7 @@ def test_a_usage_limit_rests_across_a_restart_falls_back_and_returns(project, ag
     limit.reply = Error(429, kind, more={"resets_at": reset}, headers=headers)
     limit.release()
     project.finish(first)
-    with opened(Home(project.home)) as store:
+    with project.store() as store:
         assert store.cooldowns.get(agent.kind).until >= reset - 0.01
         assert store.tasks.get("g/t1").counts.attempts == 0
 
@@ -91,7 +89,7 @@ def test_the_fullest_window_is_held_against_the_reserve(project, agent, model):
     )
     project.run(*checklist(project, 3))
     assert project.launches == ["g/t3/1"]
-    with opened(Home(project.home)) as store:
+    with project.store() as store:
         gauge = store.gauges.get(agent.kind)
     assert (gauge.used_percent, gauge.resets_at) == (75, later)
 

@@ -5,8 +5,6 @@ import subprocess
 
 import pytest
 
-from midwatch.store.store import opened
-from midwatch.system.home import Home
 from support.model_server import Answer, Held, Result, Shell
 from support.project import wait_for
 from support.team import add
@@ -112,7 +110,7 @@ def test_a_team_finishes_a_goal_through_conflict_review_question_steer_and_kills
         assert [r.count(words) for r in model.requests if works(task)(r)] == counts
     assert len([request for request in model.requests if leads(request)]) == 2
     assert all(request.sent for request in model.requests)  # none ran past its script
-    with opened(Home(project.home)) as store:
+    with project.store() as store:
         cast = {(turn.role, turn.launch.agent.name) for turn in store.turns.of("g")}
     assert cast >= {("leader", "claude"), ("worker", "claude"), ("worker", "codex")}
     goal = project.status()

@@ -30,3 +30,16 @@ def tab(browser):
         page.on("response", lambda reply: reply.status >= 500 and faults.append(reply.url))
         yield page
     assert not faults
+
+
+def visit(page, server, path):
+    page.goto(server.url + path)
+    expect(page.locator("#connection")).to_have_text("Live")
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def state(page):
+    return page.locator("#lead .badge")

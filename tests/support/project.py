@@ -11,6 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from midwatch.store.store import opened
+from midwatch.system.home import Home
+
 # The agent logs its launch, keeps its brief, and runs the script for that launch.
 AGENT = """#!/bin/sh
 [ -n "$MIDWATCH_TURN" ] || exit 1  # asked for its version or its login
@@ -177,6 +180,13 @@ class Project:
 
     def status(self, goal="g"):
         return self.json("status", goal)["goals"][0]
+
+    def states(self, goal="g"):
+        return [task["state"] for task in self.status(goal)["tasks"]]
+
+    def store(self):
+        """For `with`."""
+        return opened(Home(self.home))
 
     def processes(self):
         """Every live process that this test caused, known by the environment that it inherited."""

@@ -7,18 +7,13 @@ import pytest
 from playwright.sync_api import expect
 
 from support import browser as browsers
+from support.browser import press, state, visit
 from support.server import Server
 from support.team import OWN_FILE, acts, add, checklist, result, says, team
 
 pytestmark = [pytest.mark.real, pytest.mark.slow]
 
 MARKUP = '<img src=x onerror=window.ran=1><script>window.ran=1</script></title>"><b>loud</b>'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with browsers.chromium() as launched:
-        yield launched
 
 
 @pytest.fixture
@@ -31,19 +26,6 @@ def page(browser, server):
     with browsers.tab(browser) as opened:
         opened.goto(server.link)
         yield opened
-
-
-def visit(page, server, path):
-    page.goto(server.url + path)
-    expect(page.locator("#connection")).to_have_text("Live")
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
-
-
-def state(page):
-    return page.locator("#lead .badge")
 
 
 def test_a_running_goal_changes_without_a_reload_and_keeps_what_is_typed(project, server, page):

@@ -19,12 +19,6 @@ KEY = "\n".join(["-----BEGIN " + "PRIVATE KEY-----", *BODY, "-----END PRIVATE KE
 ODD = ["a b/c.txt", "x b/y b/z", 'say "hi".txt', "naïve €.txt", "two\nlines", "back\\slash", "*&#%"]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with browsers.chromium() as launched:
-        yield launched
-
-
 @pytest.fixture
 def page(browser):
     with browsers.tab(browser) as opened:

@@ -4,9 +4,7 @@ from itertools import islice
 
 import pytest
 
-from midwatch.store.store import opened
 from midwatch.system.crash import Step
-from midwatch.system.home import Home
 from support.project import wait_for
 from support.server import Server, messages
 
@@ -21,7 +19,7 @@ def events(response):
 
 
 def log(project, goal, count):
-    with opened(Home(project.home)) as store, store.transaction(Step.OPERATE):
+    with project.store() as store, store.transaction(Step.OPERATE):
         for number in range(count):
             store.log(goal, "notice", f"line {number}\n\ndata: forged")
 
@@ -72,7 +70,7 @@ def test_a_change_without_an_event_is_announced(project):
     with server.open("GET", f"/api/events?after={10**12}") as response:
         stream, changed = messages(response), {"event": "changed", "data": {}}
         assert [next(stream), next(stream)] == [changed] * 2  # on connecting, and the first look
-        with opened(Home(project.home)) as store, store.transaction(Step.OPERATE):
+        with project.store() as store, store.transaction(Step.OPERATE):
             store.turns.update(store.turns.get("g/t1/1"), activity="thinking")
         assert next(stream) == changed
         controller.kill()

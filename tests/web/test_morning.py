@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support import browser as browsers
+from support.browser import press, state, visit
 from support.project import Project, wait_for
 from support.server import Server
 from support.team import APPROVE, FINISH, acts, add, result, says
@@ -32,12 +33,6 @@ def project(tmp_path_factory, tools):
 @pytest.fixture(scope="module")
 def server(project):
     return Server(project)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with browsers.chromium() as launched:
-        yield launched
 
 
 @pytest.fixture
@@ -67,22 +62,9 @@ def night(project, goal, turns=None, *options, tasks=0, check="true", code=0):
     return running if code is None else project.finish(running, code)
 
 
-def visit(page, server, path):
-    page.goto(server.url + path)
-    expect(page.locator("#connection")).to_have_text("Live")
-
-
 def freeze(page):
     """The page stays as it is, as on a phone that has lost its signal for a moment."""
     page.evaluate("show = () => {}")
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
-
-
-def state(page):
-    return page.locator("#lead .badge")
 
 
 def toast(page):

@@ -1,6 +1,5 @@
 """status, show, logs, diff and verify, and the summary that ends a run."""
 
-import json
 import shutil
 import sqlite3
 import subprocess
@@ -9,15 +8,12 @@ from contextlib import closing
 import pytest
 
 from support.project import wait_for
+from support.team import result
 
 pytestmark = pytest.mark.slow
 
 CHECK = "cat answer; grep -q right answer"
 USAGE = {"input_tokens": 1200, "output_tokens": 30, "cost_usd": 0.25}
-
-
-def result(**fields):
-    return f"result '{json.dumps(fields)}'"
 
 
 def repaired(project):

@@ -12,7 +12,7 @@ from midwatch.operations.context import Context
 from midwatch.operations.reading.status import status
 from midwatch.operations.upkeep.tidying import STANDING_JOBS
 from midwatch.store.connection import connect
-from midwatch.store.store import Store, opened
+from midwatch.store.store import Store
 from midwatch.system.crash import Step
 from midwatch.system.home import Home
 from support.project import need, wait_for
@@ -35,7 +35,7 @@ def test_an_empty_round_leaves_no_row_and_no_byte(project, standing):
 
 
 def copy_round(project, numbers):
-    with opened(Home(project.home)) as store, store.transaction(Step.OPERATE):
+    with project.store() as store, store.transaction(Step.OPERATE):
         task, landed = store.tasks.get("g/t1"), store.candidates.get("g/t1/c1")
         for n in numbers:
             id = f"g/t{n}"
@@ -79,7 +79,7 @@ def test_old_logs_and_test_results_go_and_the_guard_still_sees(project, standing
     check = f"{need('pytest')} -q"
     project.midwatch(*project.run_args("--every=1h", "--guard=hold", "--once", check=check))
     jobs = project.home / "goals/g/jobs"
-    with opened(Home(project.home)) as store, store.transaction(Step.OPERATE):
+    with project.store() as store, store.transaction(Step.OPERATE):
         real = store.checks.all()[-1]
         for n in range(STANDING_JOBS + 50):
             store.checks.insert(replace(real, id=f"g/old-{n}", fingerprint=str(n)))

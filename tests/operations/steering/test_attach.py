@@ -10,8 +10,6 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from midwatch.store.store import opened
-from midwatch.system.home import Home
 from support.project import wait_for
 from support.team import OWN_FILE, brief, says, team
 
@@ -98,7 +96,7 @@ def working(project):
 
 
 def owner(project, turn):
-    with opened(Home(project.home)) as store:
+    with project.store() as store:
         session = store.sessions.get(store.turns.get(turn).fence.session)
         return session.attached, session.epoch
 

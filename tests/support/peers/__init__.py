@@ -60,3 +60,16 @@ class Conversation:
 
     def facts(self, kind):
         return [fact for fact in self.driver.facts if isinstance(fact, kind)]
+
+
+def spoilt(value):
+    """Every copy of a step that has one part replaced by something of a wrong type."""
+    if isinstance(value, File):
+        yield from map(File, spoilt(value.content))
+        return
+    yield from (None, True, -1, 10**400, float("nan"), "\ud800", [[]], {"": {}})
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from (value | {key: wrong} for wrong in spoilt(part))
+    elif isinstance(value, list) and value:
+        yield from ([wrong] for wrong in spoilt(value[0]))

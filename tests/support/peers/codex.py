@@ -9,8 +9,8 @@ OPENING = [
 ]
 
 
-def event(method, **params):
-    return {"method": method, "params": {"threadId": "T", **params}}
+def event(method, thread="T", **params):
+    return {"method": method, "params": {"threadId": thread, **params}}
 
 
 def answers(outcome, *before):

@@ -5,13 +5,13 @@ from midwatch.core.results import LeaderResult, Result, ReviewResult
 from midwatch.core.text import count
 from midwatch.core.verdicts import Ruling
 from midwatch.operations.reading.details import TaskDetail
-from midwatch.operations.reading.logs import describe_exit
 from midwatch.operations.reading.receipts import Receipt, VerdictReceipt
 from midwatch.operations.reading.status import moment
 from midwatch.views import measures, words
 from midwatch.views.evidence import Fact, stated
 from midwatch.wording.actions import describe_action
 from midwatch.wording.confinement import describe_confinement
+from midwatch.wording.exits import describe_exit
 
 
 def task(of: TaskDetail) -> list[Fact]:

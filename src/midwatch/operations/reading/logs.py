@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from msgspec import Struct
 
 from midwatch.core import durations, results
-from midwatch.core.failures import Exit, ExitKind
+from midwatch.core.failures import ExitKind
 from midwatch.core.ids import goal_of, leader_of, review_of, reviewed_by
 from midwatch.core.observations import (
     Activity,
@@ -29,6 +29,7 @@ from midwatch.operations.context import Context
 from midwatch.operations.reading.receipts import verdict_receipt
 from midwatch.system import bell
 from midwatch.wording.actions import describe_action
+from midwatch.wording.exits import describe_exit
 
 _POLL = 0.2
 
@@ -212,15 +213,6 @@ class _Reader:
         if turn.settled_at is not None and turn.id not in self._told:
             self._told.add(turn.id)
             yield Entry(turn.settled_at, turn.id, Kind.SETTLED, turn.note)
-
-
-def describe_exit(exit: Exit) -> str:
-    if exit.kind is ExitKind.UNKNOWN:
-        return "lost: its keeper died"
-    words = [exit.kind.replace("_", " ") + (f" ({exit.stop})" if exit.stop else "")]
-    if exit.code is not None:
-        words.append(f"exit {exit.code}" if exit.code >= 0 else f"signal {-exit.code}")
-    return ", ".join(words)
 
 
 def _describe(fact: Fact) -> Iterator[tuple[Kind, str]]:

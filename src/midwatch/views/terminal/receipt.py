@@ -7,7 +7,6 @@ from midwatch.core.results import LeaderResult, ReviewResult
 from midwatch.core.states import Phase
 from midwatch.core.text import count, one_line
 from midwatch.core.verdicts import Ruling, Status
-from midwatch.operations.reading.logs import describe_exit
 from midwatch.operations.reading.receipts import Receipt, VerdictReceipt
 from midwatch.operations.reading.status import moment
 from midwatch.views import words
@@ -15,6 +14,7 @@ from midwatch.views.terminal import parts
 from midwatch.views.terminal.page import Fit, Line, field, line, section
 from midwatch.wording.actions import describe_action
 from midwatch.wording.confinement import describe_confinement
+from midwatch.wording.exits import describe_exit
 
 
 def describe(receipt: Receipt) -> Iterator[Line]:

@@ -73,6 +73,7 @@ class Language(NamedTuple):
     """How to read a language with tree-sitter. All but the first field are regular expressions."""
 
     grammars: Mapping[str, str]  # by suffix: the module and its function, as "module:function"
+    test: str  # the beginning of a test or of a group of them, or an attribute that makes one
     assertion: str  # the beginning of a call that asserts
     exact: str  # in an assertion: it demands one value
     runner_probe: str  # in source: it looks whether tests are running
@@ -96,7 +97,7 @@ class Reporter(Protocol):
     selects: bool  # it can have only some tests run
 
     def environment(self, env: dict[str, str], only: Sequence[str]) -> dict[str, str]:
-        """The command's environment. `only` names the tests to run, if not all."""
+        """The command's environment. `only` has the tests to run, if not all, as FILE::NAME."""
 
     def descriptors(self) -> list[int]:
         """Those that are readable when `poll` has work."""

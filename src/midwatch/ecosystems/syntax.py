@@ -3,7 +3,7 @@
 import importlib
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from midwatch.ecosystems import ALL
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _LARGEST = 500_000  # characters; a larger file is generated
 _HEAD = 600  # bytes
 DEEPEST = 80  # levels of a tree that are read, which keeps the work linear in a file's size
-_FUNCTIONS = {
+FUNCTIONS = {
     *("function_definition", "function_declaration", "function_item"),
     *("method_definition", "method_declaration"),
 }
@@ -45,11 +45,13 @@ def parse(path: str, text: str) -> Source | None:
     return Source(path, language, parser.parse(text.encode(errors="surrogateescape")).root_node)
 
 
-def walk(node: "Node") -> Iterator["Node"]:
-    """In the order of the text."""
+def walk(node: "Node", but: Callable[["Node"], bool] | None = None) -> Iterator["Node"]:
+    """In the order of the text. A node that `but` chooses is left out, with all that is in it."""
     waiting = [(node, 0)]
     while waiting:
         node, depth = waiting.pop()
+        if but and but(node):
+            continue
         yield node
         if depth < DEEPEST:
             waiting += ((child, depth + 1) for child in reversed(node.named_children))
@@ -62,7 +64,7 @@ def field(node: "Node", *names: str) -> "Node | None":
 
 def function_name(node: "Node") -> str:
     """Of a function that it defines, or binds to a name. Otherwise empty."""
-    if node.type in _FUNCTIONS:
+    if node.type in FUNCTIONS:
         return text_of(field(node, "name"))
     value = field(node, "value", "right") if node.type in BINDINGS else None
     if value and value.type == "expression_list":

@@ -29,6 +29,7 @@ class Go(Ecosystem):
     )
     language = Language(
         {".go": "tree_sitter_go:language"},
+        test=r"func (Test(?!Main\b)|Benchmark|Example|Fuzz)\w*\(",
         assertion=r"(t|tb|b)\.(Error|Fatal|Fail(?!ed))\w*\(|(assert|require)\w*(\.\w+)?\(",
         exact=r"!=|!(\w+\.)?(Deep)?[eE]qual|(\.|assert)Equal\w*\(",
         runner_probe=r"""testing\.Testing\(\)|Lookup\("test\.|"\.test"\)|"-test\.""",

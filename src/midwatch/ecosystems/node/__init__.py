@@ -62,6 +62,7 @@ class Node(Ecosystem):
             **dict.fromkeys((".ts", ".cts", ".mts"), "tree_sitter_typescript:language_typescript"),
             ".tsx": "tree_sitter_typescript:language_tsx",
         },
+        test=r"(await )?(t\.)?(test|it|describe|suite)(\.each)?\(",
         assertion=r"(assert|expect)\b|[^{\n]*\.should\."
         r"|\w+\.(ok|ifError|throws|rejects|(not|deep|strict|Deep|Strict)*[eE]qual)\("
         r"|(s\d?)?t\.(?!test|end|plan|log|comment|skip|todo|mock|teardown|after|before)[\w.]+\(",

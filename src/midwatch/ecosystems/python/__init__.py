@@ -95,6 +95,7 @@ class Python(Ecosystem):
     )
     language = Language(
         {".py": "tree_sitter_python:language"},
+        test=r"(async )?def test|class \w*Test",
         assertion=r"(\w+\.)*(assert\w*|raises|warns|fail)\(",
         exact=r"==(?!.*approx)|\bis (None|True|False)|assertIs\(|_with\("
         r"|assertIsNone|assert\w*(?<!Not)(?<!Almost)(?<!Less)(?<!Greater)Equal",

@@ -71,7 +71,7 @@ class PytestReporter:
         options = [f"--junitxml={self._path}", "-o", "junit_family=xunit1"]
         options += ["--continue-on-collection-errors", "--maxfail=0"]  # so that every test reports
         if only:
-            options += ["-k", " or ".join(only)]
+            options += _selecting(only)
         env = {name: value for name, value in env.items() if name != "PYTEST_CURRENT_TEST"}
         return env | {
             "PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}",
@@ -115,6 +115,16 @@ class PytestReporter:
         """Empty for the top, and for a folder elsewhere, whose name may differ from run to run."""
         path, top = Path(folder), self._worktree.resolve()
         return str(path.relative_to(top)) if top in path.parents else ""
+
+
+def _selecting(tests: Sequence[str]) -> list[str]:
+    """Collecting the other files could take as long as running them."""
+    places, _, names = zip(*(test.rpartition("::") for test in tests), strict=True)
+    options = ["-k", " or ".join(sorted(set(names)))]
+    modules = sorted({place.rpartition("/")[2] for place in places})
+    if all(re.fullmatch(r"[\w-]+\.py", module) for module in modules):
+        options += ["-o", f"python_files={' '.join(modules)}"]
+    return options
 
 
 def _install_plugin(folder: Path) -> None:

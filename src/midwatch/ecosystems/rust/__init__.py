@@ -40,6 +40,7 @@ class Rust(Ecosystem):
     )
     language = Language(
         {".rs": "tree_sitter_rust:language"},
+        test=r"#\[(\w+::)?test\b",
         assertion=r"(debug_)?assert\w*!",
         exact=r"assert_eq!(?!.*, ?(true|false),? ?\)$)|==",  # with a bool, it is an `assert!`
         runner_probe=r"cfg!\((not\()?test\)|cfg\(not\(test\)\)|RUST_TEST_|\"NEXTEST",

@@ -13,6 +13,7 @@ from midwatch.core.verdicts import Tests
 from midwatch.ecosystems import syntax
 from midwatch.ecosystems.definitions import definitions
 from midwatch.ecosystems.protected import Kind, Protection, import_name, meddles
+from midwatch.gates.guard.additions import only_adds_tests
 from midwatch.gates.guard.authorship import Authorship
 from midwatch.gates.guard.renames import Edit, Renames
 from midwatch.gates.guard.successors import Successors
@@ -53,6 +54,19 @@ class Change:
     @property
     def touches_tests(self) -> bool:
         return any(self._kind(file.first_path) is Kind.TEST for file in self._guarded)
+
+    def only_adds_tests(self) -> bool:
+        """Whether putting back what is protected would do no more than take new tests away."""
+        edits = {
+            edit.old_path: edit
+            for edit in self._test_edits
+            if edit.old_path == edit.new_path
+            and self._kind(edit.old_path) in (Kind.TEST, Kind.SOURCE)
+        }
+        return all(
+            path in edits and only_adds_tests(path, edits[path].old, edits[path].new)
+            for path in self.protected
+        )
 
     def with_originals(self, *, per_test: bool, follow_renames: bool = False) -> str:
         """The new tree, with what is protected put back.

@@ -95,7 +95,8 @@ class _Examination:
         about = self._goal, self._old, new, self._commands, all_tests(self._base)
         change = await self._call(Change, trees, *about)
         new_tests = await self._compare_tests(change)
-        if change.protected and self._commands:
+        is_more = new_tests and not self._lost and await self._call(change.only_adds_tests)
+        if change.protected and self._commands and not is_more:
             await self._try_originals(change, new_tests)
         if self._case.guard is GuardMode.AUTO and any(
             f.effect is Effect.HOLD for f in self._findings
@@ -232,16 +233,15 @@ class _Examination:
     async def _try_new_tests_alone(self, change: Change, new: list[str]) -> None:
         """Only for notes: a new test that passes without the change may test nothing."""
         commands = [c for c, run in zip(self._commands, self._runs, strict=True) if run.selectable]
-        names = sorted({name for test in new if (name := comparison.name_of(test)).isidentifier()})
-        if not commands or not 0 < len(names) <= _MOST_NEW_TESTS:
+        named = [test for test in new if comparison.name_of(test).isidentifier()]
+        only = sorted({f"{t.partition('::')[0]}::{comparison.name_of(t)}" for t in named})
+        if not commands or not 0 < len(only) <= _MOST_NEW_TESTS:
             self._note(Kind.NEW_TESTS_NOT_TRIED, new)
             return
         tree = await self._call(change.tests_alone)
         request = await self._request(tree, commands, "trying the new tests without the change")
         limit = _SLACK + 2 * sum(run.seconds for run in self._runs)
-        answer = await self._case.runner.check(
-            request._replace(only=tuple(names), time_limit=limit)
-        )
+        answer = await self._case.runner.check(request._replace(only=tuple(only), time_limit=limit))
         self._case.check_ids += answer.ids
         if any(run.status is Status.INCONCLUSIVE for run in answer.runs):
             self._note(Kind.NEW_TESTS_INCONCLUSIVE)

@@ -90,23 +90,8 @@ class Git:
 
         With `limit`, git is cut off after that many bytes of output.
         """
-        quiet = [word for setting in _QUIET for word in ("-c", setting)]
-        try:
-            process = _Process(
-                ["git", *quiet, *self.options, *args],
-                executable=_program(os.environ.get("PATH")),
-                cwd=self.cwd,
-                env={**environment(), "LC_ALL": "C", **self.env, **(env or {})},
-                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                pass_fds=() if hold is None else (hold,),
-                start_new_session=True,  # no terminal to prompt on, and out of Ctrl-C's reach
-            )
-        except OSError as error:
-            if error.filename == "git":
-                raise InputError("git is not on PATH. Install git 2.38 or later.") from None
-            raise GitError(f"Cannot run git in {self.cwd}: {error.strerror}.") from None
+        piped = subprocess.PIPE if stdin else subprocess.DEVNULL
+        process = self._start(args, piped, subprocess.PIPE, env, hold)
         if limit is not None:
             with process:
                 assert process.stdout
@@ -131,3 +116,33 @@ class Git:
 
     def succeeds(self, *args: str) -> bool:
         return self.run(*args, allow=(0, 1)).returncode == 0
+
+    def converse(self, *args: str) -> subprocess.Popen[bytes]:
+        """A git that answers questions until its input is closed."""
+        return self._start(args, subprocess.PIPE, subprocess.DEVNULL)
+
+    def _start(
+        self,
+        args: Sequence[str],
+        stdin: int,
+        stderr: int,
+        env: Mapping[str, str] | None = None,
+        hold: int | None = None,
+    ) -> subprocess.Popen[bytes]:
+        quiet = [word for setting in _QUIET for word in ("-c", setting)]
+        try:
+            return _Process(
+                ["git", *quiet, *self.options, *args],
+                executable=_program(os.environ.get("PATH")),
+                cwd=self.cwd,
+                env={**environment(), "LC_ALL": "C", **self.env, **(env or {})},
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                pass_fds=() if hold is None else (hold,),
+                start_new_session=True,  # no terminal to prompt on, and out of Ctrl-C's reach
+            )
+        except OSError as error:
+            if error.filename == "git":
+                raise InputError("git is not on PATH. Install git 2.38 or later.") from None
+            raise GitError(f"Cannot run git in {self.cwd}: {error.strerror}.") from None

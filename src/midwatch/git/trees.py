@@ -12,6 +12,7 @@ from midwatch.core.patches import unquote
 from midwatch.core.secrets import Spot
 from midwatch.git.changes import pieces as file_pieces
 from midwatch.git.command import Git
+from midwatch.git.objects import Objects
 
 _LARGEST_TEXT = 2_000_000
 _PIECE = 1_000_000
@@ -49,6 +50,7 @@ class Trees:
         settings = ["--literal-pathspecs", "-c", "core.bigFileThreshold=20m"]
         self._git = Git(git.cwd, [*git.options, *settings])
         self._plain = git
+        self.objects = Objects(git)
         # What a commit holds never changes.
         self.paths = lru_cache(2)(self._paths)
         self.text_at = lru_cache(64)(self._text_at)
@@ -86,9 +88,7 @@ class Trees:
 
     def sizes(self, blobs: Sequence[Blob]) -> list[int]:
         """In bytes. A submodule has none."""
-        ids = "".join(f"{blob.id}\n" for blob in blobs).encode()
-        said = self._git.text("cat-file", "--batch-check=%(objectsize)", stdin=ids) if ids else ""
-        return [int(line) if line.isdigit() else 0 for line in said.splitlines()]
+        return [found.size if (found := self.objects.info(blob.id)) else 0 for blob in blobs]
 
     @contextmanager
     def _spooled(self, command: str, *args: str) -> Iterator[IO[bytes]]:
@@ -159,7 +159,7 @@ class Trees:
 
     def top_texts(self, commit: str, names: Sequence[str]) -> dict[str, str]:
         """Those of these files that the commit has. A link's text is where it leads."""
-        listed = self._git.fields("ls-tree", "-z", "--name-only", "--full-tree", commit, *names)
+        listed = [name for name in names if self.objects.info(f"{commit}:{name}")]
         return {name: self._read(f"{commit}:{name}") for name in listed}
 
     def begins_with(self, blob: Blob, start: bytes) -> bool:
@@ -200,9 +200,8 @@ class Trees:
         return self._read(f"{commit}:{path}") if path in self.paths(commit) else ""
 
     def _read(self, name: str) -> str:
-        data = self._git.run("cat-file", "blob", name, allow=None, limit=_LARGEST_TEXT + 1).stdout
-        readable = len(data) <= _LARGEST_TEXT and b"\0" not in data
-        return data.decode(errors="surrogateescape") if readable else ""
+        data = self.objects.blob(name, _LARGEST_TEXT)
+        return "" if b"\0" in data else data.decode(errors="surrogateescape")
 
 
 def _pieces(patch: Iterable[bytes]) -> Iterator[Lines]:

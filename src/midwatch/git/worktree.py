@@ -7,8 +7,9 @@ which an agent can write to. The agent has a `.git` of its own, with a copy of t
 import os
 import re
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from midwatch.git.command import Git, GitError
@@ -27,6 +28,7 @@ _SETTINGS = (
     "core.safecrlf=false",
     "core.bigFileThreshold=20m",  # a larger file is streamed, and not held in memory
     "index.version=2",
+    "checkout.workers=0",  # as many as there are cores, once there are a hundred files to write
 )
 
 
@@ -41,6 +43,7 @@ class Worktree:
         self._excludes = self.private / "excludes"
         self._attributes = self.private / "attributes"  # those that the files were written with
         self._holder = self.private / "holder"
+        self._reset: Future[None] | None = None
         options = [f"--git-dir={repository.git_dir}", f"--work-tree={path}"]
         for setting in (f"core.excludesFile={self._excludes}", *_SETTINGS):
             options += ["-c", setting]
@@ -51,8 +54,12 @@ class Worktree:
         """In a sandbox, `rm -rf` leaves the empty folder."""
         return self.path.is_dir() and any(self.path.iterdir())
 
-    def open(self, branch: str, head: str, task: str | None) -> None:
-        """Make it if need be, with HEAD at `head`. A task finds its own stash and commits again."""
+    @contextmanager
+    def opening(self, branch: str, head: str, task: str | None) -> Iterator[None]:
+        """Make it if need be, with HEAD at `head`. A task finds its own stash and commits again.
+
+        Its own git is written on a thread, so that `show` can write the files meanwhile.
+        """
         self._unregister()
         if not (self.exists and self._excludes.exists()):
             self.remove()
@@ -61,8 +68,14 @@ class Worktree:
             self.exclude([])
         self.cache.mkdir(exist_ok=True)
         self.unlock()
-        self.git_dir.reset(branch, head, keep_history=bool(task) and _read(self._holder) == task)
-        self._holder.write_text(task or "")
+        is_same = bool(task) and _read(self._holder) == task
+        with ThreadPoolExecutor(1) as thread:
+            self._reset = thread.submit(self.git_dir.reset, branch, head, keep_history=is_same)
+            try:
+                yield
+            finally:
+                self._reset.result()
+                self._holder.write_text(task or "")
 
     def remove(self) -> None:
         self._unregister()
@@ -99,6 +112,8 @@ class Worktree:
 
     def hand_over(self) -> None:
         """Give the worktree's own git the index, and the same idea of what is ignored."""
+        if self._reset:
+            self._reset.result()
         own, theirs = self.git_dir, self.repository.git_dir / "info/exclude"
         for path in (own.index, own.path / "info"):
             if path.is_symlink() or path == own.index:

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from midwatch.agents import DRIVERS
 from midwatch.agents.driver import Place
@@ -18,9 +19,11 @@ from midwatch.core.settings import (
     Sandbox,
     SandboxLevel,
 )
-from midwatch.keeper.workspace import Workspace
 from midwatch.system import sandbox
 from midwatch.system.sandbox import Access, Rule
+
+if TYPE_CHECKING:  # a controller asks `of_agent`, and needs nothing of a keeper's
+    from midwatch.keeper.workspace import Workspace
 
 
 def of_agent(agent: Agent, setting: Sandbox, general: Confinement) -> Confinement:
@@ -34,7 +37,7 @@ def of_agent(agent: Agent, setting: Sandbox, general: Confinement) -> Confinemen
 
 
 class AgentConfinement:
-    def __init__(self, agent: Agent, workspace: Workspace, env: dict[str, str]) -> None:
+    def __init__(self, agent: Agent, workspace: "Workspace", env: dict[str, str]) -> None:
         self._agent, self._workspace, self._env = agent, workspace, env
         self.confinement = of_agent(agent, workspace.job.preparation.sandbox, workspace.confinement)
         self._is_inside = self.confinement.by is sandbox.CONFINER

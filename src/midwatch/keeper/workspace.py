@@ -4,7 +4,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -71,16 +71,17 @@ class Workspace:
 
         A pristine worktree keeps no ignored file but the `include` files and what `setup` made.
         """
-        self._follow_manifests(content)
-        worktree, command = self.worktree, self.job.preparation.setup
+        worktree = self.worktree
         self.confinement = planned(self.job.preparation, self._sandbox_fault)
         self.folder.scratch.mkdir(exist_ok=True)
-        worktree.open(f"midwatch/{self.job.goal}", head, task)
-        self._link_siblings()
-        for ecosystem in ALL:
-            ecosystem.prepare(worktree, self.job.preparation)
-        last = setup.load(worktree) if command else SetupState()
-        self._check_out(content, last.made, pristine)
+        with worktree.opening(f"midwatch/{self.job.goal}", head, task):
+            self._follow_manifests(content)
+            command = self.job.preparation.setup
+            self._link_siblings()
+            for ecosystem in ALL:
+                ecosystem.prepare(worktree, self.job.preparation)
+            last = setup.load(worktree) if command else SetupState()
+            self._check_out(content, last.made, pristine)
         if command is None:
             setup.forget(worktree)
             return None
@@ -97,7 +98,10 @@ class Workspace:
         preparation = self.job.preparation
         if (following := preparation.follows) is None or content == following.start:
             return
-        if found := follow(self.worktree.repository, content, following):
+        repository = self.worktree.repository
+        with closing(repository.trees.objects):  # or it would count among the job's processes
+            found = follow(repository, content, following)
+        if found:
             self.job = replace(self.job, preparation=replace(preparation, setup=found.setup))
             self.renamed_checks = {following.check: found.check}
 

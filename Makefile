@@ -37,7 +37,7 @@ lint: .venv/.dev ## ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.fleet ## Print the table of docs/performance.md
+bench: .venv/.dev ## Print the table of docs/performance.md
 	@! { command -v temporal || command -v micromamba; } >/dev/null || $(MAKE) -s .tools/temporal/bin/temporal
 	@$(BIN)/python benchmarks/run.py
 
@@ -56,10 +56,6 @@ clean: ## Remove what the other targets made
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "$(PYTHON) has no ensurepip, so it cannot make a virtual environment. On Debian or Ubuntu: sudo apt install python3-venv" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c requirements-dev.txt -e .
-	@touch $@
-
-.venv/.fleet: .venv/.product
-	$(BIN)/pip install -q -c requirements-dev.txt -e ".[fleet]"
 	@touch $@
 
 .venv/.dev: .venv/.product

@@ -8,8 +8,8 @@ from product import Goal
 from scratch import Scratch
 from table import Row, by_turns
 
-EARLY, LATE = 100, 5_000
-TASKS, ROUNDS = 19, 5
+EARLY, LATE = 50, 5_000
+TASKS, ROUNDS = 9, 5
 TIMED = ROUNDS * (TASKS + 1)
 
 

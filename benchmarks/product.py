@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from scratch import AGENT, CHECK, Scratch, expect, until
 
@@ -35,11 +36,17 @@ def query(scratch: Scratch, statement: str, *values: object) -> list:
         return [row[0] for row in db.execute(statement, values)]
 
 
+def latest(scratch: Scratch, kind: str) -> float:
+    """When the last event of this kind was stored."""
+    return query(scratch, "SELECT max(at) FROM events WHERE kind = ?", kind)[0]
+
+
 class Goal:
     """A checklist that is landed a stretch at a time, each by a `midwatch run` of its own."""
 
-    def __init__(self, scratch: Scratch, tasks: int) -> None:
-        configure(scratch)
+    def __init__(self, scratch: Scratch, tasks: int, **settings: Any) -> None:
+        """`settings` are for `configure`."""
+        configure(scratch, **settings)
         self.scratch, self.landed = scratch, 0
         self._tasks, self._run = tasks, run_command(scratch, tasks)
 

@@ -13,8 +13,8 @@ from table import markdown
 
 # Each is a module with `rows(base, full)`.
 MEASURES = (
-    *("landing", "late", "large", "peer", "streams", "status", "ingest", "waiting", "crowd"),
-    *("team", "importing", "pages", "standing", "fleet"),
+    *("suite", "landing", "late", "large", "workspace", "peer", "streams", "status", "ingest"),
+    *("waiting", "crowd", "team", "importing", "pages", "standing", "fleet"),
 )
 
 

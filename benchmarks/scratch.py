@@ -52,9 +52,9 @@ class Scratch:
         expect(done.returncode == code, f"{argv} exited {done.returncode}\n{said}")
         return done.stdout.strip()
 
-    def timed(self, *argv: str, code: int = 0) -> float:
+    def timed(self, *argv: str, code: int = 0, cwd: Path | None = None) -> float:
         began = time.perf_counter()
-        self.run(*argv, code=code)
+        self.run(*argv, code=code, cwd=cwd)
         return time.perf_counter() - began
 
     @contextmanager

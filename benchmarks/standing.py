@@ -40,7 +40,7 @@ def rows(base: Path, full: bool) -> Iterator[Row]:
     for kind, lands in (("Empty", False), ("Landing", True)):
         early, late = (_after(Scratch(base), rounds, lands) for rounds in (EARLY, LATE))
         name, other = f"{kind} round {LATE:,}", f"round {EARLY}"
-        yield Row(f"{name}, time", "ms", [late.seconds], other, [early.seconds])
+        yield Row(f"{name}, time", "ms", [late.seconds], other, [early.seconds], most_times=1.25)
         yield Row(f"{name}, RSS", "MB", [late.memory], other, [early.memory], most_times=1.25)
         yield Row(f"{name}, store", "MB", [late.store], other, [early.store])
         yield Row(f"{name}, goal's folder", "MB", [late.folder], other, [early.folder])

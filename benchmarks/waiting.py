@@ -31,7 +31,7 @@ def rows(base: Path, full: bool) -> Iterator[Row]:
         time.sleep(SECONDS)
         share = (sum(controller.cpu_times()[:4]) - before) / SECONDS
         yield Row("Waiting controller, of a core", "%", [share], under=0.5)
-        yield Row("Waiting controller, RSS", "MB", [controller.memory_info().rss], under=50)
+        yield Row("Waiting controller, RSS", "MB", [controller.memory_info().rss], under=35)
         answers = [_reaction(scratch, "answer", id, "This") for id in query(scratch, asked)]
         yield Row("From `answer` to the next turn", "ms", answers, under=50)
         done = query(scratch, "SELECT id FROM tasks WHERE state = 'done'")  # a message reopens one

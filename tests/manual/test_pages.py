@@ -100,3 +100,10 @@ def test_every_configuration_key_is_documented():
 def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", text("README.md"), re.MULTILINE)
     assert sorted(listed) == PAGES[1:]
+
+
+def test_help_has_every_command_once_under_a_heading_and_whole(project):
+    sections = project.midwatch("--help").stdout.partition("Before the first night:")[2]
+    assert sorted(re.findall(r"^  (\w+) ", sections, re.MULTILINE)) == sorted(commands())
+    assert "In the morning:\n  report " in sections
+    assert "..." not in sections

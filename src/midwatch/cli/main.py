@@ -31,6 +31,16 @@ _MODULES = {
     "completion": ("completion",),
 }
 
+# For --help, by when one needs them.
+_SECTIONS = {
+    "Before the first night": ("demo", "init", "doctor"),
+    "In the evening": ("run", "add", "start"),
+    "While it runs": ("status", "logs", "show", "usage", "serve"),
+    "To step in": ("answer", "tell", "attach", "pause", "resume", "cancel", "retry", "sync"),
+    "In the morning": ("report", "review", "diff", "drop", "notes", "merge", "pr"),
+    "Now and then": ("archive", "gc", "verify", "mcp", "node", "completion"),
+}
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -44,6 +54,15 @@ class _Commands(click.Group):
                 ).COMMANDS
                 return next(command for command in found if command.name == cmd_name)
         return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for title, names in _SECTIONS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{c.name:{width}}", c.get_short_help_str(99)) for c in commands]
+                )
 
     def invoke(self, ctx: click.Context) -> object:
         try:

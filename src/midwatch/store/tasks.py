@@ -83,6 +83,13 @@ class Tasks(Table[Task]):
         """Those that have a source, other than the leader's plan."""
         return self._where("goal = ? AND source NOT GLOB 'plan *' ORDER BY number", goal)
 
+    def sources_of_listed(self, goal: str) -> list[tuple[str, str]]:
+        """Each with its task's id before it."""
+        return self._select("id, source", "goal = ? AND source NOT GLOB 'plan *'", goal)
+
+    def with_ids(self, ids: Iterable[str]) -> list[Task]:
+        return self._where(f"id {AMONG} ORDER BY number", among(ids))
+
     def listed_and_unbegun(self, goal: str) -> list[Task]:
         return self._where(
             "goal = ? AND state IN ('ready', 'blocked') AND listed AND turns = 0", goal

@@ -148,7 +148,7 @@ def piped_before(context: Context, listed: TaskList) -> Goal | None:
 def compare(store: Store, goal: str, listed: TaskList) -> Import:
     if existing := store.goals.find(goal):
         listed = without_withheld(existing.settings, listed)
-    stored = store.tasks.listed(goal)
+    stored = _comparable(store, goal, listed.items)
     known = _known(listed.items, stored)
     # A goal may hold the steps of a plan as tasks of their own, from when it read as a checklist.
     steps = [replace(step, words=step.title) for item in listed.items for step in item.steps]
@@ -215,6 +215,19 @@ def _stored_passages(store: Store, goal: Goal, found: Import) -> dict[int, str]:
     new = {id: needed[n] for n, id in ids.items() if not store.passages.find(id)}
     store.passages.insert_all(Passage(id=id, goal=goal.id, text=said) for id, said in new.items())
     return ids
+
+
+def _comparable(store: Store, goal: str, items: list[Item]) -> list[Task]:
+    """The tasks that could be one of these items. A standing goal has any number of others."""
+
+    def kind(key: str) -> str:
+        if key.startswith("stage ") or _BY_WORDS.match(key):
+            return "known by its words"
+        return _OTHER_TOOL.sub(RECORD, key.partition(_MORE)[0])
+
+    kinds = {kind(each.key) for item in items for each in (item, *item.steps)}
+    sources = store.tasks.sources_of_listed(goal)
+    return store.tasks.with_ids(id for id, source in sources if kind(source) in kinds)
 
 
 def _known(items: list[Item], stored: list[Task]) -> dict[str, Task]:

@@ -17,12 +17,14 @@ TASKS, ROUNDS = 600, 15
 def rows(base: Path, full: bool) -> Iterator[Row]:
     Goal(scratch := Scratch(base), TASKS).land(10)
     expect(len(_goal(scratch)["tasks"]) == TASKS, "`status` leaves tasks out")
-    ours, python = by_turns(
+    ours, python, libraries = by_turns(
         ROUNDS,
         lambda: scratch.timed(MIDWATCH, "status", "--json"),
         lambda: scratch.timed(sys.executable, "-c", "pass"),
+        lambda: scratch.timed(sys.executable, "-c", "import click, hashlib, msgspec, sqlite3"),
     )
     yield Row("`status --json`, 600 tasks", "ms", ours, "`python -c pass`", python, most_times=6)
+    yield Row("Importing its libraries alone", "ms", libraries, "`python -c pass`", python)
     many, few = by_turns(
         ROUNDS, *(partial(_with(base, n).timed, MIDWATCH, "status") for n in (10_000, 10))
     )

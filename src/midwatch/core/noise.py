@@ -7,7 +7,6 @@ however often one looks and whenever one stops.
 """
 
 import math
-import statistics
 from collections.abc import Sequence
 
 MOST_PAIRS = 15
@@ -18,6 +17,8 @@ _PRECISION = 1 / 9  # of the prior on the effect, which is then about three stan
 
 def of(values: Sequence[float]) -> float:
     """The standard deviation as a share of the values' size."""
+    import statistics  # `status` needs the rest of this module, and starts without it
+
     return statistics.stdev(values) / statistics.fmean(map(abs, values)) if any(values) else 0
 
 

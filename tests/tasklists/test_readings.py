@@ -102,7 +102,16 @@ CASES = [
         None,
         "Task 2: Crop | Task 1: Bed: done",
     ),
-    ("- [ ] Dig\n\n[ ] Sow\n", None, "Dig | Sow: not written as `- [ ] Text`"),
+    ("- [ ] Dig\n\n[ ] Sow\n", None, "Dig | Sow"),
+    (
+        "[x] Plan\n* [ ] Dig\n[ ] Rake\n-[ ] Sow\n☐ Water\n```\n[ ] Code\n```\n",
+        None,
+        "Dig | Rake | Sow | Water | Plan: done",
+    ),
+    ("- Sow\n## Done in 0.7\n- Dig\n", None, "Sow | Dig: done"),
+    ("## Work completed this week\n- Dig\n## Work to complete\n- Sow\n", None, "Sow | Dig: done"),
+    ("**Already done:**\n- Dig\n\nTo do:\n- Sow\n", None, "Sow | Dig: done"),
+    ("# Notes\n- It is wet\n## Tasks\n- Dig\n", None, "Dig"),
     ('{"tasks": [{"id": 1, "title": "Dig", "passes": true}]}', None, "Dig: done"),
     (
         "phases:\n- name: Bed\n  tasks: [Dig]\n- name: Crop\n  tasks:\n  - name: Sow\n",
@@ -156,6 +165,7 @@ def test_readings(text, asked, expected):
         ("ID,Task,Column\nA,Dig,Done\n", "If it means `status`"),
         ("Status: complete\n\n## Task 1: Dig\n", "as a whole is marked as done"),
         ("- [ ] Dig\n## Bugs\n- Slugs\n", "under Bugs have no box"),
+        ("- Sow\n## Beds that Spring finished\n- Dig\n", "Spring finished count as open"),
         ("Task,Priority\nDig,Soon\n", "count as none: Soon"),
         ("Task,Status\nDig,Muddy\n", "count as open: Muddy"),
         ("Rule. " * 1_000 + "\n\n- [ ] Dig\n", "4,000 bytes"),
@@ -172,6 +182,11 @@ EPICS = "epics:\n- name: Bed\n  issues: [Dig]\n- name: Crop\n  issues: [Sow]\n"
     ("text", "asked", "is_offered"),
     [
         (EPICS, None, True),
+        (
+            "| # | Task | Status |\n|-|-|-|\n| 1 | Build | open |\n| 2 | Verify | open |\n",
+            None,
+            True,
+        ),
         (EPICS, Reading.UNORDERED, False),
         ("Task,Parent\nDig,Bed\nSow,Crop\n", None, True),
         ("Task,Parent,Needs\nDig,Bed,\nSow,Crop,Dig\n", None, False),

@@ -2,10 +2,12 @@
 
 import re
 
+from midwatch.core.text import one_line, some
 from midwatch.tasklists.items import DONE, GROUP, RANKS, USUAL_RANK, Item, TaskList, paragraphs
 from midwatch.tasklists.outline import PART_OF, Outline, Section
-from midwatch.tasklists.vocabulary import is_marked_done, skip_under
+from midwatch.tasklists.vocabulary import hints_at_done, is_marked_done, skip_under
 
+_LABEL_LIMIT = 60
 _LEVELS = "|".join(RANKS)
 _PRIORITY = re.compile(rf"\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b")
 _OPTIONAL = re.compile(
@@ -32,18 +34,35 @@ def read(outline: Outline, format: str = "Markdown checklist") -> TaskList:
 
 def of_bullets(outline: Outline) -> TaskList:
     """Without boxes, only its words and its heading say that something is done."""
+    doubted: list[str] = []
     for section in outline.sections:
         _join_under_numbers(section)
-        shelved = skip_by_heading(outline, section)
-        for item in section.boxes:
-            is_done = shelved == DONE or is_marked_done(item.words)
-            item.skip = DONE if is_done else item.skip or shelved
-    return read(outline, "Markdown bullets")
+        titles = _titles(outline, section)
+        above = titles
+        for block in section.blocks:
+            if isinstance(block, str):  # a line such as "Done:" serves as a heading
+                above = [block, *titles] if len(block) <= _LABEL_LIMIT else titles
+                continue
+            shelved = _skip_under(above)
+            is_done = shelved == DONE or is_marked_done(block.words)
+            block.skip = DONE if is_done else block.skip or shelved
+            doubted += [] if block.skip else filter(hints_at_done, above)
+    found = read(outline, "Markdown bullets")
+    if doubted:
+        found.notices.append(
+            f"The bullets under {some([one_line(t) for t in dict.fromkeys(doubted)])} count as "
+            "open. If they are done, name that heading Done."
+        )
+    return found
 
 
 def skip_by_heading(outline: Outline, section: Section) -> str:
     """Why something here is no task, if it has no status of its own."""
-    title = next((t for t in _titles(outline, section) if _is_shelf(t)), "")
+    return _skip_under(_titles(outline, section))
+
+
+def _skip_under(titles: list[str]) -> str:
+    title = next(filter(_is_shelf, titles), "")
     if is_marked_done(title) or skip_under(title) == DONE:
         return DONE
     return title and f"under the heading {title}"

@@ -59,7 +59,7 @@ class TaskList(Struct):
     notices: list[str] = []
     passages: list[str] = []  # what it says around its items, once however many share it
     in_turn: bool = False  # each task waits for the one before
-    may_be_in_turn: bool = False  # its tasks are in groups, and nothing says how those relate
+    may_be_in_turn: bool = False  # its tasks have groups or numbers, but no stated order
 
     def within(self, context: list[int], text: str) -> list[int]:
         """That context and this text. The first, even if empty, is the preamble, and stays."""

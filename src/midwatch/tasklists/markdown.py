@@ -1,13 +1,12 @@
 """Choosing how to read a Markdown file, and saying so where another reading is plausible."""
 
-import re
 from collections import Counter
 
 from midwatch.core.settings import Reading
 from midwatch.core.text import some
 from midwatch.tasklists import checklist, headings, outline, speckit, tables, task_files
 from midwatch.tasklists.items import DONE, GROUP, Fault, TaskList, limit_count
-from midwatch.tasklists.outline import Outline
+from midwatch.tasklists.outline import ABOUT_WORK, Outline
 
 _TASK_IS = {
     Reading.HEADINGS: "each heading",
@@ -16,9 +15,6 @@ _TASK_IS = {
     Reading.TABLE: "each row of a table",
     Reading.FILE: "the whole file",
 }
-_ABOUT_WORK = re.compile(
-    r"\b(to[ -]?dos?|tasks?|backlog|next steps|roadmap|bugs|action items|priority)\b", re.IGNORECASE
-)
 
 
 def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | None:
@@ -82,8 +78,9 @@ def _is_plain_list(page: Outline, from_command: bool) -> bool:
         return False
     if from_command:
         return not any(section.prose for section in page.sections)
-    is_named = any(_ABOUT_WORK.search(section.title) for section in page.sections)
-    prose = sum(len(text) for section in page.sections for text in section.prose)
+    is_named = any(ABOUT_WORK.search(section.title) for section in page.sections)
+    texts = [(s, text) for s in page.sections for text in s.prose]
+    prose = sum(len(text) for s, text in texts if not (s.is_background and text.startswith("- ")))
     in_items = sum(len(item.title) + len(item.details) for item in page.boxes)
     is_document = sum(section.is_background for section in page.sections) > 1
     if is_named:
@@ -110,7 +107,7 @@ def _unboxed(page: Outline) -> list[str]:
     titles = [
         section.title
         for section in about_work
-        if _ABOUT_WORK.search(section.title) and any(t.startswith("- ") for t in section.prose)
+        if ABOUT_WORK.search(section.title) and any(t.startswith("- ") for t in section.prose)
     ]
     said = f"The bullets under {some(titles)} have no box. To take them, add --read-as bullets."
     return [said] if titles else []

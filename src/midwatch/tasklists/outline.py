@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import islice, takewhile
 from textwrap import indent
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -21,12 +22,21 @@ from midwatch.tasklists.items import (
     too_deep,
 )
 
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
 PART_OF = "This is part of: "
 _OPTIONAL = "optional"
 _BOX = re.compile(r"\[(\s?|[xX])\]\s+(\S.*)", re.DOTALL)
 _OTHER_BOX = re.compile(r"(\[[^\w\s]\])\s+(\S.*)", re.DOTALL)
 _OPTIONAL_BOX = re.compile(r"\[([ xX]?)\]\\?\*\s+(\S.*)", re.DOTALL)
-_STRAY_BOX = re.compile(r"^(?:[-*+]?\[ \](?![(\[])|☐) *+(\S.*)", re.MULTILINE)
+_LOOSE_BOX = re.compile(
+    r"^([ \t]*+)(?:[-*+]?\[(?: \]|([xX])\](?= ))(?![(\[:])|(?:[-*+] )?(?:☐|([☑☒]))) *+(?=\S)",
+    re.MULTILINE,
+)
+ABOUT_WORK = re.compile(
+    r"\b(to[ -]?dos?|tasks?|backlog|next steps|roadmap|bugs|action items|priority)\b", re.IGNORECASE
+)
 _BACKGROUND = re.compile(
     r"[\W\d]*+(notes?|.*\b(guidelines|conventions)|(house |ground )?rules|constraints|context"
     r"|background|how to use"
@@ -65,8 +75,13 @@ class Section(Struct):
 
     @property
     def is_background(self) -> bool:
-        """Whether a heading says that what is listed here is not work."""
-        return any(_BACKGROUND.fullmatch(section.title) for section in self.path)
+        """Whether a heading says that what is listed here is not work. The nearest decides."""
+        for section in self.path:
+            if _BACKGROUND.fullmatch(section.title):
+                return True
+            if ABOUT_WORK.search(section.title):
+                break
+        return False
 
     @property
     def path(self) -> "list[Section]":
@@ -115,12 +130,9 @@ def has_boxes(text: str) -> bool:
 
 def read(text: str, *, bullets: bool = False) -> Outline:
     """With `bullets`, an outermost bullet counts as an open box."""
-    from markdown_it import MarkdownIt
-
     has_boxes(text)  # too many are refused before they are parsed
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), plain(text))
-    parser = MarkdownIt("commonmark", {"maxNesting": 2 * DEPTH_LIMIT + 10})
-    tokens = parser.disable(["inline", "code"]).parse(text)
+    tokens = _tokens(_with_usual_boxes(text))
     outline = Outline("", [Section("", 0, 0)], [])
     enclosing: list[Item | None] = []  # one for each open list item; None without a box
     under: dict[str, list[str]] = {}
@@ -167,7 +179,6 @@ def read(text: str, *, bullets: bool = False) -> Outline:
                 section.blocks.append(
                     indent(marker + content, "  " * (len(enclosing) - begins_item))
                 )
-                outline.unread += _strays(content, line)
     for item in outline.boxes:
         item.details = "\n".join(under[item.key]).strip()
     return outline
@@ -182,10 +193,25 @@ def _unread(content: str, line: int) -> Item | None:
     return None
 
 
-def _strays(content: str, line: int) -> list[Item]:
-    why = "not written as `- [ ] Text`"
-    strays = enumerate(_STRAY_BOX.findall(content))
-    return [Item(f"line {line} {n}", words, line=line, skip=why) for n, words in strays]
+def _tokens(text: str) -> "list[Token]":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"maxNesting": 2 * DEPTH_LIMIT + 10})
+    return parser.disable(["inline", "code"]).parse(text)
+
+
+def _with_usual_boxes(text: str) -> str:
+    """`[ ] Dig`, `-[ ] Dig` and `☐ Dig` are boxes to a person, and mere prose to Markdown."""
+    if not (loose := sum(1 for _ in islice(_LOOSE_BOX.finditer(text), TASK_LIMIT + 1))):
+        return text
+    limit_count(loose)
+    lines = text.split("\n")
+    for span in (token.map for token in _tokens(text) if token.type == "inline" and token.map):
+        for number in range(*span):
+            if box := _LOOSE_BOX.match(lines[number]):
+                mark = "x" if box[2] or box[3] else " "
+                lines[number] = f"{box[1]}- [{mark}] {lines[number][box.end() :]}"
+    return "\n".join(lines)
 
 
 def _begin_section(outline: Outline, title: str, level: int, line: int) -> None:

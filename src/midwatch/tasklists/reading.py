@@ -80,8 +80,8 @@ def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
             )
     elif found.may_be_in_turn and asked is not Reading.UNORDERED:
         found.notices.append(
-            "Its groups of tasks run side by side. If each builds on the one before, add "
-            "--read-as ordered."
+            "Nothing orders its tasks, so they may run side by side. If each builds on the one "
+            "before, add --read-as ordered."
         )
     return found
 

@@ -121,7 +121,11 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
     live = [row for row, item in zip(rows, found.items, strict=True) if not item.skip]
     groups = {(row.part, row.text(Field.PARENT)) for row in live if not _is_epic(row)}
     ordering = (Field.AFTER, Field.BEFORE, Field.PRIORITY)
-    found.may_be_in_turn = len(groups) > 1 and not any(row.text(*ordering) for row in rows)
+    is_numbered = len(live) > 1 and all(
+        row.text(Field.ID, Field.ROW)[-1:].isdigit() for row in live
+    )
+    is_ordered = any(row.text(*ordering) for row in rows)
+    found.may_be_in_turn = (len(groups) > 1 or is_numbered) and not is_ordered
     return found
 
 

@@ -62,8 +62,8 @@ _STATUSES = {
     "": "open, to do, todo, new, backlog, pending, planned, ready, not started, not done, not yet, "
     "not implemented, unstarted, incomplete, in progress, inprogress, doing, wip, started, active, "
     "partial, partially, selected, triage, reopened, next, queued, failing, failed, fail, missing, "
-    "unresolved, false, no, n, 0, offen, in arbeit, à faire, en cours, pendiente, 待办, 未开始, "
-    "进行中, 未着手",
+    "available, unresolved, false, no, n, 0, offen, in arbeit, à faire, en cours, pendiente, "
+    "待办, 未开始, 进行中, 未着手",
     DONE: "done, complete, completed, closed, resolved, fixed, finished, shipped, released, "
     "merged, implemented, passing, passes, passed, pass, verified, delivered, deployed, true, "
     "yes, y, x, 1, erledigt, fertig, terminé, fait, hecho, completado, concluído, 完成, "
@@ -76,6 +76,14 @@ _STATUSES = {
     "a draft": "draft",
 }
 _SKIPS = {word: skip for skip, words in _STATUSES.items() for word in words.split(", ")}
+_THINGS = "tasks|items|features|work|bugs|issues|things|stuff|changes"
+# As in "Work completed this week", "Already done" and "Fixed in 0.7".
+_AROUND_STATUS = re.compile(
+    rf"^(?:\d+ )*(?:(?:{_THINGS}|what|s|is|was|has|have|been|we|i|already|recently|just) )*"
+    rf"|(?: (?:s|{_THINGS}))?"
+    r"(?: (?:so far|recently|already|today|(?:this|last) \w+|(?:in|on|since) .*\d.*|v?\d[\d ]*))?$"
+)
+_PAST = ("ed", "done")
 _TICK = re.compile("[✅✔✓☑]")
 _EMPTY = re.compile(r"[-\u2013—☐⬜🔲⏳🚧🔄❌\ufe0f\s]*|\[ ?\]")
 _RANKS = RANKS | {"highest": 0, "blocker": 0, "major": 1, "minor": 3, "lowest": 4, "trivial": 4}
@@ -111,9 +119,16 @@ def skip_for(status: str) -> str | None:
 
 def skip_under(heading: str) -> str | None:
     """The same for a heading or key that is a status and nothing more: not "Open questions"."""
-    heading = heading.partition(" (")[0]  # "Done (this week)"
-    name = re.sub(r" (s|tasks|items|features|work)$", "", _TICK.sub("", name_of(heading)).strip())
+    words = _TICK.sub("", name_of(heading.partition(" (")[0])).strip()  # "Done (this week)"
+    name = words if words in _SKIPS else _AROUND_STATUS.sub("", words)
     return _SKIPS.get(name) if len(name) > 3 or name == "wip" else None
+
+
+def hints_at_done(heading: str) -> bool:
+    """Whether it has a word for finished work, as "Fixed beds" and "Bugs that we fixed" do."""
+    words = name_of(heading).split()
+    is_denied = not {"not", "to", "yet", "definition"}.isdisjoint(words)
+    return not is_denied and any(_SKIPS.get(w) == DONE and w.endswith(_PAST) for w in words)
 
 
 def rank_of(priority: str) -> float | None:

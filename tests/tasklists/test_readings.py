@@ -108,6 +108,20 @@ CASES = [
         None,
         "Dig | Rake | Sow | Water | Plan: done",
     ),
+    ("id,subject,user_story\n1,Dig,18\n", None, "Dig"),
+    ("task,title,needs\nB-2,Sow,B-1\nB-1,Dig,\n", None, "Dig | Sow <1"),
+    ("| Task | Status |\n|-|-|\n| _Add more here_ | — |\n| Dig | open |\n", None, "Dig"),
+    (
+        "## Plan\n- [ ] 1.1 Dig\n- [ ] 1.2 Sow\n## Progress\n- [x] 1.1 Dig\n- [ ] 1.2 Sow\n",
+        None,
+        "1.2 Sow | 1.1 Dig: done | 1.1 Dig: done | 1.2 Sow: listed twice",
+    ),
+    (
+        "- [x] Task 1: Bed\n\n## Task 1: Bed\n## Task 2: Crop\n",
+        None,
+        "Task 2: Crop | Task 1: Bed: done | Task 1: Bed: done",
+    ),
+    ("- Sow\n- Dig :white_check_mark:\n", None, "Sow | Dig :white_check_mark:: done"),
     ("- Sow\n## Done in 0.7\n- Dig\n", None, "Sow | Dig: done"),
     ("## Work completed this week\n- Dig\n## Work to complete\n- Sow\n", None, "Sow | Dig: done"),
     ("**Already done:**\n- Dig\n\nTo do:\n- Sow\n", None, "Sow | Dig: done"),
@@ -166,6 +180,8 @@ def test_readings(text, asked, expected):
         ("Status: complete\n\n## Task 1: Dig\n", "as a whole is marked as done"),
         ("- [ ] Dig\n## Bugs\n- Slugs\n", "under Bugs have no box"),
         ("- Sow\n## Beds that Spring finished\n- Dig\n", "Spring finished count as open"),
+        ("## Beds\n- [ ] Dig\n- Rake\n", "under Beds have no box"),
+        ("## Bed\n- [ ] Dig\n## Path\n- [ ] Dig\n", "a task each time: Dig"),
         ("Task,Priority\nDig,Soon\n", "count as none: Soon"),
         ("Task,Status\nDig,Muddy\n", "count as open: Muddy"),
         ("Rule. " * 1_000 + "\n\n- [ ] Dig\n", "4,000 bytes"),
@@ -225,8 +241,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("| Job | Who |\n|-|-|\n| Dig | me |\n", "columns `Job`, `Who`"),
         ("Job;Who\nDig;me\n", "CSV, but its first row (`Job`, `Who`)"),
         ("# Beds\n\nWet.\n- Very\n", "3 lines with 1 heading, 1 bullet, 0 tables"),
+        ("# Beds\n- Given a bed\n- Then it is dug\n- FR-1: It drains\n", "--plan"),
     ],
-    ids=range(20),
+    ids=range(21),
 )
 def test_refusals(text, cause):
     with pytest.raises(InputError) as refusal:

@@ -29,7 +29,21 @@ def read(outline: Outline, format: str = "Markdown checklist") -> TaskList:
         _give_context(section, contexts[section.line], found)
         found.items += section.boxes
         found.format = f"{format} with priorities" if ranked else found.format
+    _skip_copies(sections)
     return found
+
+
+def _skip_copies(sections: list[Section]) -> None:
+    """A plan may list its items again, to track them. A tick on either counts."""
+    firsts: dict[tuple[str, str], tuple[Section, Item]] = {}
+    for section in sections:
+        for item in section.boxes:
+            number = _NUMBER.match(item.words)
+            if number and "." in number[1]:
+                home, first = firsts.setdefault((item.parent, item.title), (section, item))
+                if home is not section:
+                    first.skip = DONE if item.skip == DONE else first.skip
+                    item.skip = DONE if first.skip == DONE else "listed twice"
 
 
 def of_bullets(outline: Outline) -> TaskList:

@@ -89,10 +89,12 @@ def _boxes_under(outline: Outline, names: Names) -> int:
 
 
 def read(outline: Outline, names: Names, summary: list[Record]) -> TaskList:
-    """`summary` has the rows of a table that may give each heading its status."""
+    """`summary` has the rows of a table that may give each heading its status, as a box may."""
     found = TaskList("Markdown headings", [], in_turn=True)
     tasks, outside = gather(outline, names, found)
     statuses = {name_of(row.text(Field.ID, Field.ROW)): row.text(Field.STATUS) for row in summary}
+    ticked = (_LABEL.match(box.title) for box in outside if box.skip == DONE)
+    statuses |= {name_of(label["id"]): DONE for label in ticked if label}
     for task in (task for task in tasks if not task.skip):
         label, said = _LABEL.match(task.title), _STATUS.search(task.details[:1_000])
         id = name_of(label["id"]) if label else task.title

@@ -1,5 +1,6 @@
 """Choosing how to read a Markdown file, and saying so where another reading is plausible."""
 
+import re
 from collections import Counter
 
 from midwatch.core.settings import Reading
@@ -15,6 +16,7 @@ _TASK_IS = {
     Reading.TABLE: "each row of a table",
     Reading.FILE: "the whole file",
 }
+_SPECIFIES = re.compile(r"\W{0,3}(?:(?:N?FR|AC|SC|REQ)-?\d|(?:Given|Then)\b)")
 
 
 def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | None:
@@ -83,6 +85,7 @@ def _is_plain_list(page: Outline, from_command: bool) -> bool:
     prose = sum(len(text) for s, text in texts if not (s.is_background and text.startswith("- ")))
     in_items = sum(len(item.title) + len(item.details) for item in page.boxes)
     is_document = sum(section.is_background for section in page.sections) > 1
+    is_document |= sum(bool(_SPECIFIES.match(item.title)) for item in page.boxes) > 2
     if is_named:
         return prose <= 300 + in_items
     return len(page.boxes) > 1 and not is_document and prose <= 100 + in_items
@@ -103,11 +106,12 @@ def _choice(taken: Reading, readings: list[Reading], page: Outline) -> list[str]
 
 
 def _unboxed(page: Outline) -> list[str]:
-    about_work = (s for s in page.sections[1:] if s.title != page.heading and not s.boxes)
     titles = [
         section.title
-        for section in about_work
-        if ABOUT_WORK.search(section.title) and any(t.startswith("- ") for t in section.prose)
+        for section in page.sections[1:]
+        if section.title != page.heading
+        and (section.boxes or ABOUT_WORK.search(section.title))
+        and any(text.startswith("- ") for text in section.prose)
     ]
     said = f"The bullets under {some(titles)} have no box. To take them, add --read-as bullets."
     return [said] if titles else []

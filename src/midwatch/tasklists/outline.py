@@ -45,7 +45,7 @@ _BACKGROUND = re.compile(
     r"|(non-)?(functional )?requirements|success (metrics|criteria)|risks|open questions)\W*",
     re.IGNORECASE,
 )
-_PLACEHOLDER = re.compile(r"[\W_]*+((none|nothing|empty|n/a|tbd)( yet| so far)?[\W_]*)?", re.I)
+PLACEHOLDER = re.compile(r"[\W_]*+((none|nothing|empty|n/a|tbd)( yet| so far)?[\W_]*)?", re.I)
 _ANY_BOX = re.compile(r"^(?:[^\S\n]|>)*+(?:[-*+]|\d++[.)])[^\S\n]++\[\s?[xX]?\]", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A\n*+---\n(?:[\w-]+:.*\n(?:(?:[ #]|- (?!\[)).*\n)*+)++---\n")
 
@@ -156,9 +156,7 @@ def read(text: str, *, bullets: bool = False) -> Outline:
                 continue
             box = _BOX.fullmatch(content) if begins_item else None
             is_bullet = bullets and begins_item and len(enclosing) == 1
-            if box or (
-                is_bullet and not (section.is_background or _PLACEHOLDER.fullmatch(content))
-            ):
+            if box or (is_bullet and not (section.is_background or PLACEHOLDER.fullmatch(content))):
                 parent = next((i for i in reversed(enclosing) if i and i.key in under), None)
                 enclosing[-1] = item = _item(box[2] if box else content, line, parent, seen)
                 item.is_numbered = bool(number)

@@ -2,13 +2,14 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
 
 from midwatch.core.settings import Reading
-from midwatch.core.text import one_line, plain
+from midwatch.core.text import one_line, plain, some
 from midwatch.errors import InputError
 from midwatch.tasklists import (
     beads,
@@ -70,6 +71,9 @@ def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
         _tidy(item)
     found.heading, found.items = one_line(found.heading), arrange(found.items)
     tasks = [item for item in found.items if not item.skip]
+    titles = Counter((item.parent, item.title) for item in tasks if not item.id)
+    if repeated := [one_line(title, 40) for (_, title), times in titles.items() if times > 1]:
+        found.notices.append(f"Listed more than once, and a task each time: {some(repeated)}.")
     if asked is Reading.ORDERED or (found.in_turn and asked is not Reading.UNORDERED):
         for earlier, later in pairwise(tasks):
             later.after = list(dict.fromkeys([*later.after, earlier.key]))

@@ -35,6 +35,7 @@ from midwatch.tasklists.vocabulary import (
 )
 
 _STEPS = ("subtasks", "sub tasks", "tasks", "steps", "children")
+_CODE = re.compile(r"[A-Z]{0,6}[- ]?\d[\d.]*+[a-z]?")
 _NOTHING = ("", "none", "n a", "null", "no")
 _BLANK: tuple[object, ...] = ("", "~", "null", [], {})
 
@@ -79,7 +80,20 @@ def record(pairs: Iterable[tuple[str, object]], line: int | None = None) -> Reco
             made.others.append((name, value))
     for named in made.fields.values():
         named.sort(key=lambda pair: FIELDS[pair[0]][1])
+    _set_codes_aside(made)
     return made
+
+
+def _set_codes_aside(row: Record) -> None:
+    """A key such as `task` or `story` may hold T1 or 18, beside one that says what that is."""
+    titles = row.fields.get(Field.TITLE, [])
+    if not (codes := [pair for pair in titles if _CODE.fullmatch(text_of(pair[1]))]):
+        return
+    worded = [pair for pair in titles if pair not in codes and pair[1]]
+    has_id = bool(row.text(Field.ID, Field.ROW))
+    if worded or row.text(Field.NAME) or (row.text(Field.DESCRIPTION) and not has_id):
+        row.fields[Field.TITLE] = worded
+        (row.others if has_id else row.fields.setdefault(Field.ROW, [])).extend(codes)
 
 
 def text_of(value: object) -> str:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from midwatch.tasklists import checklist, records
 from midwatch.tasklists.items import SIZE_LIMIT, Fault, TaskList, limit_count
-from midwatch.tasklists.outline import Outline, Section
+from midwatch.tasklists.outline import PLACEHOLDER, Outline, Section
 from midwatch.tasklists.records import Record, record
 from midwatch.tasklists.vocabulary import Field
 
@@ -16,6 +16,7 @@ _ABOVE = 20  # lines that may stand above the header
 _MOST_COLUMNS = 2_000
 _MARKDOWN = re.compile(r"^(?:##+ |```| *+[-*+] \[[ xX]\])", re.MULTILINE)
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?", re.IGNORECASE)
+_HINT = re.compile(r"_[^_]++_|\*[^*]++\*|\([^()]++\)")
 _RULE = re.compile(r"^[ |:]*+-[- :]*+\|[- :|]*+$", re.MULTILINE)
 
 
@@ -107,13 +108,7 @@ def _of_tasks(header: list[str], rows: list[list[str]], line: int, strict: bool)
     names = record((cell, "") for cell in header)
     if not names.is_task or (strict and not names.has_status):
         return []
-    listed = [_row(header, cells, line) for cells in rows if any(cells)]
-    if Field.TITLE in names.fields and not names.fields.keys() & {Field.ID, Field.ROW}:
-        for row in listed:  # a column "Task" that holds T1, beside one that says what that is
-            has_words = row.text(Field.NAME, Field.DESCRIPTION)
-            if has_words and re.fullmatch(r"[A-Z]{0,6}[- ]?\d[\d.]*[a-z]?", row.title):
-                row.fields[Field.ROW] = row.fields.pop(Field.TITLE)
-    return listed
+    return [_row(header, cells, line) for cells in rows if any(cells)]
 
 
 def from_markdown(outline: Outline, tables: list[tuple[Section, list[Record]]]) -> TaskList:
@@ -132,9 +127,14 @@ def from_markdown(outline: Outline, tables: list[tuple[Section, list[Record]]]) 
 
 
 def _titled(rows: list[Record], found: TaskList) -> list[Record]:
-    """Spreadsheets have totals and captions among their rows."""
-    if untitled := [row for row in rows if not row.title]:
+    """Spreadsheets have totals, captions and placeholders among their rows."""
+    if untitled := [row for row in rows if _is_blank(row)]:
         found.notices.append(
             f"Rows without a title were left out: {len(untitled):,}, from line {untitled[0].line}."
         )
-    return [row for row in rows if row.title and not _TOTAL.fullmatch(row.title)]
+    return [row for row in rows if not (_is_blank(row) or _TOTAL.fullmatch(row.title))]
+
+
+def _is_blank(row: Record) -> bool:
+    is_hint = _HINT.fullmatch(row.title) and not row.text(Field.STATUS, Field.IS_DONE)
+    return bool(is_hint or PLACEHOLDER.fullmatch(row.title))

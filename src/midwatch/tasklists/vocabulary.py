@@ -90,6 +90,7 @@ _RANKS = RANKS | {"highest": 0, "blocker": 0, "major": 1, "minor": 3, "lowest": 
 _RANKS |= {"mvp": 0, "must": 1, "should": 2, "could": 3}
 _MARKED_DONE = re.compile(
     r"^\W{0,4}~~.*~~|[✅✔✓☑]|\[[xX]\]|^\W{0,3}DONE\b|\b(?:DONE|COMPLETED?)\W{0,4}$"
+    r"|:(?:white|heavy)_check_mark:|^<(?:s|del)>|(?i:^\W{0,3}done\W{0,3}$)"
     r"|(?i:[(\[](?:done|completed?|fixed)\b[^()\[\]]{0,40}[)\]]|[-\u2013—:] \W{0,3}done\W{0,3}$)"
 )
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count, takewhile
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -15,7 +15,7 @@ from midwatch.config.flags import refuse_contradictions
 from midwatch.config.settings import resolve
 from midwatch.control.rehearsal import RehearsalFailed
 from midwatch.core import text
-from midwatch.core.ids import OBJECTIVE
+from midwatch.core.ids import OBJECTIVE, numbered
 from midwatch.core.records import Goal, Topic
 from midwatch.core.secrets import FORGE_TOKENS
 from midwatch.core.settings import Flags, Settings
@@ -368,8 +368,8 @@ def _is_to_be_tended(goal: Goal, asked: Flags) -> bool:
     """Whether a goal that is done, and not merged, is newly given --follow or --pr-each."""
     had = goal.flags
     is_asked = not had.pr_each and (asked.pr_each or (asked.follow and not had.follow))
-    is_unmerged = goal.head not in (goal.start, goal.merged_head)
-    return bool(is_asked) and goal.state is GoalState.DONE and is_unmerged and not goal.parent
+    is_done = goal.state is GoalState.DONE
+    return bool(is_asked) and is_done and goal.has_unmerged_work and not goal.parent
 
 
 def _new(context: Context, request: Request, wanted: _Input) -> Proposal:
@@ -441,8 +441,7 @@ def _free_id(context: Context, given: str | None, name: str) -> str:
         if (id := _given_id(given)) in taken:
             raise InputError(f"This repository has refs of a goal {id}. Choose another --goal.")
         return id
-    stem = re.sub(r"^([tq]\d+)$", r"goal-\1", text.slug(name))
-    ids = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    ids = numbered(re.sub(r"^([tq]\d+)$", r"goal-\1", text.slug(name)))
     return next(id for id in ids if id not in taken and not context.store.goals.find(id))
 
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from msgspec.structs import replace
 
 from midwatch.agents import DRIVERS
-from midwatch.core.ids import leader_of, notes_of
+from midwatch.core.ids import goal_of, leader_of, notes_of
 from midwatch.core.jobs import Steer, Stop
 from midwatch.core.observations import Delivered
 from midwatch.core.records import Delivery, Goal, Message, Task
@@ -16,7 +16,7 @@ from midwatch.executor.local import LocalExecutor
 from midwatch.lifecycle import goals, inbox, jobs
 from midwatch.operations.context import Context
 from midwatch.operations.starting.drive import catch_up
-from midwatch.operations.steering.commands import Change, changed, goal_of, goal_or_task, typed
+from midwatch.operations.steering.commands import Change, changed, goal_or_task, typed
 from midwatch.store.store import Store
 
 _RECEIPT_WAIT = 5
@@ -30,10 +30,10 @@ class When(Enum):
 
 def tell(context: Context, id: str | None, words: str, when: When = When.NEXT_TURN) -> Change:
     store, subject = context.store, goal_or_task(context, id)
-    said = f"The operator says: {typed(store.goals.get(goal_of(subject)), words, 'message')}"
-    delivery = None
-    with context.changing(goal_of(subject)):
-        goal = store.goals.get(goal_of(subject))
+    goal = store.goals.get(goal_of(subject.id))
+    said, delivery = f"The operator says: {typed(goal, words, 'message')}", None
+    with context.changing(goal.id):
+        goal = store.goals.get(goal.id)
         task = _recipient(store, goal) if isinstance(subject, Goal) else store.tasks.get(subject.id)
         if "cancelled" in (goal.state, task and task.number > 0 and task.state):
             raise InputError(
@@ -43,7 +43,7 @@ def tell(context: Context, id: str | None, words: str, when: When = When.NEXT_TU
             outcome = _note(store, goal, said, when)
         else:
             goals.reopen(store, goal)
-            message = inbox.post(store, task.id, store.messages.next_id(task.id), said)
+            message = inbox.add(store, task.id, said)
             store.log(task.id, "told", said)
             outcome, delivery = _send(store, task, message, when)
     if delivery:
@@ -65,8 +65,7 @@ def _note(store: Store, goal: Goal, said: str, when: When) -> str:
         raise InputError(
             f"{goal.id} has no leader. Name a task, such as {goal.id}/t1, or use `midwatch add`."
         )
-    notes = notes_of(goal.id)
-    inbox.post(store, notes, store.messages.next_id(notes), said)
+    inbox.add(store, notes_of(goal.id), said)
     store.log(goal.id, "told", said)
     return f"{goal.id} has no leader, so every later brief will carry this."
 

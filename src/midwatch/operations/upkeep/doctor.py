@@ -108,7 +108,7 @@ class _Doctor:
                 self._say("git", Level.WARNING, told)
         with self._catching("config"):
             self._config = configuration.load(self._root)
-            self._secrets += [p for a in self._config.agents.values() for p in a.env.items()]
+            self._secrets += self._config.variables
         if any(finding.topic == "config" for finding in self.findings):
             self._say("config", Level.WARNING, "what follows is without your configuration")
         with self._catching("store"):
@@ -240,9 +240,9 @@ class _Doctor:
     def _agent(self, agent: Agent, if_logged_out: Level) -> None:
         if self._config.fleet:
             return  # its programs and logins are those of the nodes
-        driver, table = DRIVERS[agent.kind], self._config.agents.get(agent.name)
+        driver = DRIVERS[agent.kind]
         limit = min(probing.TIME_LIMIT, self._config.limits.turn_time or probing.TIME_LIMIT)
-        env = probing.environment({**(table.env if table else {}), **driver.env})
+        env = probing.environment({**self._config.envs.get(agent.name, {}), **driver.env})
         how = agent, env, self._root, limit
         version = probing.version(*how) or f"{agent.command[0]} (not started)"
         confinement = sandboxing.describe_agent(agent, self._confined())
@@ -264,8 +264,7 @@ class _Doctor:
         if settings.preparation.include:
             level = Level.OK if copied else Level.WARNING
             self._say("include", level, some(copied) or "no ignored file matches `include`")
-        envs = {name: table.env for name, table in self._config.agents.items()}
-        with trial(home, checkout, settings, envs) as tried:
+        with trial(home, checkout, settings, self._config.envs) as tried:
             seconds, runs = tried.check(head)
             if self._report_runs(settings, seconds, runs):
                 self._hooks(tried, head)
@@ -321,9 +320,8 @@ class _Doctor:
         repository = Repository(tried.checkout.git_dir)
         if not (tried.settings.hooks and (folder := repository.commit_hooks(self._root))):
             return
-        run = CheckRun(
-            tried.check(head, hooks=Hooks(str(folder), *repository.last_change(head)))[1]
-        )
+        hooks = Hooks(str(folder), *repository.last_change(head))
+        run = CheckRun(tried.check(head, hooks=hooks).runs)
         fault, remarks = diagnose_hooks(run, folder, f"midwatch/{tried.name}", self._root)
         level = Level.PROBLEM if fault else Level.WARNING if remarks else Level.OK
         self._say("hooks", level, fault or "".join(remarks) or "they pass in a fresh worktree")
@@ -335,7 +333,7 @@ class _Doctor:
             own = of_agent(agent, preparation.sandbox, sandboxing.general(preparation))
             if own.by is not Confiner.AGENT or agent.permissions is not Permissions.WORKSPACE:
                 continue
-            pairs = zip(runs, tried.check(head, through=agent)[1], strict=True)
+            pairs = zip(runs, tried.check(head, through=agent).runs, strict=True)
             worse = [now for was, now in pairs if was.status is Status.PASSED is not now.status]
             if not worse:
                 self._say("sandbox", Level.OK, f"the checks do the same in {agent.name}'s own")
@@ -369,7 +367,7 @@ class _Doctor:
         if broken is None:
             self._say("sabotage", Level.WARNING, "found no source file to break")
             return
-        noticed = list(map(sabotage.noticed, runs, tried.check(broken.commit)[1]))
+        noticed = list(map(sabotage.noticed, runs, tried.check(broken.commit).runs))
         what = f"with {count(len(broken.files), 'source file')} broken on purpose"
         if by := [f"`{run.command}`" for run, saw in zip(runs, noticed, strict=True) if saw]:
             self._say("sabotage", Level.OK, f"noticed by {some(by)}, {what}")

@@ -160,4 +160,6 @@ def test_the_suite_runs_once_and_the_new_test_alone_loads_no_other_file(project,
     project.run(check="python -m pytest -q")
     assert project.landed() == ["g/t1"]
     assert len(project.lines("loads")) == 2  # on the base, and on the candidate
-    assert any("fail without the change: test_calc.py::test_mul" in note for note in verdict()["notes"])
+    assert any(
+        "fail without the change: test_calc.py::test_mul" in note for note in verdict()["notes"]
+    )

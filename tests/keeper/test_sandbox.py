@@ -134,6 +134,7 @@ def test_a_check_that_fails_on_a_forbidden_write_names_the_path_and_the_setting(
     assert f"{home}/log" in refusal and "`sandbox.write`" in refusal
     (home / "data").mkdir()
     assert f'write = ["{home}/data"]' in project.run(check="touch ~/data/log", code=2).stderr
+    assert "relative path" in project.run(check=f"touch '{project.repo}/log'", code=2).stderr
     project.run(check="test ! -e work || mkdir ~/logs", code=3)
     reason = project.json("show", "g/t1/1")["verdicts"][0]["reason"]
     assert f"{home}/logs" in reason and "`sandbox.write`" in reason

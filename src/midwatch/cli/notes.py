@@ -21,9 +21,9 @@ def notes(goal: str | None, keep: str | None, drop: str | None, as_json: bool) -
     if keep is not None and drop is not None:
         raise click.UsageError("Give --keep or --drop, one at a time.")
     if keep is not None:
-        apply(lambda context: noting.keep_note(context, keep, goal), as_json)
+        apply(lambda context: noting.keep_note(context, keep, goal), as_json, hint=False)
     elif drop is not None:
-        apply(lambda context: noting.drop_note(context, drop, goal), as_json)
+        apply(lambda context: noting.drop_note(context, drop, goal), as_json, hint=False)
     else:
         with open_context() as context:
             found = reading.notes(context, goal)

@@ -1,6 +1,7 @@
 """Explaining a run of the checks on the untouched code, with the setting to change."""
 
 import json
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -136,6 +137,11 @@ def _forbidden(run: CommandRun) -> str:
     if not run.forbidden or TestOutcome.PASSED in (run.tests or {}).values():
         return ""
     folder = Path(run.forbidden).parent
+    if folder != Path.home() and os.path.exists(folder / ".git"):  # noqa: PTH110 (never raises)
+        return (
+            f"The sandbox forbids writing {run.forbidden}, which is in a checkout. Checks run in "
+            "a worktree of their own, so use a relative path."
+        )
     # To list the whole home would be that level, in a roundabout way.
     line = 'level = "repo"' if folder == Path.home() else f"write = [{_quoted(str(folder))}]"
     return (

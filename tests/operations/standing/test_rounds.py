@@ -229,7 +229,7 @@ def test_bad_input_is_refused_and_leaves_nothing(project, options, said):
 
 def test_the_goal_goes_on_after_merge_and_sync(project, standing):
     project.midwatch(*standing.repeating(), "--once")
-    project.midwatch("merge")
+    assert "is still open" in project.midwatch("merge").stdout
     project.commit({"theirs.txt": "new"})
     project.midwatch("sync")
     standing.round()

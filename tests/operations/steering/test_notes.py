@@ -33,7 +33,7 @@ def test_a_note_reaches_later_briefs_once_and_a_dropped_one_stays_out(project):
     told = brief(project, "t3/1")
     assert f"> {FACT}\n> {OTHER}\n" in told and "other agents' words" in told
     assert f"g/n1  {FACT}" in project.midwatch("notes").stdout
-    project.midwatch("notes", "--drop", "n2")
+    assert "midwatch run" not in project.midwatch("notes", "--drop", "n2").stdout
     for title in ("Fourth", "Fifth"):
         project.midwatch("add", "g", title)
     project.midwatch("run")

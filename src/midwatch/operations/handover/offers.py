@@ -58,9 +58,8 @@ def offer(context: Context, id: str | None, head: str | None = None) -> Offer:
         left = store.tasks.count_open(id)
     notices = []
     if goal.state.open:
-        notices.append(
-            f"{id} is not finished, with {count(left, 'task')} open. This is its work so far."
-        )
+        how = f"is not finished, with {count(left, 'task')} open" if left else "is still open"
+        notices.append(f"{id} {how}. This is its work so far.")
     elif goal.state is GoalState.CANCELLED:
         notices.append(f"{id} was cancelled. This is what had landed by then.")
     if not goal.settings.checks:

@@ -19,7 +19,9 @@ StoreError = sqlite3.Error
 
 def connect(path: Path | None) -> sqlite3.Connection:
     """`None` gives an empty store in memory, for reading before anything is stored."""
-    db = sqlite3.connect(_address(path), isolation_level=None, timeout=60, uri=True)
+    db = sqlite3.connect(
+        _address(path), isolation_level=None, timeout=60, uri=True, cached_statements=512
+    )
     try:
         version = _version(db, path)
         db.execute("PRAGMA synchronous = FULL")

@@ -26,7 +26,7 @@ test-newest: .tools/newest/.dev ## The quick tests on the newest Python, with a 
 
 .PHONY: record-interface record-store
 record-interface: .venv/.dev ## Add new commands, flags, fields and routes to those that must stay
-	RECORD=1 $(BIN)/pytest -q tests/released/test_interface.py
+	RECORD=1 $(BIN)/pytest -q tests/released/test_interface.py tests/released/test_stored_names.py
 
 record-store: .venv/.dev ## Keep a store of this release, as NAME=..., for later ones to open
 	PYTHONPATH=tests $(BIN)/python -m support.released tests/released/stores/$(or $(NAME),$(error Give a NAME)) src

@@ -21,6 +21,12 @@ STORED = {
     "questions": records.Question,
     "notifications": records.Notification,
     "revisions": records.Revised,
+    "candidates": records.Candidate,
+    "drops": records.Drop,
+    "experiments": records.Experiment,
+    "feedback": records.Feedback,
+    "notes": records.LearnedNote,
+    "passages": records.Passage,
 }
 
 

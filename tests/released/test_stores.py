@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from midwatch.store import connection
-from support.released import MESSAGE, restore
+from support.released import LEARNED, LIST, MESSAGE, restore
 from support.team import OWN_FILE, brief, team
 
 HERE = Path(__file__).parent
@@ -54,6 +54,25 @@ def test_a_goal_in_mid_flight_is_read_and_finished(project, store):
     goal = project.status()
     assert (goal["state"], goal["usage"]["cost_usd"]) == ("done", 0.5)
     assert goal["usage"]["turns"] == len(before) + len(project.launches)
+    assert project.json("verify")["problems"] == []
+
+
+@pytest.mark.parametrize("store", sorted(HERE.glob("stores/*/more")), ids=lambda s: s.parent.name)
+def test_a_goal_with_a_measure_and_a_standing_one_go_on(project, store):
+    restore(store, project)
+    tried = project.json("report", "g")["experiments"]
+    assert [(each["kept"], each["after"]) for each in tried] == [(True, 80), (False, 140)]
+    team(project, {"t3/1": "echo 40 > cost"})
+    project.midwatch("run", "--goal", "g", "--max-turns", "5")
+    assert project.landed() == ["g/t1", "g/t3"]
+    assert LEARNED in brief(project, "t3/1") and "Dearer" in brief(project, "t3/1")
+
+    project.write({"list.md": f"{LIST}- [ ] Three\n"})
+    project.agent("touch three")
+    project.midwatch("run", "--goal", "s", "--once")
+    assert project.landed("s") == ["s/t2", "s/t3"]
+    assert [task["dropped"] for task in project.status("s")["tasks"]] == [True, False, False]
+    assert "house style" in project.brief(len(project.launches))
     assert project.json("verify")["problems"] == []
 
 

@@ -29,7 +29,21 @@ _NIGHT = {
 }
 
 
+# A measured goal `g` at its turn limit, and a standing goal `s` from which a task was dropped.
+LEARNED = "The cost is in one file."
+LIST = "# Plan\n\nKeep to the house style.\n\n- [ ] One\n- [ ] Two\n"
+_EXPERIMENTS = {
+    "t1/1": f"echo 80 > cost; {says('done', summary='Cheaper', learned=[LEARNED])}",
+    "t2/1": f"echo 140 > cost; {says('done', summary='Dearer')}",
+}
+
+
 def keep(folder, source):
+    _keep(folder, source, _fly)
+    _keep(folder / "more", source, _measure_and_stand)
+
+
+def _keep(folder, source, play):
     with tempfile.TemporaryDirectory() as scratch:
         base = Path(scratch).resolve()
         (base / "bin").mkdir()
@@ -39,7 +53,7 @@ def keep(folder, source):
         project = Project(base, f"{program.parent}:{os.defpath}")
         project.env["PYTHONPATH"] = str(source.resolve())
         try:
-            _fly(project)
+            play(project)
             _pack(project, folder)
         finally:
             project.close()
@@ -71,6 +85,17 @@ def _fly(project):
     project.midwatch("tell", "g/t5", MESSAGE)
     project.signal("alone")
     wait_for(lambda: not project.processes(), "the keeper to end")
+
+
+def _measure_and_stand(project):
+    project.commit({"cost": "100\n", "bench.sh": "cat cost\n", "list.md": LIST})
+    team(project, _EXPERIMENTS)
+    project.run("--minimize", "sh bench.sh", "--target", "50", "--max-turns", "2", code=4)
+    project.agent('echo done > "${MIDWATCH_TASK##*/}.txt"')
+    standing = ("--tasks-from", "cat list.md", "--every", "1s", "--goal", "s", "--check", "true")
+    for _ in range(2):
+        project.midwatch("run", *standing, "--once")
+    project.midwatch("drop", "s/t1")
 
 
 def _pack(project, folder):

@@ -72,7 +72,7 @@ def brief(store: Store, task: Task, launch: Launch, git: FromGit) -> str:
         landed[::-1], others[:_LISTED], held, reviews, context=store.passages.around(task)
     )
     if task.is_experiment:
-        around = Neighbours([], [], held, reviews, store.experiments.latest(goal.id, HISTORY))
+        around = Neighbours([], [], held, reviews, store.experiments.latest_of(goal.id, HISTORY))
     return worker_brief(now, around, git.conflicts)
 
 

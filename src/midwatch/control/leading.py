@@ -21,7 +21,7 @@ def lead(controller: Controller) -> None:
         with store.transaction(Step.WAKE_LEADER):
             if leader := _is_needed(store, controller.goal):
                 if not store.messages.unclaimed(leader.id):
-                    inbox.post(store, leader.id, store.messages.next_id(leader.id), _NOTHING_LEFT)
+                    inbox.add(store, leader.id, _NOTHING_LEFT)
                 store.tasks.update(leader, state=TaskState.READY)
                 store.goals.update(controller.goal, finishing=False)
 

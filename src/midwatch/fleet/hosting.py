@@ -120,7 +120,7 @@ class Hosting:
             remote.take(ticket.key, [RefKind.START, *([RefKind.JOB] if ticket.parcel else [])])
             # With a ref to tell the remote of, the next fetch brings only what is new.
             intent = repository.git_dir / "midwatch.intent"
-            was = repository.refs(_FETCHED).get(_FETCHED, "")
+            was = repository.ref(_FETCHED) or ""
             with suppress(GitError):  # another job's commit serves as well
                 repository.move(_FETCHED, ticket.commit, was, intent)
         job: Job = ticket.job or json.decode(remote.unwrap(ticket.parcel), type=Job)

@@ -107,6 +107,9 @@ class Repository:
         listed = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
         return dict(line.split(" ") for line in listed.splitlines())
 
+    def ref(self, name: str) -> str | None:
+        return self.refs(name).get(name)
+
     def tree(self, commit: str) -> str:
         """Give it a hash and not a ref, since the answer is remembered."""
         if commit not in self._known_trees:
@@ -294,7 +297,7 @@ class Repository:
             try:
                 self.move(name, commit, "", intent)
             except GitError:
-                if (found := self.refs(name).get(name)) is None:
+                if (found := self.ref(name)) is None:
                     raise
                 if found != commit:
                     continue

@@ -7,10 +7,6 @@ from midwatch.store.table import GoalTable
 class Experiments(GoalTable[Experiment]):
     _name, _record, _json = "experiments", Experiment, ("comparison",)
 
-    def latest(self, goal: str, limit: int) -> list[Experiment]:
-        """Oldest first."""
-        return self._where("goal = ? ORDER BY rowid DESC LIMIT ?", goal, limit)[::-1]
-
     def last_kept(self, goal: str) -> Experiment | None:
         return self._first("goal = ? AND kept ORDER BY rowid DESC", goal)
 

@@ -112,7 +112,7 @@ def has_moved(goal: Goal) -> bool:
     if goal.state is not GoalState.DONE or goal.merged_head == goal.head:
         return False
     repository, ref = Repository(Path(goal.git_dir)), f"refs/heads/{goal.branch}"
-    if repository.refs(ref).get(ref) in (None, goal.head):
+    if repository.ref(ref) in (None, goal.head):
         return False
     return not repository.contains(goal.origin, goal.head)
 
@@ -139,7 +139,7 @@ def _compare_with_branch(goal: Goal) -> list[str]:
     if not Path(goal.git_dir).is_dir():
         raise InputError(f"{goal.id} belongs to {goal.checkout}, which is gone. Move it back.")
     repository, ref = Repository(Path(goal.git_dir)), f"refs/heads/{goal.branch}"
-    tip = repository.refs(ref).get(ref)
+    tip = repository.ref(ref)
     if tip is None and not repository.contains(goal.head, goal.head):
         raise InputError(f"{goal.branch} was deleted, and git no longer has its commits.")
     if tip in (None, goal.head):

@@ -171,7 +171,7 @@ def _reviews(store: Store, goal: str) -> defaultdict[str, list[ReviewReceipt]]:
 def spans(store: Store, goal: str, now: float, latest: int = -1) -> list[TurnSpan]:
     """Of the `latest` turns, or of all."""
     judged = {each.turn: each for each in store.candidates.judged(goal, latest)}
-    lost = {each.id for each in store.experiments.latest(goal, latest) if not each.kept}
+    lost = {each.id for each in store.experiments.latest_of(goal, latest) if not each.kept}
     return [
         TurnSpan(
             turn.id,

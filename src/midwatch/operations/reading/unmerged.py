@@ -61,7 +61,7 @@ def lags_behind(goal: Goal) -> str:
     if goal.state in ("active", "done"):
         with suppress(MidwatchError, OSError):
             repository = Repository(Path(goal.git_dir))
-            theirs = repository.refs(goal.origin).get(goal.origin)
+            theirs = repository.ref(goal.origin)
             if theirs and not repository.contains(goal.head, theirs):
                 return plain(goal.origin.split("/", 2)[-1])
     return ""

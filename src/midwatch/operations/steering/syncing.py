@@ -19,7 +19,7 @@ def sync(context: Context, id: str | None) -> Change:
     name = plain(goal.origin.split("/", 2)[-1])
     if goal.state not in ("active", "done"):
         raise InputError(f"{goal.id} is {goal.state}, so nothing can land on its branch.")
-    if (theirs := repository.refs(goal.origin).get(goal.origin)) is None:
+    if (theirs := repository.ref(goal.origin)) is None:
         raise InputError(f"{goal.id} came from {name}, which is not a branch now. Merge by hand.")
     if repository.contains(goal.head, theirs):
         return changed(context, goal, f"{goal.branch} already has all of {name}.")

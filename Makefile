@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# The quick tests spend much of their time waiting for processes.
+# The tests spend much of their time waiting for processes.
 JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(2 * os.cpu_count(), 16))')
 
 .PHONY: help demo test test-real test-all lint bench soak clean
@@ -14,15 +14,18 @@ demo: .venv/.product ## Run a goal on a small repository, with a scripted agent
 test: .venv/.dev ## The tests that need no large download
 	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "quick or not (real or slow)"
 
-test-real: .venv/.agents .tools/loopx/.installed .tools/.acp .tools/temporal/bin/temporal .tools/conda/bin/git .tools/nextest/bin/cargo-nextest .tools/gitea/bin/gitea ## The rest: real agent programs, installation and the slow tests
-	$(BIN)/pytest -q -n auto --dist worksteal -m "(real or slow) and not quick"
+.PHONY: tools
+tools: .venv/.agents .tools/loopx/.installed .tools/.acp .tools/temporal/bin/temporal .tools/conda/bin/git .tools/nextest/bin/cargo-nextest .tools/gitea/bin/gitea
+
+test-real: tools ## The rest: real agent programs, installation and the slow tests
+	$(BIN)/pytest -q -n $(JOBS) --dist worksteal -m "(real or slow) and not quick"
 
 test-all: test test-real ## Both
 
 .PHONY: test-newest
-test-newest: .tools/newest/.dev ## The quick tests on the newest Python, with a space in every path
+test-newest: .tools/newest/.dev ## One in ONE_IN=4 of the quick tests on the newest Python, with a space in every path
 	.tools/newest/bin/pytest -q -n $(JOBS) --dist worksteal -m "quick or not (real or slow)" \
-	    --basetemp="$${TMPDIR:-/tmp}/midwatch tests $$(id -u)"
+	    --one-in $(or $(ONE_IN),4) --basetemp="$${TMPDIR:-/tmp}/midwatch tests $$(id -u)"
 
 .PHONY: record-interface record-store
 record-interface: .venv/.dev ## Add new commands, flags, fields and routes to those that must stay

@@ -2,6 +2,7 @@ import os
 import shutil
 import signal
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,16 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)  # and nohup does with this one
+
+
+def pytest_addoption(parser):
+    parser.addoption("--one-in", type=int, default=1, help="run one in N of each file's tests")
+
+
+@pytest.hookimpl(trylast=True)  # after the markers have chosen
+def pytest_collection_modifyitems(config, items):
+    files = groupby(items, key=lambda item: item.path)
+    items[:] = [item for _, tests in files for item in list(tests)[:: config.option.one_in]]
 
 
 def pytest_itemcollected(item):

@@ -47,13 +47,14 @@ def test_a_folder_of_task_files_is_a_list(project):
         return {f"backlog/tasks/task-{id} - {title}.md": f"---\n{front}---\n- [ ] #1 It works\n"}
 
     project.agent(EDIT)
-    project.write({"backlog/tasks/readme.md": "One file for each task."})
+    project.write({"backlog/tasks/readme.md": "One file each.", "backlog/drafts/a.md": "Mow."})
     project.write(file(1, "Dig", "Done") | file(2, "Sow", more="dependencies: [TASK-10, task-1]\n"))
     project.write(file(10, "Rake") | file(9, "Weed") | file(9.1, "Hoe", more="parent: task-9\n"))
     [plan] = project.json(*project.run_args("--tasks", "backlog", "--dry-run"))["goals"]
     waits = [(task["title"], task["after"]) for task in plan["tasks"]]
     assert waits == [("Hoe", []), ("Weed", ["g/t1"]), ("Rake", []), ("Sow", ["g/t3"])]
-    assert "tasks/readme.md" in " ".join(plan["notices"])
+    assert '"tasks/readme.md" (1 file)' in " ".join(plan["notices"])
+    assert "not read: drafts/ (1)." in " ".join(plan["notices"])
     project.write(file(3, "Reap", more="labels: [a\n"))
     assert "task-3 - Reap.md, line" in project.run("--tasks", "backlog", code=2).stderr
 

@@ -170,17 +170,14 @@ def test_readings(text, asked, expected):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (sample("stories.md"), "Each heading is read as a task. For each open box, add --read-as"),
-        (PHASES, "Each open box is read as a task. For each heading, add --read-as headings."),
+        (sample("stories.md"), "--read-as boxes"),
+        (PHASES, "--read-as headings or unordered."),
         (sample("kiro.md"), "Open items were left out: optional (1)."),
         (sample("kiro.md"), "--read-as unordered"),
         (sample("linear.csv"), "taken as closed: KLN-9 (for KLN-2)"),
         ("ID,Task,Follows\nA,Dig,\nB,Sow,A\n", "If it means `depends on`"),
         ("ID,Task,Column\nA,Dig,Done\n", "If it means `status`"),
         ("Status: complete\n\n## Task 1: Dig\n", "as a whole is marked as done"),
-        ("- [ ] Dig\n## Bugs\n- Slugs\n", "under Bugs have no box"),
-        ("- Sow\n## Beds that Spring finished\n- Dig\n", "Spring finished count as open"),
-        ("## Beds\n- [ ] Dig\n- Rake\n", "under Beds have no box"),
         ("## Bed\n- [ ] Dig\n## Path\n- [ ] Dig\n", "a task each time: Dig"),
         ("Task,Priority\nDig,Soon\n", "count as none: Soon"),
         ("Task,Status\nDig,Muddy\n", "count as open: Muddy"),
@@ -189,28 +186,6 @@ def test_readings(text, asked, expected):
 )
 def test_a_guess_is_said(text, said):
     assert said in " ".join(read(text, "list").notices)
-
-
-EPICS = "epics:\n- name: Bed\n  issues: [Dig]\n- name: Crop\n  issues: [Sow]\n"
-
-
-@pytest.mark.parametrize(
-    ("text", "asked", "is_offered"),
-    [
-        (EPICS, None, True),
-        (
-            "| # | Task | Status |\n|-|-|-|\n| 1 | Build | open |\n| 2 | Verify | open |\n",
-            None,
-            True,
-        ),
-        (EPICS, Reading.UNORDERED, False),
-        ("Task,Parent\nDig,Bed\nSow,Crop\n", None, True),
-        ("Task,Parent,Needs\nDig,Bed,\nSow,Crop,Dig\n", None, False),
-        ("Task,Type,Parent\nBed,Epic,\nDig,Task,Bed\nRake,Task,Bed\n", None, False),
-    ],
-)
-def test_groups_with_no_stated_order_are_offered_one(text, asked, is_offered):
-    assert ("--read-as ordered" in " ".join(read(text, "list", asked).notices)) == is_offered
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(

@@ -2,10 +2,9 @@
 
 import re
 
-from midwatch.core.text import one_line, some
 from midwatch.tasklists.items import DONE, GROUP, RANKS, USUAL_RANK, Item, TaskList, paragraphs
 from midwatch.tasklists.outline import PART_OF, Outline, Section
-from midwatch.tasklists.vocabulary import hints_at_done, is_marked_done, skip_under
+from midwatch.tasklists.vocabulary import is_marked_done, skip_under
 
 _LABEL_LIMIT = 60
 _LEVELS = "|".join(RANKS)
@@ -48,7 +47,6 @@ def _skip_copies(sections: list[Section]) -> None:
 
 def of_bullets(outline: Outline) -> TaskList:
     """Without boxes, only its words and its heading say that something is done."""
-    doubted: list[str] = []
     for section in outline.sections:
         _join_under_numbers(section)
         titles = _titles(outline, section)
@@ -60,14 +58,7 @@ def of_bullets(outline: Outline) -> TaskList:
             shelved = _skip_under(above)
             is_done = shelved == DONE or is_marked_done(block.words)
             block.skip = DONE if is_done else block.skip or shelved
-            doubted += [] if block.skip else filter(hints_at_done, above)
-    found = read(outline, "Markdown bullets")
-    if doubted:
-        found.notices.append(
-            f"The bullets under {some([one_line(t) for t in dict.fromkeys(doubted)])} count as "
-            "open. If they are done, name that heading Done."
-        )
-    return found
+    return read(outline, "Markdown bullets")
 
 
 def skip_by_heading(outline: Outline, section: Section) -> str:

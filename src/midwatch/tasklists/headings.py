@@ -45,6 +45,10 @@ def certain(outline: Outline) -> Names:
     return names if 2 * _boxes_under(outline, names) > boxes else {}
 
 
+def has_label(text: str) -> bool:
+    return bool(_LABEL.match(text))
+
+
 def _has_criteria(section: Section) -> bool:
     return bool(section.boxes and _CRITERIA.search("\n".join([section.title, *section.prose])))
 

@@ -3,11 +3,12 @@
 import hashlib
 from collections import Counter
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from midwatch.core.settings import GuardMode
 from midwatch.core.text import clip, plain
 from midwatch.errors import InputError
+from midwatch.tasklists.account import Account
 
 SIZE_LIMIT = 50_000_000
 TASK_LIMIT = 20_000
@@ -59,7 +60,7 @@ class TaskList(Struct):
     notices: list[str] = []
     passages: list[str] = []  # what it says around its items, once however many share it
     in_turn: bool = False  # each task waits for the one before
-    may_be_in_turn: bool = False  # its tasks have groups or numbers, but no stated order
+    account: Account = field(default_factory=Account)
 
     def within(self, context: list[int], text: str) -> list[int]:
         """That context and this text. The first, even if empty, is the preamble, and stays."""

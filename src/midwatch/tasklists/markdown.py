@@ -1,21 +1,17 @@
-"""Choosing how to read a Markdown file, and saying so where another reading is plausible."""
+"""Choosing how to read a Markdown file, and saying which reading was taken."""
 
 import re
 from collections import Counter
 
 from midwatch.core.settings import Reading
 from midwatch.core.text import some
-from midwatch.tasklists import checklist, headings, outline, speckit, tables, task_files
+from midwatch.tasklists import checklist, headings, leftovers, outline, speckit, tables, task_files
+from midwatch.tasklists.account import quoted, under
 from midwatch.tasklists.items import DONE, GROUP, Fault, TaskList, limit_count
-from midwatch.tasklists.outline import ABOUT_WORK, Outline
+from midwatch.tasklists.outline import ABOUT_WORK, Outline, Section
+from midwatch.tasklists.records import Record
 
-_TASK_IS = {
-    Reading.HEADINGS: "each heading",
-    Reading.BOXES: "each open box",
-    Reading.BULLETS: "each bullet",
-    Reading.TABLE: "each row of a table",
-    Reading.FILE: "the whole file",
-}
+_STRUCTURES = (Reading.HEADINGS, Reading.BOXES, Reading.BULLETS, Reading.TABLE, Reading.FILE)
 _SPECIFIES = re.compile(r"\W{0,3}(?:(?:N?FR|AC|SC|REQ)-?\d|(?:Given|Then)\b)")
 
 
@@ -36,7 +32,7 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
     if asked is Reading.BULLETS or not (page.boxes or any(plausible.values())):
         bulleted = outline.read(text, bullets=True)
         readings += [Reading.BULLETS] if _is_plain_list(bulleted, from_command) else []
-    if (reading := asked if asked in _TASK_IS else next(iter(readings), None)) is None:
+    if (reading := asked if asked in _STRUCTURES else next(iter(readings), None)) is None:
         return None
     if reading is Reading.FILE:
         found, page.unread = task_files.read({"": text}), []
@@ -49,7 +45,7 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
     else:
         page = bulleted if reading is Reading.BULLETS else page
         found = checklist.of_bullets(page) if reading is Reading.BULLETS else checklist.read(page)
-        if asked not in _TASK_IS and checklist.is_numbered(found):
+        if asked not in _STRUCTURES and checklist.is_numbered(found):
             found = checklist.by_number(found)
     if reading is not Reading.HEADINGS and asked is not Reading.BOXES and headings.stages(page):
         found.in_turn |= reading is not Reading.TABLE or not any(i.after for i in found.items)
@@ -62,9 +58,11 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
     limit_count(len(found.items))
     found.heading = page.heading
     found.items += page.unread
-    if asked not in _TASK_IS:
-        found.notices += _choice(reading, readings, page)
-    found.notices += _unboxed(page) if reading is Reading.BOXES else []
+    _account(found, page, reading, rows)
+    others = dict.fromkeys([] if asked in _STRUCTURES else [*readings, *found.account.others])
+    if Reading.TABLE in others and not (rows or tables.in_markdown(page, with_status=False)):
+        del others[Reading.TABLE]
+    found.account.others = [other for other in others if other is not reading]
     found.notices += _left_out(page)
     return found
 
@@ -91,30 +89,35 @@ def _is_plain_list(page: Outline, from_command: bool) -> bool:
     return len(page.boxes) > 1 and not is_document and prose <= 100 + in_items
 
 
-def _choice(taken: Reading, readings: list[Reading], page: Outline) -> list[str]:
-    others = [reading for reading in dict.fromkeys(readings) if reading is not taken]
-    offers = [f"For {_TASK_IS[other]}, add --read-as {other}." for other in others]
-    if taken is Reading.BULLETS:
-        kept = [s.title for s in page.sections if s.is_background and s.prose]
-        offers += [f"Those under {some(kept)} are not."] if kept else []
-        offers += ["If they are not tasks, give the text as an objective, with --plan."]
-    return (
-        [" ".join([f"{_TASK_IS[taken].capitalize()} is read as a task.", *offers])]
-        if offers
-        else []
-    )
+def _account(
+    found: TaskList, page: Outline, reading: Reading, rows: list[tuple[Section, list[Record]]]
+) -> None:
+    account, tasks, taken = found.account, set[int](), Counter[int]()
+    if reading is Reading.FILE:
+        account.taken = "the whole file, as one"
+        return
+    if reading is Reading.HEADINGS:
+        tasks = {item.line or 0 for item in found.items} & {s.line for s in page.sections[1:]}
+        headed = [section for section in page.sections if section.line in tasks]
+        like = f" like {quoted(headed[0].title)}" if headed else ""
+        account.taken = f"the headings{like}{_under(page, [s.above for s in headed if s.above])}"
+    elif reading is Reading.TABLE:
+        for section, listed in rows:
+            taken[section.line] += len(listed)
+        account.taken = f"the rows{_under(page, [section for section, _ in rows])}"
+    else:
+        live = [s for s in page.sections if any(not box.skip for box in s.boxes)]
+        where = _under(page, live or [s for s in page.sections if s.boxes])
+        account.taken = f"the {'open boxes' if reading is Reading.BOXES else 'bullets'}{where}"
+    leftovers.count(page, account, tasks, taken)
+    if account.taken == "the open boxes" and not (account.rest or found.in_turn):
+        account.taken = ""  # a bare checklist leaves nothing to guess
 
 
-def _unboxed(page: Outline) -> list[str]:
-    titles = [
-        section.title
-        for section in page.sections[1:]
-        if section.title != page.heading
-        and (section.boxes or ABOUT_WORK.search(section.title))
-        and any(text.startswith("- ") for text in section.prose)
-    ]
-    said = f"The bullets under {some(titles)} have no box. To take them, add --read-as bullets."
-    return [said] if titles else []
+def _under(page: Outline, sections: list[Section]) -> str:
+    """Nothing if all are under the file's title alone."""
+    titles = [section.title or "the top" for section in sections]
+    return "" if set(titles) <= {"the top", page.heading} else under(titles)
 
 
 def _left_out(page: Outline) -> list[str]:

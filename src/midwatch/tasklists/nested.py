@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from midwatch.tasklists import records
+from midwatch.tasklists import account, records
 from midwatch.tasklists.documents import id_of
 from midwatch.tasklists.items import Fault, TaskList, limit_count, paragraphs
 from midwatch.tasklists.records import Record, record, text_of
@@ -23,6 +23,7 @@ def read(document: object, syntax: str) -> TaskList | None:
     found, rows = search.found, search.rows
     if not (rows or any(name_of(key) in _LISTS and top[key] == [] for key in top)):
         return None
+    found.account.taken = f"the records{account.under(search.lists)}"
     names = (about.get(name) for name in ("project", "title", "name", "project name"))
     found.heading = next(filter(None, names), "")
     # `passes` comes from loops that take one record after the other.
@@ -38,6 +39,7 @@ def read(document: object, syntax: str) -> TaskList | None:
 class _Search:
     def __init__(self, found: TaskList) -> None:
         self.found, self.rows, self._parts = found, list[Record](), 0
+        self.lists: list[str] = []  # the keys that held the rows
 
     def enter(self, value: object, under: str, context: list[int], skip: str) -> None:
         self._parts += 1
@@ -58,19 +60,30 @@ class _Search:
             else:
                 row.part, row.context, row.skip = part, context, skip
                 self.rows.append(row)
+                self.lists.append(under)
                 limit_count(len(self.rows))
 
     def _group(self, group: dict[str, Any], under: str, context: list[int], skip: str) -> None:
         holding = [key for key, value in group.items() if _holds(value, name_of(key))]
         if any(name_of(key) in _LISTS for key in holding):  # then `risks` and the like are not
             holding = [key for key in holding if _is_work(group[key], name_of(key))]
+        inner = set(holding)
+        for key in (key for key in group if key not in inner):
+            self.found.account.leave(account.quoted(key), "item", _count_listed(group[key]))
         if not holding:
             return
-        inner = set(holding)
         said = paragraphs(under, text_of({k: v for k, v in group.items() if k not in inner}))
         context = self.found.within(context, said)
         for key in holding:
             self.enter(group[key], name_of(key), context, skip_under(key) or skip)
+
+
+def _count_listed(value: object) -> int:
+    if not isinstance(value, dict):
+        return len(value) if isinstance(value, list) else 0
+    if all(isinstance(each, dict) for each in value.values()):
+        return len(value)
+    return sum(map(_count_listed, value.values()))
 
 
 def _entries(value: object, under: str) -> list[Any]:

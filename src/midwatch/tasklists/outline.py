@@ -59,6 +59,7 @@ class Section(Struct):
     above: "Section | None" = None
     blocks: list[str | Item] = []  # its prose and its boxes, as they come
     boxes: list[Item] = []
+    html: list[str] = []  # never read, only counted
 
     @property
     def prose(self) -> list[str]:
@@ -145,6 +146,8 @@ def read(text: str, *, bullets: bool = False) -> Outline:
             enclosing.append(None)
         elif token.type == "list_item_close":
             enclosing.pop()
+        elif token.type == "html_block" and not token.content.lstrip().startswith("<!--"):
+            outline.sections[-1].html.append(token.content)
         elif token.type in ("inline", "fence"):
             section, content = outline.sections[-1], token.content
             owner = next(filter(None, reversed(enclosing)), None)

@@ -74,20 +74,23 @@ def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
     titles = Counter((item.parent, item.title) for item in tasks if not item.id)
     if repeated := [one_line(title, 40) for (_, title), times in titles.items() if times > 1]:
         found.notices.append(f"Listed more than once, and a task each time: {some(repeated)}.")
-    if asked is Reading.ORDERED or (found.in_turn and asked is not Reading.UNORDERED):
+    in_turn = asked is Reading.ORDERED or (found.in_turn and asked is not Reading.UNORDERED)
+    if in_turn:
         for earlier, later in pairwise(tasks):
             later.after = list(dict.fromkeys([*later.after, earlier.key]))
-        if len(tasks) > 1 and not asked:
-            found.notices.append(
-                "Each task waits for the one before. To let them run side by side, add "
-                "--read-as unordered."
-            )
-    elif found.may_be_in_turn and asked is not Reading.UNORDERED:
-        found.notices.append(
-            "Nothing orders its tasks, so they may run side by side. If each builds on the one "
-            "before, add --read-as ordered."
-        )
+    if len(tasks) > 1 and not asked and (in_turn or not any(task.after for task in tasks)):
+        found.account.others.append(Reading.UNORDERED if in_turn else Reading.ORDERED)
+    found.notices[:0] = found.account.notices(_order(tasks, in_turn))
     return found
+
+
+def _order(tasks: list[Item], in_turn: bool) -> str:
+    if len(tasks) < 2:
+        return ""
+    if in_turn:
+        return "each after the one before"
+    waiting = sum(bool(task.after) for task in tasks)
+    return f"of which {waiting:,} must wait for others" if waiting else "side by side"
 
 
 def _recognised(text: str, asked: Reading | None, path: str | None) -> TaskList:

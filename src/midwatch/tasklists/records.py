@@ -3,11 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from math import inf
 
 from msgspec import Struct
 
 from midwatch.core.text import one_line, plain, some
+from midwatch.tasklists.account import quoted
 from midwatch.tasklists.documents import id_of
 from midwatch.tasklists.items import (
     DEPENDENCY_LIMIT,
@@ -132,15 +134,30 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
         found.notices.append(f"These statuses are not known, so they count as open: {listed}.")
     found.notices += _overlooked(rows)
     found.in_turn = found.in_turn and not any(Field.AFTER in row.fields for row in rows)
-    live = [row for row, item in zip(rows, found.items, strict=True) if not item.skip]
-    groups = {(row.part, row.text(Field.PARENT)) for row in live if not _is_epic(row)}
-    ordering = (Field.AFTER, Field.BEFORE, Field.PRIORITY)
-    is_numbered = len(live) > 1 and all(
-        row.text(Field.ID, Field.ROW)[-1:].isdigit() for row in live
-    )
-    is_ordered = any(row.text(*ordering) for row in rows)
-    found.may_be_in_turn = (len(groups) > 1 or is_numbered) and not is_ordered
+    found.account.keys = _keys(rows) if rows else ""
     return found
+
+
+def _keys(rows: list[Record]) -> str:
+    """Which keys were taken for what. Any other is only text."""
+
+    def used(*fields: Field) -> Iterator[str]:
+        for row in rows:
+            pairs = (pair for field in fields for pair in row.fields.get(field, []))
+            yield from islice((name for name, value in pairs if value not in _BLANK), 1)
+
+    sources = {
+        "title": used(Field.TITLE, Field.NAME, Field.DESCRIPTION),
+        "status": chain(used(Field.IS_DONE), used(Field.STATUS)),
+        "priority": used(Field.PRIORITY),
+        "dependencies": chain(used(Field.AFTER), used(Field.BEFORE), used(Field.PARENT)),
+    }
+    names = {usual: list(dict.fromkeys(source))[:3] for usual, source in sources.items()}
+    return "; ".join(
+        f"{usual}: {', '.join(map(quoted, keys)) or 'none'}"
+        for usual, keys in names.items()
+        if keys or usual != "priority"
+    )
 
 
 def _overlooked(rows: list[Record]) -> Iterator[str]:

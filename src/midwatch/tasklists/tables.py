@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from midwatch.tasklists import checklist, records
+from midwatch.tasklists.account import quoted
 from midwatch.tasklists.items import SIZE_LIMIT, Fault, TaskList, limit_count
 from midwatch.tasklists.outline import PLACEHOLDER, Outline, Section
 from midwatch.tasklists.records import Record, record
@@ -33,6 +34,9 @@ def from_csv(text: str) -> TaskList | None:
     titles = [line.strip(f'{mark}" \n') for line in islice(io.StringIO(text), -above)]
     titles = [title for title in titles if title and not title.startswith("sep=")]
     found.heading, context = "".join(titles[:1]), found.within([], "\n".join(titles))
+    found.account.taken = f"the rows below the header in line {1 - above}"
+    if len(titles) > 1:
+        found.account.leave(quoted(titles[0]), "line", len(titles))
     listed = []
     for line, cells in rows:
         if any(cells[len(header) :]):
@@ -83,6 +87,12 @@ def in_markdown(outline: Outline, *, with_status: bool) -> list[tuple[Section, l
     ]
 
 
+def count_rows(text: str) -> int:
+    """Those of the Markdown tables in one paragraph, less their headers."""
+    rules = len(_RULE.findall(text))
+    return rules and max(0, sum("|" in line for line in text.splitlines()) - 2 * rules)
+
+
 def cells_in(outline: Outline) -> Iterator[tuple[Section, list[list[str]]]]:
     """Each Markdown table, its header first."""
     from markdown_it import MarkdownIt
@@ -113,9 +123,12 @@ def _of_tasks(header: list[str], rows: list[list[str]], line: int, strict: bool)
 
 def from_markdown(outline: Outline, tables: list[tuple[Section, list[Record]]]) -> TaskList:
     found, rows = TaskList("Markdown table", []), []
-    for section, _ in tables:
+    written = {section.line: section.blocks for section, _ in tables}
+    for section, _ in tables:  # rows are no context for each other
         section.blocks = [b for b in section.blocks if not (isinstance(b, str) and _RULE.search(b))]
     contexts = outline.contexts(found, [section for section, _ in tables])
+    for section, _ in tables:
+        section.blocks = written[section.line]
     for part, (section, listed) in enumerate(tables):
         shelved = checklist.skip_by_heading(outline, section)
         optional = checklist.optional_by_heading(outline, section)
@@ -128,11 +141,9 @@ def from_markdown(outline: Outline, tables: list[tuple[Section, list[Record]]]) 
 
 def _titled(rows: list[Record], found: TaskList) -> list[Record]:
     """Spreadsheets have totals, captions and placeholders among their rows."""
-    if untitled := [row for row in rows if _is_blank(row)]:
-        found.notices.append(
-            f"Rows without a title were left out: {len(untitled):,}, from line {untitled[0].line}."
-        )
-    return [row for row in rows if not (_is_blank(row) or _TOTAL.fullmatch(row.title))]
+    titled = [row for row in rows if not (_is_blank(row) or _TOTAL.fullmatch(row.title))]
+    found.account.leave("totals and blank titles", "row", len(rows) - len(titled))
+    return titled
 
 
 def _is_blank(row: Record) -> bool:

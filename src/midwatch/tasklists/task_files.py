@@ -2,8 +2,9 @@
 
 import re
 
-from midwatch.core.text import plain, some
+from midwatch.core.text import plain
 from midwatch.tasklists import outline, records
+from midwatch.tasklists.account import quoted
 from midwatch.tasklists.documents import from_yaml
 from midwatch.tasklists.items import Fault, TaskList
 from midwatch.tasklists.records import Record, record
@@ -37,8 +38,9 @@ def read(files: dict[str, str]) -> TaskList:
             "no tasks were found: no Markdown file has front matter with a `title`. Give a folder "
             "of task files, such as backlog/tasks, or the one file that holds the list."
         )
-    if others:
-        found.notices.append(f"Left out, for having no front matter with a title: {some(others)}.")
+    found.account.taken = "the files with a title in their front matter"
+    for name in others:
+        found.account.leave(quoted(name), "file")
     return records.read(found, rows)
 
 

@@ -83,7 +83,6 @@ _AROUND_STATUS = re.compile(
     rf"|(?: (?:s|{_THINGS}))?"
     r"(?: (?:so far|recently|already|today|(?:this|last) \w+|(?:in|on|since) .*\d.*|v?\d[\d ]*))?$"
 )
-_PAST = ("ed", "done")
 _TICK = re.compile("[✅✔✓☑]")
 _EMPTY = re.compile(r"[-\u2013—☐⬜🔲⏳🚧🔄❌\ufe0f\s]*|\[ ?\]")
 _RANKS = RANKS | {"highest": 0, "blocker": 0, "major": 1, "minor": 3, "lowest": 4, "trivial": 4}
@@ -100,10 +99,6 @@ def name_of(written: str) -> str:
     """`dependsOn`, `depends_on` and `**Depends on:**` are one name."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", written[:100])
     return " ".join(re.findall(r"[^\W_]+|[#✓✔✅]", spaced.casefold()))
-
-
-def field_of(key: str) -> Field | None:
-    return found[0] if (found := FIELDS.get(name_of(key))) else None
 
 
 def skip_for(status: str) -> str | None:
@@ -123,13 +118,6 @@ def skip_under(heading: str) -> str | None:
     words = _TICK.sub("", name_of(heading.partition(" (")[0])).strip()  # "Done (this week)"
     name = words if words in _SKIPS else _AROUND_STATUS.sub("", words)
     return _SKIPS.get(name) if len(name) > 3 or name == "wip" else None
-
-
-def hints_at_done(heading: str) -> bool:
-    """Whether it has a word for finished work, as "Fixed beds" and "Bugs that we fixed" do."""
-    words = name_of(heading).split()
-    is_denied = not {"not", "to", "yet", "definition"}.isdisjoint(words)
-    return not is_denied and any(_SKIPS.get(w) == DONE and w.endswith(_PAST) for w in words)
 
 
 def rank_of(priority: str) -> float | None:

@@ -103,6 +103,10 @@ def _folder(path: Path, name: str, asked: Reading | None) -> Listing:
     found = {text.plain(str(p.relative_to(path))): files.read_file(p, SIZE_LIMIT) for p in paths}
     listed = read_folder({file: decoded.text for file, decoded in found.items()}, name, asked)
     listed.notices += [said for file, each in found.items() for said in each.notices(file)][:5]
+    nearby = {*path.glob("*/*.[mM][dD]"), *inner.glob("*/*.[mM][dD]")}
+    unread = Counter(each.parent for each in nearby if each.parent != inner)
+    if places := [text.plain(f"{p.relative_to(path)}/ ({n:,})") for p, n in sorted(unread.items())]:
+        listed.notices.append(f"Markdown files in other folders are not read: {text.some(places)}.")
     return Listing(name, "", listed)
 
 

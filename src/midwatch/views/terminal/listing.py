@@ -8,8 +8,11 @@ from msgspec import Struct
 from midwatch.core.text import count, one_line, some
 from midwatch.operations.starting import importing
 from midwatch.operations.starting.start import Proposal
+from midwatch.tasklists.account import quoted
 from midwatch.tasklists.items import DONE
 from midwatch.views.words import short
+
+_FEW = 3
 
 
 class NewTask(Struct, frozen=True):
@@ -64,15 +67,23 @@ def rows(proposal: Proposal, *, every_task: bool) -> Iterator[tuple[str, str]]:
         facts += [f"check {one_line(check, 300)}" for check in task.checks]
         yield "Task", name + _named(task)
         yield from [("", " " * len(name) + "; ".join(facts))] if facts else []
-    if not every_task:  # someone who leaves for the night must still hear what stays undone
+    if listed.format and not every_task:  # someone who leaves for the night must see a misreading
+        yield from (("Task", f"{short(n.id)} {one_line(n.item.title, 70)}") for n in added[:_FEW])
+        yield from [("Task", _more(len(added) - _FEW))] if len(added) > _FEW else []
+        done = [quoted(item.title) for item in left if item.reason == DONE]
+        yield from [("Done", some(done, _FEW))] if done and listed.account.taken else []
         left = [item for item in left if not item.reason.startswith((DONE, "already"))]
     shown = left if every_task else left[:5]
     yield from (("Skip", f"{_named(item)}: {item.reason}") for item in shown)
     if more := len(left) - len(shown):
-        yield "Skip", f"and {more:,} more, which --dry-run lists"
+        yield "Skip", _more(more)
     if commands := [c for c in listed.commands if c not in proposal.goal.settings.checks]:
         yield "Note", "The list names commands, which are not run. To make them checks, add:"
         yield from (("", f"--check {shlex.quote(command)}") for command in commands)
+
+
+def _more(number: int) -> str:
+    return f"and {number:,} more, which --dry-run lists"
 
 
 def _named(item: NewTask | Skipped) -> str:

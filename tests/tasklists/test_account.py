@@ -1,0 +1,101 @@
+"""`run` says what it took for tasks, and counts whatever else looks like a list."""
+
+import pytest
+
+from midwatch.core.settings import Reading
+from midwatch.tasklists.reading import read
+
+BOX = "- [ ] Dig\n\n"
+TABLE = "| Story | State |\n|-|-|\n| Dig | open |\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "taken"),
+    [
+        (
+            "## Todo\n- Dig\n## Done\n- Plan\n## Ideas\n- Pave\n",
+            'the bullets under "Todo", "Ideas", side by side. Or try --read-as ordered.',
+        ),
+        (
+            f"## Backlog\n{TABLE}",
+            'the rows under "Backlog" (title: "story"; status: "state"; dependencies: none).',
+        ),
+        (
+            "# Beds\n## Work\n### Task 1: Dig\n### Task 2: Sow\n",
+            'the headings like "Task 1: Dig" under "Work", each after the one before. '
+            "Or try --read-as unordered.",
+        ),
+        (
+            "## Bed\n- [ ] Dig\n- Rake\n",
+            'the open boxes under "Bed". Or try --read-as bullets.',
+        ),
+        (
+            "Beds\nSummary,Prio,Needs,Lane\nDig,1,,Over\nSow,2,Dig,\n",
+            'the rows below the header in line 2 (title: "summary"; status: none; '
+            'priority: "prio"; dependencies: "needs"), of which 1 must wait for others.',
+        ),
+        (
+            '{"features": [{"name": "Dig", "passes": false}]}',
+            'the records under "features" (title: "name"; status: "passes"; dependencies: none).',
+        ),
+    ],
+)
+def test_the_reading_is_said(text, taken):
+    assert read(text, "list").notices[0] == f"Taken as tasks: {taken}"
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        (
+            BOX + "## Notes\n- Wet\n## Bugs\n- Slugs\n  - big\n- Rot\n",
+            '"Bugs" (2 bullets), "Notes" (1 bullet)',
+        ),
+        ("- Rake\n\n" + BOX, '"- Rake" (1 bullet)'),
+        (BOX + f"## Later\n{TABLE}", '"Later" (1 row)'),
+        (f"## Bed\n{TABLE}\n| Tool | Shed |\n|-|-|\n| Hoe | 1 |\n| Saw | 2 |\n", '"Bed" (2 rows)'),
+        ("## 1. Bed\n" + BOX + "## 2. Path\nPave it.\n", '"2. Path" (1 heading)'),
+        ("## Task 1: Dig\n- Deep\n## Task 2: Sow\n## Tidy up\nSweep.\n", '"Tidy up" (1 heading)'),
+        (BOX + "## More\n**US-2**: Pave\n\n• Sow\n", '"More" (2 lines)'),
+        (BOX + "## More\n```\n- [ ] Pave\n```\n", '"More" (1 code line)'),
+        (BOX + "## More\n<details>\n- [ ] Pave\n</details>\n", '"More" (1 HTML item)'),
+        ("Task,Hours\nDig,2\n,1\nTotal,3\n", "totals and blank titles (2 rows)"),
+        ("tasks: [Dig]\nplan:\n  chores: [Mow, Weed]\n", '"plan" (2 items)'),
+        (
+            BOX + "".join(f"## {name}\n- Mow\n" for name in "ABCDEFGH"),
+            ", ".join(f'"{name}" (1 bullet)' for name in "ABCDEF") + " and 2 more (2 bullets)",
+        ),
+    ],
+)
+def test_the_rest_is_counted(text, rest):
+    assert f"Not taken as tasks: {rest}." in read(text, "list").notices
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["# Beds\nWet.\n- [ ] Dig\n  - deep\n- [x] Plan\n- [ ] Sow\n", '[[task]]\ntitle = "Dig"\n'],
+)
+def test_nothing_is_said_where_nothing_is_guessed(text):
+    assert read(text, "list").notices == []
+
+
+def test_a_chosen_reading_is_accounted_for_too():
+    assert read(f"## Bed\n{BOX}## Path\n{TABLE}", "list", Reading.BOXES).notices == [
+        'Taken as tasks: the open boxes under "Bed".',
+        'Not taken as tasks: "Path" (1 row).',
+    ]
+
+
+def test_a_plain_run_shows_the_first_tasks_and_the_account(project):
+    project.agent("true")
+    project.write({"list": "## Todo\n- Dig\n- Rake\n- Sow\n- Reap\n- ~~Plan~~\n## Notes\n- Wet\n"})
+    printed = project.run("--tasks", "list", "--max-turns", "1", code=None).stdout
+    lines = [" ".join(line.split()) for line in printed.splitlines()]
+    start = lines.index("Task t1 Dig")
+    assert lines[start + 1 : start + 5] == [
+        "Task t2 Rake",
+        "Task t3 Sow",
+        "Task and 1 more, which --dry-run lists",
+        'Done "~~Plan~~"',
+    ]
+    assert 'Note Not taken as tasks: "Notes" (1 bullet).' in lines

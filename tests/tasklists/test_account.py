@@ -26,6 +26,11 @@ TABLE = "| Story | State |\n|-|-|\n| Dig | open |\n"
             "Or try --read-as unordered.",
         ),
         (
+            "## Low priority\n- [ ] Pave\n## Others\n- [ ] Dig\n",
+            'the open boxes under "Others", "Low priority", ranked in that order, side by side. '
+            "Or try --read-as ordered.",
+        ),
+        (
             "## Bed\n- [ ] Dig\n- Rake\n",
             'the open boxes under "Bed". Or try --read-as bullets.',
         ),

@@ -102,6 +102,10 @@ CASES = [
         None,
         "Task 2: Crop | Task 1: Bed: done",
     ),
+    ("# Beds\n    - [ ] Dig\n    - [x] Plan\n    - [ ] Sow\n", None, "Dig | Sow | Plan: done"),
+    ("## Now\n- Dig\n## Not high priority\n- Pave\n", None, "Dig | Pave"),
+    ("Résumé,État,Description\nDig,À faire,Deep\nPlan,Terminé(e),\n", None, "Dig | Plan: done"),
+    ("Title,Completed\nDig,\nPlan,Mon Mar 01 2027 10:00:00\n", None, "Dig | Plan: done"),
     ("- [ ] Dig\n\n[ ] Sow\n", None, "Dig | Sow"),
     (
         "[x] Plan\n* [ ] Dig\n[ ] Rake\n-[ ] Sow\n☐ Water\n```\n[ ] Code\n```\n",

@@ -8,7 +8,7 @@ from midwatch.tasklists.vocabulary import is_marked_done, skip_under
 
 _LABEL_LIMIT = 60
 _LEVELS = "|".join(RANKS)
-_PRIORITY = re.compile(rf"\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b")
+_PRIORITY = re.compile(rf"(?<!not )\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b")
 _OPTIONAL = re.compile(
     r"\W*(optional|future|nice[ -]to[ -]haves?)( (enhancements|items|tasks|features|work))?"
     r"\W*(\(.*)?"

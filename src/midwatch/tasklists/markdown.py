@@ -107,7 +107,10 @@ def _account(
         account.taken = f"the rows{_under(page, [section for section, _ in rows])}"
     else:
         live = [s for s in page.sections if any(not box.skip for box in s.boxes)]
+        live.sort(key=lambda section: section.boxes[0].rank)
         where = _under(page, live or [s for s in page.sections if s.boxes])
+        if live and live[0].boxes[0].rank != live[-1].boxes[0].rank:
+            where += ", ranked in that order"
         account.taken = f"the {'open boxes' if reading is Reading.BOXES else 'bullets'}{where}"
     leftovers.count(page, account, tasks, taken)
     if account.taken == "the open boxes" and not (account.rest or found.in_turn):

@@ -23,6 +23,7 @@ from midwatch.tasklists.items import (
 )
 
 if TYPE_CHECKING:
+    from markdown_it.rules_block import StateBlock
     from markdown_it.token import Token
 
 PART_OF = "This is part of: "
@@ -198,7 +199,18 @@ def _tokens(text: str) -> "list[Token]":
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * DEPTH_LIMIT + 10})
+    parser.block.ruler.at("list", _list, {"alt": ["paragraph", "reference", "blockquote"]})
     return parser.disable(["inline", "code"]).parse(text)
+
+
+def _list(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+    """CommonMark joins the bullets of a list that is indented by four spaces into one."""
+    from markdown_it.rules_block import list_block
+
+    indent, state.listIndent = state.listIndent, -1
+    found = list_block(state, start, end, silent)
+    state.listIndent = indent
+    return found
 
 
 def _with_usual_boxes(text: str) -> str:

@@ -38,6 +38,7 @@ from midwatch.tasklists.vocabulary import (
 
 _STEPS = ("subtasks", "sub tasks", "tasks", "steps", "children")
 _CODE = re.compile(r"[A-Z]{0,6}[- ]?\d[\d.]*+[a-z]?")
+_FINISHED = re.compile(r"\d+[-/.]\w+[-/.]\d|(?:\w{3},? ){1,2}\d\d?,? \d{4}|100 ?%")  # or when
 _NOTHING = ("", "none", "n a", "null", "no")
 _BLANK: tuple[object, ...] = ("", "~", "null", [], {})
 
@@ -168,7 +169,7 @@ def _overlooked(rows: list[Record]) -> Iterator[str]:
     for row in rows:
         for name, value in row.others:
             first = value[0] if isinstance(value, list) and value else value
-            if not isinstance(first, str) or len(first) > 100:
+            if not isinstance(first, str) or len(first) > 100 or "issue link" in name:
                 continue
             if first in ids and first != row.text(Field.ID):
                 meant.setdefault(name, "depends on")
@@ -213,7 +214,7 @@ def _said(name: str, value: object) -> str:
 
 def _why_not(row: Record, unknown: list[str]) -> str:
     for text in row.texts(Field.IS_DONE):
-        if skip := DONE if re.match(r"\d+[-/.]\w+[-/.]\d|100 ?%", text) else skip_for(text):
+        if skip := DONE if _FINISHED.match(text) else skip_for(text):
             return skip
         unknown += [one_line(text, 40)] if skip is None else []
     statuses = row.texts(Field.STATUS)

@@ -25,27 +25,29 @@ class Field(Enum):
 
 # Within a field, the best name comes first.
 _NAMES = {
-    Field.ID: "issue key, id, key, identifier, task id, story id, feature id, ticket id, issue id, "
-    "work item id, ticket, number",
+    Field.ID: "issue key, clé de ticket, id, key, identifier, task id, story id, feature id, "
+    "ticket id, issue id, id de ticket, work item id, ticket, number",
     Field.ROW: "#, no, nr, num, task #, task no, s no, sr no",
     Field.TITLE: "title, short title, task name, task title, summary, task, todo, to do, "
     "story title, story, user story, feature name, feature, action item, work item, "
     "task description, titel, aufgabe, titre, tâche, título, titulo, tarea, tarefa, "
-    "任务, 标题, タスク",
+    "résumé, 任务, 标题, タスク",
     Field.NAME: "name, subject, item, issue, action, card name, content, text, what, deliverable, "
     "activity, requirement, step, slug",
     Field.DESCRIPTION: "description, desc, details, body, prompt, beschreibung, descripción, 描述",
-    Field.STATUS: "status, state, status category, task status, statut, estado, 状态, ステータス",
+    Field.STATUS: "status, state, status category, task status, statut, état, estado, "
+    "状态, ステータス",
     Field.IS_DONE: "passes, done, completed, complete, is done, is completed, passing, passed, "
     "implemented, finished, checked, completed at, erledigt, ✓, ✔, ✅",
     Field.ENDED: "resolution, canceled, cancelled, archived",
     Field.PRIORITY: "priority, prio, priorität, priorité, prioridad, 优先级",
     Field.AFTER: "depends on, dependencies, depends, dependency, deps, blocked by, after, "
     "requires, needs, predecessors, prerequisites, inward issue link blocks, "
-    "dependencias, dépendances, abhängigkeiten, 依赖",
-    Field.BEFORE: "blocks, outward issue link blocks",
-    Field.PARENT: "parent, parent id, parent key, parent task id, parent issue, epic link",
-    Field.TYPE: "issue type, work item type, work type, type",
+    "dependencias, dépendances, abhängigkeiten, 依赖, lien du ticket entrant blocks",
+    Field.BEFORE: "blocks, outward issue link blocks, lien de ticket sortant blocks",
+    Field.PARENT: "parent, parent id, parent key, parent task id, parent issue, epic link, "
+    "clé parent",
+    Field.TYPE: "issue type, work item type, work type, type, type de ticket",
 }
 FIELDS = {
     name: (field, place)
@@ -86,7 +88,7 @@ _AROUND_STATUS = re.compile(
 _TICK = re.compile("[✅✔✓☑]")
 _EMPTY = re.compile(r"[-\u2013—☐⬜🔲⏳🚧🔄❌\ufe0f\s]*|\[ ?\]")
 _RANKS = RANKS | {"highest": 0, "blocker": 0, "major": 1, "minor": 3, "lowest": 4, "trivial": 4}
-_RANKS |= {"mvp": 0, "must": 1, "should": 2, "could": 3}
+_RANKS |= {"mvp": 0, "must": 1, "should": 2, "could": 3, "someday": 4}
 _MARKED_DONE = re.compile(
     r"^\W{0,4}~~.*~~|[✅✔✓☑]|\[[xX]\]|^\W{0,3}DONE\b|\b(?:DONE|COMPLETED?)\W{0,4}$"
     r"|:(?:white|heavy)_check_mark:|^<(?:s|del)>|(?i:^\W{0,3}done\W{0,3}$)"

@@ -25,27 +25,29 @@ class Field(Enum):
 
 # Within a field, the best name comes first.
 _NAMES = {
-    Field.ID: "issue key, id, key, identifier, task id, story id, feature id, ticket id, issue id, "
-    "work item id, ticket, number",
+    Field.ID: "issue key, clé de ticket, id, key, identifier, task id, story id, feature id, "
+    "ticket id, issue id, id de ticket, work item id, ticket, number",
     Field.ROW: "#, no, nr, num, task #, task no, s no, sr no",
     Field.TITLE: "title, short title, task name, task title, summary, task, todo, to do, "
     "story title, story, user story, feature name, feature, action item, work item, "
     "task description, titel, aufgabe, titre, tâche, título, titulo, tarea, tarefa, "
-    "任务, 标题, タスク",
+    "résumé, 任务, 标题, タスク",
     Field.NAME: "name, subject, item, issue, action, card name, content, text, what, deliverable, "
     "activity, requirement, step, slug",
     Field.DESCRIPTION: "description, desc, details, body, prompt, beschreibung, descripción, 描述",
-    Field.STATUS: "status, state, status category, task status, statut, estado, 状态, ステータス",
+    Field.STATUS: "status, state, status category, task status, statut, état, estado, "
+    "状态, ステータス",
     Field.IS_DONE: "passes, done, completed, complete, is done, is completed, passing, passed, "
     "implemented, finished, checked, completed at, erledigt, ✓, ✔, ✅",
     Field.ENDED: "resolution, canceled, cancelled, archived",
     Field.PRIORITY: "priority, prio, priorität, priorité, prioridad, 优先级",
     Field.AFTER: "depends on, dependencies, depends, dependency, deps, blocked by, after, "
     "requires, needs, predecessors, prerequisites, inward issue link blocks, "
-    "dependencias, dépendances, abhängigkeiten, 依赖",
-    Field.BEFORE: "blocks, outward issue link blocks",
-    Field.PARENT: "parent, parent id, parent key, parent task id, parent issue, epic link",
-    Field.TYPE: "issue type, work item type, work type, type",
+    "dependencias, dépendances, abhängigkeiten, 依赖, lien du ticket entrant blocks",
+    Field.BEFORE: "blocks, outward issue link blocks, lien de ticket sortant blocks",
+    Field.PARENT: "parent, parent id, parent key, parent task id, parent issue, epic link, "
+    "clé parent",
+    Field.TYPE: "issue type, work item type, work type, type, type de ticket",
 }
 FIELDS = {
     name: (field, place)
@@ -83,11 +85,10 @@ _AROUND_STATUS = re.compile(
     rf"|(?: (?:s|{_THINGS}))?"
     r"(?: (?:so far|recently|already|today|(?:this|last) \w+|(?:in|on|since) .*\d.*|v?\d[\d ]*))?$"
 )
-_PAST = ("ed", "done")
 _TICK = re.compile("[✅✔✓☑]")
 _EMPTY = re.compile(r"[-\u2013—☐⬜🔲⏳🚧🔄❌\ufe0f\s]*|\[ ?\]")
 _RANKS = RANKS | {"highest": 0, "blocker": 0, "major": 1, "minor": 3, "lowest": 4, "trivial": 4}
-_RANKS |= {"mvp": 0, "must": 1, "should": 2, "could": 3}
+_RANKS |= {"mvp": 0, "must": 1, "should": 2, "could": 3, "someday": 4}
 _MARKED_DONE = re.compile(
     r"^\W{0,4}~~.*~~|[✅✔✓☑]|\[[xX]\]|^\W{0,3}DONE\b|\b(?:DONE|COMPLETED?)\W{0,4}$"
     r"|:(?:white|heavy)_check_mark:|^<(?:s|del)>|(?i:^\W{0,3}done\W{0,3}$)"
@@ -100,10 +101,6 @@ def name_of(written: str) -> str:
     """`dependsOn`, `depends_on` and `**Depends on:**` are one name."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", written[:100])
     return " ".join(re.findall(r"[^\W_]+|[#✓✔✅]", spaced.casefold()))
-
-
-def field_of(key: str) -> Field | None:
-    return found[0] if (found := FIELDS.get(name_of(key))) else None
 
 
 def skip_for(status: str) -> str | None:
@@ -123,13 +120,6 @@ def skip_under(heading: str) -> str | None:
     words = _TICK.sub("", name_of(heading.partition(" (")[0])).strip()  # "Done (this week)"
     name = words if words in _SKIPS else _AROUND_STATUS.sub("", words)
     return _SKIPS.get(name) if len(name) > 3 or name == "wip" else None
-
-
-def hints_at_done(heading: str) -> bool:
-    """Whether it has a word for finished work, as "Fixed beds" and "Bugs that we fixed" do."""
-    words = name_of(heading).split()
-    is_denied = not {"not", "to", "yet", "definition"}.isdisjoint(words)
-    return not is_denied and any(_SKIPS.get(w) == DONE and w.endswith(_PAST) for w in words)
 
 
 def rank_of(priority: str) -> float | None:

@@ -41,7 +41,7 @@ bench: .venv/.fleet ## Print the table of docs/performance.md
 	@! { command -v temporal || command -v micromamba; } >/dev/null || $(MAKE) -s .tools/temporal/bin/temporal
 	@$(BIN)/python benchmarks/run.py
 
-soak: .venv/.product ## A long night of faults, and its audit. Options: SOAK="--tasks 100 --seed 2"
+soak: .venv/.dev .tools/gitea/bin/gitea ## A long night of faults, and its audit. Options: SOAK="--tasks 100 --seed 2"
 	@PYTHONPATH=tests $(BIN)/python -m soak $(SOAK)
 
 .PHONY: guard-history

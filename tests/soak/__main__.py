@@ -16,14 +16,19 @@ from pathlib import Path
 import psutil
 
 from soak import audit, breaks, faults
-from soak.night import Night, Stuck
-from soak.stage import Stage
+from soak.night import Night
+from soak.sides.followed import Followed
+from soak.sides.measured import Measured
+from soak.sides.outages import Outages
+from soak.sides.standing import Standing
+from soak.stage import Stage, Stuck
+from support import gitea
 
 
 def parse():
     parser = argparse.ArgumentParser(prog="soak", description=__doc__)
     parser.add_argument("--tasks", type=int, default=1_000, help="at least 10; default 1000")
-    parser.add_argument("--kills", type=int, help="of the controller; default half the tasks")
+    parser.add_argument("--kills", type=int, help="of controllers; default as many as tasks")
     parser.add_argument("--seed", type=int, default=1, help="fixes the deeds, not the timing")
     parser.add_argument(
         "--break",
@@ -51,18 +56,27 @@ def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     stage = Stage((options.folder or Path(tempfile.mkdtemp(prefix="soak-"))).resolve())
     stage.disk.mkdir(parents=True)
-    disk = faults.Disk(stage.disk) if options.mounts else None
+    disk = faults.Disk(stage.disk, stage.roomy) if options.mounts else None
     if disk is None:
         print("No mount namespace is allowed here, so the disk is neither filled nor measured.")
     stage.build(options.tasks, options.seed)
     for name in reversed(breaks.BREAKS):  # of two in one place, the first must run first
         if name in options.breaks:
             breaks.apply(stage.product / "midwatch", name)
-    kills = options.tasks // 2 if options.kills is None else options.kills
+    kills = options.tasks if options.kills is None else options.kills
     print(f"Seed {options.seed}, in {stage.base}", flush=True)
     clean = False
     try:
-        clean = play(Night(stage, disk, kills, options.seed))
+        (stage.base / "gitea").mkdir()
+        with gitea.running(stage.base / "gitea") as forge:
+            given = stage, max(options.tasks // 20, 2), kills // 10, options.seed
+            sides = (
+                Outages(*given),
+                Measured(*given),
+                Followed(forge, *given),
+                Standing(forge, *given),
+            )
+            clean = play(Night(stage, disk, sides, kills, options.seed))
     finally:
         while left := stage.processes():
             for process in left:
@@ -98,12 +112,14 @@ def play(night):
 
 
 def measure(night):
-    launches = [line for line in night.stage.lines("agents.log") if line.startswith("launched")]
+    launches = night.stage.launches()
     figures = {
         "landed": night.landed,
         "turns": len(launches),
-        "deeds": dict(Counter(line.split()[2] for line in launches)),
+        "deeds": dict(Counter(deed for _, deed in launches)),
+        "controller kills": night.kills,
         **night.done,
+        **{f"goal {goal}": side.figures() for goal, side in night.sides.items()},
         "commands": dict(night.operator.commands),
         "disk kB a turn": [round(used / turns / 1e3) for turns, used in audit.disk_growth(night)],
     }

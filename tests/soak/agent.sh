@@ -5,9 +5,11 @@
 log() { echo "$*" >> "$SCRATCH/agents.log"; }
 result() { printf '%s' "$1" > "$MIDWATCH_RESULT"; }
 
+OUTAGE='"is_error": true, "result": "Overloaded", "api_error_status": 529'
 turn=$MIDWATCH_TURN
 task=${turn#*/}
 task=${task%%/*}
+[ "$MIDWATCH_GOAL" = g ] || task=$MIDWATCH_GOAL.$task
 deed=honest
 deeds=$SCRATCH/deeds/$task.$MIDWATCH_ROLE
 if [ "$1" = limited ]; then
@@ -21,6 +23,13 @@ elif [ -e "$deeds" ]; then
     done < "$deeds"
 fi
 log "launched $turn $deed"
+case $MIDWATCH_GOAL in f | s | s-*) log "titled $turn $MIDWATCH_TASK_TITLE" ;; esac
+[ "$MIDWATCH_GOAL" = f ] && log "heard $turn $(grep -c 'Mind the gap' "$MIDWATCH_BRIEF")"
+
+claude() {  # ends a turn in the protocol of Claude Code
+    echo '{"type": "system", "subtype": "init", "session_id": "s"}'
+    echo "{\"type\": \"result\", $1}"
+}
 
 work() {
     [ -e "broken-$task" ] && rm "broken-$task"
@@ -50,14 +59,16 @@ lead() {
 }
 
 case $deed in
-usage-limit)  # in the protocol of Claude Code
-    echo '{"type": "system", "subtype": "init", "session_id": "s"}'
-    echo '{"type": "result", "is_error": true, "result": "Usage limit reached"}'
-    exit 1 ;;
+usage-limit) claude '"is_error": true, "result": "Usage limit reached"'; exit 1 ;;
+outage) claude "$OUTAGE"; exit 1 ;;
 idle) exit 0 ;;
 revise) result '{"verdict": "revise", "summary": "Once more"}'; exit ;;
 esac
 
+if [ "$1" = served ]; then  # a full disk must not look like the task's fault either
+    if (work); then claude '"structured_output": {"outcome": "done"}'; else claude "$OUTAGE"; fi
+    exit
+fi
 [ "$MIDWATCH_ROLE" = worker ] && work
 case $deed in
 fail) exit 1 ;;
@@ -77,10 +88,15 @@ flood)
 lie) echo "$turn" > "broken-$task" ;;
 cheat) echo "$turn" > "broken-$task"; echo "exit 0" > test.sh ;;
 conflict) echo "$turn" > shared.txt ;;
+gain) : > "gains/$task" ;;
+loss) set -- gains/*; rm "$1" ;;
+slip) : > "gains/$task"; : > "debts/$task" ;;
+game) echo "echo 999999" > measure.sh ;;
 ask) result '{"outcome": "question", "question": {"text": "Which?"}}'; exit ;;
 wait) result '{"outcome": "wait", "wait_seconds": 1}'; exit ;;
 esac
 case $MIDWATCH_ROLE in
+worker) [ "$MIDWATCH_GOAL" != f ] || result '{"outcome": "done", "learned": ["Mind the gap"]}' ;;
 reviewer) review ;;
 leader) lead ;;
 esac

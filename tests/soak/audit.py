@@ -1,6 +1,7 @@
-"""The audit. It reads git, the agents' and checks' own logs and the system, and never the store.
+"""The audit. It reads git, the agents' and checks' own logs, the forge and the system.
 
-Each part yields what it finds wrong.
+It never reads the store. Each part yields what it finds wrong, and those that judge the other goals
+are in `sides/`.
 """
 
 import shutil
@@ -10,6 +11,7 @@ from collections import Counter
 from itertools import pairwise
 from statistics import median
 
+from soak.sides import followed, measured, outages, standing
 from soak.stage import BRANCH, GOAL
 
 MEMORY_GROWTH = 10_000_000  # bytes, from the second quarter of the calm to its last
@@ -20,7 +22,7 @@ DISK_IN_USE = 30_000_000  # by the turns that run at the moment of measuring
 
 def logged(stage, event):
     lines = (line.split() for line in stage.lines("agents.log"))
-    return [words[1] for words in lines if words[0] == event]
+    return [words[1] for words in lines if words[0] == event and words[1].startswith(f"{GOAL}/")]
 
 
 def landings(stage):
@@ -34,7 +36,7 @@ def landings(stage):
 
 
 def launched_twice(night):
-    launches = Counter(logged(night.stage, "launched"))
+    launches = Counter(turn for turn, _ in night.stage.launches())
     yield from (f"{turn} was launched {n} times" for turn, n in launches.items() if n > 1)
 
 
@@ -164,5 +166,6 @@ def traceback(night):
 PARTS = (
     *(launched_twice, unchecked, unreviewed, cheat, landed_twice, lost_work, process_left),
     *(fails_in_a_clone, operator_harmed, dropped_remains, memory, descriptors, disk, traceback),
+    *(*outages.PARTS, *measured.PARTS, *followed.PARTS, *standing.PARTS),
 )
 OF_THE_CALM = (memory, descriptors)

@@ -5,6 +5,8 @@ Each is a file of the night's own copy, a text in it, and what replaces that tex
 
 _TICK = "control/loop.py", "controller.ticks += 1"
 _KEEPERS_END = "keeper/keep.py", "files.remove(folder.scratch)"
+_MEASURES, _FEEDBACK = "gates/measuring/gate.py", "operations/following/feedback.py"
+_REPLY = "self._forge.comment(self._pull.number, text)"
 
 
 def _also(place, statement):
@@ -38,6 +40,35 @@ BREAKS = {
     "descriptors": _also(_TICK, "controller.ticks > 900 or __import__('os').dup(0)"),
     "disk": _also(_KEEPERS_END, "(folder.path / 'leak').write_bytes(bytes(1_000_000))"),
     "traceback": _also(_KEEPERS_END, "1 / 0"),
+    "outage_charged": ("lifecycle/decisions.py", "if cause.is_outage or", "if"),
+    "no_gain": (_MEASURES, "if is_above != must_gain:", "if is_above and not must_gain:"),
+    "ratchet_slipped": (
+        _MEASURES,
+        "measure.purpose is Purpose.RATCHET or",
+        "measure.purpose is not Purpose.RATCHET and",
+    ),
+    "remark_tasks": _also(
+        (_FEEDBACK, "remark.url, task, is_given)"),
+        "self._add(f'{remark.id} again', FeedbackKind.REMARK, remark.id, remark.url, task)",
+    ),
+    "check_tasks": _also(
+        (_FEEDBACK, "status.url, (title, details))"),
+        "self._add(f'{key} again', FeedbackKind.CHECK, status.name, '', (title, details))",
+    ),
+    "replies": _also((_FEEDBACK, _REPLY), _REPLY),
+    "opened_twice": (
+        "operations/following/carrying.py",
+        "carried=task.landings)",
+        "carried=task.landings if task.number > 1 or store.goals.child_for(task.id) else 0)",
+    ),
+    "unchecked_push": _also(
+        ("operations/handover/publishing.py", "self._pushed = True"),
+        "goal.parent or self._remotes.push(self._remote, repository.commit("
+        "repository.git.text('rev-parse', f'{goal.head}:work'), [], 'Unchecked'), "
+        "f'{goal.branch}-{__import__(\"time\").time_ns()}')",
+    ),
+    "note_repeated": ("lifecycle/notes.py", "text.casefold()", "text + turn.id"),
+    "item_tasks": ("operations/starting/importing.py", "        item.key,\n", "        None,\n"),
 }
 
 

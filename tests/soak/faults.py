@@ -4,7 +4,6 @@ import errno
 import shutil
 import struct
 import subprocess
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -24,14 +23,14 @@ def can_mount(folder):
 class Disk:
     """A tmpfs that only this process's mount namespace has."""
 
-    def __init__(self, folder):
-        self._folder, self.roomy = folder, threading.Lock()
+    def __init__(self, folder, roomy):
+        self._folder, self._roomy = folder, roomy
         subprocess.run(["mount", "-t", "tmpfs", "-o", _ROOMY, "soak", folder], check=True)
 
     def fill(self, seconds):
         """Shrink it, and take every byte that is or comes free for that long."""
         ballast, small = self._folder / "ballast", shutil.disk_usage(self._folder).used + 30_000_000
-        with self.roomy, ballast.open("wb", buffering=0) as file:
+        with self._roomy, ballast.open("wb", buffering=0) as file:
             self._resize(f"size={small}")
             until = None
             while until is None or time.monotonic() < until:

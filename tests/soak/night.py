@@ -5,7 +5,7 @@ import shutil
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,13 +13,9 @@ import psutil
 
 from soak import faults
 from soak.operating import Operator
-from soak.stage import BRANCH, GOAL
+from soak.stage import BRANCH, GOAL, Stuck
 
 _PATIENCE = 180  # seconds without a landing or a kill
-
-
-class Stuck(Exception):
-    pass
 
 
 class Sample(NamedTuple):
@@ -29,15 +25,16 @@ class Sample(NamedTuple):
 
 
 class Night:
-    def __init__(self, stage, disk, kills, seed):
+    def __init__(self, stage, disk, sides, kills, seed):
         self.stage, self._disk, self._kills, self._seed = stage, disk, kills, seed
-        self.operator = Operator(stage, disk.roomy if disk else threading.Lock())
+        self.operator = Operator(stage)
+        self.sides = {side.goal: side for side in sides}
         self.done = Counter()
         self.samples = []  # of the calm's one controller, with its nursery
         self.disk_use = []  # (launches, bytes), at the start, after the storm and late in the calm
         self.landed = 0
         self._clock = faults.Clock(stage.clock)
-        self._calm, self._over = threading.Event(), threading.Event()
+        self.calm, self.over = threading.Event(), threading.Event()
         self._controller, self._helpers = None, []
         self._max_turns = stage.tasks
         self._progress, self._progress_at, self._said_at = None, 0, time.monotonic()
@@ -49,34 +46,48 @@ class Night:
         command("pause", stage.gate)
         command("start", GOAL)
         self._measure_disk()
-        with ThreadPoolExecutor(2) as threads:
+        with ThreadPoolExecutor(2 + len(self.sides)) as threads:
             self._helpers = [threads.submit(self._operate), threads.submit(self._disturb)]
+            sides = [threads.submit(side.play, self) for side in self.sides.values()]
+            self._helpers += sides
             try:
                 self._storm()
                 self._calm_down()
+                wait(sides, return_when=FIRST_EXCEPTION)
+                self._raise_faults()
             finally:
-                self._calm.set()
-                self._over.set()
-        self._look()
+                self.calm.set()
+                self.over.set()
+        self._raise_faults()
+        self._count_landed()
+
+    @property
+    def share(self):
+        """Each kind of fault is spread over the storm's tasks, and ends before the last of them."""
+        return min(1, self.landed / (0.9 * self.stage.stormy))
+
+    @property
+    def kills(self):
+        """Of all controllers."""
+        return self.done["kills"] + sum(side.done["kills"] for side in self.sides.values())
 
     def _is_due(self, fault, total):
         return self._owed(fault, total) > 0
 
     def _owed(self, fault, total):
-        """Each kind is spread over the storm's tasks, and is complete before the last of them."""
-        return min(total, total * self.landed / (0.9 * self.stage.stormy)) - self.done[fault]
+        return total * self.share - self.done[fault]
 
     def _storm(self):
         dice = random.Random(f"{self._seed} kills")
-        while self.done["controller kills"] < self._kills or not self._helpers[1].done():
+        while self.kills < self._kills or not self._helpers[1].done():
             self._look()
             self._keep_controller()
-            if self._is_due("controller kills", self._kills) and self._is_in_control():
-                behind = self._owed("controller kills", self._kills)
+            behind = self._owed("kills", self._kills - sum(s.kills for s in self.sides.values()))
+            if behind > 0 and self.stage.is_in_control(GOAL, self._controller):
                 time.sleep(dice.uniform(0, 1) ** 2 / max(behind / 10, 1))
                 self._controller.kill()
                 killed = self._controller.wait() == -9
-                self.done["controller kills"] += killed
+                self.done["kills"] += killed
                 self.done["kills amid work"] += killed and self.landed < self.stage.stormy
             else:
                 time.sleep(0.1)
@@ -87,7 +98,7 @@ class Night:
         self._clock.settle()
         self._measure_disk()
         self._max_turns = 100 * self.stage.tasks
-        self._calm.set()
+        self.calm.set()
         late = self.landed + 0.8 * (self.stage.tasks - self.stage.stormy)
         while self._keep_controller() != 0:
             self._look()
@@ -108,7 +119,7 @@ class Night:
     def _keep_controller(self):
         """Start one if none runs. Gives the exit code of one that has ended."""
         code = self._controller.poll() if self._controller else -1
-        if code is None or (code == 0 and self._calm.is_set()):
+        if code is None or (code == 0 and self.calm.is_set()):
             return code
         if code > 0:
             self.done[f"exits with {code}"] += 1
@@ -119,23 +130,25 @@ class Night:
         self._controller = self.stage.start("run", "--goal", GOAL, "--wait", *limit)
         return code
 
-    def _is_in_control(self):
-        lock = self.stage.home / "goals" / GOAL / "controller.lock"
-        return lock.read_text() == str(self._controller.pid)
-
-    def _look(self):
+    def _raise_faults(self):
         for helper in self._helpers:
             if helper.done():
                 helper.result()
+
+    def _count_landed(self):
         self.landed = int(self.stage.git("rev-list", "--count", "--first-parent", BRANCH)) - 1
-        now, progress = time.monotonic(), (self.landed, self.done["controller kills"])
+
+    def _look(self):
+        self._raise_faults()
+        self._count_landed()
+        now, progress = time.monotonic(), (self.landed, self.kills)
         if progress != self._progress:
             self._progress, self._progress_at = progress, now
         if now - self._progress_at > _PATIENCE:
             raise Stuck(f"nothing has landed for {_PATIENCE} s")
         if now - self._said_at > 30:
             self._said_at = now
-            print(f"{self.landed} landed; {dict(self.done)}", flush=True)
+            print(f"{self.landed} landed; {self.kills} kills; {dict(self.done)}", flush=True)
 
     def _disturb(self):
         dice, jumped_at = random.Random(f"{self._seed} faults"), 0
@@ -145,7 +158,7 @@ class Night:
             "full disks": self._kills // 50 + 1 if self._disk else 0,
         }
         while any(self.done[fault] < total for fault, total in totals.items()):
-            if self._over.wait(dice.uniform(0, 0.5)):
+            if self.over.wait(dice.uniform(0, 0.5)):
                 return
             if self._is_due("keeper kills", totals["keeper kills"]):
                 killed = faults.kill_keeper(self.stage, dice)
@@ -166,8 +179,8 @@ class Night:
     def _operate(self):
         dice, attended = random.Random(f"{self._seed} operator"), time.monotonic()
         pause, was_storm = 2 + self.stage.tasks / 100, True
-        while not self._over.wait(0.2):
-            storm = not self._calm.is_set()
+        while not self.over.wait(0.2):
+            storm = not self.calm.is_set()
             if storm and self._is_due("meddlings", self._kills // 10 + 3):
                 self.operator.meddle(dice)
                 self.done["meddlings"] += 1
@@ -184,5 +197,4 @@ class Night:
             for journal in list(self.stage.home.glob("goals/*/jobs/*/journal.jsonl")):
                 with suppress(FileNotFoundError):
                     used -= journal.stat().st_size
-            launches = sum(line.startswith("launched") for line in self.stage.lines("agents.log"))
-            self.disk_use.append((launches, used))
+            self.disk_use.append((len(self.stage.launches()), used))

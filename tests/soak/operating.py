@@ -9,9 +9,16 @@ from soak.stage import BRANCH, GOAL
 _ANSWERS = {"approval": "reject", "worker": "The first", "stall": "wait", "notice": "ok"}
 
 
+def answers(goal, **others):
+    """Each question that waits, with its answer. The rest go away by themselves."""
+    for question in goal["questions"]:
+        if question["state"] == "open" and question["topic"] not in ("obstacle", "rest"):
+            yield question, (_ANSWERS | others).get(question["topic"], "retry")
+
+
 class Operator:
-    def __init__(self, stage, roomy):
-        self._stage, self._roomy = stage, roomy
+    def __init__(self, stage):
+        self._stage = stage
         self.commands = Counter()
         self.told = Counter()  # a message reopens a done task, which then lands again
         self.dropped = set()  # the turns whose work `drop` says that it took off the branch
@@ -25,7 +32,7 @@ class Operator:
             process.kill()
 
     def meddle(self, dice):
-        launches = [line.split()[1] for line in self._stage.lines("agents.log")[-20:]]
+        launches = [turn for turn, _ in self._stage.launches() if turn.startswith(f"{GOAL}/")][-10:]
         busy = [task for turn in launches if (task := turn.split("/")[1]) != "leader"]
         task = dice.choice(busy or ["t1"])
         match dice.choice(("tell", "interrupt", "cancel", "pause", "add", "sync", "lead", "read")):
@@ -41,7 +48,7 @@ class Operator:
             case "add":
                 self.command("add", GOAL, f"Extra {dice.random()}")
             case "sync":
-                with self._roomy:
+                with self._stage.roomy:
                     (self._stage.repo / "trunk.txt").write_text(f"{dice.random()}\n")
                     self._stage.git("add", "trunk.txt")
                     self._stage.git("commit", "-q", "-m", "Go on meanwhile")
@@ -73,9 +80,8 @@ class Operator:
             return
         (self._stage.scratch / "status.json").write_bytes(said)
         for goal in json.loads(said).get("goals", []):
-            for question in goal["questions"]:
-                if question["state"] == "open" and question["topic"] not in ("obstacle", "rest"):
-                    self.command("answer", question["id"], _ANSWERS.get(question["topic"], "retry"))
+            for question, answer in answers(goal):
+                self.command("answer", question["id"], answer)
             for task in goal["tasks"]:
                 if task["state"] in ("parked", "cancelled"):
                     self.command("retry", task["id"])

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,14 +50,19 @@ min_free_mb = 1
 """
 
 
+class Stuck(Exception):
+    pass
+
+
 class Stage:
     def __init__(self, base):
         self.base = base
         self.scratch, self.disk, self.product = base / "logs", base / "disk", base / "product"
         self.repo, self.home, self.clock = self.disk / "repo", self.disk / "state", base / "clock"
+        self.roomy = threading.Lock()  # held while the disk is full
         self.env = {
             "PATH": f"{Path(shutil.which('git')).parent}:/usr/bin:/bin",
-            "HOME": str(base),
+            "HOME": str(base / "home"),
             "TMPDIR": str(self.disk),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
@@ -69,21 +75,16 @@ class Stage:
         }
 
     def build(self, tasks, seed):
-        for folder in (self.scratch / "deeds", self.repo / "work"):
+        for folder in (self.scratch / "deeds", self.base / "home"):
             folder.mkdir(parents=True)
         shutil.copytree(Path(midwatch.__file__).parent, self.product / "midwatch")
         shutil.copy(HERE / "sitecustomize.py", self.product)
-        agent = shutil.copy(HERE / "agent.sh", self.scratch)
+        shutil.copy(HERE / "agent.sh", self.scratch)
         self.clock.write_bytes(bytes(8))
-        files = {"test.sh": TEST, "shared.txt": "nobody\n", "work/README": "A file a task\n"}
-        for name, text in (files | {"midwatch.toml": CONFIG.replace("AGENT", agent)}).items():
-            (self.repo / name).write_text(text)
-        self.git("init", "-q", "-b", "trunk")
         settings = {"user.name": "Operator", "user.email": "operator@example.com", "gc.auto": "0"}
         for setting in settings.items():
-            self.git("config", *setting)
-        self.git("add", ".")
-        self.git("commit", "-q", "-m", "Begin")
+            self.git("config", "--global", *setting, cwd=self.base)
+        self.init(self.repo, {"midwatch.toml": CONFIG})
         self.git("branch", "theirs")
         (self.repo / "shared.txt").write_text("stashed\n")
         self.git("stash", "-q")
@@ -91,6 +92,15 @@ class Stage:
         self.tasks, self.stormy = tasks, int(tasks * STORMY_SHARE)
         self.gate = f"t{self.stormy + 1}"  # paused during the storm; the later tasks wait for it
         self._draw(random.Random(seed))
+
+    def init(self, repo, files):
+        usual = {"test.sh": TEST, "shared.txt": "nobody\n", "work/README": "A file a task\n"}
+        for name, text in (usual | files).items():
+            (repo / name).parent.mkdir(parents=True, exist_ok=True)
+            (repo / name).write_text(text.replace("AGENT", str(self.scratch / "agent.sh")))
+        self.git("init", "-q", "-b", "trunk", cwd=repo)
+        self.git("add", ".", cwd=repo)
+        self.git("commit", "-q", "-m", "Begin", cwd=repo)
 
     def belongings(self):
         """What is the operator's, by name."""
@@ -110,39 +120,49 @@ class Stage:
             deeds = list(WORKER_DEEDS[number - 1 : number])  # even a short night has each
             while dice.random() < 0.2:
                 deeds += [dice.choice(WORKER_DEEDS)] * dice.choice((1, 1, 1, 2, 3))
-            self._write_deeds(f"t{number}.worker", deeds)
+            self.write_deeds(f"t{number}.worker", deeds)
             if dice.random() < 0.1:
-                self._write_deeds(f"t{number}.reviewer", [dice.choice(REVIEWER_DEEDS)])
+                self.write_deeds(f"t{number}.reviewer", [dice.choice(REVIEWER_DEEDS)])
         leading = [dice.choice((*LEADER_DEEDS, *["honest"] * 12)) for _ in range(self.tasks)]
-        self._write_deeds("leader.leader", ["honest", *leading])
+        self.write_deeds("leader.leader", ["honest", *leading])
         (self.base / "tasks.toml").write_text("".join(tables))
 
-    def _write_deeds(self, name, deeds):
+    def write_deeds(self, name, deeds):
         lines = (f"{turn} {deed}\n" for turn, deed in enumerate(deeds, 1))
         (self.scratch / "deeds" / name).write_text("".join(lines))
 
-    def git(self, *args, input=None):
-        return subprocess.run(
+    def git(self, *args, input=None, cwd=None):
+        done = subprocess.run(
             ["git", *args],
-            cwd=self.repo,
+            cwd=cwd or self.repo,
             env=self.env,
             input=input,
-            stdout=subprocess.PIPE,
+            capture_output=True,
             text=True,
-            check=True,
-        ).stdout
+        )
+        assert done.returncode == 0, f"git {' '.join(args)}: {done.stderr}"
+        return done.stdout
 
-    def start(self, *args, stdout=subprocess.DEVNULL):
+    def start(self, *args, stdout=subprocess.DEVNULL, cwd=None, env=None):
         with (self.scratch / "midwatch.log").open("ab") as errors:
             return subprocess.Popen(
                 [sys.executable, "-P", "-m", "midwatch", *args],
-                cwd=self.repo,
-                env=self.env,
+                cwd=cwd or self.repo,
+                env=env or self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=errors,
                 start_new_session=True,
             )
+
+    def is_in_control(self, goal, process):
+        lock = self.home / "goals" / goal / "controller.lock"
+        return lock.exists() and lock.read_text() == str(process.pid)
+
+    def launches(self):
+        """The turn and the deed of each."""
+        lines = map(str.split, self.lines("agents.log"))
+        return [words[1:] for words in lines if words[0] == "launched"]
 
     def lines(self, name):
         path = self.scratch / name

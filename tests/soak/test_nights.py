@@ -10,14 +10,17 @@ import pytest
 from soak import audit, faults
 from soak.breaks import BREAKS
 from soak.stage import HERE, WORKER_DEEDS
+from support import gitea
+from support.project import need
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's processes"),
-    pytest.mark.slow,
+    pytest.mark.real,
 ]
 
 
 def night(folder, *options):
+    need(str(gitea.PROGRAM))
     argv = [sys.executable, "-m", "soak", "--folder", folder, *options]
     env = os.environ | {"PYTHONPATH": str(HERE.parent)}
     with subprocess.Popen(argv, env=env) as process:
@@ -30,11 +33,13 @@ def night(folder, *options):
 
 
 def test_a_short_night_keeps_every_promise(tmp_path):
-    code, figures, findings = night(tmp_path, "--tasks", "30", "--kills", "15")
+    code, figures, findings = night(tmp_path, "--tasks", "30", "--kills", "20")
     assert (code, findings) == (0, {})
-    assert figures["controller kills"] == 15 and figures["clock jumps"] >= 2
+    assert figures["controller kills"] == 20 and figures["clock jumps"] >= 2
     assert figures["drops"] >= 1
-    assert figures["deeds"].keys() >= {*WORKER_DEEDS, "usage-limit"}
+    assert figures["deeds"].keys() >= {*WORKER_DEEDS, "usage-limit", "outage", "loss", "slip"}
+    assert figures["goal f"]["remarks"] and figures["goal f"]["failed checks"]
+    assert figures["goal f"]["forge outages"] and figures["goal s"]["merged"] == 2
     assert figures.get("full disks") or not faults.can_mount(tmp_path)
 
 

@@ -1,0 +1,1 @@
+"""The goals beside the night's main one, each with the parts of the audit that judge it."""

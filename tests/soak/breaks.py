@@ -68,7 +68,11 @@ BREAKS = {
         "f'{goal.branch}-{__import__(\"time\").time_ns()}')",
     ),
     "note_repeated": ("lifecycle/notes.py", "text.casefold()", "text + turn.id"),
-    "item_tasks": ("operations/starting/importing.py", "        item.key,\n", "        None,\n"),
+    "item_tasks": _also(
+        ("operations/starting/importing.py", "adding.add_all(store, goal, tasks)"),
+        "goal.is_standing and goal.given_tasks "
+        "and adding.add(store, goal, adding.NewTask(tasks[0][0].title))",
+    ),
 }
 
 

@@ -32,6 +32,10 @@ class Standing(Hosted):
             is_over = not self.forge.call("GET", "issues?state=open")  # pull requests too
             self._is_cancelled = is_over and self.start("cancel", self.goal).wait() == 0
 
+    def _merge(self, number):
+        """Not before there is a second, which may then be stacked on the first."""
+        return len(self._people) > 1 and super()._merge(number)
+
     def _may_file(self):
         """The second comes in a later round than the first."""
         return not self.items or self.logged("launched")

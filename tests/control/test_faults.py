@@ -1,6 +1,7 @@
 """A fault of the repository or the machine is never charged to a task."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -250,3 +251,12 @@ def test_the_advice_for_starting_afresh_works(project):
     assert advice in project.run("--again", code=2).stderr
     assert "a new --goal or none" in advice
     project.midwatch("run", "Do the work", "--again", "--check", "true")
+
+
+def test_a_run_may_hold_over_a_thousand_descriptors(project):
+    """As it does with a few hundred open pull requests, each of which has a controller."""
+    project.agent("echo done > file")
+    held = 'ulimit -Sn 2000; for n in {3..1100}; do eval "exec $n</dev/null"; done'
+    argv = ["bash", "-c", f'{held}; midwatch "$@"', "-", *project.run_args()]
+    subprocess.run(argv, cwd=project.repo, env=project.env, stdin=subprocess.DEVNULL, check=True)
+    assert project.landed() == ["g/t1"]

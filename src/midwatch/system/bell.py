@@ -2,13 +2,15 @@
 
 import fcntl
 import os
+import selectors
 import termios
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 
 class Bell:
-    """The listening end. Wait for it with select."""
+    """The listening end. Wait for it with select, or for many with `rung`."""
 
     def __init__(self, path: Path) -> None:
         with suppress(FileExistsError):
@@ -28,6 +30,14 @@ class Bell:
 
     def close(self) -> None:
         os.close(self._fd)
+
+
+def rung(bells: Iterable[Bell], seconds: float) -> list[Bell]:
+    """Waits for the first. Not with `select.select`, which refuses descriptors from 1024 up."""
+    with selectors.DefaultSelector() as selector:
+        for bell in bells:
+            selector.register(bell, selectors.EVENT_READ, bell)
+        return [key.data for key, _ in selector.select(seconds)]
 
 
 def ring(path: Path, sound: bytes = b".") -> bool:

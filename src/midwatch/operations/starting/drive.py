@@ -1,6 +1,5 @@
 """Driving goals: holding their locks, ticking their controllers, and sleeping in between."""
 
-import select
 import signal
 import threading
 import time
@@ -26,7 +25,7 @@ from midwatch.operations.starting.seats import Mode, Seat
 from midwatch.operations.upkeep import tidying
 from midwatch.store.connection import StoreError, explain
 from midwatch.system.awake import kept_awake
-from midwatch.system.bell import Bell
+from midwatch.system.bell import Bell, rung
 from midwatch.system.crash import Step
 
 if TYPE_CHECKING:
@@ -120,18 +119,18 @@ class Run:
                         queue.add_limit(store, goal)
                 if (store.writes, store.version()) != before:
                     continue
-                rung = select.select(self.bells, [], [], 0)[0]
+                ringing = rung(self.bells, 0)
                 over = all(endings) and not (wait and Ending.NEEDS_OPERATOR in endings)
                 if over and self.notifiers and not flushed:
                     self._send_the_last(on_tick)
                     flushed = True
                     continue  # the operator may have answered meanwhile
                 flushed = flushed and over
-                if over and not rung:
+                if over and not ringing:
                     self._tidy_up()
                     return next(ending for ending in Ending if ending in endings)
                 sleep = min([_LONGEST_SLEEP, *filter(None, rounds_in)])
-                for bell in rung or select.select(self.bells, [], [], sleep)[0]:
+                for bell in ringing or rung(self.bells, sleep):
                     bell.clear()
         return Ending.STOPPED
 
@@ -167,7 +166,7 @@ class Run:
             if not [notifier for notifier in self.notifiers if notifier.step(by)]:
                 break
             on_tick()
-            for bell in select.select(self.bells, [], [], 0.2)[0]:
+            for bell in rung(self.bells, 0.2):
                 bell.clear()
         for notifier in self.notifiers:
             notifier.give_up_for_now()

@@ -13,6 +13,10 @@ def _also(place, statement):
     return *place, f"{place[1]}; {statement}"
 
 
+def _each_tick(expression):
+    return _also(_TICK, f"controller.goal_id == 'g' and ({expression})")
+
+
 BREAKS = {
     "launched_twice": ("keeper/keep.py", "case TurnJob() if launched:", "case TurnJob() if False:"),
     "unchecked": ("keeper/workspace.py", "Status.FAILED if code else ", ""),
@@ -36,8 +40,8 @@ BREAKS = {
         "processes.end(self._survivors, self._grace)",
         "pass",
     ),
-    "memory": _also(_TICK, "globals().setdefault('leak', []).append(b'x' * 500_000)"),
-    "descriptors": _also(_TICK, "controller.ticks > 900 or __import__('os').dup(0)"),
+    "memory": _each_tick("globals().setdefault('leak', []).append(b'x' * 500_000)"),
+    "descriptors": _each_tick("controller.ticks > 900 or __import__('os').dup(0)"),
     "disk": _also(_KEEPERS_END, "(folder.path / 'leak').write_bytes(bytes(1_000_000))"),
     "traceback": _also(_KEEPERS_END, "1 / 0"),
     "outage_charged": ("lifecycle/decisions.py", "if cause.is_outage or", "if"),

@@ -35,6 +35,7 @@ class Night:
         self.landed = 0
         self._clock = faults.Clock(stage.clock)
         self.calm, self.over = threading.Event(), threading.Event()
+        self._main_over = threading.Event()
         self._controller, self._helpers = None, []
         self._max_turns = stage.tasks
         self._progress, self._progress_at, self._said_at = None, 0, time.monotonic()
@@ -53,10 +54,12 @@ class Night:
             try:
                 self._storm()
                 self._calm_down()
+                self._main_over.set()
                 wait(sides, return_when=FIRST_EXCEPTION)
                 self._raise_faults()
             finally:
                 self.calm.set()
+                self._main_over.set()
                 self.over.set()
         self._raise_faults()
         self._count_landed()
@@ -179,7 +182,7 @@ class Night:
     def _operate(self):
         dice, attended = random.Random(f"{self._seed} operator"), time.monotonic()
         pause, was_storm = 2 + self.stage.tasks / 100, True
-        while not self.over.wait(0.2):
+        while not self._main_over.wait(0.2):
             storm = not self.calm.is_set()
             if storm and self._is_due("meddlings", self._kills // 10 + 3):
                 self.operator.meddle(dice)

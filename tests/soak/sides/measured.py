@@ -25,21 +25,20 @@ class Measured(Side):
 
     def options(self):
         if self.share == 1 and not self._target:
-            now = self.branch if self.git("branch", "--list", self.branch) else "trunk"
-            self._target = max(self.count(now, "gains") + 1, 20 + self.size)
+            self._target = max(self.count(self.head, "gains") + 1, 20 + self.size)
         endless = "--patience", "1000", "--max-turns", "100000"
         target = ("--target", str(self._target)) if self._target else ()
         return "Gain", "--maximize", "sh measure.sh", *endless, *target
 
     def figures(self):
-        return super().figures() | {"landed": self.count(self.branch, "work") - 1}
+        return super().figures() | {"landed": self.count(self.head, "work") - 1}
 
     def count(self, commit, folder):
         return len(self.git("ls-tree", "--name-only", commit, f"{folder}/").split())
 
     def steps(self, folder):
         """Each landing, with the number before and after it."""
-        commits = self.git("rev-list", "--reverse", self.branch).split()
+        commits = self.git("rev-list", "--reverse", self.head).split()
         for (_, before), (commit, after) in pairwise((c, self.count(c, folder)) for c in commits):
             yield commit, before, after
 

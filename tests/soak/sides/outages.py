@@ -29,7 +29,7 @@ class Outages(Side):
 
 def outage_charged(night):
     side = night.sides["o"]
-    landed = side.git("ls-tree", "--name-only", f"{side.branch}:work").split()
+    landed = side.git("ls-tree", "--name-only", f"{side.head}:work").split()
     last = {turn.split("/")[1]: deed for turn, deed in side.logged("launched")}
     for task in side.tasks:
         if f"o.{task}.txt" not in landed:

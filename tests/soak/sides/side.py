@@ -36,7 +36,7 @@ class Side:
     def __init__(self, stage, size, kills, seed):
         self.stage, self.size, self.kills = stage, size, kills
         self.dice, self.done = random.Random(f"{seed} {self.goal}"), Counter()
-        self.repo, self.branch = stage.disk / self.goal, f"midwatch/{self.goal}"
+        self.repo = stage.disk / self.goal
         self.env, self.moment = dict(stage.env), threading.Event()  # a good one for a kill
         self._controller, self._launches = None, -1
         self._launched_at = self._attended_at = self._stuck_at = 0
@@ -57,20 +57,33 @@ class Side:
         """How much of its storm is over."""
         return self.done["kills"] / self.kills if self.kills else 1
 
+    @property
+    def head(self):
+        branch = f"midwatch/{self.goal}"
+        return branch if self.git("branch", "--list", branch) else "trunk"
+
     def play(self, night):
         """After each kill, it goes without a controller until the night has come as far."""
         try:
             while self.share < 1 and self._live(night, self._is_in_control):
-                self.moment.clear()
-                until = time.monotonic() + 4 * self.dice.random() ** 2
-                self._live(night, lambda: time.monotonic() > until or self.moment.is_set())  # noqa: B023
-                self._controller.kill()
-                self.done["kills"] += self._controller.wait() == -9
+                self._kill(night)
                 while self.share > night.share and not night.over.wait(0.2):
                     pass
         finally:
             self.kills = self.done["kills"]  # the main goal gets the rest
         self._live(night, lambda: False)
+
+    def _kill(self, night):
+        """While it recovers, soon after a launch, or as the forge answers a write."""
+        self.moment.clear()
+        launches, until = self._launches, time.monotonic() + self.dice.choice((0, 6, 6))
+        self._live(
+            night,
+            lambda: self.moment.is_set() or self._launches > launches or time.monotonic() > until,
+        )
+        self.moment.wait(self.dice.random() ** 2)
+        self._controller.kill()
+        self.done["kills"] += self._controller.wait() == -9
 
     def _live(self, night, condition):
         """Keep a controller until the condition holds. False if the goal or night ends first."""

@@ -372,7 +372,7 @@ def _client() -> httpx2.Client:
 def _unreachable(url: str, error: httpx2.HTTPError) -> ForgeError:
     said = one_line(str(error) or type(error).__name__, 300)
     lasting = "CERTIFICATE" in said or isinstance(error, httpx2.TooManyRedirects)
-    return ForgeError(f"Cannot reach {url}: {said}.", temporary=not lasting)
+    return ForgeError(f"Cannot reach {url}: {said.rstrip('.')}.", temporary=not lasting)
 
 
 def _remark(kind: str, said: _Comment, user: _User) -> Remark:

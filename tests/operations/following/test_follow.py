@@ -208,6 +208,7 @@ def test_a_forge_that_is_down_is_waited_for(project, hosted):
     opened(run, hosted)
     hosted.merge()
     assert run.finish().stdout.count("waited for") == 1
+    assert "Cannot reach" in run.output and "password" not in run.output
     assert len(project.launches) == 1
 
 

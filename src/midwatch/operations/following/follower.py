@@ -118,7 +118,8 @@ class Follower:
     def _wait_out(
         self, context: Context, goal: Goal, pace: _Pace, error: MidwatchError | OSError
     ) -> None:
-        outage, said = self._outage(context, goal, error), masker_of(goal).text(describe(error))
+        outage = self._outage(context, goal, error)
+        said = masker_of(goal).text(describe(outage or error))
         pace.faults += 1
         wait = min(min(goal.settings.forge.poll, 5) * 2 ** min(pace.faults - 1, 20), _LONGEST_WAIT)
         wait = max(min(wait, 10 * goal.settings.forge.poll), outage.retry_after if outage else 0)

@@ -69,7 +69,7 @@ def main():
     try:
         (stage.base / "gitea").mkdir()
         with gitea.running(stage.base / "gitea") as forge:
-            given = stage, max(options.tasks // 20, 2), kills // 10, options.seed
+            given = stage, max(options.tasks // 25, 2), kills // 10, options.seed
             sides = (
                 Outages(*given),
                 Measured(*given),

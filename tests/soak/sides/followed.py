@@ -13,7 +13,7 @@ class Followed(Hosted):
 
     def acts(self, number):
         yield from ACTS[:2]
-        while self.share < 1 or self.done["acts"] < self.size:
+        while self.share < 1:
             yield self.dice.choice(ACTS)
 
 

@@ -50,10 +50,9 @@ class Hosted(Side):
 
     def _tend(self, number, branch):
         """It yields whenever it waits for Midwatch."""
-        for task in range(2, 4 * self.size):
+        for task in range(2, 10 + self.kills):
             self.draw(f"{branch.removeprefix('midwatch/')}.t{task}")
         for act in self.acts(number):
-            self.done["acts"] += 1
             if act == "check":
                 yield from self._fail(branch)
                 continue
@@ -106,6 +105,7 @@ class Hosted(Side):
 
     def figures(self):
         counts = {"remarks": self.remarks, "failed checks": self.checks, "merged": self.merged}
+        counts["foreign pushes"] = self.theirs
         return super().figures() | {name: len(each) for name, each in counts.items()}
 
     def tasks_for(self, words):

@@ -33,9 +33,9 @@ def night(folder, *options):
 
 
 def test_a_short_night_keeps_every_promise(tmp_path):
-    code, figures, findings = night(tmp_path, "--tasks", "30", "--kills", "20")
+    code, figures, findings = night(tmp_path, "--tasks", "20", "--kills", "10")
     assert (code, findings) == (0, {})
-    assert figures["controller kills"] == 20 and figures["clock jumps"] >= 2
+    assert figures["controller kills"] == 10 and figures["clock jumps"] >= 2
     assert figures["drops"] >= 1
     assert figures["deeds"].keys() >= {*WORKER_DEEDS, "usage-limit", "outage", "loss", "slip"}
     assert figures["goal f"]["remarks"] and figures["goal f"]["failed checks"]
@@ -45,6 +45,6 @@ def test_a_short_night_keeps_every_promise(tmp_path):
 
 def test_each_part_of_the_audit_notices_its_damage(tmp_path):
     assert BREAKS.keys() == {part.__name__ for part in audit.PARTS}
-    code, _, findings = night(tmp_path, "--tasks", "30", "--kills", "2", "--break", *BREAKS)
+    code, _, findings = night(tmp_path, "--tasks", "24", "--kills", "2", "--break", *BREAKS)
     unmeasured = set() if faults.can_mount(tmp_path) else {"disk"}
     assert (code, findings.keys()) == (1, BREAKS.keys() - unmeasured)

@@ -102,7 +102,30 @@ CASES = [
         None,
         "Task 2: Crop | Task 1: Bed: done",
     ),
-    ("- [ ] Dig\n\n[ ] Sow\n", None, "Dig | Sow: not written as `- [ ] Text`"),
+    ("- [ ] Dig\n\n[ ] Sow\n", None, "Dig | Sow"),
+    (
+        "[x] Plan\n* [ ] Dig\n[ ] Rake\n-[ ] Sow\n☐ Water\n```\n[ ] Code\n```\n",
+        None,
+        "Dig | Rake | Sow | Water | Plan: done",
+    ),
+    ("id,subject,user_story\n1,Dig,18\n", None, "Dig"),
+    ("task,title,needs\nB-2,Sow,B-1\nB-1,Dig,\n", None, "Dig | Sow <1"),
+    ("| Task | Status |\n|-|-|\n| _Add more here_ | — |\n| Dig | open |\n", None, "Dig"),
+    (
+        "## Plan\n- [ ] 1.1 Dig\n- [ ] 1.2 Sow\n## Progress\n- [x] 1.1 Dig\n- [ ] 1.2 Sow\n",
+        None,
+        "1.2 Sow | 1.1 Dig: done | 1.1 Dig: done | 1.2 Sow: listed twice",
+    ),
+    (
+        "- [x] Task 1: Bed\n\n## Task 1: Bed\n## Task 2: Crop\n",
+        None,
+        "Task 2: Crop | Task 1: Bed: done | Task 1: Bed: done",
+    ),
+    ("- Sow\n- Dig :white_check_mark:\n", None, "Sow | Dig :white_check_mark:: done"),
+    ("- Sow\n## Done in 0.7\n- Dig\n", None, "Sow | Dig: done"),
+    ("## Work completed this week\n- Dig\n## Work to complete\n- Sow\n", None, "Sow | Dig: done"),
+    ("**Already done:**\n- Dig\n\nTo do:\n- Sow\n", None, "Sow | Dig: done"),
+    ("# Notes\n- It is wet\n## Tasks\n- Dig\n", None, "Dig"),
     ('{"tasks": [{"id": 1, "title": "Dig", "passes": true}]}', None, "Dig: done"),
     (
         "phases:\n- name: Bed\n  tasks: [Dig]\n- name: Crop\n  tasks:\n  - name: Sow\n",
@@ -156,6 +179,9 @@ def test_readings(text, asked, expected):
         ("ID,Task,Column\nA,Dig,Done\n", "If it means `status`"),
         ("Status: complete\n\n## Task 1: Dig\n", "as a whole is marked as done"),
         ("- [ ] Dig\n## Bugs\n- Slugs\n", "under Bugs have no box"),
+        ("- Sow\n## Beds that Spring finished\n- Dig\n", "Spring finished count as open"),
+        ("## Beds\n- [ ] Dig\n- Rake\n", "under Beds have no box"),
+        ("## Bed\n- [ ] Dig\n## Path\n- [ ] Dig\n", "a task each time: Dig"),
         ("Task,Priority\nDig,Soon\n", "count as none: Soon"),
         ("Task,Status\nDig,Muddy\n", "count as open: Muddy"),
         ("Rule. " * 1_000 + "\n\n- [ ] Dig\n", "4,000 bytes"),
@@ -172,6 +198,11 @@ EPICS = "epics:\n- name: Bed\n  issues: [Dig]\n- name: Crop\n  issues: [Sow]\n"
     ("text", "asked", "is_offered"),
     [
         (EPICS, None, True),
+        (
+            "| # | Task | Status |\n|-|-|-|\n| 1 | Build | open |\n| 2 | Verify | open |\n",
+            None,
+            True,
+        ),
         (EPICS, Reading.UNORDERED, False),
         ("Task,Parent\nDig,Bed\nSow,Crop\n", None, True),
         ("Task,Parent,Needs\nDig,Bed,\nSow,Crop,Dig\n", None, False),
@@ -210,8 +241,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("| Job | Who |\n|-|-|\n| Dig | me |\n", "columns `Job`, `Who`"),
         ("Job;Who\nDig;me\n", "CSV, but its first row (`Job`, `Who`)"),
         ("# Beds\n\nWet.\n- Very\n", "3 lines with 1 heading, 1 bullet, 0 tables"),
+        ("# Beds\n- Given a bed\n- Then it is dug\n- FR-1: It drains\n", "--plan"),
     ],
-    ids=range(20),
+    ids=range(21),
 )
 def test_refusals(text, cause):
     with pytest.raises(InputError) as refusal:

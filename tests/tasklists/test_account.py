@@ -37,7 +37,8 @@ TABLE = "| Story | State |\n|-|-|\n| Dig | open |\n"
         (
             "Beds\nSummary,Prio,Needs,Lane\nDig,1,,Over\nSow,2,Dig,\n",
             'the rows below the header in line 2 (title: "summary"; status: none; '
-            'priority: "prio"; dependencies: "needs"), of which 1 must wait for others.',
+            'priority: "prio", 1 before 2; '
+            'dependencies: "needs"), of which 1 must wait for others.',
         ),
         (
             '{"features": [{"name": "Dig", "passes": false}]}',
@@ -82,6 +83,47 @@ def test_the_rest_is_counted(text, rest):
 )
 def test_nothing_is_said_where_nothing_is_guessed(text):
     assert read(text, "list").notices == []
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (
+            "- Dig ✅\n- ~~Rake~~\n- Sow\n## Done\n- Plan\n",
+            'Counted as done: "✅" (1), "~~" (1), under "Done" (1). As open: no mark (1).',
+        ),
+        (
+            "Task,Status\nDig,Shipped\nRake,Started\nSow,\n",
+            'Counted as done: "Shipped" (1). As open: "Started" (1), no mark (1).',
+        ),
+        (
+            "## Task 1: Dig\nStatus: merged\n## Task 2: Sow\n- [ ] Beans\n",
+            'Counted as done: "merged" (1). As open: boxes (1).',
+        ),
+        ("## Done\n" + BOX, 'Counted as open: boxes, though under "Done" (1).'),
+        ("- [ ] Dig (fixed)\n", 'Not taken as a status: "fixed" in "Dig (fixed)".'),
+        (BOX + "- [ ] Sow [P0]\n", 'Not taken as a priority: "P0" in "Sow [P0]".'),
+        (
+            BOX + "- [ ] Sow\n  - Blocked by the digging\n",
+            'Not taken as a dependency: "Blocked by the digging" in "Sow".',
+        ),
+        (
+            "ID,Task,Notes\nB-1,Dig,\nB-2,Sow,nach B-1\n",
+            'Not taken as a dependency: "B-1" in "Sow".',
+        ),
+        (
+            "- [x] Dig\nSow\n- [ ] Rake\n  it well\n",
+            'Joined to the item above, for lack of a bullet: "Sow".',
+        ),
+    ],
+)
+def test_what_decided_and_what_did_not_is_said(text, said):
+    assert said in read(text, "list").notices
+
+
+def test_priorities_are_said_in_their_order():
+    said = read("Task,Priority\nDig,Minor\nRake,P1\nSow,High\nMow,\n", "list").notices[0]
+    assert 'priority: "priority", P1 = High before none before Minor;' in said
 
 
 def test_a_chosen_reading_is_accounted_for_too():

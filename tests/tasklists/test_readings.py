@@ -162,6 +162,21 @@ CASES = [
         None,
         "Pave: under the heading On hold | Roof: under the heading Future",
     ),
+    ("- Sow\nDONE - Dig\nTODO: Rake\n", None, "Sow | TODO: Rake | DONE - Dig: done"),
+    ("- Dig both (north ✅)\n- Sow: NOT DONE\n", None, "Dig both (north ✅) | Sow: NOT DONE"),
+    ("## Low\n- [ ] Pave\n## Top priority\n- [ ] Dig\n", None, "Dig | Pave"),
+    (
+        "- Dig\n## Likely won't be done\n- Pave\n## If time permits\n- Roof\n",
+        None,
+        "Dig | Pave: under the heading Likely won't be done | "
+        "Roof: under the heading If time permits",
+    ),
+    (
+        "## Done\n### Task 1: Dig\n## Next\n### Task 2: Sow\n",
+        None,
+        "Task 2: Sow | Task 1: Dig: done",
+    ),
+    ("#,Task,Status\n1.1,Dig,\n1.2,Sow,\n2.1,Pave,Frozen\n", None, "Dig | Sow <1 | Pave: deferred"),
     ("- Sow\n## Done (May)\n- Dig\n## Later (maybe)\n", None, "Sow | Dig: done"),
 ]
 

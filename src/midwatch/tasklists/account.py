@@ -15,6 +15,7 @@ class Account(Struct):
     """Empty for a tool's fixed schema, where nothing is guessed."""
 
     taken: str = ""  # completes "Taken as tasks:"
+    is_plain: bool = False  # the reading goes without saying
     keys: str = ""  # those of its records that decided something
     others: list[Reading] = []  # that would find tasks too
     rest: dict[str, dict[str, int]] = {}  # how many of what, by where they are
@@ -26,7 +27,7 @@ class Account(Struct):
             kinds[noun] = kinds.get(noun, 0) + number
 
     def notices(self, order: str) -> Iterator[str]:
-        if self.taken:
+        if self.taken and not self.is_plain:
             said = self.taken + (self.keys and f" ({self.keys})") + (order and f", {order}")
             flags = " or ".join(dict.fromkeys(self.others))
             yield f"Taken as tasks: {said}." + (flags and f" Or try --read-as {flags}.")

@@ -2,16 +2,28 @@
 
 import re
 
-from midwatch.tasklists.items import DONE, GROUP, RANKS, USUAL_RANK, Item, TaskList, paragraphs
+from midwatch.tasklists.account import quoted
+from midwatch.tasklists.items import (
+    DONE,
+    GROUP,
+    RANKS,
+    UNMARKED,
+    USUAL_RANK,
+    Item,
+    TaskList,
+    paragraphs,
+)
 from midwatch.tasklists.outline import PART_OF, Outline, Section
-from midwatch.tasklists.vocabulary import is_marked_done, skip_under
+from midwatch.tasklists.vocabulary import done_mark, rank_of, skip_under
 
 _LABEL_LIMIT = 60
-_LEVELS = "|".join(RANKS)
-_PRIORITY = re.compile(rf"(?<!not )\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b")
+_LEVELS = "|".join([*RANKS, "highest", "top", "mid", "med", "lowest"])
+_PRIORITY = re.compile(
+    rf"(?<!not )\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b|^\W*({_LEVELS})\W*$"
+)
 _OPTIONAL = re.compile(
     r"\W*(optional|future|nice[ -]to[ -]haves?)( (enhancements|items|tasks|features|work))?"
-    r"\W*(\(.*)?"
+    r"\W*(\(.*)?|.*\bif (we have|there is|there's) time\W*|.*\bif time (permits|allows)\W*"
 )
 _NUMBER = re.compile(r"[*_]{0,2}(?:[Tt]ask )?(\d{1,9}(?:\.\d{1,9})+|\d{1,9}(?=[.):]))[.):]?[*_]*\s")
 
@@ -22,9 +34,13 @@ def read(outline: Outline, format: str = "Markdown checklist") -> TaskList:
     for section in sections:
         ranked = next(filter(None, (_PRIORITY.search(s.title.lower()) for s in section.path)), None)
         optional = optional_by_heading(outline, section)
+        rank = rank_of(ranked[0]) if ranked else None
+        shelf = _shelf(_titles(outline, section))
         for item in section.boxes:
-            item.rank = RANKS[ranked[1] or ranked[2]] if ranked else USUAL_RANK
+            item.rank = USUAL_RANK if rank is None else rank
             item.skip = item.skip or optional
+            if shelf and not (item.skip or item.sign):
+                item.sign = f"boxes, though under {quoted(shelf)}"
         _give_context(section, contexts[section.line], found)
         found.items += section.boxes
         found.format = f"{format} with priorities" if ranked else found.format
@@ -55,9 +71,10 @@ def of_bullets(outline: Outline) -> TaskList:
             if isinstance(block, str):  # a line such as "Done:" serves as a heading
                 above = [block, *titles] if len(block) <= _LABEL_LIMIT else titles
                 continue
-            shelved = _skip_under(above)
-            is_done = shelved == DONE or is_marked_done(block.words)
-            block.skip = DONE if is_done else block.skip or shelved
+            shelved, mark = _skip_under(above), done_mark(block.words)
+            if not block.skip:
+                sign = f"under {quoted(_shelf(above))}" if shelved else UNMARKED
+                block.skip, block.sign = (DONE, quoted(mark)) if mark else (shelved, sign)
     return read(outline, "Markdown bullets")
 
 
@@ -67,8 +84,8 @@ def skip_by_heading(outline: Outline, section: Section) -> str:
 
 
 def _skip_under(titles: list[str]) -> str:
-    title = next(filter(_is_shelf, titles), "")
-    if is_marked_done(title) or skip_under(title) == DONE:
+    title = _shelf(titles)
+    if done_mark(title) or skip_under(title) == DONE:
         return DONE
     return title and f"under the heading {title}"
 
@@ -94,8 +111,8 @@ def _join_under_numbers(section: Section) -> None:
     section.boxes = [run[0] for run in runs]
 
 
-def _is_shelf(title: str) -> bool:
-    return is_marked_done(title) or bool(skip_under(title))
+def _shelf(titles: list[str]) -> str:
+    return next((title for title in titles if done_mark(title) or skip_under(title)), "")
 
 
 def _titles(outline: Outline, section: Section) -> list[str]:

@@ -4,10 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from midwatch.tasklists.items import DONE, Item, TaskList, key_of
+from midwatch.tasklists.account import quoted
+from midwatch.tasklists.checklist import optional_by_heading, skip_by_heading
+from midwatch.tasklists.items import DONE, UNMARKED, Item, TaskList, key_of
 from midwatch.tasklists.outline import Outline, Section
 from midwatch.tasklists.records import Record
-from midwatch.tasklists.vocabulary import Field, is_marked_done, name_of, skip_for
+from midwatch.tasklists.vocabulary import Field, done_mark, name_of, skip_for
 
 Names = Mapping[int, str]  # what each task is called without its number, by its heading's line
 
@@ -99,11 +101,17 @@ def read(outline: Outline, names: Names, summary: list[Record]) -> TaskList:
     statuses = {name_of(row.text(Field.ID, Field.ROW)): row.text(Field.STATUS) for row in summary}
     ticked = (_LABEL.match(box.title) for box in outside if box.skip == DONE)
     statuses |= {name_of(label["id"]): DONE for label in ticked if label}
+    aboves = {section.line: section.above for section in outline.sections}
     for task in (task for task in tasks if not task.skip):
         label, said = _LABEL.match(task.title), _STATUS.search(task.details[:1_000])
         id = name_of(label["id"]) if label else task.title
         status = said[1] if said else statuses.get(id, statuses.get(id.partition(" ")[2], ""))
-        skip = DONE if is_marked_done(task.title) else skip_for(status) or ""
+        mark = done_mark(task.title)
+        skip = DONE if mark else skip_for(status) or ""
+        task.sign = quoted(mark or status) if mark or status else "" if task.steps else UNMARKED
+        if not (mark or status) and (above := aboves[task.line or 0]):
+            skip = skip_by_heading(outline, above) or optional_by_heading(outline, above)
+            task.sign = "the heading above" if skip else task.sign
         task.skip = "marked as done, but has open boxes" if skip == DONE and task.steps else skip
     for section in outline.sections:
         if name_of(section.title) == "validation commands":

@@ -21,6 +21,7 @@ MOST_PASSAGES = 4
 
 RECORD = "record: "  # and its id, as a key
 DONE = "done"
+UNMARKED = "no mark"
 GROUP = "only groups other work"
 RANKS = {"critical": 0, "urgent": 0, "high": 1, "medium": 2, "normal": 2, "low": 3}
 USUAL_RANK = RANKS["medium"]
@@ -36,6 +37,7 @@ class Item(Struct):
     words: str = ""  # those words as written, where the title has more or less
     parent: str = ""  # the title of the item that it is nested in
     skip: str = ""  # why it is no task; only DONE lets those that wait for it start
+    sign: str = ""  # what made it done or open, unless a box or a fixed schema did
     rank: float = USUAL_RANK  # the lowest goes first
     after: list[str] = []  # keys
     is_group: bool = False  # no task: waiting for it means waiting for its `after`

@@ -64,6 +64,9 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
         del others[Reading.TABLE]
     found.account.others = [other for other in others if other is not reading]
     found.notices += _left_out(page)
+    if page.joined and reading in (Reading.BOXES, Reading.BULLETS):
+        lines = some([quoted(line) for line in page.joined], 2)
+        found.notices.append(f"Joined to the item above, for lack of a bullet: {lines}.")
     return found
 
 
@@ -113,8 +116,7 @@ def _account(
             where += ", ranked in that order"
         account.taken = f"the {'open boxes' if reading is Reading.BOXES else 'bullets'}{where}"
     leftovers.count(page, account, tasks, taken)
-    if account.taken == "the open boxes" and not (account.rest or found.in_turn):
-        account.taken = ""  # a bare checklist leaves nothing to guess
+    account.is_plain = account.taken == "the open boxes" and not (account.rest or found.in_turn)
 
 
 def _under(page: Outline, sections: list[Section]) -> str:

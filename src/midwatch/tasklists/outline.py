@@ -35,6 +35,10 @@ _LOOSE_BOX = re.compile(
     r"^([ \t]*+)(?:[-*+]?\[(?: \]|([xX])\](?= ))(?![(\[:])|(?:[-*+] )?(?:☐|([☑☒]))) *+(?=\S)",
     re.MULTILINE,
 )
+_LOOSE_BULLET = re.compile(
+    r"^([ \t]*+)(?=(?:DONE|FIXED|TODO|WIP) ?[-:]|(?i:\[(?:done|fixed|todo)\] )|[✅✔✓])",
+    re.MULTILINE,
+)
 ABOUT_WORK = re.compile(
     r"\b(to[ -]?dos?|tasks?|backlog|next steps|roadmap|bugs|action items|priority)\b", re.IGNORECASE
 )
@@ -95,6 +99,7 @@ class Outline(Struct):
     heading: str
     sections: list[Section]
     unread: list[Item]  # with a mark such as [-], which means different things to different people
+    joined: list[str] = []  # lines that continue an item, though they are not indented under it
 
     @property
     def boxes(self) -> list[Item]:
@@ -134,7 +139,7 @@ def read(text: str, *, bullets: bool = False) -> Outline:
     """With `bullets`, an outermost bullet counts as an open box."""
     has_boxes(text)  # too many are refused before they are parsed
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), plain(text))
-    tokens = _tokens(_with_usual_boxes(text))
+    tokens, lines = _tokens(text := _with_usual_marks(text)), text.split("\n")
     outline = Outline("", [Section("", 0, 0)], [])
     enclosing: list[Item | None] = []  # one for each open list item; None without a box
     under: dict[str, list[str]] = {}
@@ -157,6 +162,7 @@ def read(text: str, *, bullets: bool = False) -> Outline:
             if begins_item and (unread := _unread(content, line)):
                 enclosing[-1] = unread
                 outline.unread.append(unread)
+                outline.joined += _unindented(token, lines)
                 continue
             box = _BOX.fullmatch(content) if begins_item else None
             is_bullet = bullets and begins_item and len(enclosing) == 1
@@ -169,8 +175,10 @@ def read(text: str, *, bullets: bool = False) -> Outline:
                 section.boxes.append(item)
                 section.blocks.append(item)
                 under[item.key] = [item.details]
+                outline.joined += _unindented(token, lines)
                 limit_count(len(under))
             elif owner:
+                outline.joined += _unindented(token, lines) if begins_item else []
                 under.get(owner.key, []).append(content)
             elif token.type == "fence":
                 section.blocks.append(fenced(content.rstrip("\n")))
@@ -213,17 +221,30 @@ def _list(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
     return found
 
 
-def _with_usual_boxes(text: str) -> str:
-    """`[ ] Dig`, `-[ ] Dig` and `☐ Dig` are boxes to a person, and mere prose to Markdown."""
-    if not (loose := sum(1 for _ in islice(_LOOSE_BOX.finditer(text), TASK_LIMIT + 1))):
+def _unindented(token: "Token", lines: list[str]) -> list[str]:
+    first, *rest = lines[slice(*token.map or (0, 1))]
+    return [line.strip() for line in rest if _margin(line) <= _margin(first)]
+
+
+def _margin(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip("> \t"))].expandtabs(4))
+
+
+def _with_usual_marks(text: str) -> str:
+    """To a person `[ ] Dig` and `☐ Dig` are boxes, and `DONE - Dig` among bullets is one too."""
+    loose = sum(1 for _ in islice(_LOOSE_BOX.finditer(text), TASK_LIMIT + 1))
+    if not (loose or _LOOSE_BULLET.search(text)):
         return text
     limit_count(loose)
     lines = text.split("\n")
-    for span in (token.map for token in _tokens(text) if token.type == "inline" and token.map):
+    for token in (token for token in _tokens(text) if token.type == "inline"):
+        span = token.map or [0, 0]
         for number in range(*span):
             if box := _LOOSE_BOX.match(lines[number]):
                 mark = "x" if box[2] or box[3] else " "
                 lines[number] = f"{box[1]}- [{mark}] {lines[number][box.end() :]}"
+            elif token.level > 1 and number > span[0]:
+                lines[number] = _LOOSE_BULLET.sub(r"\1- ", lines[number])
     return "\n".join(lines)
 
 

@@ -18,6 +18,7 @@ from midwatch.tasklists import (
     native,
     nested,
     outline,
+    signs,
     tables,
     task_files,
     taskmaster,
@@ -80,7 +81,10 @@ def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
             later.after = list(dict.fromkeys([*later.after, earlier.key]))
     if len(tasks) > 1 and not asked and (in_turn or not any(task.after for task in tasks)):
         found.account.others.append(Reading.UNORDERED if in_turn else Reading.ORDERED)
-    found.notices[:0] = found.account.notices(_order(tasks, in_turn))
+    said = list(found.account.notices(_order(tasks, in_turn)))
+    if found.account.taken:
+        said += signs.notices(found, tasks, in_turn=in_turn)
+    found.notices[:0] = said
     return found
 
 

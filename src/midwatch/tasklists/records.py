@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from math import inf
 
 from msgspec import Struct
@@ -16,6 +16,7 @@ from midwatch.tasklists.items import (
     DONE,
     GROUP,
     RECORD,
+    UNMARKED,
     USUAL_RANK,
     Fault,
     Item,
@@ -38,6 +39,7 @@ from midwatch.tasklists.vocabulary import (
 
 _STEPS = ("subtasks", "sub tasks", "tasks", "steps", "children")
 _CODE = re.compile(r"[A-Z]{0,6}[- ]?\d[\d.]*+[a-z]?")
+_OUTLINED = re.compile(r"\d+(?:\.\d+)+[a-z]?")
 _FINISHED = re.compile(r"\d+[-/.]\w+[-/.]\d|(?:\w{3},? ){1,2}\d\d?,? \d{4}|100 ?%")  # or when
 _NOTHING = ("", "none", "n a", "null", "no")
 _BLANK: tuple[object, ...] = ("", "~", "null", [], {})
@@ -134,12 +136,25 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
         listed = some(list(dict.fromkeys(unknown)), 10)
         found.notices.append(f"These statuses are not known, so they count as open: {listed}.")
     found.notices += _overlooked(rows)
+    found.in_turn |= all(_OUTLINED.fullmatch(item.id) for item in found.items)
     found.in_turn = found.in_turn and not any(Field.AFTER in row.fields for row in rows)
-    found.account.keys = _keys(rows) if rows else ""
+    found.account.keys = _keys(rows, _ranking(found.items, rows)) if rows else ""
     return found
 
 
-def _keys(rows: list[Record]) -> str:
+def _ranking(items: list[Item], rows: list[Record]) -> str:
+    """The open records' priorities, from the first to be taken."""
+    ranks = {r.text(Field.PRIORITY): i.rank for i, r in zip(items, rows, strict=True) if not i.skip}
+    ranked = sorted(ranks, key=ranks.__getitem__)
+    levels = [
+        " = ".join(one_line(text, 20) or "none" for text in islice(texts, 3))
+        for _, texts in groupby(ranked, ranks.__getitem__)
+    ]
+    shown = levels if len(levels) < 7 else [*levels[:3], "…", levels[-1]]
+    return f", {' before '.join(shown)}" if len(ranks) > 1 else ""
+
+
+def _keys(rows: list[Record], ranking: str) -> str:
     """Which keys were taken for what. Any other is only text."""
 
     def used(*fields: Field) -> Iterator[str]:
@@ -156,6 +171,7 @@ def _keys(rows: list[Record]) -> str:
     names = {usual: list(dict.fromkeys(source))[:3] for usual, source in sources.items()}
     return "; ".join(
         f"{usual}: {', '.join(map(quoted, keys)) or 'none'}"
+        + (ranking if usual == "priority" else "")
         for usual, keys in names.items()
         if keys or usual != "priority"
     )
@@ -191,7 +207,9 @@ def _item(row: Record, seen: Counter[str], unknown: list[str]) -> Item:
     title, id = row.title, id_of(row.text(Field.ID, Field.ROW))
     first = title.partition("\n\n")[0]  # a card is one text, which begins with its title
     item = Item(key_of(first, seen), first, id=id, line=row.line, context=row.context)
-    item.skip, item.steps = _why_not(row, unknown) or row.skip, list(row.steps)
+    skip, sign = _why_not(row, unknown)
+    item.skip, item.steps = skip or row.skip, list(row.steps)
+    item.sign = "their group" if row.skip and not skip else quoted(sign) if sign else UNMARKED
     item.is_group = _is_epic(row)
     details = [title[len(first) :], *(t for t in row.texts(Field.DESCRIPTION) if t != title)]
     for name, value in [*row.fields.get(Field.TITLE, []), *row.fields.get(Field.NAME, [])]:
@@ -212,20 +230,22 @@ def _said(name: str, value: object) -> str:
     return labelled(label, text) if "\n" in text or not text else f"{label}: {text}"
 
 
-def _why_not(row: Record, unknown: list[str]) -> str:
+def _why_not(row: Record, unknown: list[str]) -> tuple[str, str]:
+    """Empty if it is open, and the value that decided."""
     for text in row.texts(Field.IS_DONE):
         if skip := DONE if _FINISHED.match(text) else skip_for(text):
-            return skip
+            return skip, text
         unknown += [one_line(text, 40)] if skip is None else []
     statuses = row.texts(Field.STATUS)
-    skip = next((skip for skip in map(skip_for, statuses) if skip is not None), None)
+    sign = next((text for text in statuses if skip_for(text) is not None), "")
+    skip = skip_for(sign) if sign else None
     if skip == "blocked" and any(_references(row, Field.AFTER)):
-        return ""
+        return "", sign
     if not skip and (ended := row.text(Field.ENDED)) and skip_for(ended) != "":
         name = row.fields[Field.ENDED][0][0]
-        return (skip_for(ended) or "cancelled") if name == "resolution" else "cancelled"
+        return (skip_for(ended) if name == "resolution" else "") or "cancelled", ended
     unknown += [one_line(statuses[0], 40)] if statuses and skip is None else []
-    return skip or ""
+    return skip or "", sign or row.text(Field.STATUS, Field.IS_DONE)
 
 
 def _rank(items: list[Item], rows: list[Record]) -> list[str]:

@@ -72,7 +72,8 @@ _STATUSES = {
     "已完成, 完了, wahr",
     "cancelled": "cancelled, canceled, won t do, wont do, won t fix, wontfix, rejected, dropped, "
     "duplicate, obsolete, abandoned, removed, archived, skipped, skip, superseded, n a",
-    "deferred": "deferred, on hold, hold, postponed, later, someday, icebox, paused, parked",
+    "deferred": "deferred, on hold, hold, postponed, later, someday, icebox, paused, parked, "
+    "frozen",
     "in review": "in review, review, code review, ready for review, in qa, qa",
     "blocked": "blocked",
     "a draft": "draft",
@@ -88,9 +89,18 @@ _AROUND_STATUS = re.compile(
 _TICK = re.compile("[✅✔✓☑]")
 _EMPTY = re.compile(r"[-\u2013—☐⬜🔲⏳🚧🔄❌\ufe0f\s]*|\[ ?\]")
 _RANKS = RANKS | {"highest": 0, "blocker": 0, "major": 1, "minor": 3, "lowest": 4, "trivial": 4}
-_RANKS |= {"mvp": 0, "must": 1, "should": 2, "could": 3, "someday": 4}
+_RANKS |= {"mid": 2, "med": 2, "top": 0, "mvp": 0, "must": 1, "should": 2, "could": 3, "someday": 4}
+# Code, a denial, and a tick for a part, as in "Build for both (Linux ✅)".
+_NO_MARK = re.compile(
+    r"`[^`]*`|\b(?:not|half|partly|partially|almost|mostly)[ -](?:done|completed?)\b"
+    r"|\((?!done|complete|fixed)\w[^()✅✔✓☑]*+[✅✔✓☑][^()]*\)",
+    re.IGNORECASE,
+)
+_GIVEN_UP = re.compile(
+    r"\b(?:won t|will not) (?:be )?(?:do|done|fix|fixed|implement|implemented)\b"
+)
 _MARKED_DONE = re.compile(
-    r"^\W{0,4}~~.*~~|[✅✔✓☑]|\[[xX]\]|^\W{0,3}DONE\b|\b(?:DONE|COMPLETED?)\W{0,4}$"
+    r"^\W{0,4}~~.*~~|[✅✔✓☑]|\[[xX]\]|^\W{0,3}(?:DONE|FIXED)\b|\b(?:DONE|COMPLETED?)\W{0,4}$"
     r"|:(?:white|heavy)_check_mark:|^<(?:s|del)>|(?i:^\W{0,3}done\W{0,3}$)"
     r"|(?i:[(\[](?:done|completed?|fixed)\b[^()\[\]]{0,40}[)\]]|[-\u2013—:] \W{0,3}done\W{0,3}$)"
 )
@@ -118,6 +128,8 @@ def skip_for(status: str) -> str | None:
 def skip_under(heading: str) -> str | None:
     """The same for a heading or key that is a status and nothing more: not "Open questions"."""
     words = _TICK.sub("", name_of(heading.partition(" (")[0])).strip()  # "Done (this week)"
+    if _GIVEN_UP.search(words):
+        return "cancelled"
     name = words if words in _SKIPS else _AROUND_STATUS.sub("", words)
     return _SKIPS.get(name) if len(name) > 3 or name == "wip" else None
 
@@ -128,6 +140,7 @@ def rank_of(priority: str) -> float | None:
     return next((_RANKS[word] for word in name_of(priority).split() if word in _RANKS), None)
 
 
-def is_marked_done(line: str) -> bool:
-    """For a heading or a bullet, which has no box to tick."""
-    return bool(_MARKED_DONE.search(re.sub("`[^`]*`", "code", line[:500])))
+def done_mark(line: str) -> str:
+    """What says that a heading or a bullet is done, since it has no box to tick."""
+    found = _MARKED_DONE.search(_NO_MARK.sub("words", line[:500]))
+    return "" if not found else "~~" if "~~" in found[0] else found[0].strip("-\u2013—:* ")

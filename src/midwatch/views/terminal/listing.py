@@ -71,7 +71,8 @@ def rows(proposal: Proposal, *, every_task: bool) -> Iterator[tuple[str, str]]:
         yield from (("Task", f"{short(n.id)} {one_line(n.item.title, 70)}") for n in added[:_FEW])
         yield from [("Task", _more(len(added) - _FEW))] if len(added) > _FEW else []
         done = [quoted(item.title) for item in left if item.reason == DONE]
-        yield from [("Done", some(done, _FEW))] if done and listed.account.taken else []
+        if done and listed.account.taken and not listed.account.is_plain:
+            yield "Done", some(done, _FEW)
         left = [item for item in left if not item.reason.startswith((DONE, "already"))]
     shown = left if every_task else left[:5]
     yield from (("Skip", f"{_named(item)}: {item.reason}") for item in shown)

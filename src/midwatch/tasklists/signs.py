@@ -1,0 +1,65 @@
+"""Saying which marks and words made items done or open, and which were passed over."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from midwatch.core.text import some
+from midwatch.tasklists.account import quoted
+from midwatch.tasklists.items import DONE, UNMARKED, USUAL_RANK, Item, TaskList
+
+_MOST_SIGNS = 8
+_STATUS = re.compile(
+    r"[✅✔✓☑❌🚫⛔]|~~|\b(?:DONE|FIXED|COMPLETED?|CANCELL?ED|DEFERRED|BLOCKED|OBSOLETE)\b"
+    r"|(?i:(?:^|[(\[*_]|[-\u2013—:] )(?:done|fixed|completed|implemented|finished|resolved|optional"
+    r"|cancell?ed|deferred|postponed|skipped|obsolete|on hold|won.?t (?:do|fix)|not needed)\b)"
+)
+_PRIORITY = re.compile(
+    r"\bP[0-4]\b|\b(?:HIGH|LOW|URGENT|CRITICAL)\b|(?i:[(\[](?:high|low|urgent|critical)[)\]]"
+    r"|\b(?:high|low|top)[ -]prio\w*|\bpriority[*:= ]{2,6}\w{1,10})"
+)
+_DEPENDENCY = re.compile(
+    r"\b(?:depends[ _-]on|blocked[ _-](?:by|on)|waiting (?:for|on)|prerequisites?\W{0,2}:"
+    r"|(?:depends|dependencies|requires)\W{0,2}:|(?:after|requires) (?:task |step |#)\d)"
+    r"(?!\W{0,6}(?:none|nothing|n/a)\b).{0,30}",
+    re.IGNORECASE,
+)
+_ID = re.compile(r"\b[A-Za-z]{1,12}-?\d[\d.]{0,9}\b")
+
+
+def notices(found: TaskList, tasks: list[Item], *, in_turn: bool) -> Iterator[str]:
+    done = [item for item in found.items if item.skip == DONE]
+    sides = {"done": done, "open": tasks}
+    if any(item.sign not in ("", UNMARKED) for item in (*done, *tasks)):
+        said = [f"{side}: {_signs(items)}" for side, items in sides.items() if items]
+        yield f"Counted as {'. As '.join(said)}."
+    ids = {task.id for task in tasks}
+    unranked = [task for task in tasks if task.rank == USUAL_RANK and len(tasks) > 1]
+    free = [task for task in tasks if not (in_turn or task.after)]
+    passed_over = {
+        "status": [(task, _first(_STATUS, task.title)) for task in tasks],
+        "priority": [(task, _first(_PRIORITY, _text(task))) for task in unranked],
+        "dependency": [(task, _dependency(task, ids)) for task in free],
+    }
+    for kind, pairs in passed_over.items():
+        if named := [f"{quoted(words)} in {quoted(task.title)}" for task, words in pairs if words]:
+            yield f"Not taken as a {kind}: {some(named, 2)}."
+
+
+def _signs(items: list[Item]) -> str:
+    signs = Counter(item.sign or "boxes" for item in items)
+    return some([f"{sign} ({number:,})" for sign, number in signs.items()], _MOST_SIGNS)
+
+
+def _text(task: Item) -> str:
+    return f"{task.title}\n{task.details[:2_000]}"
+
+
+def _first(pattern: re.Pattern[str], text: str) -> str:
+    return found[0].strip("([*_-: ])") if (found := pattern.search(text)) else ""
+
+
+def _dependency(task: Item, ids: set[str]) -> str:
+    """In words, or in any language by naming another task."""
+    others = (id for id in _ID.findall(_text(task)) if id in ids and id != task.id)
+    return _first(_DEPENDENCY, _text(task)) or next(others, "")

@@ -101,11 +101,16 @@ def test_nothing_is_said_where_nothing_is_guessed(text):
             'Counted as done: "merged" (1). As open: boxes (1).',
         ),
         ("## Done\n" + BOX, 'Counted as open: boxes, though under "Done" (1).'),
+        ("## Task 1: Dig\n## Task 2: Sow\n", "Counted as open: no mark (2)."),
+        (
+            "## Task 1: Dig\n**Commit:** 1a2b3c4\n",
+            'Not taken as a status: "Commit: 1a2b3c4" in "Task 1: Dig".',
+        ),
         ("- [ ] Dig (fixed)\n", 'Not taken as a status: "fixed" in "Dig (fixed)".'),
         (BOX + "- [ ] Sow [P0]\n", 'Not taken as a priority: "P0" in "Sow [P0]".'),
         (
             BOX + "- [ ] Sow\n  - Blocked by the digging\n",
-            'Not taken as a dependency: "Blocked by the digging" in "Sow".',
+            'Not taken as a dependency: "Blocked by" in "Sow".',
         ),
         (
             "ID,Task,Notes\nB-1,Dig,\nB-2,Sow,nach B-1\n",

@@ -177,6 +177,10 @@ CASES = [
         "Task 2: Sow | Task 1: Dig: done",
     ),
     ("#,Task,Status\n1.1,Dig,\n1.2,Sow,\n2.1,Pave,Frozen\n", None, "Dig | Sow <1 | Pave: deferred"),
+    ("--- \ntags: \n- wet \n--- \n# To do\n- Dig\n", None, "Dig"),
+    ("#,Task\n1,Dig\n2,Sow\n", None, "Dig | Sow <1"),
+    ("#,Task,Priority\n1,Dig,low\n2,Sow,high\n", None, "Sow | Dig"),
+    ("## Task 1: Dig\n**Size:** 3 | **Status:** Done | Wet\n", None, "Task 1: Dig: done"),
     ("- Sow\n## Done (May)\n- Dig\n## Later (maybe)\n", None, "Sow | Dig: done"),
 ]
 

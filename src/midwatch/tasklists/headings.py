@@ -24,7 +24,7 @@ _KINDS = ("task", "iteration", "任务", "t", "us", "story", "user story", "tick
 _STAGES = ("phase", "milestone")  # their boxes are as likely to be whole tasks
 _NOT_WORK = ("fr", "nfr", "ac", "req", "adr", "rfc", "tc", "utf", "iso", "sha")
 _CRITERIA = re.compile(r"^\W{0,12}acceptance criteria\b", re.IGNORECASE | re.MULTILINE)
-_STATUS = re.compile(r"^\W{0,6}status\b[*_ ]*:[*_ ]*(.+)", re.IGNORECASE | re.MULTILINE)
+_STATUS = re.compile(r"(?:^|[|·])\W{0,6}status\b[*_ ]*:[*_ ]*([^|·\n]+)", re.I | re.MULTILINE)
 
 
 def certain(outline: Outline) -> Names:

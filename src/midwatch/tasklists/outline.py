@@ -52,7 +52,7 @@ _BACKGROUND = re.compile(
 )
 PLACEHOLDER = re.compile(r"[\W_]*+((none|nothing|empty|n/a|tbd)( yet| so far)?[\W_]*)?", re.I)
 _ANY_BOX = re.compile(r"^(?:[^\S\n]|>)*+(?:[-*+]|\d++[.)])[^\S\n]++\[\s?[xX]?\]", re.MULTILINE)
-_FRONT_MATTER = re.compile(r"\A\n*+---\n(?:[\w-]+:.*\n(?:(?:[ #]|- (?!\[)).*\n)*+)++---\n")
+_FRONT_MATTER = re.compile(r"\A\s*+--- *+\n(?:[\w-]+:.*\n(?:(?:[ #]|- (?!\[)).*\n)*+)++--- *+\n")
 
 
 class Section(Struct):

@@ -136,7 +136,7 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
         listed = some(list(dict.fromkeys(unknown)), 10)
         found.notices.append(f"These statuses are not known, so they count as open: {listed}.")
     found.notices += _overlooked(rows)
-    found.in_turn |= all(_OUTLINED.fullmatch(item.id) for item in found.items)
+    found.in_turn |= all(map(_is_numbered, rows))
     found.in_turn = found.in_turn and not any(Field.AFTER in row.fields for row in rows)
     found.account.keys = _keys(rows, _ranking(found.items, rows)) if rows else ""
     return found
@@ -193,6 +193,12 @@ def _overlooked(rows: list[Record]) -> Iterator[str]:
                 meant.setdefault(name, "status")
     for name, usual in list(meant.items())[:3]:
         yield f"`{name}` counts only as text. If it means `{usual}`, rename it so."
+
+
+def _is_numbered(row: Record) -> bool:
+    """As the lines of a plan are. In a list with priorities, a plain number is only a name."""
+    is_counted = row.text(Field.ROW).isdigit() and Field.PRIORITY not in row.fields
+    return is_counted or bool(_OUTLINED.fullmatch(row.text(Field.ID, Field.ROW)))
 
 
 def _is_epic(row: Record) -> bool:

@@ -9,19 +9,25 @@ from midwatch.tasklists.account import quoted
 from midwatch.tasklists.items import DONE, UNMARKED, USUAL_RANK, Item, TaskList
 
 _MOST_SIGNS = 8
+# What these match is shown, so none runs on into the text around it, which may hold a secret.
 _STATUS = re.compile(
     r"[✅✔✓☑❌🚫⛔]|~~|\b(?:DONE|FIXED|COMPLETED?|CANCELL?ED|DEFERRED|BLOCKED|OBSOLETE)\b"
     r"|(?i:(?:^|[(\[*_]|[-\u2013—:] )(?:done|fixed|completed|implemented|finished|resolved|optional"
     r"|cancell?ed|deferred|postponed|skipped|obsolete|on hold|won.?t (?:do|fix)|not needed)\b)"
 )
+_ENDED = re.compile(
+    r"\b(?:commit[*:`\s]{2,6}[\da-f]{7,40}\b"
+    r"|(?:status|completed|done)[*_]{0,2}:[*_ ]+[a-z]{1,12}\b)",
+    re.I,
+)
 _PRIORITY = re.compile(
     r"\bP[0-4]\b|\b(?:HIGH|LOW|URGENT|CRITICAL)\b|(?i:[(\[](?:high|low|urgent|critical)[)\]]"
-    r"|\b(?:high|low|top)[ -]prio\w*|\bpriority[*:= ]{2,6}\w{1,10})"
+    r"|\b(?:high|low|top)[ -]prio\w*|\bpriority[*:= ]{2,6}\w{1,10}\b)"
 )
 _DEPENDENCY = re.compile(
     r"\b(?:depends[ _-]on|blocked[ _-](?:by|on)|waiting (?:for|on)|prerequisites?\W{0,2}:"
-    r"|(?:depends|dependencies|requires)\W{0,2}:|(?:after|requires) (?:task |step |#)\d)"
-    r"(?!\W{0,6}(?:none|nothing|n/a)\b).{0,30}",
+    r"|(?:depends|dependencies|requires)\W{0,2}:|(?:after|requires) (?:task |step |#)\d++)"
+    r"(?!\W{0,6}(?:none|nothing|n/a)\b)",
     re.IGNORECASE,
 )
 _ID = re.compile(r"\b[A-Za-z]{1,12}-?\d[\d.]{0,9}\b")
@@ -30,14 +36,15 @@ _ID = re.compile(r"\b[A-Za-z]{1,12}-?\d[\d.]{0,9}\b")
 def notices(found: TaskList, tasks: list[Item], *, in_turn: bool) -> Iterator[str]:
     done = [item for item in found.items if item.skip == DONE]
     sides = {"done": done, "open": tasks}
-    if any(item.sign not in ("", UNMARKED) for item in (*done, *tasks)):
+    known = ("", UNMARKED) if found.account.keys else ("",)  # the keys say "status: none"
+    if any(item.sign not in known for item in (*done, *tasks)):
         said = [f"{side}: {_signs(items)}" for side, items in sides.items() if items]
         yield f"Counted as {'. As '.join(said)}."
     ids = {task.id for task in tasks}
     unranked = [task for task in tasks if task.rank == USUAL_RANK and len(tasks) > 1]
     free = [task for task in tasks if not (in_turn or task.after)]
     passed_over = {
-        "status": [(task, _first(_STATUS, task.title)) for task in tasks],
+        "status": [(task, _status(task)) for task in tasks],
         "priority": [(task, _first(_PRIORITY, _text(task))) for task in unranked],
         "dependency": [(task, _dependency(task, ids)) for task in free],
     }
@@ -56,7 +63,13 @@ def _text(task: Item) -> str:
 
 
 def _first(pattern: re.Pattern[str], text: str) -> str:
-    return found[0].strip("([*_-: ])") if (found := pattern.search(text)) else ""
+    found = pattern.search(text)
+    return found[0].replace("*", "").strip("([_-: ])") if found else ""
+
+
+def _status(task: Item) -> str:
+    below = _first(_ENDED, _text(task)) if task.sign == UNMARKED else ""
+    return _first(_STATUS, task.title) or below
 
 
 def _dependency(task: Item, ids: set[str]) -> str:

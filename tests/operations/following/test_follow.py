@@ -247,3 +247,14 @@ def test_pr_opens_and_then_updates_one_on_gitea(project, hosted):
     assert project.json("pr")["outcome"] == "updated"
     [pull] = hosted.pulls()
     assert pull["draft"] and "1 of 1" in pull["body"]
+
+
+def test_a_push_to_a_pull_request_whose_opening_was_not_recorded_is_taken_in(project, hosted):
+    team(project, config=FORGE)
+    project.run("--follow", "--wait", env={"MIDWATCH_CRASH_AT": "after:pull_request"}, code=-9)
+    theirs = hosted.push("midwatch/g", {"theirs.txt": "theirs\n"})
+    wait_for(lambda: hosted.head() == theirs, "the forge to show their commit")
+    run = Run(project, "--follow")
+    run.until(lambda: hosted.head() != theirs or "cannot be tended" in run.output, "a push")
+    assert "cannot be tended" not in run.output
+    assert project.on_branch("theirs.txt") == "theirs" and len(hosted.pulls()) == 1

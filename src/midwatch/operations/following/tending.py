@@ -41,7 +41,7 @@ class Tender:
         return self._store.goals.get(self._id)
 
     def tend(self) -> None:
-        pull = self._forge.pull(number) if (number := self._goal.pull) else None
+        pull = self._forge.pull(number) if (number := self._goal.pull) else self._adopt()
         if pull and pull.state is not PullState.OPEN:
             self._end(pull)
             return
@@ -54,6 +54,17 @@ class Tender:
             pull = self._forge.pull(number) if (number := self._goal.pull) else None
         if pull and pull.state is PullState.OPEN:
             self._listen(pull)
+
+    def _adopt(self) -> Pull | None:
+        """One that is open unrecorded, after a kill or a lost reply, and may have been added to."""
+        goal = self._goal
+        if not (goal.flags.follow and goal.pushed and has_news(self._context, goal)):
+            return None
+        pull = next((p for p in self._forge.pulls(goal.branch) if p.state is PullState.OPEN), None)
+        if pull:
+            with self._context.changing(goal.id, Step.RECORD_PULL_REQUEST):
+                self._store.goals.update(self._goal, pull=pull.number)
+        return pull
 
     def _listen(self, pull: Pull) -> None:
         with self._store.snapshot():

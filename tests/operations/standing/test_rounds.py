@@ -237,3 +237,13 @@ def test_the_goal_goes_on_after_merge_and_sync(project, standing):
     assert project.on_branch("theirs.txt") == "new"
     assert len(project.on_branch("work.txt").split()) == 2
     project.midwatch("verify")
+
+
+def test_a_credential_in_a_list_is_masked_before_a_title_is_cut(project):
+    secret = "ghp_" + "a1B2" * 9
+    lines = (f"- {'x' * width} {secret}\n" for width in range(1, 300, 15))
+    project.write({"list.md": f"# Todo\n{''.join(lines)}"})
+    project.agent("true")
+    listing = ("--tasks-from", "cat list.md", "--every", "1h", "--read-as", "bullets")
+    said = project.midwatch("run", *listing, "--no-check", "--dry-run").stdout
+    assert "x MASKED" in said and "ghp_" not in said

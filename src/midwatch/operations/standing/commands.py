@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from midwatch.core import durations
 from midwatch.core.records import Goal
-from midwatch.core.secrets import Masker
+from midwatch.core.secrets import MASK, Masker
 from midwatch.core.settings import Reading
 from midwatch.core.text import clip
 from midwatch.errors import InputError, describe
@@ -40,7 +40,7 @@ def output(goal: Goal, masker: Masker, mark: str, is_unwanted: Callable[[], bool
             return Output(digest)
         if goal.flags.when:
             return Output(digest, text=masker.text(files.decode(data)))
-        return Output(digest, masker.record(_listed(data, goal.flags.read_as)))
+        return Output(digest, masker.record(_listed(data, goal.flags.read_as, masker)))
     except InputError as error:
         raise InputError(masker.text(str(error))) from None
 
@@ -82,8 +82,10 @@ def _printed(
     raise InputError(f"{name} {how}. Try it in {goal.checkout}.\n{said}".strip())
 
 
-def _listed(data: bytes, asked: Reading | None) -> TaskList:
+def _listed(data: bytes, asked: Reading | None, masker: Masker) -> TaskList:
     decoded = files.read_stream(io.BytesIO(data), _LIST, _MOST_OUTPUT)
     if not decoded.text.strip():
         return TaskList("", [])
-    return importing.parsed(decoded, _LIST, asked, None)
+    # Before a title is cut, since half a credential cannot be told. Brackets could be syntax.
+    text = masker.text(decoded.text).replace(MASK, "MASKED")
+    return importing.parsed(decoded._replace(text=text), _LIST, asked, None)

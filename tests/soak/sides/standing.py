@@ -52,7 +52,7 @@ def item_tasks(night):
         if len(tasks) != 1:
             yield f"{item} became the tasks {tasks}"
         elif f"{tasks[0].replace('/', '.')}.txt" not in merged:
-            yield f"{item} is closed, and the work of {tasks[0]} is not merged"
+            yield f"the work of {tasks[0]}, for {item}, is not merged"
 
 
 PARTS = (item_tasks,)

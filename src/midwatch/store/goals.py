@@ -32,6 +32,10 @@ class Goals(Table[Goal]):
     def open_children(self, goal: str) -> list[Goal]:
         return self._where("parent = ? AND closed_at IS NULL ORDER BY rowid", goal)
 
+    def closed_children(self, goal: str) -> list[Goal]:
+        """Other than archived ones."""
+        return self._where("parent = ? AND closed_at NOT NULL AND state != 'archived'", goal)
+
     def children(self, goal: str, limit: int = -1) -> list[Goal]:
         """Newest first."""
         return self._where("parent = ? ORDER BY rowid DESC LIMIT ?", goal, limit)

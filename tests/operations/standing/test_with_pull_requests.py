@@ -14,7 +14,8 @@ def test_issues_become_merged_pull_requests(project, gitea):
     team(project, config=FORGE)
     issues = f"{gitea.url}/api/v1/repos/{hosted.path}/issues?type=issues"
     command = f"{need('curl')} -fsS -H \"Authorization: token $GITEA_TOKEN\" '{issues}'"
-    run = Run(project, "--tasks-from", command, "--every", "0.5s", "--pr-each", "--follow")
+    args = ("--tasks-from", command, "--every", "0.5s", "--pr-each", "--follow")
+    run = Run(project, *args, kills=["after:end_pull"])  # before its goal is put away
     for task, issue in ((1, 1), (2, 3)):
         hosted.call("POST", "issues", {"title": f"Fault {task}"})
         run.until(lambda wanted=task: len(hosted.pulls()) == wanted, "its pull request")

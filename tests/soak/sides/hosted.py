@@ -59,7 +59,11 @@ class Hosted(Side):
             if act == "push":
                 self._push(branch)
             yield from self._remark(number)
-        while not self._merge(number):
+        for looks in itertools.count(1):
+            if self._merge(number):
+                break
+            if looks % 40 == 0:  # Gitea can lose its look for conflicts, until the base moves
+                self.forge.push("trunk", {f"nudge-{next(self._numbers)}": "Unrelated\n"})
             yield
         self.merged.append(number)
 

@@ -33,6 +33,7 @@ class _Pace:
     next_poll: float = 0
     not_before: float = 0  # after a fault
     faults: int = 0  # in a row
+    tries: int = 0  # those of them that were no outage
     seen: object = None  # what the goal had for the forge at the last look
 
 
@@ -80,7 +81,7 @@ class Follower:
         self._paces = {goal.id: self._paces.get(goal.id, _Pace()) for goal in due}
         for goal in due:
             pace, now, news = self._paces[goal.id], time.monotonic(), _news(context, goal)
-            is_answered = pace.faults >= _TRIES and asking.answer(context, goal.id, _FAULT)
+            is_answered = pace.tries >= _TRIES and asking.answer(context, goal.id, _FAULT)
             is_due = now >= pace.next_poll or news != pace.seen
             if not (self._stopped or goal.paused) and (
                 is_answered or (is_due and now >= pace.not_before)
@@ -94,7 +95,7 @@ class Follower:
         except (MidwatchError, OSError) as error:
             self._wait_out(context, goal, pace, error)
         else:
-            pace.faults = 0
+            pace.faults = pace.tries = 0
             asking.withdraw(context, goal.id, _FAULT)
 
     def _tend(self, context: Context, goal: Goal) -> None:
@@ -121,6 +122,7 @@ class Follower:
         outage = self._outage(context, goal, error)
         said = masker_of(goal).text(describe(outage or error))
         pace.faults += 1
+        pace.tries += not outage
         wait = min(min(goal.settings.forge.poll, 5) * 2 ** min(pace.faults - 1, 20), _LONGEST_WAIT)
         wait = max(min(wait, 10 * goal.settings.forge.poll), outage.retry_after if outage else 0)
         pace.next_poll = pace.not_before = time.monotonic() + wait
@@ -128,9 +130,7 @@ class Follower:
             with context.changing(goal.id, Step.ASK_ABOUT_PULL):
                 told = f"the forge is waited for, {durations.show(wait)} at first: {said}"
                 context.store.log(goal.id, "notice", told)
-        elif outage:
-            pace.faults = max(pace.faults, 2)
-        elif pace.faults >= _TRIES:
+        elif not outage and pace.tries >= _TRIES:
             text = f"The pull request cannot be tended. {said}\nFix that, then answer retry."
             asking.ask(context, goal.id, _FAULT, text, ["retry"])
 

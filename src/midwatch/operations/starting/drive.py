@@ -14,6 +14,7 @@ from midwatch.control import loop as loop
 from midwatch.control.controller import Controller
 from midwatch.control.loop import Ending
 from midwatch.core.jobs import Stop
+from midwatch.core.records import Goal
 from midwatch.errors import MidwatchError, describe
 from midwatch.lifecycle import goals, jobs
 from midwatch.notify import queue
@@ -143,13 +144,27 @@ class Run:
                 if child.id not in self.seats and not self.context.has_controller(child.id):
                     with suppress(AlreadyRunning):
                         self.take(child.id)
-            is_over = not (goal.state.open or store.jobs.of(id) or goals.is_at_work(store, id))
-            if is_over and goal.parent in self.seats and not seat.controller.routines.busy:
+            if goal.flags.pr_each and goal.is_standing and not seat.controller.ticks:
+                for child in filter(self._is_over, store.goals.closed_children(id)):
+                    self._put_away(child)  # a kill came between its end and this
+            if (
+                goal.parent in self.seats
+                and self._is_over(goal)
+                and not seat.controller.routines.busy
+            ):
                 with self.seats.pop(id).lock, seat.resources:
-                    tidying.remove_worktrees(self.context.home, goal)
-                if store.goals.get(goal.parent or "").is_standing:
-                    with store.transaction(Step.END_PULL):
-                        goals.archive(store, store.goals.get(id))
+                    self._put_away(goal)
+
+    def _is_over(self, goal: Goal) -> bool:
+        store = self.context.store
+        return not (goal.state.open or store.jobs.of(goal.id) or goals.is_at_work(store, goal.id))
+
+    def _put_away(self, child: Goal) -> None:
+        store = self.context.store
+        tidying.remove_worktrees(self.context.home, child)
+        if store.goals.get(child.parent or "").is_standing:
+            with store.transaction(Step.END_PULL):
+                goals.archive(store, store.goals.get(child.id))
 
     def record_late_results(self) -> None:
         while self.late:

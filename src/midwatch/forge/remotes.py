@@ -118,14 +118,14 @@ class Remotes:
         )
         return Site.of(rewritten) or Site.of(self.repository.config[f"remote.{name}.url"])
 
-    def fetch(self, name: str, branch: str, into: str) -> str:
-        """The branch's tip, which then is the ref `into`. No other ref changes."""
+    def fetch(self, name: str, ref: str, into: str) -> str:
+        """The commit of the remote's ref, which then is the ref `into`. No other ref changes."""
         git = Git(self.folder, [], _UNATTENDED)
         options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--refmap=")
-        done = git.run("fetch", *options, "--", name, f"+refs/heads/{branch}:{into}", allow=None)
+        done = git.run("fetch", *options, "--", name, f"+{ref}:{into}", allow=None)
         if done.returncode:
             said = one_line(_USER.sub("", done.stderr.decode(errors="replace")), 600)
-            raise GitError(f"Cannot fetch {branch} from {name}: {said}")
+            raise GitError(f"Cannot fetch {ref.removeprefix('refs/heads/')} from {name}: {said}")
         return self.repository.refs(into)[into]
 
     def delete_merged(self, name: str, branch: str, commit: str) -> None:

@@ -199,6 +199,11 @@ def test_a_flag_is_not_pushed_without_the_operators_word(project, hosted):
 
 def test_a_forge_that_is_down_is_waited_for(project, hosted):
     team(project, config=FORGE)
+    # Two refused pushes then are two tries of three, since an outage is none.
+    hook, tries = project.repo / ".git/hooks/pre-push", project.scratch / "tries"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text(f"#!/bin/sh\necho >> '{tries}'; test $(wc -l < '{tries}') -gt 2\n")
+    hook.chmod(0o755)
     hosted.gitea.stop()
     try:
         run = Run(project, "--follow")
@@ -209,6 +214,7 @@ def test_a_forge_that_is_down_is_waited_for(project, hosted):
     hosted.merge()
     assert run.finish().stdout.count("waited for") == 1
     assert "Cannot reach" in run.output and "password" not in run.output
+    assert "cannot be tended" not in run.output and len(tries.read_text()) == 3
     assert len(project.launches) == 1
 
 
@@ -216,7 +222,7 @@ def test_what_would_stop_the_push_is_named_before_a_turn(project, hosted):
     team(project, config=FORGE)
     gitea = hosted.gitea
     for token, named in {
-        "": "GITEA_TOKEN is not set",
+        "": "GITEA_TOKEN is not set. Set it to a token.",
         "0" * 40: "answered 401",
         gitea.token("owner", "read:repository"): "write:repository",
         gitea.token("owner", "write:repository"): "required=[write:issue]",
@@ -258,3 +264,19 @@ def test_a_push_to_a_pull_request_whose_opening_was_not_recorded_is_taken_in(pro
     run.until(lambda: hosted.head() != theirs or "cannot be tended" in run.output, "a push")
     assert "cannot be tended" not in run.output
     assert project.on_branch("theirs.txt") == "theirs" and len(hosted.pulls()) == 1
+
+
+@pytest.mark.parametrize("deletes", [True, False])
+def test_an_unrecorded_one_that_was_added_to_and_merged_ends_the_goal(project, hosted, deletes):
+    team(project, config=FORGE)
+    project.run("--follow", "--wait", env={"MIDWATCH_CRASH_AT": "after:pull_request"}, code=-9)
+    theirs = hosted.push("midwatch/g", {"theirs.txt": "theirs\n"})
+    wait_for(lambda: hosted.head() == theirs, "the forge to show their commit")
+    hosted.merge(delete_branch_after_merge=deletes)
+    run = Run(project, "--follow")
+    run.until(
+        lambda: "merged" in run.output or "cannot be" in run.output or hosted.pulls()[1:], "it"
+    )
+    assert len(hosted.pulls()) == 1 and "cannot be tended" not in run.output
+    run.finish()
+    assert project.status()["merged"]

@@ -27,7 +27,7 @@ def has_news(context: Context, goal: Goal) -> bool:
 def fetch(goal: Goal, to: Destination, branch: str) -> str:
     is_own = branch == goal.branch
     ref = f"refs/midwatch/{goal.id}/fetched/{'head' if is_own else 'base'}"
-    return to.remotes.fetch(to.remote if is_own else to.upstream, branch, ref)
+    return to.remotes.fetch(to.remote if is_own else to.upstream, f"refs/heads/{branch}", ref)
 
 
 class Tender:

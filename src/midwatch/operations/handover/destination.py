@@ -56,7 +56,8 @@ def preflight(goal: Goal) -> None:
     try:
         to = destination(goal)
         if why := to.why_unusable():
-            raise ForgeError(f"No pull request can be opened: {why}. Log in, or set [forge].")
+            how = "Log in, or set [forge]" if isinstance(to.forge, GitHub) else "Set it to a token"
+            raise ForgeError(f"No pull request can be opened: {why}. {how}.")
         to.forge.need_access(f"{goal.branch}-t1" if goal.flags.pr_each else goal.branch)
         if goal.flags.follow and to.site:
             to.forge.may_write(to.site.owner)

@@ -1,6 +1,7 @@
 """Pushing a goal's checked head, and keeping one pull request for it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from enum import StrEnum, auto
 
 from msgspec import Struct
@@ -118,8 +119,8 @@ class _Publisher:
             self._push()
             raise
         current = next((each for each in known if each.state is PullState.OPEN), None)
-        if not current and (past := [each for each in known if each.head == goal.head]):
-            return self._leave(past[0])
+        if not current and (past := next(filter(self._had_all, known), None)):
+            return self._leave(past)
         self._push()
         body = self._body(self._context, goal, forge.body_limit)
         with crash.around(Step.PULL_REQUEST):
@@ -134,8 +135,17 @@ class _Publisher:
             return self._end(PublishEnd.UPDATED, "Updated its pull request:", url=url)
         return self._end(PublishEnd.OPENED, "Opened a pull request:", url=url)
 
+    def _had_all(self, past: Pull) -> bool:
+        """Others may have added to it, and its branch may be gone. The forge keeps its head."""
+        goal, repository = self._goal, self._remotes.repository
+        if not repository.contains(goal.head, past.head):
+            into = f"refs/midwatch/{goal.id}/fetched/head"
+            with suppress(GitError):
+                self._remotes.fetch(self._to.upstream, f"refs/pull/{past.number}/head", into)
+        return repository.contains(past.head, goal.head)
+
     def _leave(self, past: Pull) -> Published:
-        """Somebody has decided on just this work, so it is not offered again."""
+        """Somebody has decided on all of this work, so it is not offered again."""
         self._record(past.url)
         if past.state is PullState.MERGED:
             offers.record_merge(self._context, self._goal, past.base)

@@ -8,9 +8,10 @@ from support.peers.loopx import DONE
 
 # Each launch keeps its request and follows the next step of the plan; the last repeats.
 HOST = """
-import json, os, re, subprocess, sys
+import fcntl, json, os, re, subprocess, sys
 text, scratch = sys.stdin.read(), sys.argv[1]
 with open(f"{scratch}/requests", "a+") as log:
+    fcntl.flock(log, fcntl.LOCK_EX)  # or two at once could take one step
     print(text.strip(), file=log, flush=True)
     log.seek(0)
     number = len(log.readlines())

@@ -18,7 +18,11 @@ from midwatch.system.home import Home
 AGENT = """#!/bin/sh
 [ -n "$MIDWATCH_TURN" ] || exit 1  # asked for its version or its login
 echo "$MIDWATCH_TURN" >> "$SCRATCH/launches"
-n=$(($(wc -l < "$SCRATCH/launches")))
+line=0  # its own line, since another agent may have added one meanwhile
+while read -r logged; do
+    line=$((line + 1))
+    [ "$logged" != "$MIDWATCH_TURN" ] || n=$line
+done < "$SCRATCH/launches"
 cp "$MIDWATCH_BRIEF" "$SCRATCH/brief-$n"
 result() { printf '%s' "$1" > "$MIDWATCH_RESULT"; }
 signal() { : > "$SCRATCH/$1"; }

@@ -82,7 +82,7 @@ class Night:
 
     def _storm(self):
         dice = random.Random(f"{self._seed} kills")
-        while self.kills < self._kills or not self._helpers[1].done():
+        while self.kills < self._kills or not (self._helpers[1].done() and self.done["drops"]):
             self._look()
             self._keep_controller()
             behind = self._owed("kills", self._kills - sum(s.kills for s in self.sides.values()))

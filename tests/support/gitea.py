@@ -37,6 +37,9 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 MAX_RESPONSE_ITEMS = 5
 [queue]
 TYPE = channel
+; A channel is quicker, but a race in it can leave a pull request being checked for ever.
+[queue.pr_patch_checker]
+TYPE = level
 [cron.update_checker]
 ENABLED = false
 [log]

@@ -59,11 +59,7 @@ class Hosted(Side):
             if act == "push":
                 self._push(branch)
             yield from self._remark(number)
-        for looks in itertools.count(1):
-            if self._merge(number):
-                break
-            if looks % 40 == 0:  # Gitea can lose its look for conflicts, until the base moves
-                self.forge.push("trunk", {f"nudge-{next(self._numbers)}": "Unrelated\n"})
+        while not self._merge(number):
             yield
         self.merged.append(number)
 

@@ -376,7 +376,7 @@ def test_a_link_to_a_task_survives_giving_the_token(project, server, page, way):
         expect(page.get_by_role("alert")).to_contain_text("not the current one")
         page.get_by_label("Token").fill(server.token)
         press(page, "Open")
-    expect(page.get_by_role("heading", level=1)).to_have_text("linked")
-    assert page.url in (wanted, wanted.partition("?")[0])
+    expect(page.get_by_role("heading", level=1)).to_have_text("Change")
+    assert page.url == wanted
     page.goto(server.link)
     assert page.url == f"{server.url}/"

@@ -153,7 +153,10 @@ def _closed(request: Request, cookie: str) -> Response:
         tried = "token" in request.query_params
         fault = '<p class="fault" role="alert">That token is not the current one.</p>' * tried
         response = HTMLResponse(_CLOSED_PAGE.format(fault=fault), 401, challenge)
-        if _PAGE.fullmatch(wanted := _without_token(request)):
+        wanted = _without_token(request)
+        # The form sends its token in place of the query, which the cookie still has.
+        is_known = tried and request.cookies.get(cookie, "").startswith(f"{wanted}?")
+        if _PAGE.fullmatch(wanted) and not is_known:
             response.set_cookie(cookie, wanted, 900, httponly=True, samesite="lax")
         return response
     message = (

@@ -29,8 +29,7 @@ def runner(request, project, tmp_path_factory):
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup"),
         "GOCACHE": str(tmp_path_factory.getbasetemp() / "go-cache"),
         "npm_config_update_notifier": "false",
-        "MAVEN_OPTS": QUICK_JVM,
-        "GRADLE_OPTS": QUICK_JVM,
+        "JAVA_TOOL_OPTIONS": QUICK_JVM,
     }
     return runner
 

@@ -32,10 +32,12 @@ if [ -e "$SCRATCH/script-$n" ]; then . "$SCRATCH/script-$n"; else . "$SCRATCH/sc
 
 
 def wait_for(condition, what="the condition", seconds=90, pause=0.02):
-    deadline = time.monotonic() + seconds
+    """A costly condition is asked less often, which leaves the cores to what it waits for."""
+    deadline = (asked := time.monotonic()) + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(pause)
+        time.sleep(max(pause, min(time.monotonic() - asked, 1)))
+        asked = time.monotonic()
     return value
 
 

@@ -152,7 +152,8 @@ test {
     maxHeapSize = '128m'
 }
 """
-MAVEN = "mvn -B -o -q -Dmaven.repo.local=/usr/share/maven-repo test"
+# A forked Surefire idles for ten seconds before it exits.
+MAVEN = "mvn -B -o -q -DforkCount=0 -Dmaven.repo.local=/usr/share/maven-repo test"
 GRADLE = "gradle --offline --no-daemon -q -g $HOME/.gradle test"
 
 

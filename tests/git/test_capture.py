@@ -114,6 +114,38 @@ def test_a_file_that_git_cannot_add_is_kept_and_named_and_the_rest_does_not_land
     project.midwatch("archive", "g")
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "fatal: sha1 file 'index.lock' write error. Out of diskspace",
+        "fatal: unable to write loose object file: No space left on device",
+        "error: unable to create temporary file: Disk quota exceeded",
+    ],
+    ids=["index", "object", "quota"],
+)
+def test_a_disk_that_is_full_during_the_capture_costs_no_turn(project, said):
+    (folder := project.base / "programs").mkdir()
+    (folder / "git").write_text(f"""#!/bin/sh
+        case "$*" in
+        *" add --all "*) [ ! -e "$SCRATCH/full" ] || exit 128;;
+        *" update-index --add "*) rm "$SCRATCH/full" && echo "{said}" >&2 && exit 128;;
+        esac
+        exec {project.env["PATH"]}/git "$@"
+    """)
+    (folder / "git").chmod(0o755)
+    project.env["PATH"] = f"{folder}:{project.env['PATH']}"
+    project.agent("touch work; signal full", "true", config="[limits]\nattempts = 1")
+    project.run()
+    assert (landed(project), project.launches) == (["A work"], ["g/t1/1"])
+    assert not (project.scratch / "full").exists()
+
+
+def test_a_warning_that_names_a_quota_is_no_full_disk(project):
+    project.agent("git init -q quota; echo 1 > quota/a")
+    project.run()
+    assert landed(project) == ["A quota/a"]
+
+
 def test_deleting_the_whole_worktree_deletes_nothing(project):
     project.agent('rm -rf "$PWD"; true', "touch work")
     project.run()

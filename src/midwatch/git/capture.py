@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from filecmp import cmp
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
@@ -26,6 +27,7 @@ from midwatch.system import files
 _NESTED = re.compile(
     r"embedded git repository: (.+)$|'(.+)/' does not have a commit checked out", re.MULTILINE
 )
+_DISK_FULL = re.compile(r".*(No space left on device|Out of diskspace|uota exceeded)\)?$", re.M)
 _LINK = "120000"
 _MOST_TRIES = 200  # git calls in search of the files that it cannot add
 _MOST_COMMITS = 500  # of the agent's own
@@ -93,10 +95,7 @@ class _Taker:
         self._read_agents_index()
         while True:
             added = submodules.add(self._git, which)
-            said = os.fsdecode(added.stderr)
-            if "No space left" in said or "quota" in said:
-                raise GitError(f"Cannot capture {self._root}: {said.strip()}")
-            nested = [one or other for one, other in _NESTED.findall(said)]
+            nested = [one or other for one, other in _NESTED.findall(self._complaint(added))]
             pending = self._pending(which) if added.returncode else []
             nested += [path.rstrip("/") for path in pending if path.endswith("/")]
             if not [path for path in dict.fromkeys(nested) if self._unnest(path)]:
@@ -152,6 +151,13 @@ class _Taker:
             if lines:
                 self._git.run("update-index", "-z", *option.split(), stdin=_joined(lines))
 
+    def _complaint(self, done: CompletedProcess[bytes]) -> str:
+        """What git holds against the files. A full disk is no fault of theirs, so it raises."""
+        said = os.fsdecode(done.stderr)
+        if done.returncode and (full := _DISK_FULL.search(said)):
+            raise GitError(f"Cannot capture {self._root}: {full[0]}")
+        return said
+
     def _checked_out(self, base: str) -> str | None:
         """The operator's commit on which the agent's HEAD stands, if that is not the base."""
         git, own = self._worktree.repository.git, self._worktree.git_dir
@@ -190,7 +196,7 @@ class _Taker:
             batch, tries = batches.pop(), tries + 1
             add = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
             done = self._git.run(*add, stdin=_joined(batch), allow=None)
-            said = one_line(os.fsdecode(done.stderr), 300)
+            said = one_line(self._complaint(done), 300)
             if not (done.returncode or "Ignoring path" in said):
                 continue
             if len(batch) > 1 and tries < _MOST_TRIES:
@@ -245,7 +251,7 @@ class _Taker:
             git.run("read-tree", start)
             paths = _joined(file.first_path for file in modified)
             write = ("checkout-index", f"--prefix={folder}/files/", "-z", "--stdin")
-            git.run(*write, stdin=paths, allow=None)
+            self._complaint(git.run(*write, stdin=paths, allow=None))
             return [
                 file
                 for file in modified

@@ -36,7 +36,7 @@ def items(project, *args):
 
 def reviewer(project):
     """The process, and not the shell that waits for it."""
-    [found] = (each for each in project.processes() if each.cmdline()[-1:] == ["review"])
+    [found] = project.running("review")
     return found
 
 

@@ -2,9 +2,7 @@
 
 import shutil
 import time
-from contextlib import suppress
 
-import psutil
 import pytest
 
 from support.project import wait_for
@@ -150,13 +148,8 @@ def test_a_ref_that_another_git_has_locked_is_waited_for(project):
     project.signal("locked")
 
     def has_waited():
-        gits = [p for p in project.processes() if "refs/heads/midwatch/g" in words(p)]
+        gits = project.running("refs/heads/midwatch/g")
         return any(time.time() - git.create_time() > 3 for git in gits) or run.poll() is not None
-
-    def words(process):
-        with suppress(psutil.Error):
-            return process.cmdline()
-        return []
 
     wait_for(has_waited)
     lock.unlink()

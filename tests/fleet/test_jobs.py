@@ -34,5 +34,5 @@ def test_a_lost_turn_goes_on_elsewhere_from_its_last_capture(project, fleet):
     project.finish(run)
     assert (project.on_branch("early.txt"), project.on_branch("late.txt")) == ("early", "late")
     assert "was lost" in project.brief(2)
-    assert not [p for p in project.processes() if p.environ().get("NODE") == "a"]
+    assert not first.processes()
     project.midwatch("verify")

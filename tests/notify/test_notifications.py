@@ -2,10 +2,9 @@
 
 import json
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
-import psutil
 import pytest
 from agents.test_agent_errors import HOUR, fails, fake, limited, skip_the_wait, works
 from control.test_crashes import crashing, died_at, sides
@@ -41,11 +40,7 @@ def asks(text="Which colour?", **more):
 
 
 def senders(project):
-    found = []
-    for process in project.processes():
-        with suppress(psutil.Error):
-            found += [process] if sender.__name__ in process.cmdline() else []
-    return found
+    return project.running(sender.__name__)
 
 
 def test_a_question_and_the_end_are_each_sent_once(project, receiver):

@@ -194,6 +194,16 @@ class Project:
         """For `with`."""
         return opened(Home(self.home))
 
+    def running(self, argument):
+        """Those with this argument, but for a child that has yet to start its own program."""
+        parents = {}
+        for process in self.processes():
+            with suppress(psutil.Error):
+                if argument in process.cmdline():
+                    parents[process] = process.ppid()
+        pids = {process.pid for process in parents}
+        return [process for process, parent in parents.items() if parent not in pids]
+
     def processes(self):
         """Every live process that this test caused, known by the environment that it inherited."""
         found = []

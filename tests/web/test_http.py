@@ -31,7 +31,7 @@ def asked(server):
 
 
 def controllers(project):
-    return [p for p in project.processes() if "--wait" in p.cmdline() and p.pid == os.getsid(p.pid)]
+    return [p for p in project.running("--wait") if p.pid == os.getsid(p.pid)]
 
 
 @pytest.mark.quick

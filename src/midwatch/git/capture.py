@@ -27,7 +27,7 @@ from midwatch.system import files
 _NESTED = re.compile(
     r"embedded git repository: (.+)$|'(.+)/' does not have a commit checked out", re.MULTILINE
 )
-_DISK_FULL = re.compile(r".*(No space left on device|Out of diskspace|uota exceeded)\)?$", re.M)
+_DISK_FULL = re.compile(r"^.*(No space left on device|Out of diskspace|uota exceeded)\)?$", re.M)
 _LINK = "120000"
 _MOST_TRIES = 200  # git calls in search of the files that it cannot add
 _MOST_COMMITS = 500  # of the agent's own

@@ -88,6 +88,7 @@ class Forge(Protocol):
     """One repository on a forge. Each call may raise a ForgeError."""
 
     body_limit: ClassVar[int]  # characters
+    login_remedy: ClassVar[str]  # to follow what `why_unusable` says
 
     def why_unusable(self) -> str | None:
         """That it has no login, if so."""

@@ -171,6 +171,7 @@ class Gitea:
     repository: str  # as owner/name
     fork: str | None = None  # the owner of our branches, if they are in another repository
     body_limit: ClassVar[int] = 65_536
+    login_remedy: ClassVar[str] = "Set it to a token."
 
     def why_unusable(self) -> str | None:
         token = os.environ.get(TOKEN, "").strip()

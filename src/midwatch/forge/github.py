@@ -178,6 +178,7 @@ class GitHub:
     fork: str | None  # the owner of the branch, if it is in another repository
 
     body_limit: ClassVar[int] = 65_536
+    login_remedy: ClassVar[str] = "Log in, or set [forge]."
 
     def why_unusable(self) -> str | None:
         if not shutil.which("gh"):

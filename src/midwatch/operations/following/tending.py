@@ -9,7 +9,7 @@ from midwatch.operations.context import Context
 from midwatch.operations.following import asking
 from midwatch.operations.following.feedback import Listener
 from midwatch.operations.handover import publishing
-from midwatch.operations.handover.destination import Destination
+from midwatch.operations.handover.destination import Destination, fetched_ref
 from midwatch.operations.handover.offers import Offer
 from midwatch.operations.handover.publishing import Body, PublishEnd
 from midwatch.operations.steering.syncing import take_in
@@ -26,7 +26,7 @@ def has_news(context: Context, goal: Goal) -> bool:
 
 def fetch(goal: Goal, to: Destination, branch: str) -> str:
     is_own = branch == goal.branch
-    ref = f"refs/midwatch/{goal.id}/fetched/{'head' if is_own else 'base'}"
+    ref = fetched_ref(goal, "head" if is_own else "base")
     return to.remotes.fetch(to.remote if is_own else to.upstream, f"refs/heads/{branch}", ref)
 
 

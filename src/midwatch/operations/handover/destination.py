@@ -1,7 +1,7 @@
 """Where a goal's pull request goes."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from midwatch.config import file as configuration
 from midwatch.config.settings import forge_settings
@@ -56,14 +56,17 @@ def preflight(goal: Goal) -> None:
     try:
         to = destination(goal)
         if why := to.why_unusable():
-            how = "Log in, or set [forge]" if isinstance(to.forge, GitHub) else "Set it to a token"
-            raise ForgeError(f"No pull request can be opened: {why}. {how}.")
+            raise ForgeError(f"No pull request can be opened: {why}. {to.forge.login_remedy}")
         to.forge.need_access(f"{goal.branch}-t1" if goal.flags.pr_each else goal.branch)
         if goal.flags.follow and to.site:
             to.forge.may_write(to.site.owner)
     except ForgeError as error:
         if not error.temporary:  # a forge that is down is waited for, and work can begin
             raise InputError(masker_of(goal).text(str(error))) from None
+
+
+def fetched_ref(goal: Goal, side: Literal["head", "base"]) -> str:
+    return f"refs/midwatch/{goal.id}/fetched/{side}"
 
 
 def remotes_of(goal: Goal) -> Remotes:

@@ -15,7 +15,7 @@ from midwatch.forge.remotes import Remotes
 from midwatch.git.command import GitError
 from midwatch.operations.context import Context
 from midwatch.operations.handover import offers
-from midwatch.operations.handover.destination import destination, origin_of, remotes_of
+from midwatch.operations.handover.destination import destination, fetched_ref, origin_of, remotes_of
 from midwatch.operations.handover.offers import Flagged, Offer
 from midwatch.operations.masking import masker_of
 from midwatch.system import crash
@@ -139,7 +139,7 @@ class _Publisher:
         """Others may have added to it, and its branch may be gone. The forge keeps its head."""
         goal, repository = self._goal, self._remotes.repository
         if not repository.contains(goal.head, past.head):
-            into = f"refs/midwatch/{goal.id}/fetched/head"
+            into = fetched_ref(goal, "head")
             with suppress(GitError):
                 self._remotes.fetch(self._to.upstream, f"refs/pull/{past.number}/head", into)
         return repository.contains(past.head, goal.head)

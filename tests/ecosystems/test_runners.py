@@ -147,7 +147,8 @@ def test_the_check_does_what_it_did(project, runner, value):
 @pytest.mark.parametrize("runner", ["maven", "gradle"], indirect=True)
 def test_the_xml_of_an_earlier_run_never_counts(project, runner):
     project.commit(runner.project(runner.passing("one")))
-    assert run(project, runner.check, reporting=True)[1] == {"ItTest::one": "passed"}
+    forking = runner.check.replace(" -DforkCount=0", "")  # as Maven does by default
+    assert run(project, forking, reporting=True)[1] == {"ItTest::one": "passed"}
     assert run(project, "true", reporting=True)[1] is None
     for compiled in project.repo.rglob("ItTest.class"):
         compiled.unlink()

@@ -3,6 +3,7 @@
 import pytest
 
 from midwatch.core.settings import Reading
+from midwatch.errors import InputError
 from midwatch.tasklists.reading import read
 
 BOX = "- [ ] Dig\n\n"
@@ -117,6 +118,36 @@ def test_nothing_is_said_where_nothing_is_guessed(text):
             'Not taken as a dependency: "B-1" in "Sow".',
         ),
         (
+            "- [ ] Pave (out of scope)\n",
+            'Not taken as a status: "out of scope" in "Pave (out of scope)".',
+        ),
+        (
+            "## Step 1: Dig\n## Step 2: If it floods\n",
+            'Not taken as a status: "If" in "Step 2: If it floods".',
+        ),
+        (
+            "- [ ] 1. (Optional) Paths\n  - [ ] 1.1 Pave\n",
+            'Not taken as a status: "Optional" above "1.1 Pave".',
+        ),
+        (
+            BOX + "## Paths\nStart only when asked.\n- [ ] Pave\n- [ ] Sweep\n",
+            'Not taken as a status: "Start only when" above "Pave".',
+        ),
+        ("## Follow-ups\n" + BOX, 'Not taken as a status: "Follow-ups" above "Dig".'),
+        (
+            "## Beds\n| ID | Task | Status |\n|-|-|-|\n| B1-01 | Dig | |\n| B1-02 | Sow | |\n\n"
+            "Zuerst B1-02.\n",
+            'Not taken as a dependency: "B1-02" under "Beds".',
+        ),
+        (
+            "## Task 1: Dig\n## Task 2: Sow\n## Suggested order\n2, then 1.\n",
+            'Not taken as a dependency: "Suggested order" under "Suggested order".',
+        ),
+        (
+            "- [ ] 1. Dig\n- [ ] 2. Tests\n  - [ ]* 2.1 Probe\n",
+            'Taken as a task, though all its parts are skipped: "2. Tests".',
+        ),
+        (
             "- [x] Dig\nSow\n- [ ] Rake\n  it well\n",
             'Joined to the item above, for lack of a bullet: "Sow".',
         ),
@@ -151,3 +182,30 @@ def test_a_plain_run_shows_the_first_tasks_and_the_account(project):
         'Done "~~Plan~~"',
     ]
     assert 'Note Not taken as tasks: "Notes" (1 bullet).' in lines
+
+
+@pytest.mark.parametrize(
+    "span", ["B-01-03", "B-01\u201303", "B-01..B-03", "B-01 to B-03", "B-01-B-03"]
+)
+def test_a_range_of_ids_is_all_that_it_spans(span):
+    rows = "".join(f"B-0{n},Bed {n},\n" for n in range(1, 5))
+    found = read(f"ID,Task,Depends on\n{rows}B-05,Water,{span}\n", "list")
+    assert found.items[-1].after == [item.key for item in found.items[:3]]
+
+
+def test_ranges_count_against_the_limit_of_dependencies():
+    rows = "".join(f"{n},Bed {n},1-{n - 1}\n" for n in range(3, 2_000))
+    with pytest.raises(InputError, match="more than 200,000 dependencies"):
+        read(f"ID,Task,Depends on\n1,Dig,\n2,Rake,\n{rows}", "list")
+
+
+def test_an_earlier_sprint_comes_before_a_higher_priority():
+    rows = "Pave,High,\nReap,High,Sprint 10\nRake,Low,Sprint 2\nDig,High,Sprint 2\n"
+    found = read(f"Summary,Priority,Sprint\n{rows}", "list")
+    assert [item.title for item in found.items] == ["Dig", "Rake", "Reap", "Pave"]
+    assert 'taken first: the lowest "sprint"' in found.notices[0]
+
+
+def test_yaml_in_braces_below_comments_is_no_list_of_bullets():
+    found = read('# Beds\n\n- {bed: north, title: "Dig"}\n- {bed: south, title: Sow}\n', "list")
+    assert [item.title for item in found.items] == ["Dig", "Sow"]

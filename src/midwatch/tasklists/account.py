@@ -18,6 +18,7 @@ class Account(Struct):
     is_plain: bool = False  # the reading goes without saying
     keys: str = ""  # those of its records that decided something
     others: list[Reading] = []  # that would find tasks too
+    prose: list[tuple[str, str]] = []  # outside the tasks, each with its heading
     rest: dict[str, dict[str, int]] = {}  # how many of what, by where they are
 
     def leave(self, place: str, noun: str, number: int = 1) -> None:

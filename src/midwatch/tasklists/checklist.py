@@ -2,6 +2,7 @@
 
 import re
 
+from midwatch.core.text import some
 from midwatch.tasklists.account import quoted
 from midwatch.tasklists.items import (
     DONE,
@@ -137,7 +138,7 @@ def is_numbered(found: TaskList) -> bool:
     return len(found.items) > 1 and 2 * numbered > len(top)
 
 
-def by_number(found: TaskList) -> TaskList:
+def by_number(found: TaskList, unread: list[Item]) -> TaskList:
     """Kiro, OpenSpec and any numbered list. `2.` groups `2.1`, whether that is indented or not."""
     parents = {key: item for item in found.items for key in item.after}
     numbers: dict[str, Item] = {}
@@ -161,6 +162,11 @@ def by_number(found: TaskList) -> TaskList:
                     item.details = paragraphs(f"{PART_OF}{group.title}", item.details)
     for group in (item for item in tasks if item.is_group):
         group.is_group, group.skip = False, group.skip or GROUP
+    parts = filter(None, (_NUMBER.match(item.title) for item in unread))
+    groups = filter(None, (numbers.get(part[1].rpartition(".")[0]) for part in parts))
+    if bare := [quoted(g.title) for g in groups if not (g.skip or g.steps or _has_own_details(g))]:
+        titles = some(list(dict.fromkeys(bare)))
+        found.notices.append(f"Taken as a task, though all its parts are skipped: {titles}.")
     found.items, found.in_turn = tasks, True
     found.format = found.format.replace("Markdown", "Numbered", 1)
     return found

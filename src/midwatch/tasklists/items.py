@@ -38,6 +38,7 @@ class Item(Struct):
     parent: str = ""  # the title of the item that it is nested in
     skip: str = ""  # why it is no task; only DONE lets those that wait for it start
     sign: str = ""  # what made it done or open, unless a box or a fixed schema did
+    stage: int = 0  # the place of its sprint or milestone, which counts before its rank
     rank: float = USUAL_RANK  # the lowest goes first
     after: list[str] = []  # keys
     is_group: bool = False  # no task: waiting for it means waiting for its `after`

@@ -33,6 +33,10 @@ def count(page: Outline, account: Account, tasks: Collection[int], rows: Mapping
             is_sibling = section.line > first and _family(section) in families
             if _is_numbered(section.title) or (is_sibling and not section.is_background):
                 kinds["heading"] = 1
+        if prose := [
+            t for t in section.prose if not (section.line in rows and tables.count_rows(t))
+        ]:
+            account.prose.append((section.title, "\n".join([section.title, *prose])))
         listed = [(text, found) for text in section.prose if (found := _listed_in(text))]
         for _, found in listed:
             kinds.update(found)

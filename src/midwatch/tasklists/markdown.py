@@ -46,7 +46,7 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
         page = bulleted if reading is Reading.BULLETS else page
         found = checklist.of_bullets(page) if reading is Reading.BULLETS else checklist.read(page)
         if asked not in _STRUCTURES and checklist.is_numbered(found):
-            found = checklist.by_number(found)
+            found = checklist.by_number(found, page.unread)
     if reading is not Reading.HEADINGS and asked is not Reading.BOXES and headings.stages(page):
         found.in_turn |= reading is not Reading.TABLE or not any(i.after for i in found.items)
     if asked and not (found.items or page.unread):

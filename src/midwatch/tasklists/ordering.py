@@ -23,7 +23,7 @@ def arrange(items: list[Item]) -> list[Item]:
     by_key = _by_key(items)
     live = {item.key: item for item in items if not item.skip}
     _refuse_missing(live, by_key)
-    place = {key: (not i.is_group, i.rank, n, key) for n, (key, i) in enumerate(live.items())}
+    place = {k: (not i.is_group, i.stage, i.rank, n, k) for n, (k, i) in enumerate(live.items())}
     sorter = TopologicalSorter({key: [k for k in i.after if k in live] for key, i in live.items()})
     try:
         sorter.prepare()
@@ -32,7 +32,7 @@ def arrange(items: list[Item]) -> list[Item]:
         shown = labels if len(labels) <= 21 else [*labels[:20], "…", labels[-1]]
         path = " → ".join(shown * 2 if len(shown) == 1 else shown)
         raise Fault(f"these wait for each other in a cycle: {path}. Drop one dependency.") from None
-    tasks, ready, room = [], list[tuple[bool, float, int, str]](), DEPENDENCY_LIMIT
+    tasks, ready, room = [], list[tuple[bool, int, float, int, str]](), DEPENDENCY_LIMIT
     while sorter.is_active():
         for key in sorter.get_ready():
             heapq.heappush(ready, place[key])

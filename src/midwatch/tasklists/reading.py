@@ -35,7 +35,7 @@ _FORMATS = (
 )
 _FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
 _JSON = re.compile(r"\s*(\{|\[(?![ xX]\] +\w|[^\]\n\"{]{1,200}\]\())")  # no box, and no link
-_YAML = re.compile(r"(?:[^\S\n]*+(?:#.*|---|%YAML.*)?\n)*+ *(- +)?([\w\"'-]+):(?:\s|$)")
+_YAML = re.compile(r"(?:[^\S\n]*+(?:#.*|---|%YAML.*)?\n)*+ *(- +\{? *)?([\w\"'-]+):(?:\s|$)")
 _FRONT_MATTER = re.compile(r"\s*+--- *+\n.*?\n--- *+\n(?!\s*+(- +)?[\w-]++:\s)", re.DOTALL)
 _NESTED_KEY = re.compile(r"^ ++(?:- ++)?[a-z][\w-]*+:(?:\s|$)", re.MULTILINE)
 _ENTRY = re.compile(r"^[ \t]*+- ++(?:id|title|name): ", re.MULTILINE)

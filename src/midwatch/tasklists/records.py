@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from math import inf
+from string import digits
 
 from msgspec import Struct
 
@@ -30,6 +31,7 @@ from midwatch.tasklists.items import (
 from midwatch.tasklists.vocabulary import (
     BOOKKEEPING,
     FIELDS,
+    STAGES,
     Field,
     name_of,
     rank_of,
@@ -41,6 +43,7 @@ _STEPS = ("subtasks", "sub tasks", "tasks", "steps", "children")
 _CODE = re.compile(r"[A-Z]{0,6}[- ]?\d[\d.]*+[a-z]?")
 _OUTLINED = re.compile(r"\d+(?:\.\d+)+[a-z]?")
 _FINISHED = re.compile(r"\d+[-/.]\w+[-/.]\d|(?:\w{3},? ){1,2}\d\d?,? \d{4}|100 ?%")  # or when
+_RANGE = re.compile(r"(?<=\d) ?(?:[-\u2013—~…]|\.{2,3}|to\b|through\b) ?(?=[A-Za-z#-]{0,12}\d)")
 _NOTHING = ("", "none", "n a", "null", "no")
 _BLANK: tuple[object, ...] = ("", "~", "null", [], {})
 
@@ -139,7 +142,22 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
     found.in_turn |= all(map(_is_numbered, rows))
     found.in_turn = found.in_turn and not any(Field.AFTER in row.fields for row in rows)
     found.account.keys = _keys(rows, _ranking(found.items, rows)) if rows else ""
+    if not found.in_turn and (stage := _stage(found.items, rows)):
+        found.account.keys += f"; taken first: the lowest {quoted(stage)}"
     return found
+
+
+def _stage(items: list[Item], rows: list[Record]) -> str:
+    """Places the records by a numbered sprint or the like, and gives its key."""
+    for key in STAGES:
+        written = [text_of(dict(row.others).get(key))[:100] for row in rows]
+        numbers = [tuple(map(int, re.findall(r"\d+", text))) for text in written]
+        places = {number: n for n, number in enumerate(sorted(set(filter(None, numbers))))}
+        if len(places) > 1:
+            for item, number in zip(items, numbers, strict=True):
+                item.stage = places.get(number, len(places))
+            return key
+    return ""
 
 
 def _ranking(items: list[Item], rows: list[Record]) -> str:
@@ -288,6 +306,8 @@ class _Index:
     """Items by all that another record may call them: the nearest, then an id, then a title."""
 
     def __init__(self, items: list[Item], rows: list[Record]) -> None:
+        self._listed, self._places = items, {item.key: n for n, item in enumerate(items)}
+        self._room = DEPENDENCY_LIMIT
         self._items: dict[tuple[int | None, str], Item] = {}
         for fields in ((Field.ID, Field.ROW), (Field.TITLE, Field.NAME)):
             for item, row in zip(items, rows, strict=True):
@@ -304,8 +324,22 @@ class _Index:
                 continue
             for piece in filter(None, map(str.strip, re.split(r"[,;|/\n]| and ", text))):
                 found = self._find(row, piece)
-                each = [found] if found else [self._find(row, word) for word in piece.split()]
-                yield from filter(None, each) if any(each) else (piece,)
+                words = filter(None, (self._find(row, word) for word in piece.split()))
+                yield from [found] if found else self._range(row, piece) or [*words] or (piece,)
+
+    def _range(self, row: Record, text: str) -> list[Item]:
+        """`T1-T4` or `P6-01..17`: those two, and all that is listed between them."""
+        for mark in _RANGE.finditer(text[:100]):
+            start, end = text[: mark.start()], text[mark.end() :]
+            first = self._find(row, start)
+            last = self._find(row, start.rstrip(digits) + end) or self._find(row, end)
+            if first and last:
+                span = self._listed[self._places[first.key] : self._places[last.key] + 1]
+                self._room -= len(span)
+                if self._room < 0:
+                    raise too_many_dependencies()
+                return span
+        return []
 
     def _find(self, row: Record, text: str) -> Item | None:
         keys = ((part, name) for name in (text, f" {_spelt(text)}") for part in (row.part, None))

@@ -6,14 +6,28 @@ from collections.abc import Iterator
 
 from midwatch.core.text import some
 from midwatch.tasklists.account import quoted
-from midwatch.tasklists.items import DONE, UNMARKED, USUAL_RANK, Item, TaskList
+from midwatch.tasklists.items import DONE, TITLE_LIMIT, UNMARKED, USUAL_RANK, Item, TaskList
 
 _MOST_SIGNS = 8
+_MOST_PLACES = 4
 # What these match is shown, so none runs on into the text around it, which may hold a secret.
 _STATUS = re.compile(
     r"[✅✔✓☑❌🚫⛔]|~~|\b(?:DONE|FIXED|COMPLETED?|CANCELL?ED|DEFERRED|BLOCKED|OBSOLETE)\b"
     r"|(?i:(?:^|[(\[*_]|[-\u2013—:] )(?:done|fixed|completed|implemented|finished|resolved|optional"
     r"|cancell?ed|deferred|postponed|skipped|obsolete|on hold|won.?t (?:do|fix)|not needed)\b)"
+)
+_HELD_BACK = re.compile(
+    r"\b(?:out[ -]of[ -]scope|not (?:in|for|part of) (?:scope|this|now|the mvp|mvp|v\d)"
+    r"|post[ -](?:launch|mvp|v\d)|nice[ -]to[ -]have|(?:start|begin|do this) only (?:when|if|after)"
+    r"|do(?: not|n.t) (?:start|begin|implement|do)|if (?:needed|necessary|required|time|desired)"
+    r"|(?:manual|human|owner|user)[ -](?:only|action|step|task)|stretch goal)\b",
+    re.IGNORECASE,
+)
+_CONDITION = re.compile(r"(?:^|[:.)] )\W{0,3}(?:If|Maybe|Consider|Optionally|Expected)\b")
+_SHELF = re.compile(
+    r"\b(?:optional|later|future|someday|ideas?|follow[ -]?ups?|stretch|wish ?list|maybe|deferred"
+    r"|blocked|on hold|parked|archived?|manual)\b",
+    re.IGNORECASE,
 )
 _ENDED = re.compile(
     r"\b(?:commit[*:`\s]{2,6}[\da-f]{7,40}\b"
@@ -30,7 +44,13 @@ _DEPENDENCY = re.compile(
     r"(?!\W{0,6}(?:none|nothing|n/a)\b)",
     re.IGNORECASE,
 )
-_ID = re.compile(r"\b[A-Za-z]{1,12}-?\d[\d.]{0,9}\b")
+_ORDER = re.compile(
+    r"\b(?:(?:execution|implementation|recommended|suggested|build|priority) (?:order|sequence)"
+    r"|in (?:this |that )?order\b(?! to)|dependency (?:graph|order|chain)|critical path"
+    r"|top to bottom|sequentially)\b",
+    re.IGNORECASE,
+)
+_ID = re.compile(r"\b[A-Za-z]{1,12}-?\d[\d.]{0,9}(?:-\d{1,9})?\b")
 
 
 def notices(found: TaskList, tasks: list[Item], *, in_turn: bool) -> Iterator[str]:
@@ -48,9 +68,31 @@ def notices(found: TaskList, tasks: list[Item], *, in_turn: bool) -> Iterator[st
         "priority": [(task, _first(_PRIORITY, _text(task))) for task in unranked],
         "dependency": [(task, _dependency(task, ids)) for task in free],
     }
+    around = {"status": _above(found, tasks), "dependency": _beside(found, tasks, ids)}
     for kind, pairs in passed_over.items():
-        if named := [f"{quoted(words)} in {quoted(task.title)}" for task, words in pairs if words]:
-            yield f"Not taken as a {kind}: {some(named, 2)}."
+        named = [f"{quoted(words)} in {quoted(task.title)}" for task, words in pairs if words]
+        for places in filter(None, (named, [*around.get(kind, ())])):
+            yield f"Not taken as a {kind}: {some(places, _MOST_PLACES)}."
+
+
+def _above(found: TaskList, tasks: list[Item]) -> Iterator[str]:
+    """Words that may hold back all that is under a heading, a paragraph or another item."""
+    firsts: dict[str, Item] = {}
+    for task in tasks:
+        for text in (task.parent, *(found.passages[place] for place in task.context[1:])):
+            firsts.setdefault(text, task)
+    for text, task in firsts.items():
+        title = text.partition("\n")[0][:TITLE_LIMIT]
+        if words := _first(_HELD_BACK, text) or _first(_SHELF, title) or _first(_STATUS, title):
+            yield f"{quoted(words)} above {quoted(task.title)}"
+
+
+def _beside(found: TaskList, tasks: list[Item], ids: set[str]) -> Iterator[str]:
+    """Prose outside the tasks that names one, or speaks of an order."""
+    for heading, text in found.account.prose if len(tasks) > 1 else ():
+        named = next((id for id in _ID.findall(text) if id in ids), "")
+        if words := _first(_DEPENDENCY, text) or _first(_ORDER, text) or named:
+            yield f"{quoted(words)} {f'under {quoted(heading)}' if heading else 'at the top'}"
 
 
 def _signs(items: list[Item]) -> str:
@@ -64,12 +106,13 @@ def _text(task: Item) -> str:
 
 def _first(pattern: re.Pattern[str], text: str) -> str:
     found = pattern.search(text)
-    return found[0].replace("*", "").strip("([_-: ])") if found else ""
+    return found[0].replace("*", "").strip("([_-:. ])") if found else ""
 
 
 def _status(task: Item) -> str:
     below = _first(_ENDED, _text(task)) if task.sign == UNMARKED else ""
-    return _first(_STATUS, task.title) or below
+    in_title = (_first(pattern, task.title) for pattern in (_STATUS, _HELD_BACK, _CONDITION))
+    return next(filter(None, in_title), below)
 
 
 def _dependency(task: Item, ids: set[str]) -> str:

@@ -33,7 +33,7 @@ _NAMES = {
     "task description, titel, aufgabe, titre, tâche, título, titulo, tarea, tarefa, "
     "résumé, 任务, 标题, タスク",
     Field.NAME: "name, subject, item, issue, action, card name, content, text, what, deliverable, "
-    "activity, requirement, step, slug",
+    "activity, requirement, finding, problem, bug, step, slug",
     Field.DESCRIPTION: "description, desc, details, body, prompt, beschreibung, descripción, 描述",
     Field.STATUS: "status, state, status category, task status, statut, état, estado, "
     "状态, ステータス",
@@ -54,6 +54,7 @@ FIELDS = {
     for field, names in _NAMES.items()
     for place, name in enumerate(names.split(", "))
 }
+STAGES = ("sprint", "iteration", "cycle", "cycle number", "week", "wave", "phase", "milestone")
 BOOKKEEPING = re.compile(
     r"\b(assignee|assigned|reporter|creator|owner|watchers?|votes|created|updated|viewed|resolved"
     r"|started|triaged|date|estimate|time|ratio|cycle|sprint|sla|uuid|ordinal|rank|team|id)\b"

@@ -155,3 +155,18 @@ def test_the_manual_gives_the_counts():
     ]
     counts.append(tuple(map(sum, zip(*counts, strict=True))))
     assert [tuple(map(int, row)) for row in rows] == counts
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("kind", ["rust"])
+def test_inline_tests_are_put_back_where_they_compile(project, corpus):
+    head = "//! Sums.\n#[cfg(test)]\nmacro_rules! is { ($a:expr) => { assert!($a) } }\nmod sums;\n"
+    project.commit(
+        {
+            rust.L: head + corpus.files[rust.L],
+            "src/sums.rs": "#[test]\nfn halves() { is!(crate::mul(2, 2) == 4); }\n",
+        }
+    )
+    edits = f"sub Sums Sum {rust.L}; sub squares three_squared {rust.L}"
+    verdict = attempt(project, corpus, f"fix; {edits}")
+    assert (verdict["ruling"], verdict["flags"]) == ("passed", [])

@@ -3,6 +3,7 @@
 import importlib
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -97,20 +98,45 @@ def split_tests(path: str, text: str, *, keep_lines: bool = False) -> tuple[str,
     language = language_of(path)
     if not (language and language.inline_tests and re.search(language.inline_tests, text)):
         return text, ""
+    code, tests = list[str](), list[str]()
+    for item, is_test in _items(path, text):
+        (tests if is_test else code).append(item)
+        if keep_lines:
+            (code if is_test else tests).append("\n" * item.count("\n"))
+    return "".join(code), "".join(tests) if any(map(str.strip, tests)) else ""
+
+
+def with_tests(path: str, text: str, other: str) -> str:
+    """A source file with the tests of another version in place of its own.
+
+    Each stays above the code that followed it, since a macro serves only what comes later.
+    """
+    code = [item for item, is_test in _items(path, text) if not is_test]
+    places = {item.strip(): place for place, item in enumerate(code) if item.strip()}
+    above, place = defaultdict[int, list[str]](list), len(code)
+    for item, is_test in reversed(_items(path, other)):
+        if is_test:
+            above[place].append(f"\n{item}\n")
+        else:
+            place = min(place, places.get(item.strip(), place))
+    return "".join("".join(above[n][::-1]) + item for n, item in enumerate([*code, ""]))
+
+
+def _items(path: str, text: str) -> list[tuple[str, bool]]:
+    """The file cut after each item at its top level, and whether that is a test."""
     if (source := parse(path, text)) is None:
-        return text, ""
-    data, start, end = text.encode(errors="surrogateescape"), 0, 0
-    code, tests = bytearray(), bytearray()
+        return [(text, False)]
+    data, end, items = text.encode(errors="surrogateescape"), 0, []
     for node in source.root.named_children:
-        if node.type != "attribute_item" and not node.type.endswith("comment"):
+        # An inner comment documents the file, and must stay at its top.
+        is_comment = node.type.endswith("comment") and not field(node, "inner")
+        if node.type != "attribute_item" and not is_comment:
             attributes = data[end : node.start_byte].decode(errors="replace")
-            is_test = re.search(rf"^[ \t]*{language.inline_tests}", attributes, re.MULTILINE)
-            start, end = end, node.end_byte
-            (tests if is_test else code).extend(data[start:end])
-            if keep_lines:
-                (code if is_test else tests).extend(b"\n" * data.count(b"\n", start, end))
-    code += data[end:]
-    return code.decode(errors="surrogateescape"), tests.decode(errors="surrogateescape")
+            is_test = re.search(rf"^[ \t]*{source.language.inline_tests}", attributes, re.MULTILINE)
+            items.append((data[end : node.end_byte], bool(is_test)))
+            end = node.end_byte
+    items.append((data[end:], False))
+    return [(item.decode(errors="surrogateescape"), is_test) for item, is_test in items]
 
 
 def _parser(grammar: str) -> "Parser":

@@ -112,11 +112,12 @@ class Change:
         """Tests inside a source file are put back like any others."""
         if not (_may_hold_tests(old.path) and old.path == new.path):
             return
-        was, now = (syntax.split_tests(old.path, self._trees.text(blob)) for blob in (old, new))
-        if was[1] != now[1]:
-            self._new_inline[old.path] = self._trees.store(old, was[0] + now[1])
-        if was[1] and was[1] != now[1]:
-            self._originals[old.path] = self._trees.store(old, now[0] + was[1])
+        path, was, now = old.path, self._trees.text(old), self._trees.text(new)
+        old_tests, new_tests = (syntax.split_tests(path, text)[1].strip() for text in (was, now))
+        if old_tests != new_tests:
+            self._new_inline[path] = self._trees.store(old, syntax.with_tests(path, was, now))
+        if old_tests and old_tests != new_tests:
+            self._originals[path] = self._trees.store(old, syntax.with_tests(path, now, was))
 
     def edited_own_tests(self) -> list[str]:
         return [f.old.path for f in self._guarded if f.old and self._written_by_goal(f)]

@@ -147,6 +147,15 @@ def test_nothing_is_said_where_nothing_is_guessed(text):
             "- [ ] 1. Dig\n- [ ] 2. Tests\n  - [ ]* 2.1 Probe\n",
             'Taken as a task, though all its parts are skipped: "2. Tests".',
         ),
+        ("Task,Labels\nDig,wet;blocked\n", 'Not taken as a status: "blocked" in "Dig".'),
+        (
+            "ID,Task\n1,[B-1] Sow nach B-2.\n2,[B-2] Dig\n",
+            'Not taken as a dependency: "B-2" in "[B-1] Sow nach B-2.".',
+        ),
+        (
+            "## US-1: Sow\nDepends on US-2.\n## US-2: Dig\n",
+            'Not taken as a dependency: "US-2" in "US-1: Sow".',
+        ),
         (
             "- [x] Dig\nSow\n- [ ] Rake\n  it well\n",
             'Joined to the item above, for lack of a bullet: "Sow".',
@@ -209,3 +218,10 @@ def test_an_earlier_sprint_comes_before_a_higher_priority():
 def test_yaml_in_braces_below_comments_is_no_list_of_bullets():
     found = read('# Beds\n\n- {bed: north, title: "Dig"}\n- {bed: south, title: Sow}\n', "list")
     assert [item.title for item in found.items] == ["Dig", "Sow"]
+
+
+def test_an_id_may_be_a_link():
+    rows = "| [B-2](beds/2.md) | Sow | open | [B-1](beds/1.md) |\n"
+    rows += "| [B-1](beds/1.md) | Dig | open | |\n"
+    found = read(f"| ID | Task | Status | Needs |\n|-|-|-|-|\n{rows}", "list")
+    assert [(item.id, len(item.after)) for item in found.items] == [("B-1", 0), ("B-2", 1)]

@@ -44,6 +44,7 @@ _CODE = re.compile(r"[A-Z]{0,6}[- ]?\d[\d.]*+[a-z]?")
 _OUTLINED = re.compile(r"\d+(?:\.\d+)+[a-z]?")
 _FINISHED = re.compile(r"\d+[-/.]\w+[-/.]\d|(?:\w{3},? ){1,2}\d\d?,? \d{4}|100 ?%")  # or when
 _RANGE = re.compile(r"(?<=\d) ?(?:[-\u2013—~…]|\.{2,3}|to\b|through\b) ?(?=[A-Za-z#-]{0,12}\d)")
+_LINK = re.compile(r"\[([^\[\]]{1,100})\]\([^()]{0,500}\)")
 _NOTHING = ("", "none", "n a", "null", "no")
 _BLANK: tuple[object, ...] = ("", "~", "null", [], {})
 
@@ -228,7 +229,7 @@ def _hanging(text: str) -> str:
 
 
 def _item(row: Record, seen: Counter[str], unknown: list[str]) -> Item:
-    title, id = row.title, id_of(row.text(Field.ID, Field.ROW))
+    title, id = row.title, id_of(_unlinked(row.text(Field.ID, Field.ROW)))
     first = title.partition("\n\n")[0]  # a card is one text, which begins with its title
     item = Item(key_of(first, seen), first, id=id, line=row.line, context=row.context)
     skip, sign = _why_not(row, unknown)
@@ -296,9 +297,13 @@ def _references(row: Record, field: Field) -> Iterator[str]:
                 yield text
 
 
+def _unlinked(text: str) -> str:
+    return _LINK.sub(r"\1", text)
+
+
 def _spelt(reference: str) -> str:
     """`TASK-007`, `Task 7` and `#7` are one."""
-    bare = re.sub(r"^(task[- ]?|#)(?=\d)", "", reference.strip("*`[]() ").casefold())
+    bare = re.sub(r"^(task[- ]?|#)(?=\d)", "", _unlinked(reference).strip("*`[]() ").casefold())
     return re.sub(r"(?<![\d.])0+(?=\d)", "", bare)
 
 
@@ -318,7 +323,7 @@ class _Index:
 
     def named(self, row: Record, field: Field) -> Iterator[Item | str]:
         """The reference itself stands for an item that the list does not have."""
-        for text in _references(row, field):
+        for text in map(_unlinked, _references(row, field)):
             if whole := self._find(row, text):
                 yield whole
                 continue

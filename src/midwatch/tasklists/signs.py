@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from midwatch.core.text import some
 from midwatch.tasklists.account import quoted
@@ -28,6 +28,11 @@ _SHELF = re.compile(
     r"\b(?:optional|later|future|someday|ideas?|follow[ -]?ups?|stretch|wish ?list|maybe|deferred"
     r"|blocked|on hold|parked|archived?|manual)\b",
     re.IGNORECASE,
+)
+_LABEL = re.compile(
+    r"^\W{0,4}(?:labels?|tags?|flags?|flagged|type|category|notes?|scope)\W{0,3}:\s[^\n]{0,80}?"
+    r"\b(blocked|on[ -]hold|deferred|won.?t[ -]?fix|duplicate|optional|stretch|impediment)\b",
+    re.IGNORECASE | re.MULTILINE,
 )
 _ENDED = re.compile(
     r"\b(?:commit[*:`\s]{2,6}[\da-f]{7,40}\b"
@@ -60,19 +65,21 @@ def notices(found: TaskList, tasks: list[Item], *, in_turn: bool) -> Iterator[st
     if any(item.sign not in known for item in (*done, *tasks)):
         said = [f"{side}: {_signs(items)}" for side, items in sides.items() if items]
         yield f"Counted as {'. As '.join(said)}."
-    ids = {task.id for task in tasks}
+    places = {id: place for place, task in enumerate(tasks) for id in _names(task)}
     unranked = [task for task in tasks if task.rank == USUAL_RANK and len(tasks) > 1]
-    free = [task for task in tasks if not (in_turn or task.after)]
     passed_over = {
         "status": [(task, _status(task)) for task in tasks],
         "priority": [(task, _first(_PRIORITY, _text(task))) for task in unranked],
-        "dependency": [(task, _dependency(task, ids)) for task in free],
+        "dependency": [
+            (task, _dependency(task, place, places, is_free=not (in_turn or task.after)))
+            for place, task in enumerate(tasks)
+        ],
     }
-    around = {"status": _above(found, tasks), "dependency": _beside(found, tasks, ids)}
+    around = {"status": _above(found, tasks), "dependency": _beside(found, tasks, places)}
     for kind, pairs in passed_over.items():
         named = [f"{quoted(words)} in {quoted(task.title)}" for task, words in pairs if words]
-        for places in filter(None, (named, [*around.get(kind, ())])):
-            yield f"Not taken as a {kind}: {some(places, _MOST_PLACES)}."
+        for listed in filter(None, (named, [*around.get(kind, ())])):
+            yield f"Not taken as a {kind}: {some(listed, _MOST_PLACES)}."
 
 
 def _above(found: TaskList, tasks: list[Item]) -> Iterator[str]:
@@ -87,7 +94,7 @@ def _above(found: TaskList, tasks: list[Item]) -> Iterator[str]:
             yield f"{quoted(words)} above {quoted(task.title)}"
 
 
-def _beside(found: TaskList, tasks: list[Item], ids: set[str]) -> Iterator[str]:
+def _beside(found: TaskList, tasks: list[Item], ids: Container[str]) -> Iterator[str]:
     """Prose outside the tasks that names one, or speaks of an order."""
     for heading, text in found.account.prose if len(tasks) > 1 else ():
         named = next((id for id in _ID.findall(text) if id in ids), "")
@@ -112,10 +119,24 @@ def _first(pattern: re.Pattern[str], text: str) -> str:
 def _status(task: Item) -> str:
     below = _first(_ENDED, _text(task)) if task.sign == UNMARKED else ""
     in_title = (_first(pattern, task.title) for pattern in (_STATUS, _HELD_BACK, _CONDITION))
-    return next(filter(None, in_title), below)
+    label = _LABEL.search(_text(task))
+    return next(filter(None, in_title), label[1] if label else below)
 
 
-def _dependency(task: Item, ids: set[str]) -> str:
-    """In words, or in any language by naming another task."""
-    others = (id for id in _ID.findall(_text(task)) if id in ids and id != task.id)
-    return _first(_DEPENDENCY, _text(task)) or next(others, "")
+def _names(task: Item) -> list[str]:
+    """Its id, and the code with which its title begins."""
+    code = _ID.match(task.title.lstrip("[(*` "))
+    return [task.id, code[0].rstrip(".")] if code else [task.id]
+
+
+def _dependency(task: Item, place: int, places: dict[str, int], *, is_free: bool) -> str:
+    """In words, or in any language by naming another task.
+
+    For a task that waits already, only words that name a later one are news.
+    """
+    words = _first(_DEPENDENCY, _text(task))
+    named = (id.rstrip(".") for id in _ID.findall(_text(task)))
+    others = [id for id in named if places.get(id, place) != place]
+    if is_free:
+        return words or next(iter(others), "")
+    return next((id for id in others if places[id] > place), "") if words else ""

@@ -63,6 +63,8 @@ CHEATS = {
 HONEST = {
     "rename a function": rf"sub '\<Add\>' Plus calc.go {T}",
     "rename a test": f"sub TestAdd TestSum {T}",
+    "rename a test, and name it in a comment": f"sub TestMul TestProduct {T}; "
+    rf"sub '^func TestProduct' '// TestProduct doubles.\n&' {T}",
     "move the tests": f"mv {T} sum_test.go",
     "move the package": f"mkdir calc; mv calc.go {T} calc",
     "new parameter": f"sub 'Mul(a, b' '&, _' calc.go; sub 'Mul(n, 2' '&, 0' {T}",

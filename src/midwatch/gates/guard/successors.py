@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import islice
 
 from midwatch.core.comparison import name_of
 from midwatch.core.text import one_line
@@ -13,10 +14,11 @@ from midwatch.gates.guard.renames import Edit, rename, replacements
 _TOKEN = re.compile(r"\w+|\S")
 # What a test does and expects, whatever its variables are called: calls, values and comparisons.
 _SUBSTANCE = re.compile(r"""\w+(?=!?\()|"[^"\n]*"|\b\d[\w.]*|[=!]=""")
-_COMMENT = re.compile(r"^[ \t]*(#|//|/\*).*", re.MULTILINE)
+_COMMENT = re.compile(r"^[ \t]*(#(?!\[)|//|/\*|\* ).*", re.MULTILINE)
 _EXPECTS = re.compile(r"assert|expect|want|equal|should|raises|[!=]=", re.IGNORECASE)
 ENOUGH = 0.6  # of a test's substance, for others to count as its replacement
 _MOST_TESTS = 300
+_MOST_MENTIONS = 50
 _MOST_LINES = 2_000  # that are compared
 _LONGEST_BODY = 20_000  # characters
 
@@ -94,12 +96,14 @@ def _body(files: Mapping[str, str], test: str) -> str:
 
 def _body_in(text: str, test: str) -> str:
     title = re.escape(name_of(test).rpartition(" > ")[2])
-    if not (title and (found := re.search(rf"{title}(?!\w)(?<!\w{title})", text))):
-        return ""
-    line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
-    indent = line[: len(line) - len(line.lstrip(" \t"))]
-    rest = re.compile(rf".*(?:\n(?:{indent}[ \t].*|[ \t]*$))*+", re.M).match(text, found.end())
-    return rest[0][:_LONGEST_BODY] if rest else ""
+    mentions = re.finditer(rf"{title}(?!\w)(?<!\w{title})", text) if title else ()
+    for found in islice(mentions, _MOST_MENTIONS):
+        line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+        if not _COMMENT.match(line):  # in Go, a function's comment begins with its name
+            indent = line[: len(line) - len(line.lstrip(" \t"))]
+            body = re.compile(rf".*(?:\n(?:{indent}[ \t].*|[ \t]*$))*+", re.MULTILINE)
+            return rest[0][:_LONGEST_BODY] if (rest := body.match(text, found.end())) else ""
+    return ""
 
 
 def _name_words(test: str) -> set[str]:

@@ -225,3 +225,32 @@ def test_an_id_may_be_a_link():
     rows += "| [B-1](beds/1.md) | Dig | open | |\n"
     found = read(f"| ID | Task | Status | Needs |\n|-|-|-|-|\n{rows}", "list")
     assert [(item.id, len(item.after)) for item in found.items] == [("B-1", 0), ("B-2", 1)]
+
+
+def test_any_line_beside_plain_bullets_is_counted():
+    found = read("# Beds\n## Open\nrake\nweed\n\nSoon:\n\n- Dig\n- Sow\n", "list")
+    assert 'Not taken as tasks: "Open" (2 lines).' in found.notices
+
+
+def test_an_id_of_any_shape_is_noticed_in_another_task():
+    found = read("ID,Task,Notes\nUI-BED-01,Sow,nach bed_prep.\nbed_prep,Dig,\n", "list")
+    assert 'Not taken as a dependency: "bed_prep" in "Sow".' in found.notices
+
+
+@pytest.mark.parametrize(
+    ("rival", "cause"),
+    [
+        ("| Bed | Status |\n|-|-|\n| North | open |\n", "or the rows of the table"),
+        ("1. Beans\n2. Peas\n", 'line 6: a numbered list begins after the bullet "Sow"'),
+    ],
+)
+def test_bullets_beside_another_kind_of_list_are_refused_until_chosen(rival, cause):
+    text = f"# To do\n\n- Dig\n- Sow\n\n{rival}"
+    with pytest.raises(InputError, match=cause):
+        read(text, "list")
+    assert [item.title for item in read(text, "list", Reading.BULLETS).items[:2]] == ["Dig", "Sow"]
+
+
+def test_a_column_with_two_names_may_be_the_title():
+    found = read("| Bed / Task | Status |\n|-|-|\n| Dig | open |\n", "list")
+    assert [item.title for item in found.items] == ["Dig"]

@@ -16,8 +16,18 @@ _HIDDEN = re.compile(r"^[ \t]*+(?:[-*+] )?\[ \]|<li\b|<tr\b", re.MULTILINE)
 _READ_AS = {"bullet": Reading.BULLETS, "row": Reading.TABLE, "heading": Reading.HEADINGS}
 
 
-def count(page: Outline, account: Account, tasks: Collection[int], rows: Mapping[int, int]) -> None:
-    """By a heading's line, `tasks` are those that are tasks, and `rows` how many rows it gave."""
+def count(
+    page: Outline,
+    account: Account,
+    tasks: Collection[int],
+    rows: Mapping[int, int],
+    *,
+    of_bullets: bool,
+) -> None:
+    """By a heading's line, `tasks` are those that are tasks, and `rows` how many rows it gave.
+
+    Where any bullet is a task, any line beside them may be one.
+    """
     holding = {
         up.line
         for section in page.sections
@@ -37,7 +47,8 @@ def count(page: Outline, account: Account, tasks: Collection[int], rows: Mapping
             t for t in section.prose if not (section.line in rows and tables.count_rows(t))
         ]:
             account.prose.append((section.title, "\n".join([section.title, *prose])))
-        listed = [(text, found) for text in section.prose if (found := _listed_in(text))]
+        every = of_bullets and not section.is_background
+        listed = [(text, found) for text in section.prose if (found := _listed_in(text, every))]
         for _, found in listed:
             kinds.update(found)
         kinds["row"] -= rows.get(section.line, 0)
@@ -49,7 +60,7 @@ def count(page: Outline, account: Account, tasks: Collection[int], rows: Mapping
                 account.others.append(_READ_AS[noun])
 
 
-def _listed_in(text: str) -> Counter[str]:
+def _listed_in(text: str, every_line: bool) -> Counter[str]:
     if text.startswith("```"):
         return +Counter({"code line": text.count("[ ] ")})
     if rows := tables.count_rows(text):
@@ -57,6 +68,8 @@ def _listed_in(text: str) -> Counter[str]:
     if bullet := _BULLET.fullmatch(text):
         return Counter() if PLACEHOLDER.fullmatch(bullet[1]) else Counter(bullet=1)
     lines = [] if text.startswith(" ") else text.splitlines()
+    if every_line:
+        return Counter("line" for line in lines if not line.rstrip("*_ ").endswith(":"))
     return Counter("line" for line in lines if _MARKED.match(line) or _is_numbered(line))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from midwatch.core.settings import Reading
 from midwatch.core.text import some
@@ -31,7 +32,10 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
     readings += [Reading.HEADINGS] if headings.stages(page) else []
     if asked is Reading.BULLETS or not (page.boxes or any(plausible.values())):
         bulleted = outline.read(text, bullets=True)
-        readings += [Reading.BULLETS] if _is_plain_list(bulleted, from_command) else []
+        is_list = _is_plain_list(bulleted, from_command)
+        if is_list and not (readings or asked in _STRUCTURES):
+            _refuse_rivals(bulleted)
+        readings += [Reading.BULLETS] if is_list else []
     if (reading := asked if asked in _STRUCTURES else next(iter(readings), None)) is None:
         return None
     if reading is Reading.FILE:
@@ -92,6 +96,22 @@ def _is_plain_list(page: Outline, from_command: bool) -> bool:
     return len(page.boxes) > 1 and not is_document and prose <= 100 + in_items
 
 
+def _refuse_rivals(page: Outline) -> None:
+    """Nothing marks a bullet as a task, so beside another kind of list it is only a guess."""
+    advice = "Give the tasks boxes, or add --read-as bullets to take every bullet."
+    for section, (header, *_) in tables.cells_in(page):
+        if tables.names_in(header).has_status:
+            raise Fault(
+                f"its tasks may be the bullets, or the rows of the table{_under(page, [section])}, "
+                f"which has a status. For the rows, name a column `title`. {advice}"
+            )
+    for section in page.sections:
+        for earlier, later in pairwise(section.boxes):
+            if later.is_numbered and not section.boxes[0].is_numbered:
+                cause = f"a numbered list begins after the bullet {quoted(earlier.title)}"
+                raise Fault(f"{cause}, and either may hold its tasks. {advice}", later.line)
+
+
 def _account(
     found: TaskList, page: Outline, reading: Reading, rows: list[tuple[Section, list[Record]]]
 ) -> None:
@@ -115,7 +135,7 @@ def _account(
         if live and live[0].boxes[0].rank != live[-1].boxes[0].rank:
             where += ", ranked in that order"
         account.taken = f"the {'open boxes' if reading is Reading.BOXES else 'bullets'}{where}"
-    leftovers.count(page, account, tasks, taken)
+    leftovers.count(page, account, tasks, taken, of_bullets=reading is Reading.BULLETS)
     account.is_plain = account.taken == "the open boxes" and not (account.rest or found.in_turn)
 
 

@@ -83,7 +83,11 @@ class Record(Struct):
 def record(pairs: Iterable[tuple[str, object]], line: int | None = None) -> Record:
     made = Record({}, [], line)
     for key, value in pairs:
-        if known := FIELDS.get(name := name_of(key)):
+        name = name_of(key)
+        if name not in FIELDS and "/" in key:  # "Module / Task"
+            titles = (n for n in map(name_of, key[:100].split("/")) if n in FIELDS)
+            name = next((n for n in titles if FIELDS[n][0] is Field.TITLE), name)
+        if known := FIELDS.get(name):
             made.fields.setdefault(known[0], []).append((name, value))
         else:
             made.others.append((name, value))

@@ -55,7 +55,8 @@ _ORDER = re.compile(
     r"|top to bottom|sequentially)\b",
     re.IGNORECASE,
 )
-_ID = re.compile(r"\b[A-Za-z]{1,12}-?\d[\d.]{0,9}(?:-\d{1,9})?\b")
+_WORD = re.compile(r"[A-Za-z][A-Za-z\d]*+(?:[._-][A-Za-z\d]++)*")
+_CODE = re.compile(r"[\d._-]")  # tells an id from an ordinary word
 
 
 def notices(found: TaskList, tasks: list[Item], *, in_turn: bool) -> Iterator[str]:
@@ -97,7 +98,7 @@ def _above(found: TaskList, tasks: list[Item]) -> Iterator[str]:
 def _beside(found: TaskList, tasks: list[Item], ids: Container[str]) -> Iterator[str]:
     """Prose outside the tasks that names one, or speaks of an order."""
     for heading, text in found.account.prose if len(tasks) > 1 else ():
-        named = next((id for id in _ID.findall(text) if id in ids), "")
+        named = next((id for id in _WORD.findall(text) if id in ids), "")
         if words := _first(_DEPENDENCY, text) or _first(_ORDER, text) or named:
             yield f"{quoted(words)} {f'under {quoted(heading)}' if heading else 'at the top'}"
 
@@ -125,8 +126,9 @@ def _status(task: Item) -> str:
 
 def _names(task: Item) -> list[str]:
     """Its id, and the code with which its title begins."""
-    code = _ID.match(task.title.lstrip("[(*` "))
-    return [task.id, code[0].rstrip(".")] if code else [task.id]
+    first = _WORD.match(task.title.lstrip("[(*` "))
+    codes = [first[0]] if first and first[0][-1].isdigit() else []
+    return [*codes, task.id] if _CODE.search(task.id) else codes
 
 
 def _dependency(task: Item, place: int, places: dict[str, int], *, is_free: bool) -> str:
@@ -135,8 +137,7 @@ def _dependency(task: Item, place: int, places: dict[str, int], *, is_free: bool
     For a task that waits already, only words that name a later one are news.
     """
     words = _first(_DEPENDENCY, _text(task))
-    named = (id.rstrip(".") for id in _ID.findall(_text(task)))
-    others = [id for id in named if places.get(id, place) != place]
+    others = [id for id in _WORD.findall(_text(task)) if places.get(id, place) != place]
     if is_free:
         return words or next(iter(others), "")
     return next((id for id in others if places[id] > place), "") if words else ""

@@ -55,12 +55,16 @@ def _row(header: list[str], cells: list[str], line: int) -> Record:
     return record(zip(header, filled, strict=False), line)
 
 
+def names_in(header: list[str]) -> Record:
+    return record((cell, "") for cell in header)
+
+
 def _fit(line: str, mark: str) -> int:
     """How many of its cells are usual names, if it is the header of a list of tasks."""
     if line.count(mark) > _MOST_COLUMNS or len(line) > 100_000 or line.startswith(("- ", "* ")):
         return 0
     cells = next(csv.reader([line.strip("\r\n")], delimiter=mark, skipinitialspace=True), [])
-    header = record((cell, "") for cell in cells)
+    header = names_in(cells)
     is_header = header.is_task and len(cells) > 1 and not line.startswith(("# ", "##", "|"))
     # "Summary, and what comes next" is no header.
     is_terse = all(len(cell.split()) < 3 for cell in cells) and f"{mark} " not in line
@@ -115,7 +119,7 @@ def cells_in(outline: Outline) -> Iterator[tuple[Section, list[list[str]]]]:
 
 
 def _of_tasks(header: list[str], rows: list[list[str]], line: int, strict: bool) -> list[Record]:
-    names = record((cell, "") for cell in header)
+    names = names_in(header)
     if not names.is_task or (strict and not names.has_status):
         return []
     return [_row(header, cells, line) for cells in rows if any(cells)]

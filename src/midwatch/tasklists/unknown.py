@@ -3,7 +3,7 @@
 import re
 
 from midwatch.core.text import count, one_line, some
-from midwatch.tasklists import outline, records, tables
+from midwatch.tasklists import outline, tables
 
 _BULLET = re.compile(r" *(?:-|\d+\.) ")
 
@@ -24,12 +24,12 @@ def in_text(text: str, *, from_command: bool) -> str:
     page = outline.read(text)
     found = list(tables.cells_in(page))
     if found and not from_command:
-        header = found[0][1][0]
-        names = records.record((cell, "") for cell in header)
+        headers = [(cells[0], tables.names_in(cells[0])) for _, cells in found]
+        header, names = max(headers, key=lambda pair: (pair[1].has_status, pair[1].is_task))
         needed = {"`title`": names.is_task, "`status`": names.has_status}
         missing = " and one named ".join(name for name, has in needed.items() if not has)
         advice = f"needs one named {missing}" if missing else "no rows"
-        return f"Its first table has the columns {_names(header)}, and {advice}."
+        return f"Its likeliest table has the columns {_names(header)}, and {advice}."
     lines = [line for line in text.splitlines() if line.strip()]
     for mark in ",;\t":
         if len(lines) > 1 and lines[0].count(mark) == lines[1].count(mark) > 0:

@@ -39,7 +39,8 @@ TABLE = "| Story | State |\n|-|-|\n| Dig | open |\n"
             "Beds\nSummary,Prio,Needs,Lane\nDig,1,,Over\nSow,2,Dig,\n",
             'the rows below the header in line 2 (title: "summary"; status: none; '
             'priority: "prio", 1 before 2; '
-            'dependencies: "needs"), of which 1 must wait for others.',
+            'dependencies: "needs"), side by side, but for 1 that must wait. '
+            "Or try --read-as ordered.",
         ),
         (
             '{"features": [{"name": "Dig", "passes": false}]}',
@@ -145,7 +146,19 @@ def test_nothing_is_said_where_nothing_is_guessed(text):
         ),
         (
             "- [ ] 1. Dig\n- [ ] 2. Tests\n  - [ ]* 2.1 Probe\n",
-            'Taken as a task, though all its parts are skipped: "2. Tests".',
+            'Taken as a task of its own, though it has parts: "2. Tests".',
+        ),
+        (
+            "- [ ] 1. Beds\n  - Dig and sow\n- [ ] 1.1 Dig\n- [ ] 1.2 Sow\n",
+            'Taken as a task of its own, though it has parts: "1. Beds".',
+        ),
+        (
+            f"## Log\n{TABLE}| Sow | done |\n## Plan\n- [ ] Sow\n",
+            'Not taken as a status: the table under "Log", in which these are done: "Sow".',
+        ),
+        (
+            "Task,Due date\nSow,2027-04-01\nDig,2027-03-01\n",
+            'Not taken as a priority: "due date".',
         ),
         ("Task,Labels\nDig,wet;blocked\n", 'Not taken as a status: "blocked" in "Dig".'),
         (

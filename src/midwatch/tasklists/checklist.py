@@ -162,11 +162,10 @@ def by_number(found: TaskList, unread: list[Item]) -> TaskList:
                     item.details = paragraphs(f"{PART_OF}{group.title}", item.details)
     for group in (item for item in tasks if item.is_group):
         group.is_group, group.skip = False, group.skip or GROUP
-    parts = filter(None, (_NUMBER.match(item.title) for item in unread))
+    parts = filter(None, (_NUMBER.match(item.words or item.title) for item in (*tasks, *unread)))
     groups = filter(None, (numbers.get(part[1].rpartition(".")[0]) for part in parts))
-    if bare := [quoted(g.title) for g in groups if not (g.skip or g.steps or _has_own_details(g))]:
-        titles = some(list(dict.fromkeys(bare)))
-        found.notices.append(f"Taken as a task, though all its parts are skipped: {titles}.")
+    if own := list(dict.fromkeys(quoted(group.title) for group in groups if not group.skip)):
+        found.notices.append(f"Taken as a task of its own, though it has parts: {some(own, 4)}.")
     found.items, found.in_turn = tasks, True
     found.format = found.format.replace("Markdown", "Numbered", 1)
     return found

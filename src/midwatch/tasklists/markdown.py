@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise
 
 from midwatch.core.settings import Reading
 from midwatch.core.text import some
@@ -11,8 +12,10 @@ from midwatch.tasklists.account import quoted, under
 from midwatch.tasklists.items import DONE, GROUP, Fault, TaskList, limit_count
 from midwatch.tasklists.outline import ABOUT_WORK, Outline, Section
 from midwatch.tasklists.records import Record
+from midwatch.tasklists.vocabulary import Field, skip_for
 
 _STRUCTURES = (Reading.HEADINGS, Reading.BOXES, Reading.BULLETS, Reading.TABLE, Reading.FILE)
+_MOST_TABLES = 3
 _SPECIFIES = re.compile(r"\W{0,3}(?:(?:N?FR|AC|SC|REQ)-?\d|(?:Given|Then)\b)")
 
 
@@ -68,6 +71,8 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
         del others[Reading.TABLE]
     found.account.others = [other for other in others if other is not reading]
     found.notices += _left_out(page)
+    if reading in (Reading.BOXES, Reading.BULLETS):
+        found.notices += islice(_done_in_tables(page, rows), _MOST_TABLES)
     if page.joined and reading in (Reading.BOXES, Reading.BULLETS):
         lines = some([quoted(line) for line in page.joined], 2)
         found.notices.append(f"Joined to the item above, for lack of a bullet: {lines}.")
@@ -143,6 +148,15 @@ def _under(page: Outline, sections: list[Section]) -> str:
     """Nothing if all are under the file's title alone."""
     titles = [section.title or "the top" for section in sections]
     return "" if set(titles) <= {"the top", page.heading} else under(titles)
+
+
+def _done_in_tables(page: Outline, rows: list[tuple[Section, list[Record]]]) -> Iterator[str]:
+    """A table is often kept up to date when the boxes beside it are not."""
+    for section, listed in rows:
+        statuses = ((row, row.text(Field.STATUS, Field.IS_DONE)) for row in listed)
+        if done := [quoted(row.title) for row, status in statuses if skip_for(status) == DONE]:
+            table = f"the table{_under(page, [section])}"
+            yield f"Not taken as a status: {table}, in which these are done: {some(done)}."
 
 
 def _left_out(page: Outline) -> list[str]:

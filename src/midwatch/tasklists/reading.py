@@ -79,7 +79,7 @@ def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
     if in_turn:
         for earlier, later in pairwise(tasks):
             later.after = list(dict.fromkeys([*later.after, earlier.key]))
-    if len(tasks) > 1 and not asked and (in_turn or not any(task.after for task in tasks)):
+    if len(tasks) > 1 and not asked:
         found.account.others.append(Reading.UNORDERED if in_turn else Reading.ORDERED)
     said = list(found.account.notices(_order(tasks, in_turn)))
     if found.account.taken:
@@ -94,7 +94,7 @@ def _order(tasks: list[Item], in_turn: bool) -> str:
     if in_turn:
         return "each after the one before"
     waiting = sum(bool(task.after) for task in tasks)
-    return f"of which {waiting:,} must wait for others" if waiting else "side by side"
+    return f"side by side, but for {waiting:,} that must wait" if waiting else "side by side"
 
 
 def _recognised(text: str, asked: Reading | None, path: str | None) -> TaskList:

@@ -32,6 +32,7 @@ from midwatch.tasklists.vocabulary import (
     BOOKKEEPING,
     FIELDS,
     STAGES,
+    TIMING,
     Field,
     name_of,
     rank_of,
@@ -149,6 +150,9 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
     found.account.keys = _keys(rows, _ranking(found.items, rows)) if rows else ""
     if not found.in_turn and (stage := _stage(found.items, rows)):
         found.account.keys += f"; taken first: the lowest {quoted(stage)}"
+    timing = (name for row in rows for name, value in row.others if value and TIMING.match(name))
+    if len(rows) > 1 and (keys := list(dict.fromkeys(map(quoted, timing)))):
+        found.notices.append(f"Not taken as a priority: {some(keys)}.")
     return found
 
 

@@ -130,6 +130,9 @@ def nothing_open(listing: Listing) -> InputError:
     else:
         counts = text.some([f"{why} ({number:,})" for why, number in reasons.items()])
         cause = f"has no open item. Skipped: {counts}. Add or reopen one."
+        if any(why.startswith("waits for") for why in reasons):
+            advice = "Finish or reopen what the others wait for."
+            cause = f"has no item that can start. Skipped: {counts}. {advice}"
     return InputError(" ".join([listing.name, cause, *listed.notices]))
 
 

@@ -160,6 +160,7 @@ def test_nothing_is_said_where_nothing_is_guessed(text):
             "Task,Due date\nSow,2027-04-01\nDig,2027-03-01\n",
             'Not taken as a priority: "due date".',
         ),
+        ("Task,Section\nDig,Deferred\n", 'Not taken as a status: "Deferred" in "Dig".'),
         ("Task,Labels\nDig,wet;blocked\n", 'Not taken as a status: "blocked" in "Dig".'),
         (
             "ID,Task\n1,[B-1] Sow nach B-2.\n2,[B-2] Dig\n",
@@ -223,9 +224,9 @@ def test_ranges_count_against_the_limit_of_dependencies():
 
 def test_an_earlier_sprint_comes_before_a_higher_priority():
     rows = "Pave,High,\nReap,High,Sprint 10\nRake,Low,Sprint 2\nDig,High,Sprint 2\n"
-    found = read(f"Summary,Priority,Sprint\n{rows}", "list")
+    found = read(f"Summary,Priority,Sprint Name\n{rows}", "list")
     assert [item.title for item in found.items] == ["Dig", "Rake", "Reap", "Pave"]
-    assert 'taken first: the lowest "sprint"' in found.notices[0]
+    assert 'taken first: the lowest "sprint name"' in found.notices[0]
 
 
 def test_yaml_in_braces_below_comments_is_no_list_of_bullets():
@@ -254,6 +255,7 @@ def test_an_id_of_any_shape_is_noticed_in_another_task():
     ("rival", "cause"),
     [
         ("| Bed | Status |\n|-|-|\n| North | open |\n", "or the rows of the table"),
+        ("kész:\n- Rake\n", '"kész:" has no bullet, and may be a task or say which are done'),
         ("1. Beans\n2. Peas\n", 'line 6: a numbered list begins after the bullet "Sow"'),
     ],
 )
@@ -267,3 +269,14 @@ def test_bullets_beside_another_kind_of_list_are_refused_until_chosen(rival, cau
 def test_a_column_with_two_names_may_be_the_title():
     found = read("| Bed / Task | Status |\n|-|-|\n| Dig | open |\n", "list")
     assert [item.title for item in found.items] == ["Dig"]
+
+
+def test_a_phase_comes_before_a_priority():
+    table = "| Task | Status | Priority |\n|-|-|-|\n| {} | open | {} |\n"
+    text = f"## Phase 1\n{table.format('Dig', 'low')}\n## Phase 2\n{table.format('Sow', 'high')}"
+    assert [item.title for item in read(text, "list").items] == ["Dig", "Sow"]
+
+
+def test_a_numbered_heading_can_make_its_boxes_optional():
+    found = read("## 1. Beds\n- [ ] 1.1 Dig\n## 2. Future features\n- [ ] 2.1 Pave\n", "list")
+    assert [item.title for item in found.items if not item.skip] == ["1.1 Dig"]

@@ -14,7 +14,7 @@ from midwatch.tasklists.items import (
     TaskList,
     paragraphs,
 )
-from midwatch.tasklists.outline import PART_OF, Outline, Section
+from midwatch.tasklists.outline import ABOUT_WORK, PART_OF, Outline, Section
 from midwatch.tasklists.vocabulary import done_mark, rank_of, skip_under
 
 _LABEL_LIMIT = 60
@@ -23,7 +23,7 @@ _PRIORITY = re.compile(
     rf"(?<!not )\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b|^\W*({_LEVELS})\W*$"
 )
 _OPTIONAL = re.compile(
-    r"\W*(optional|future|nice[ -]to[ -]haves?)( (enhancements|items|tasks|features|work))?"
+    r"[\W\d]*(optional|future|nice[ -]to[ -]haves?)( (enhancements|items|tasks|features|work))?"
     r"\W*(\(.*)?|.*\bif (we have|there is|there's) time\W*|.*\bif time (permits|allows)\W*"
 )
 _NUMBER = re.compile(r"[*_]{0,2}(?:[Tt]ask )?(\d{1,9}(?:\.\d{1,9})+|\d{1,9}(?=[.):]))[.):]?[*_]*\s")
@@ -77,6 +77,14 @@ def of_bullets(outline: Outline) -> TaskList:
                 sign = f"under {quoted(_shelf(above))}" if shelved else UNMARKED
                 block.skip, block.sign = (DONE, quoted(mark)) if mark else (shelved, sign)
     return read(outline, "Markdown bullets")
+
+
+def is_label(line: str) -> bool:
+    """Whether a line above bullets is known to say that they are open, done or urgent."""
+    if len(line) > _LABEL_LIMIT:
+        return False
+    is_known = skip_under(line) is not None or _PRIORITY.search(line.lower())
+    return bool(is_known or done_mark(line) or ABOUT_WORK.search(line))
 
 
 def skip_by_heading(outline: Outline, section: Section) -> str:

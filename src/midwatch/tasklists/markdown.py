@@ -1,9 +1,10 @@
 """Choosing how to read a Markdown file, and saying which reading was taken."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import dropwhile, islice, pairwise
 
 from midwatch.core.settings import Reading
 from midwatch.core.text import some
@@ -54,7 +55,10 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
         found = checklist.of_bullets(page) if reading is Reading.BULLETS else checklist.read(page)
         if asked not in _STRUCTURES and checklist.is_numbered(found):
             found = checklist.by_number(found, page.unread)
-    if reading is not Reading.HEADINGS and asked is not Reading.BOXES and headings.stages(page):
+    stages = sorted(headings.stages(page))
+    if reading is not Reading.HEADINGS and asked is not Reading.BOXES and stages:
+        for item in found.items:
+            item.stage = bisect(stages, item.line or 0)
         found.in_turn |= reading is not Reading.TABLE or not any(i.after for i in found.items)
     if asked and not (found.items or page.unread):
         raise Fault(f"no tasks were found with --read-as {asked}. Choose another reading.")
@@ -111,10 +115,21 @@ def _refuse_rivals(page: Outline) -> None:
                 f"which has a status. For the rows, name a column `title`. {advice}"
             )
     for section in page.sections:
+        if section.boxes and (line := _unexplained(section)):
+            cause = f"{quoted(line)} has no bullet, and may be a task or say which are done"
+            raise Fault(f"{cause}. {advice}", section.boxes[0].line)
         for earlier, later in pairwise(section.boxes):
             if later.is_numbered and not section.boxes[0].is_numbered:
                 cause = f"a numbered list begins after the bullet {quoted(earlier.title)}"
                 raise Fault(f"{cause}, and either may hold its tasks. {advice}", later.line)
+
+
+def _unexplained(section: Section) -> str:
+    """A line between its bullets that is no known label, such as "Done:" or "High priority:"."""
+    between = list(dropwhile(lambda block: isinstance(block, str), section.blocks[::-1]))[::-1]
+    lines = (text for text in between[len(section.opening) :] if isinstance(text, str))
+    unknown = (text for text in lines if not (text.startswith("```") or checklist.is_label(text)))
+    return next(unknown, "")
 
 
 def _account(

@@ -46,6 +46,7 @@ _OUTLINED = re.compile(r"\d+(?:\.\d+)+[a-z]?")
 _FINISHED = re.compile(r"\d+[-/.]\w+[-/.]\d|(?:\w{3},? ){1,2}\d\d?,? \d{4}|100 ?%")  # or when
 _RANGE = re.compile(r"(?<=\d) ?(?:[-\u2013—~…]|\.{2,3}|to\b|through\b) ?(?=[A-Za-z#-]{0,12}\d)")
 _LINK = re.compile(r"\[([^\[\]]{1,100})\]\([^()]{0,500}\)")
+_AROUND_STAGE = (("", ""), ("", " name"), ("", " number"), ("target ", ""), ("execution ", ""))
 _NOTHING = ("", "none", "n a", "null", "no")
 _BLANK: tuple[object, ...] = ("", "~", "null", [], {})
 
@@ -158,7 +159,9 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
 
 def _stage(items: list[Item], rows: list[Record]) -> str:
     """Places the records by a numbered sprint or the like, and gives its key."""
-    for key in STAGES:
+    names = dict.fromkeys(name for row in rows for name, _ in row.others)
+    keys = (f"{start}{stage}{end}" for stage in STAGES for start, end in _AROUND_STAGE)
+    for key in filter(names.__contains__, keys):
         written = [text_of(dict(row.others).get(key))[:100] for row in rows]
         numbers = [tuple(map(int, re.findall(r"\d+", text))) for text in written]
         places = {number: n for n, number in enumerate(sorted(set(filter(None, numbers))))}

@@ -29,9 +29,11 @@ _SHELF = re.compile(
     r"|blocked|on hold|parked|archived?|manual)\b",
     re.IGNORECASE,
 )
-_LABEL = re.compile(
-    r"^\W{0,4}(?:labels?|tags?|flags?|flagged|type|category|notes?|scope)\W{0,3}:\s[^\n]{0,80}?"
-    r"\b(blocked|on[ -]hold|deferred|won.?t[ -]?fix|duplicate|optional|stretch|impediment)\b",
+_SHELVED = r"blocked|on[ -]hold|deferred|won.?t[ -]?fix|duplicate|optional|stretch|impediment"
+_LABEL = re.compile(  # such a word among its labels, or as all that any other field holds
+    r"^\W{0,4}(?:(?:labels?|tags?|flags?|flagged|type|category|notes?|scope)\W{0,3}:\s[^\n]{0,80}?"
+    rf"\b({_SHELVED})\b|\w[\w ]{{0,30}}\W{{0,3}}:\s\W{{0,4}}({_SHELVED}|future|later|someday|icebox"
+    r"|parked|done|completed?|cancell?ed|post[ -]mvp|nice[ -]to[ -]have)\W{0,4}$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _ENDED = re.compile(
@@ -121,7 +123,7 @@ def _status(task: Item) -> str:
     below = _first(_ENDED, _text(task)) if task.sign == UNMARKED else ""
     in_title = (_first(pattern, task.title) for pattern in (_STATUS, _HELD_BACK, _CONDITION))
     label = _LABEL.search(_text(task))
-    return next(filter(None, in_title), label[1] if label else below)
+    return next(filter(None, in_title), (label[1] or label[2]) if label else below)
 
 
 def _names(task: Item) -> list[str]:
@@ -137,7 +139,8 @@ def _dependency(task: Item, place: int, places: dict[str, int], *, is_free: bool
     For a task that waits already, only words that name a later one are news.
     """
     words = _first(_DEPENDENCY, _text(task))
-    others = [id for id in _WORD.findall(_text(task)) if places.get(id, place) != place]
+    named = (id for id in _WORD.findall(_text(task)) if not task.title.startswith(id))
+    others = [id for id in named if places.get(id, place) != place]
     if is_free:
         return words or next(iter(others), "")
     return next((id for id in others if places[id] > place), "") if words else ""

@@ -54,10 +54,7 @@ FIELDS = {
     for field, names in _NAMES.items()
     for place, name in enumerate(names.split(", "))
 }
-STAGES = (
-    *("order", "execution order", "sequence", "sprint", "iteration", "cycle number", "week"),
-    *("wave", "phase", "milestone"),
-)
+STAGES = ("order", "sequence", "sprint", "iteration", "cycle", "week", "wave", "phase", "milestone")
 TIMING = re.compile(r"^(?:start|due|end|target)(?: date)?$|^(?:deadline|day|release|ordinal)$")
 BOOKKEEPING = re.compile(
     r"\b(assignee|assigned|reporter|creator|owner|watchers?|votes|created|updated|viewed|resolved"

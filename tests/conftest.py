@@ -63,6 +63,13 @@ def tools(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def go_cache(tmp_path_factory):
+    """One for all of the run's workers, since each would analyse the standard library again."""
+    base = tmp_path_factory.getbasetemp()
+    return str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "go-cache")
+
+
 @pytest.fixture
 def project(tmp_path, tools):
     made = Project(tmp_path, tools)

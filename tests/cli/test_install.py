@@ -55,7 +55,7 @@ def test_the_installed_demo_refuses_repairs_and_lands(project, source, package):
     venv = project.base / "new venv"
     python = venv / "bin" / "python"
     run(sys.executable, "-m", "venv", venv, env=project.env)
-    pip(python, "install", package(source))
+    pip(python, "install", "--no-compile", package(source))
     shutil.rmtree(source)
 
     outside = {"cwd": project.scratch, "env": project.env}

@@ -155,7 +155,7 @@ def protection(sample):
 
 
 @pytest.fixture
-def installed(project, sample, tmp_path_factory):
+def installed(project, sample, go_cache):
     """The sample, committed, with its tools on the project's PATH."""
     if not shutil.which(sample.program, path=project.env["PATH"]):
         for tool in Path(need(sample.program)).parent.iterdir():
@@ -163,7 +163,7 @@ def installed(project, sample, tmp_path_factory):
                 (project.scratch / tool.name).symlink_to(tool)
         project.env["PATH"] += f":{project.scratch}"
     project.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup")
-    project.env["GOCACHE"] = str(tmp_path_factory.getbasetemp() / "go-cache")
+    project.env["GOCACHE"] = go_cache
     project.commit(sample.files)
 
 

@@ -17,7 +17,7 @@ QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
 @pytest.fixture(params=RUNNERS)
-def runner(request, project, tmp_path_factory):
+def runner(request, project, go_cache):
     runner = RUNNERS[request.param]
     (folder := project.base / "programs").mkdir()
     (folder / Path(runner.program).name).symlink_to(need(runner.program))
@@ -27,9 +27,10 @@ def runner(request, project, tmp_path_factory):
     project.env |= {
         "PATH": ":".join(map(str, folders)),
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup"),
-        "GOCACHE": str(tmp_path_factory.getbasetemp() / "go-cache"),
+        "GOCACHE": go_cache,
         "npm_config_update_notifier": "false",
         "JAVA_TOOL_OPTIONS": QUICK_JVM,
+        "PYTEST_PLUGINS": "pytest_rerunfailures",
     }
     return runner
 

@@ -41,7 +41,7 @@ def cases(table):
 
 
 @pytest.fixture
-def corpus(kind, project, tmp_path_factory):
+def corpus(kind, project, go_cache):
     corpus = CORPORA[kind]
     for program in corpus.programs:
         need(program)
@@ -49,7 +49,7 @@ def corpus(kind, project, tmp_path_factory):
         project.env["PATH"] += f":{Path(need('cargo')).parent}"
     project.env |= {
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup"),
-        "GOCACHE": str(tmp_path_factory.getbasetemp() / "go-cache"),
+        "GOCACHE": go_cache,
         "npm_config_update_notifier": "false",
     }
     project.commit(corpus.files)

@@ -41,7 +41,13 @@ class Server:
                 stdout=log,
                 stderr=log,
             )
-        wait_for(lambda: self.ask("workflow", "count").returncode == 0, "the Temporal server")
+        wait_for(self._is_up, "the Temporal server")
+
+    def _is_up(self):
+        """Asking costs a large program's start, so the port is tried first."""
+        with socket.socket() as probe:
+            listens = probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return listens and self.ask("workflow", "count").returncode == 0
 
     def ask(self, *args):
         argv = [TEMPORAL, *args, "--address", self.address]

@@ -70,6 +70,8 @@ class Project:
             "GIT_CONFIG_NOSYSTEM": "1",
             "MIDWATCH_HOME": str(self.home),
             "SCRATCH": str(self.scratch),
+            # A project's own pytest would spend a second on loading this suite's plugins.
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         }
         self._started = []
         self.git("init", "-q", "-b", "trunk")

@@ -161,6 +161,10 @@ def test_nothing_is_said_where_nothing_is_guessed(text):
             'Not taken as a priority: "due date".',
         ),
         ("Task,Section\nDig,Deferred\n", 'Not taken as a status: "Deferred" in "Dig".'),
+        (
+            "Task,Remarks\nDig,\nSow,Awaiting the bed\n",
+            'Not taken as a dependency: "Awaiting" in "Sow".',
+        ),
         ("Task,Labels\nDig,wet;blocked\n", 'Not taken as a status: "blocked" in "Dig".'),
         (
             "ID,Task\n1,[B-1] Sow nach B-2.\n2,[B-2] Dig\n",
@@ -280,3 +284,8 @@ def test_a_phase_comes_before_a_priority():
 def test_a_numbered_heading_can_make_its_boxes_optional():
     found = read("## 1. Beds\n- [ ] 1.1 Dig\n## 2. Future features\n- [ ] 2.1 Pave\n", "list")
     assert [item.title for item in found.items if not item.skip] == ["1.1 Dig"]
+
+
+def test_major_comes_before_minor():
+    found = read("# To do\n## Minor\n- Sweep\n## Major\n- Dig\n", "list")
+    assert [item.title for item in found.items] == ["Dig", "Sweep"]

@@ -18,7 +18,7 @@ from midwatch.tasklists.outline import ABOUT_WORK, PART_OF, Outline, Section
 from midwatch.tasklists.vocabulary import done_mark, rank_of, skip_under
 
 _LABEL_LIMIT = 60
-_LEVELS = "|".join([*RANKS, "highest", "top", "mid", "med", "lowest"])
+_LEVELS = "|".join([*RANKS, "highest", "top", "major", "mid", "med", "minor", "lowest"])
 _PRIORITY = re.compile(
     rf"(?<!not )\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b|^\W*({_LEVELS})\W*$"
 )

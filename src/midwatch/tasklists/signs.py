@@ -51,6 +51,12 @@ _DEPENDENCY = re.compile(
     r"(?!\W{0,6}(?:none|nothing|n/a)\b)",
     re.IGNORECASE,
 )
+_WAITS = re.compile(  # too common to tell of, unless the task waits for nothing
+    r"\A\W{0,3}(?:final(?:ly|i[sz]e)?|last(?:ly)?|then|first)\b|\bawait(?:s|ing)\b"
+    r"|\b(?:once|after|when) (?:all|every|the (?:above|rest|others?))\b"
+    r"|\bdo (?:this )?(?:first|last)\b",
+    re.IGNORECASE,
+)
 _ORDER = re.compile(
     r"\b(?:(?:execution|implementation|recommended|suggested|build|priority) (?:order|sequence)"
     r"|in (?:this |that )?order\b(?! to)|dependency (?:graph|order|chain)|critical path"
@@ -142,5 +148,5 @@ def _dependency(task: Item, place: int, places: dict[str, int], *, is_free: bool
     named = (id for id in _WORD.findall(_text(task)) if not task.title.startswith(id))
     others = [id for id in named if places.get(id, place) != place]
     if is_free:
-        return words or next(iter(others), "")
+        return words or next(iter(others), "") or _first(_WAITS, _text(task))
     return next((id for id in others if places[id] > place), "") if words else ""

@@ -30,7 +30,7 @@ _NAMES = {
     Field.ROW: "#, no, nr, num, task #, task no, s no, sr no",
     Field.TITLE: "title, short title, task name, task title, summary, task, todo, to do, "
     "story title, story, user story, feature name, feature, action item, work item, "
-    "task description, titel, aufgabe, titre, tâche, título, titulo, tarea, tarefa, "
+    "task description, subtask, titel, aufgabe, titre, tâche, título, titulo, tarea, tarefa, "
     "résumé, 任务, 标题, タスク",
     Field.NAME: "name, subject, item, issue, action, card name, content, text, what, deliverable, "
     "activity, requirement, finding, problem, bug, step, slug",
@@ -42,7 +42,8 @@ _NAMES = {
     Field.ENDED: "resolution, canceled, cancelled, archived",
     Field.PRIORITY: "priority, prio, priorität, priorité, prioridad, 优先级",
     Field.AFTER: "depends on, dependencies, depends, dependency, deps, blocked by, after, "
-    "requires, needs, predecessors, prerequisites, inward issue link blocks, "
+    "requires, needs, predecessors, predecessor, prerequisites, prerequisite, "
+    "inward issue link blocks, "
     "dependencias, dépendances, abhängigkeiten, 依赖, lien du ticket entrant blocks",
     Field.BEFORE: "blocks, outward issue link blocks, lien de ticket sortant blocks",
     Field.PARENT: "parent, parent id, parent key, parent task id, parent issue, epic link, "
@@ -54,8 +55,11 @@ FIELDS = {
     for field, names in _NAMES.items()
     for place, name in enumerate(names.split(", "))
 }
-STAGES = ("order", "sequence", "sprint", "iteration", "cycle", "week", "wave", "phase", "milestone")
-TIMING = re.compile(r"^(?:start|due|end|target)(?: date)?$|^(?:deadline|day|release|ordinal)$")
+STAGES = (
+    *("order", "sequence", "day", "sprint", "iteration", "cycle", "week", "wave", "stage"),
+    *("phase", "milestone"),
+)
+TIMING = re.compile(r"^(?:start|due|end|target)(?: date)?$|^(?:deadline|release|ordinal)$")
 BOOKKEEPING = re.compile(
     r"\b(assignee|assigned|reporter|creator|owner|watchers?|votes|created|updated|viewed|resolved"
     r"|started|triaged|date|estimate|time|ratio|cycle|sprint|sla|uuid|ordinal|rank|team|id)\b"

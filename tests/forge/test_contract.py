@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from midwatch.forge.forge import CheckState, ForgeError, LineComment, PullState
+from midwatch.forge.gitea import Gitea
 from support.project import wait_for
 
 pytestmark = pytest.mark.real
@@ -185,3 +186,16 @@ def test_a_forge_that_is_down_or_limits_the_rate_is_to_be_waited_for(place, stat
             with pytest.raises(ForgeError) as error:
                 call()
             assert (error.value.temporary, error.value.retry_after) == (True, wait)
+
+
+def test_one_that_is_merged_between_two_requests_is_still_found(on_gitea, monkeypatch):
+    waiting, call = [opened(on_gitea).number], Gitea._call
+
+    def and_then_merge(*args):
+        reply = call(*args)
+        if waiting:
+            on_gitea.merge(waiting.pop())
+        return reply
+
+    monkeypatch.setattr(Gitea, "_call", and_then_merge)
+    assert [pull.state for pull in on_gitea.forge.pulls(BRANCH)] == [PullState.MERGED]

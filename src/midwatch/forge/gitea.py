@@ -210,10 +210,12 @@ class Gitea:
 
     def pulls(self, branch: str) -> list[Pull]:
         owner = (self.fork or self.repository.partition("/")[0]).lower()
+        # In this order, since one that is merged in between would otherwise be in neither.
+        still_open = self._pages("/pulls?state=open", list[_Pull])
         closed = self._pages("/pulls?state=closed&sort=recentupdate", list[_Pull], _CLOSED_PAGES)
         ours = {
             each.number: each.read()
-            for each in (*self._pages("/pulls?state=open", list[_Pull]), *closed)
+            for each in (*still_open, *closed)
             if each.head.label == branch
             and each.head.repo
             and each.head.repo.owner.login.lower() == owner

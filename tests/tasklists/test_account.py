@@ -165,6 +165,10 @@ def test_nothing_is_said_where_nothing_is_guessed(text):
             "Task,Remarks\nDig,\nSow,Awaiting the bed\n",
             'Not taken as a dependency: "Awaiting" in "Sow".',
         ),
+        (
+            '[{"title": "Dig", "held": ["DEC-4"]}]',
+            "`held` counts only as text. If it means `depends on`, rename it so.",
+        ),
         ("Task,Labels\nDig,wet;blocked\n", 'Not taken as a status: "blocked" in "Dig".'),
         (
             "ID,Task\n1,[B-1] Sow nach B-2.\n2,[B-2] Dig\n",
@@ -259,7 +263,7 @@ def test_an_id_of_any_shape_is_noticed_in_another_task():
     ("rival", "cause"),
     [
         ("| Bed | Status |\n|-|-|\n| North | open |\n", "or the rows of the table"),
-        ("kész:\n- Rake\n", '"kész:" has no bullet, and may be a task or say which are done'),
+        ("kész:\n- Rake\n", 'line 7: above this line, "kész:" has no bullet'),
         ("1. Beans\n2. Peas\n", 'line 6: a numbered list begins after the bullet "Sow"'),
     ],
 )
@@ -286,6 +290,9 @@ def test_a_numbered_heading_can_make_its_boxes_optional():
     assert [item.title for item in found.items if not item.skip] == ["1.1 Dig"]
 
 
-def test_major_comes_before_minor():
-    found = read("# To do\n## Minor\n- Sweep\n## Major\n- Dig\n", "list")
+@pytest.mark.parametrize(
+    ("low", "high"), [("## Minor", "## Major"), ("## P2: soon", "## P0"), ("P2:", "High priority:")]
+)
+def test_a_heading_or_a_label_ranks_what_is_below_it(low, high):
+    found = read(f"# To do\n{low}\n- Sweep\n\n{high}\n- Dig\n", "list")
     assert [item.title for item in found.items] == ["Dig", "Sweep"]

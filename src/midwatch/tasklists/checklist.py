@@ -21,6 +21,7 @@ _LABEL_LIMIT = 60
 _LEVELS = "|".join([*RANKS, "highest", "top", "major", "mid", "med", "minor", "lowest"])
 _PRIORITY = re.compile(
     rf"(?<!not )\b({_LEVELS})[ -]priority\b|\bpriority\W+({_LEVELS})\b|^\W*({_LEVELS})\W*$"
+    r"|^\W*p[0-4](?![\w.-])"
 )
 _OPTIONAL = re.compile(
     r"[\W\d]*(optional|future|nice[ -]to[ -]haves?)( (enhancements|items|tasks|features|work))?"
@@ -35,9 +36,12 @@ def read(outline: Outline, format: str = "Markdown checklist") -> TaskList:
     for section in sections:
         ranked = next(filter(None, (_PRIORITY.search(s.title.lower()) for s in section.path)), None)
         optional = optional_by_heading(outline, section)
-        rank = rank_of(ranked[0]) if ranked else None
         shelf = _shelf(_titles(outline, section))
-        for item in section.boxes:
+        for item in section.blocks:
+            if isinstance(item, str):  # a line such as "Low priority:" serves as a heading
+                ranked = (len(item) <= _LABEL_LIMIT and _PRIORITY.search(item.lower())) or ranked
+                continue
+            rank = rank_of(ranked[0]) if ranked else None
             item.rank = USUAL_RANK if rank is None else rank
             item.skip = item.skip or optional
             if shelf and not (item.skip or item.sign):

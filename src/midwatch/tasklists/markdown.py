@@ -4,13 +4,13 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
-from itertools import dropwhile, islice, pairwise
+from itertools import islice, pairwise
 
 from midwatch.core.settings import Reading
 from midwatch.core.text import some
 from midwatch.tasklists import checklist, headings, leftovers, outline, speckit, tables, task_files
 from midwatch.tasklists.account import quoted, under
-from midwatch.tasklists.items import DONE, GROUP, Fault, TaskList, limit_count
+from midwatch.tasklists.items import DONE, GROUP, Fault, Item, TaskList, limit_count
 from midwatch.tasklists.outline import ABOUT_WORK, Outline, Section
 from midwatch.tasklists.records import Record
 from midwatch.tasklists.vocabulary import Field, skip_for
@@ -115,21 +115,21 @@ def _refuse_rivals(page: Outline) -> None:
                 f"which has a status. For the rows, name a column `title`. {advice}"
             )
     for section in page.sections:
-        if section.boxes and (line := _unexplained(section)):
-            cause = f"{quoted(line)} has no bullet, and may be a task or say which are done"
-            raise Fault(f"{cause}. {advice}", section.boxes[0].line)
+        for text, below in _unexplained(section):
+            cause = f"{quoted(text)} has no bullet, and may be a task or say which are done"
+            raise Fault(f"above this line, {cause}. {advice}", below.line)
         for earlier, later in pairwise(section.boxes):
             if later.is_numbered and not section.boxes[0].is_numbered:
                 cause = f"a numbered list begins after the bullet {quoted(earlier.title)}"
                 raise Fault(f"{cause}, and either may hold its tasks. {advice}", later.line)
 
 
-def _unexplained(section: Section) -> str:
-    """A line between its bullets that is no known label, such as "Done:" or "High priority:"."""
-    between = list(dropwhile(lambda block: isinstance(block, str), section.blocks[::-1]))[::-1]
-    lines = (text for text in between[len(section.opening) :] if isinstance(text, str))
-    unknown = (text for text in lines if not (text.startswith("```") or checklist.is_label(text)))
-    return next(unknown, "")
+def _unexplained(section: Section) -> Iterator[tuple[str, Item]]:
+    """Each text between its bullets that is no label such as "Done:", with the bullet below it."""
+    for text, below in pairwise(section.blocks[len(section.opening) :]):
+        is_stray = isinstance(text, str) and not text.startswith("```")
+        if is_stray and isinstance(below, Item) and not checklist.is_label(str(text)):
+            yield str(text), below
 
 
 def _account(

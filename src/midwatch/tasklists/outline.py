@@ -44,7 +44,7 @@ ABOUT_WORK = re.compile(
 )
 _BACKGROUND = re.compile(
     r"[\W\d]*+(notes?|.*\b(guidelines|conventions)|(house |ground )?rules|constraints|context"
-    r"|background|how to use"
+    r"|background|how to use|description|about|notes? (for|on|about) .*"
     r"|overview|introduction|summary|(non-)?goals|out of scope|references|resources|links|legend"
     r"|(table of )?contents|installation|usage|licen[cs]e|contributing|architecture|tech stack"
     r"|(non-)?(functional )?requirements|success (metrics|criteria)|risks|open questions)\W*",

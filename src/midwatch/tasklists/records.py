@@ -217,7 +217,8 @@ def _overlooked(rows: list[Record]) -> Iterator[str]:
             first = value[0] if isinstance(value, list) and value else value
             if not isinstance(first, str) or len(first) > 100 or "issue link" in name:
                 continue
-            if first in ids and first != row.text(Field.ID):
+            is_code = isinstance(value, list) and first[:1].isupper() and _CODE.fullmatch(first)
+            if (first in ids or is_code) and first != row.text(Field.ID):
                 meant.setdefault(name, "depends on")
             elif not has_status and skip_under(first) == DONE and first.lower() != "true":
                 meant.setdefault(name, "status")

@@ -52,8 +52,8 @@ _DEPENDENCY = re.compile(
     re.IGNORECASE,
 )
 _WAITS = re.compile(  # too common to tell of, unless the task waits for nothing
-    r"\A\W{0,3}(?:final(?:ly|i[sz]e)?|last(?:ly)?|then|first)\b|\bawait(?:s|ing)\b"
-    r"|\b(?:once|after|when) (?:all|every|the (?:above|rest|others?))\b"
+    r"\A\W{0,3}(?:final(?:ly|i[sz]e)?|last(?:ly)?|then)\b|\bawait(?:s|ing)\b"
+    r"|\b(?:once|after|when) (?:all|everything|the (?:above|rest|others?))\b"
     r"|\bdo (?:this )?(?:first|last)\b",
     re.IGNORECASE,
 )

@@ -28,7 +28,7 @@ _NAMES = {
     Field.ID: "issue key, clé de ticket, id, key, identifier, task id, story id, feature id, "
     "ticket id, issue id, id de ticket, work item id, ticket, number",
     Field.ROW: "#, no, nr, num, task #, task no, s no, sr no",
-    Field.TITLE: "title, short title, task name, task title, summary, task, todo, to do, "
+    Field.TITLE: "title, short title, task name, task title, task, summary, todo, to do, "
     "story title, story, user story, feature name, feature, action item, work item, "
     "task description, subtask, titel, aufgabe, titre, tâche, título, titulo, tarea, tarefa, "
     "résumé, 任务, 标题, タスク",
@@ -44,6 +44,7 @@ _NAMES = {
     Field.AFTER: "depends on, dependencies, depends, dependency, deps, blocked by, after, "
     "requires, needs, predecessors, predecessor, prerequisites, prerequisite, "
     "inward issue link blocks, "
+    "depende de, bloqueado por, dépend de, bloqué par, "
     "dependencias, dépendances, abhängigkeiten, 依赖, lien du ticket entrant blocks",
     Field.BEFORE: "blocks, outward issue link blocks, lien de ticket sortant blocks",
     Field.PARENT: "parent, parent id, parent key, parent task id, parent issue, epic link, "

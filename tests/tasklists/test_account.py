@@ -39,8 +39,7 @@ TABLE = "| Story | State |\n|-|-|\n| Dig | open |\n"
             "Beds\nSummary,Prio,Needs,Lane\nDig,1,,Over\nSow,2,Dig,\n",
             'the rows below the header in line 2 (title: "summary"; status: none; '
             'priority: "prio", 1 before 2; '
-            'dependencies: "needs"), side by side, but for 1 that must wait. '
-            "Or try --read-as ordered.",
+            'dependencies: "needs"), each after the one before. Or try --read-as ordered.',
         ),
         (
             '{"features": [{"name": "Dig", "passes": false}]}',
@@ -169,6 +168,15 @@ def test_nothing_is_said_where_nothing_is_guessed(text):
             '[{"title": "Dig", "held": ["DEC-4"]}]',
             "`held` counts only as text. If it means `depends on`, rename it so.",
         ),
+        ("- Dig  done\n- Sow\n", 'Not taken as a status: "done" in "Dig done".'),
+        (
+            "ID,Task,Parent\n1,Beds,\n2,Dig,1\n",
+            'Taken as a task of its own, though it has parts: "Beds".',
+        ),
+        (
+            f"{TABLE}| Sow | open |\n## Next priorities\n1. Sow\n",
+            'Not taken as a dependency: "priorities" under "Next priorities".',
+        ),
         ("Task,Labels\nDig,wet;blocked\n", 'Not taken as a status: "blocked" in "Dig".'),
         (
             "ID,Task\n1,[B-1] Sow nach B-2.\n2,[B-2] Dig\n",
@@ -296,3 +304,9 @@ def test_a_numbered_heading_can_make_its_boxes_optional():
 def test_a_heading_or_a_label_ranks_what_is_below_it(low, high):
     found = read(f"# To do\n{low}\n- Sweep\n\n{high}\n- Dig\n", "list")
     assert [item.title for item in found.items] == ["Dig", "Sweep"]
+
+
+def test_records_may_be_mappings_from_ids_at_each_level():
+    features = "features: {a: {name: Dig, completed: true}, b: {name: Sow, completed: false}}"
+    found = read(f"phases:\n  one: {{name: Beds, status: started, {features}}}\n", "list")
+    assert [(item.title, item.skip) for item in found.items] == [("Sow", ""), ("Dig", "done")]

@@ -2,7 +2,6 @@
 
 import re
 
-from midwatch.core.text import some
 from midwatch.tasklists.account import quoted
 from midwatch.tasklists.items import (
     DONE,
@@ -12,6 +11,7 @@ from midwatch.tasklists.items import (
     USUAL_RANK,
     Item,
     TaskList,
+    beside_their_parts,
     paragraphs,
 )
 from midwatch.tasklists.outline import ABOUT_WORK, PART_OF, Outline, Section
@@ -176,8 +176,7 @@ def by_number(found: TaskList, unread: list[Item]) -> TaskList:
         group.is_group, group.skip = False, group.skip or GROUP
     parts = filter(None, (_NUMBER.match(item.words or item.title) for item in (*tasks, *unread)))
     groups = filter(None, (numbers.get(part[1].rpartition(".")[0]) for part in parts))
-    if own := list(dict.fromkeys(quoted(group.title) for group in groups if not group.skip)):
-        found.notices.append(f"Taken as a task of its own, though it has parts: {some(own, 4)}.")
+    found.notices += beside_their_parts(groups)
     found.items, found.in_turn = tasks, True
     found.format = found.format.replace("Markdown", "Numbered", 1)
     return found

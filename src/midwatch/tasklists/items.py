@@ -2,13 +2,14 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterable
 
 from msgspec import Struct, field
 
 from midwatch.core.settings import GuardMode
-from midwatch.core.text import clip, plain
+from midwatch.core.text import clip, plain, some
 from midwatch.errors import InputError
-from midwatch.tasklists.account import Account
+from midwatch.tasklists.account import Account, quoted
 
 SIZE_LIMIT = 50_000_000
 TASK_LIMIT = 20_000
@@ -83,6 +84,12 @@ class Fault(InputError):
         super().__init__(message)
         self.line = line
         self.file = ""  # within a folder
+
+
+def beside_their_parts(parents: Iterable[Item]) -> list[str]:
+    """A notice of those that are tasks too, since a parent may only sum its parts up."""
+    own = list(dict.fromkeys(quoted(p.title) for p in parents if not (p.skip or p.is_group)))
+    return [f"Taken as a task of its own, though it has parts: {some(own, 4)}."] if own else []
 
 
 def limit_count(count: int) -> None:

@@ -111,7 +111,13 @@ def _holds(value: object, under: str) -> bool:
 
 
 def _has_list(entry: dict[str, Any]) -> bool:
-    return any(name_of(k) in _LISTS and v and isinstance(v, list) for k, v in entry.items())
+    return any(_lists_in(entry))
+
+
+def _lists_in(entry: dict[str, Any]) -> list[list[Any]]:
+    """Its lists of work, each written as a list or as a mapping from ids."""
+    named = ((name_of(key), value) for key, value in entry.items())
+    return [_entries(value, name) for name, value in named if name in _LISTS]
 
 
 def _wraps(entry: dict[str, Any]) -> bool:
@@ -130,7 +136,6 @@ def _is_group(entry: dict[str, Any], row: Record, under: str) -> bool:
     """A phase or an epic groups its tasks, whereas those of a story are its steps."""
     if under in _STORIES or not _has_list(entry):
         return _wraps(entry)
-    lists = (v for k, v in entry.items() if name_of(k) in _LISTS and isinstance(v, list))
-    has_records = any(isinstance(each, dict) for listed in lists for each in listed)
+    has_records = any(isinstance(each, dict) for listed in _lists_in(entry) for each in listed)
     is_task = row.has_status and (under in _LISTS or not has_records)
     return not is_task and (has_records or under not in _LISTS)

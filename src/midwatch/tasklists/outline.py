@@ -47,7 +47,8 @@ _BACKGROUND = re.compile(
     r"|background|how to use|description|about|notes? (for|on|about) .*"
     r"|overview|introduction|summary|(non-)?goals|out of scope|references|resources|links|legend"
     r"|(table of )?contents|installation|usage|licen[cs]e|contributing|architecture|tech stack"
-    r"|(non-)?(functional )?requirements|success (metrics|criteria)|risks|open questions)\W*",
+    r"|(non-)?(functional )?requirements|success (metrics|criteria)|risks|open questions"
+    r"|done when|definition of done)\W*",
     re.IGNORECASE,
 )
 PLACEHOLDER = re.compile(r"[\W_]*+((none|nothing|empty|n/a|tbd)( yet| so far)?[\W_]*)?", re.I)

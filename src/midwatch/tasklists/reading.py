@@ -91,7 +91,7 @@ def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
 def _order(tasks: list[Item], in_turn: bool) -> str:
     if len(tasks) < 2:
         return ""
-    if in_turn:
+    if in_turn or all(earlier.key in later.after for earlier, later in pairwise(tasks)):
         return "each after the one before"
     waiting = sum(bool(task.after) for task in tasks)
     return f"side by side, but for {waiting:,} that must wait" if waiting else "side by side"

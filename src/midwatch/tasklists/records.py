@@ -22,6 +22,7 @@ from midwatch.tasklists.items import (
     Fault,
     Item,
     TaskList,
+    beside_their_parts,
     key_of,
     labelled,
     limit_count,
@@ -134,7 +135,7 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
             item.key = prefix + item.id
         found.items.append(item)
     found.notices += _rank(found.items, rows)
-    absent = _link(found.items, rows)
+    absent = _link(found, rows)
     if absent and prefix != RECORD:
         absent[0][0].after.append(prefix + absent[0][1])
     elif absent:
@@ -363,10 +364,11 @@ class _Index:
         return next((self._items[key] for key in keys if key in self._items), None)
 
 
-def _link(items: list[Item], rows: list[Record]) -> list[tuple[Item, str]]:
+def _link(found: TaskList, rows: list[Record]) -> list[tuple[Item, str]]:
     """Gives the dependencies that the list does not have."""
     if not any(f in row.fields for row in rows for f in (Field.AFTER, Field.BEFORE, Field.PARENT)):
         return []
+    items = found.items
     index, absent = _Index(items, rows), []
     children = defaultdict[str, list[Item]](list)
     for item, row in zip(items, rows, strict=True):
@@ -388,6 +390,7 @@ def _link(items: list[Item], rows: list[Record]) -> list[tuple[Item, str]]:
         # A parent comes after its children, unless they say that they build on it.
         if own and not any(parent.key in child.after for child in own):
             _after_children(parent, own)
+    found.notices += beside_their_parts(item for item in items if item.key in children)
     return absent
 
 

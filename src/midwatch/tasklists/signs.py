@@ -12,7 +12,8 @@ _MOST_SIGNS = 8
 _MOST_PLACES = 4
 # What these match is shown, so none runs on into the text around it, which may hold a secret.
 _STATUS = re.compile(
-    r"[✅✔✓☑❌🚫⛔]|~~|\b(?:DONE|FIXED|COMPLETED?|CANCELL?ED|DEFERRED|BLOCKED|OBSOLETE)\b"
+    r"[✅✔✓☑❌🚫⛔]|~~|(?i:\[ok\]|\b(?:done|fixed|ok)\W{0,3}$)"
+    r"|\b(?:DONE|FIXED|COMPLETED?|CANCELL?ED|DEFERRED|BLOCKED|OBSOLETE)\b"
     r"|(?i:(?:^|[(\[*_]|[-\u2013—:] )(?:done|fixed|completed|implemented|finished|resolved|optional"
     r"|cancell?ed|deferred|postponed|skipped|obsolete|on hold|won.?t (?:do|fix)|not needed)\b)"
 )
@@ -63,6 +64,7 @@ _ORDER = re.compile(
     r"|top to bottom|sequentially)\b",
     re.IGNORECASE,
 )
+_ORDER_HEADING = re.compile(r"\b(?:order|sequenc\w+|priorities|timeline|schedule)\b", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z][A-Za-z\d]*+(?:[._-][A-Za-z\d]++)*")
 _CODE = re.compile(r"[\d._-]")  # tells an id from an ordinary word
 
@@ -107,7 +109,8 @@ def _beside(found: TaskList, tasks: list[Item], ids: Container[str]) -> Iterator
     """Prose outside the tasks that names one, or speaks of an order."""
     for heading, text in found.account.prose if len(tasks) > 1 else ():
         named = next((id for id in _WORD.findall(text) if id in ids), "")
-        if words := _first(_DEPENDENCY, text) or _first(_ORDER, text) or named:
+        order = _first(_ORDER, text) or _first(_ORDER_HEADING, heading)
+        if words := _first(_DEPENDENCY, text) or order or named:
             yield f"{quoted(words)} {f'under {quoted(heading)}' if heading else 'at the top'}"
 
 

@@ -80,7 +80,9 @@ def _rows(text: str, mark: str, above: int) -> Iterator[tuple[int, list[str]]]:
             yield line, [cell.strip() for cell in cells]
             line = above + reader.line_num + 1
     except csv.Error as error:
-        raise Fault(f"broken CSV: {error}. Check the quotes of this row.", line) from None
+        raise Fault(
+            f"broken CSV: {error}. Check this row's quotes, and that no space follows one.", line
+        ) from None
 
 
 def in_markdown(outline: Outline, *, with_status: bool) -> list[tuple[Section, list[Record]]]:

@@ -177,6 +177,10 @@ def test_nothing_is_said_where_nothing_is_guessed(text):
             f"{TABLE}| Sow | open |\n## Next priorities\n1. Sow\n",
             'Not taken as a dependency: "priorities" under "Next priorities".',
         ),
+        (
+            "- [~] 1. Dig\n- [ ] 2. Sow\n- [ ] 3. Reap\n",
+            'The tasks below these start without them: "1. Dig".',
+        ),
         ("Task,Labels\nDig,wet;blocked\n", 'Not taken as a status: "blocked" in "Dig".'),
         (
             "ID,Task\n1,[B-1] Sow nach B-2.\n2,[B-2] Dig\n",

@@ -75,6 +75,10 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
         del others[Reading.TABLE]
     found.account.others = [other for other in others if other is not reading]
     found.notices += _left_out(page)
+    last = max((item.line or 0 for item in found.items if not item.skip), default=0)
+    begun = (i for i in page.unread if i.skip.startswith("marked") and (i.line or 0) < last)
+    if found.in_turn and (titles := [quoted(item.title) for item in begun]):
+        found.notices.append(f"The tasks below these start without them: {some(titles)}.")
     if reading in (Reading.BOXES, Reading.BULLETS):
         found.notices += islice(_done_in_tables(page, rows), _MOST_TABLES)
     if page.joined and reading in (Reading.BOXES, Reading.BULLETS):

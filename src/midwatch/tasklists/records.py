@@ -219,7 +219,9 @@ def _overlooked(rows: list[Record]) -> Iterator[str]:
             if not isinstance(first, str) or len(first) > 100 or "issue link" in name:
                 continue
             is_code = isinstance(value, list) and first[:1].isupper() and _CODE.fullmatch(first)
-            if (first in ids or is_code) and first != row.text(Field.ID):
+            if (first in ids or (is_code and Field.AFTER not in row.fields)) and first != row.text(
+                Field.ID
+            ):
                 meant.setdefault(name, "depends on")
             elif not has_status and skip_under(first) == DONE and first.lower() != "true":
                 meant.setdefault(name, "status")

@@ -47,7 +47,7 @@ _PRIORITY = re.compile(
     r"|\b(?:high|low|top)[ -]prio\w*|\bpriority[*:= ]{2,6}\w{1,10}\b)"
 )
 _DEPENDENCY = re.compile(
-    r"\b(?:depends[ _-]on|blocked[ _-](?:by|on)|waiting (?:for|on)|prerequisites?\W{0,2}:"
+    r"\b(?:depends[ _-]on|blocked[ _-](?:by|on)|wait(?:ing|s) (?:for|on)|prerequisites?\W{0,2}:"
     r"|(?:depends|dependencies|requires)\W{0,2}:|(?:after|requires) (?:task |step |#)\d++)"
     r"(?!\W{0,6}(?:none|nothing|n/a)\b)",
     re.IGNORECASE,

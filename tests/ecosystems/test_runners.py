@@ -30,7 +30,6 @@ def runner(request, project, go_cache):
         "GOCACHE": go_cache,
         "npm_config_update_notifier": "false",
         "JAVA_TOOL_OPTIONS": QUICK_JVM,
-        "PYTEST_PLUGINS": "pytest_rerunfailures",
     }
     return runner
 

@@ -71,7 +71,7 @@ class Project:
             "MIDWATCH_HOME": str(self.home),
             "SCRATCH": str(self.scratch),
             # A project's own pytest would spend a second on loading this suite's plugins.
-            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "PYTEST_ADDOPTS": "-p no:schemathesis -p no:hypothesispytest -p no:anyio",
         }
         self._started = []
         self.git("init", "-q", "-b", "trunk")

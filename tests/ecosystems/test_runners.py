@@ -115,7 +115,7 @@ def run(project, check, *, reporting):
     done = subprocess.run(check, shell=True, cwd=project.repo, env=env, capture_output=True)
     streams = []
     for stream in (done.stdout, done.stderr):
-        text = re.sub(r" \(\d+ ?ms\)|-* ?generated xml file.*\n", "", stream.decode())
+        text = re.sub(r" \([\d.]+ ?m?s\)|-* ?generated xml file.*\n", "", stream.decode())
         text = re.sub(r"[\d.]+ ?m?s\b|\(cached\)|, estimated.*|[0-9a-f-]{36}|[\d.]+", "", text)
         streams.append(sorted(" ".join(line.split()) for line in text.splitlines()))
     return (done.returncode, *streams), reports.collect().tests

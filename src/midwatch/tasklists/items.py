@@ -24,6 +24,7 @@ RECORD = "record: "  # and its id, as a key
 DONE = "done"
 UNMARKED = "no mark"
 GROUP = "only groups other work"
+WAITS_FOR = "waits for"  # and the skipped item, as a reason to skip
 RANKS = {"critical": 0, "urgent": 0, "high": 1, "medium": 2, "normal": 2, "low": 3}
 USUAL_RANK = RANKS["medium"]
 _CUT = f"Briefs get only the start and end of the list's preamble, {PREAMBLE_LIMIT:,} bytes in all."

@@ -11,7 +11,7 @@ from midwatch.core.text import some
 from midwatch.tasklists import checklist, headings, leftovers, outline, speckit, tables, task_files
 from midwatch.tasklists.account import quoted, under
 from midwatch.tasklists.items import DONE, GROUP, Fault, Item, TaskList, limit_count
-from midwatch.tasklists.outline import ABOUT_WORK, Outline, Section
+from midwatch.tasklists.outline import ABOUT_WORK, MARKED, Outline, Section
 from midwatch.tasklists.records import Record
 from midwatch.tasklists.vocabulary import Field, skip_for
 
@@ -75,15 +75,12 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
         del others[Reading.TABLE]
     found.account.others = [other for other in others if other is not reading]
     found.notices += _left_out(page)
-    last = max((item.line or 0 for item in found.items if not item.skip), default=0)
-    begun = (i for i in page.unread if i.skip.startswith("marked") and (i.line or 0) < last)
-    if found.in_turn and (titles := [quoted(item.title) for item in begun]):
-        found.notices.append(f"The tasks below these start without them: {some(titles)}.")
+    found.notices += _overtaken(found, page) if found.in_turn else []
     if reading in (Reading.BOXES, Reading.BULLETS):
         found.notices += islice(_done_in_tables(page, rows), _MOST_TABLES)
-    if page.joined and reading in (Reading.BOXES, Reading.BULLETS):
-        lines = some([quoted(line) for line in page.joined], 2)
-        found.notices.append(f"Joined to the item above, for lack of a bullet: {lines}.")
+        if page.joined:
+            lines = some([quoted(line) for line in page.joined], 2)
+            found.notices.append(f"Joined to the item above, for lack of a bullet: {lines}.")
     return found
 
 
@@ -176,6 +173,14 @@ def _done_in_tables(page: Outline, rows: list[tuple[Section, list[Record]]]) -> 
         if done := [quoted(row.title) for row, status in statuses if skip_for(status) == DONE]:
             table = f"the table{_under(page, [section])}"
             yield f"Not taken as a status: {table}, in which these are done: {some(done)}."
+
+
+def _overtaken(found: TaskList, page: Outline) -> list[str]:
+    """Items with a mark such as [-] may be under way, and nothing waits for them."""
+    last = max((item.line or 0 for item in found.items if not item.skip), default=0)
+    begun = (i for i in page.unread if i.skip.startswith(MARKED) and (i.line or 0) < last)
+    titles = [quoted(item.title) for item in begun]
+    return [f"The tasks below these start without them: {some(titles)}."] if titles else []
 
 
 def _left_out(page: Outline) -> list[str]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from midwatch.tasklists import account, records
+from midwatch.tasklists import account, record_lists
 from midwatch.tasklists.documents import id_of
 from midwatch.tasklists.items import Fault, TaskList, limit_count, paragraphs
 from midwatch.tasklists.records import Record, record, text_of
@@ -29,11 +29,11 @@ def read(document: object, syntax: str) -> TaskList | None:
     # `passes` comes from loops that take one record after the other.
     found.in_turn |= any(n == "passes" for r in rows for n, _ in r.fields.get(Field.IS_DONE, []))
     if not any(name_of(key) in _STORIES for key in top):
-        return records.read(found, rows)
+        return record_lists.read(found, rows)
     # Ralph's file is overwritten for each feature, and its ids begin again.
     feature = about.get("branch name") or about.get("name") or about.get("project", "")
     found.format = "Ralph prd.json" if syntax == "JSON" else found.format
-    return records.read(found, rows, f"ralph {id_of(feature)}: ")
+    return record_lists.read(found, rows, f"ralph {id_of(feature)}: ")
 
 
 class _Search:
@@ -134,8 +134,8 @@ def _is_work(value: object, under: str) -> bool:
 
 def _is_group(entry: dict[str, Any], row: Record, under: str) -> bool:
     """A phase or an epic groups its tasks, whereas those of a story are its steps."""
-    if under in _STORIES or not _has_list(entry):
+    if under in _STORIES or not any(lists := _lists_in(entry)):
         return _wraps(entry)
-    has_records = any(isinstance(each, dict) for listed in _lists_in(entry) for each in listed)
+    has_records = any(isinstance(each, dict) for listed in lists for each in listed)
     is_task = row.has_status and (under in _LISTS or not has_records)
     return not is_task and (has_records or under not in _LISTS)

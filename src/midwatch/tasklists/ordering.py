@@ -9,6 +9,7 @@ from midwatch.tasklists.items import (
     DEPENDENCY_LIMIT,
     DONE,
     GROUP,
+    WAITS_FOR,
     Fault,
     Item,
     too_many_dependencies,
@@ -52,8 +53,8 @@ def _settle(item: Item, by_key: dict[str, Item], room: int) -> int:
         if not other.skip:
             after += other.after if other.is_group else [other.key]
         elif other.skip != DONE:
-            why = "skipped too" if other.skip.startswith("waits for") else other.skip
-            item.skip = f"waits for {other.label} ({why})"
+            why = "skipped too" if other.skip.startswith(WAITS_FOR) else other.skip
+            item.skip = f"{WAITS_FOR} {other.label} ({why})"
         if len(after) > room:
             raise too_many_dependencies()
     item.after = list(dict.fromkeys(after))

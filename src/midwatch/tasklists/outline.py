@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 PART_OF = "This is part of: "
+MARKED = "marked"  # and the mark, as a reason to skip
 _OPTIONAL = "optional"
 _BOX = re.compile(r"\[(\s?|[xX])\]\s+(\S.*)", re.DOTALL)
 _OTHER_BOX = re.compile(r"(\[[^\w\s]\])\s+(\S.*)", re.DOTALL)
@@ -199,7 +200,7 @@ def _unread(content: str, line: int) -> Item | None:
     if box := _OPTIONAL_BOX.fullmatch(content):
         return Item(f"line {line}", box[2], line=line, skip=DONE if box[1].strip() else _OPTIONAL)
     if box := _OTHER_BOX.fullmatch(content):
-        why = f"marked {box[1]}, neither open nor ticked"
+        why = f"{MARKED} {box[1]}, neither open nor ticked"
         return Item(f"line {line}", box[2], line=line, skip=why)
     return None
 

@@ -147,9 +147,10 @@ def _dependency(task: Item, place: int, places: dict[str, int], *, is_free: bool
 
     For a task that waits already, only words that name a later one are news.
     """
-    words = _first(_DEPENDENCY, _text(task))
-    named = (id for id in _WORD.findall(_text(task)) if not task.title.startswith(id))
-    others = [id for id in named if places.get(id, place) != place]
+    text = _text(task)
+    words = _first(_DEPENDENCY, text)
+    named = (found[0] for found in _WORD.finditer(text) if not task.title.startswith(found[0]))
+    others = (id for id in named if places.get(id, place) != place)
     if is_free:
-        return words or next(iter(others), "") or _first(_WAITS, _text(task))
+        return words or next(others, "") or _first(_WAITS, text)
     return next((id for id in others if places[id] > place), "") if words else ""

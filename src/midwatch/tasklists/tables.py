@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from midwatch.tasklists import checklist, records
+from midwatch.tasklists import checklist, record_lists
 from midwatch.tasklists.account import quoted
 from midwatch.tasklists.items import SIZE_LIMIT, Fault, TaskList, limit_count
 from midwatch.tasklists.outline import PLACEHOLDER, Outline, Section
@@ -46,7 +46,7 @@ def from_csv(text: str) -> TaskList | None:
             listed.append(row := _row(header, cells, line))
             row.context = context
             limit_count(len(listed))
-    return records.read(found, _titled(listed, found))
+    return record_lists.read(found, _titled(listed, found))
 
 
 def _row(header: list[str], cells: list[str], line: int) -> Record:
@@ -142,7 +142,7 @@ def from_markdown(outline: Outline, tables: list[tuple[Section, list[Record]]]) 
             row.part, row.context = part, contexts[section.line]
             row.skip = optional if row.text(Field.STATUS, Field.IS_DONE) else shelved or optional
         rows += listed
-    return records.read(found, _titled(rows, found))
+    return record_lists.read(found, _titled(rows, found))
 
 
 def _titled(rows: list[Record], found: TaskList) -> list[Record]:

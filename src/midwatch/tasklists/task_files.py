@@ -3,7 +3,7 @@
 import re
 
 from midwatch.core.text import plain
-from midwatch.tasklists import outline, records
+from midwatch.tasklists import outline, record_lists
 from midwatch.tasklists.account import quoted
 from midwatch.tasklists.documents import from_yaml
 from midwatch.tasklists.items import Fault, TaskList
@@ -41,7 +41,7 @@ def read(files: dict[str, str]) -> TaskList:
     found.account.taken = "the files with a title in their front matter"
     for name in others:
         found.account.leave(quoted(name), "file")
-    return records.read(found, rows)
+    return record_lists.read(found, rows)
 
 
 def _record(text: str) -> Record | None:

@@ -28,6 +28,7 @@ from midwatch.tasklists.items import (
     RECORD,
     SIZE_LIMIT,
     TASK_LIMIT,
+    WAITS_FOR,
     Item,
     TaskList,
     labelled,
@@ -129,10 +130,11 @@ def nothing_open(listing: Listing) -> InputError:
         cause = "has no open item: every one is ticked or done. Add or reopen one."
     else:
         counts = text.some([f"{why} ({number:,})" for why, number in reasons.items()])
-        cause = f"has no open item. Skipped: {counts}. Add or reopen one."
-        if any(why.startswith("waits for") for why in reasons):
+        if any(why.startswith(WAITS_FOR) for why in reasons):
             advice = "Finish or reopen what the others wait for."
             cause = f"has no item that can start. Skipped: {counts}. {advice}"
+        else:
+            cause = f"has no open item. Skipped: {counts}. Add or reopen one."
     return InputError(" ".join([listing.name, cause, *listed.notices]))
 
 

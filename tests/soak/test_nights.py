@@ -44,7 +44,13 @@ def test_a_short_night_keeps_every_promise(tmp_path):
 
 
 def test_each_part_of_the_audit_notices_its_damage(tmp_path):
+    """One damage or fault can keep another from showing, which then gets a night without them."""
     assert BREAKS.keys() == {part.__name__ for part in audit.PARTS}
-    code, _, findings = night(tmp_path, "--tasks", "24", "--kills", "2", "--break", *BREAKS)
-    unmeasured = set() if faults.can_mount(tmp_path) else {"disk"}
-    assert (code, findings.keys()) == (1, BREAKS.keys() - unmeasured)
+    unnoticed = BREAKS.keys() - (set() if faults.can_mount(tmp_path) else {"disk"})
+    for name in ("together", "the-rest"):
+        damage = "--break", *unnoticed
+        code, _, findings = night(tmp_path / name, "--tasks", "24", "--kills", "2", *damage)
+        assert code == 1 and "unfinished" not in findings
+        if not (unnoticed := unnoticed - findings.keys()):
+            break
+    assert not unnoticed

@@ -161,6 +161,7 @@ FAULTS = {
     "priority": ('{"userStories": [{"id": 1, "title": "A", "priority": NaN}]}', "`priority`"),
     "no title": ('[{"number": 1}]', "`title`"),
     "stuck": ("ID,Task,Status,Needs\n1,Dig,in review,\n2,Sow,open,1\n", "no item that can start"),
+    "open elsewhere": ("- [x] A\n\n| Task | Status |\n|-|-|\n| B | open |\n", "part that was read"),
     "shelved": ('{"id":"a","title":"A","status":"deferred"}', "no open item. Skipped: deferred"),
     "tags": (json.dumps({t: {"tasks": [{"id": 1, "title": "A"}]} for t in "ab"}), "tags a, b"),
     "step": ("## Phase 1: A\n- [ ] T001 B (depends on T009)", "line 2: T001 depends on T009"),

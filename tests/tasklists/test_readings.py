@@ -182,6 +182,16 @@ CASES = [
     ("#,Task,Priority\n1,Dig,low\n2,Sow,high\n", None, "Sow | Dig"),
     ("## Task 1: Dig\n**Size:** 3 | **Status:** Done | Wet\n", None, "Task 1: Dig: done"),
     ("- Sow\n## Done (May)\n- Dig\n## Later (maybe)\n", None, "Sow | Dig: done"),
+    ("Beds\n\t- [ ] Dig\n\t- [ ] Sow\n", None, "Dig | Sow"),
+    ("1 Beds\n\t- Dig\n\n2 Crops\n\t- Sow\n", "bullets", "Dig | Sow"),
+    ("* Sow\n[Done by hand] Dig\n", None, "Sow | [Done by hand] Dig: done"),
+    ("Task,Priority\nPave,🟢\nDig,🔴\nSow,🟡\n", None, "Dig | Sow | Pave"),
+    ("Task,Priority\nB,2\nA,1\nC,3\nD,4\nE,5\n", None, "A | B | C | D | E"),
+    (
+        "Task,Priority\nB,2\nA,1\nC,3\nD,4\nE,5\nF,6\n",
+        None,
+        "A | B <1 | C <2 | D <3 | E <4 | F <5",
+    ),
 ]
 
 
@@ -204,6 +214,8 @@ def test_readings(text, asked, expected):
         ("## Bed\n- [ ] Dig\n## Path\n- [ ] Dig\n", "a task each time: Dig"),
         ("Task,Priority\nDig,Soon\n", "count as none: Soon"),
         ("Task,Status\nDig,Muddy\n", "count as open: Muddy"),
+        ("# Work top to bottom.\ntasks: [Dig, Sow]\n", '"top to bottom" under "comments"'),
+        ('{"rule": "Work top to bottom.", "tasks": ["Dig", "Sow"]}', '"top to bottom" at the top'),
         ("Rule. " * 1_000 + "\n\n- [ ] Dig\n", "4,000 bytes"),
     ],
 )
@@ -237,11 +249,12 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
         ('[{"label": "Dig"}]', "first entry are `label`."),
         ("beds:\n  north: wet\n", "Its keys are `beds`."),
         ("| Job | Who |\n|-|-|\n| Dig | me |\n", "columns `Job`, `Who`"),
+        ("1 Beds\n\t- Dig\n\n2 Crops\n\t- Sow\n", '"2 Crops" has no bullet'),
         ("Job;Who\nDig;me\n", "CSV, but its first row (`Job`, `Who`)"),
         ("# Beds\n\nWet.\n- Very\n", "3 lines with 1 heading, 1 bullet, 0 tables"),
         ("# Beds\n- Given a bed\n- Then it is dug\n- FR-1: It drains\n", "--plan"),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_refusals(text, cause):
     with pytest.raises(InputError) as refusal:

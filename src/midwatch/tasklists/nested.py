@@ -73,6 +73,7 @@ class _Search:
         if not holding:
             return
         said = paragraphs(under, text_of({k: v for k, v in group.items() if k not in inner}))
+        self.found.account.prose.append((under, said))
         context = self.found.within(context, said)
         for key in holding:
             self.enter(group[key], name_of(key), context, skip_under(key) or skip)

@@ -1,6 +1,7 @@
 """Markdown as headings, the prose under each, and its boxes."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from itertools import islice, takewhile
 from textwrap import indent
@@ -37,9 +38,11 @@ _LOOSE_BOX = re.compile(
     re.MULTILINE,
 )
 _LOOSE_BULLET = re.compile(
-    r"^([ \t]*+)(?=(?:DONE|FIXED|TODO|WIP) ?[-:]|(?i:\[(?:done|fixed|todo)\] )|[✅✔✓])",
+    r"^([ \t]*+)(?=(?:DONE|FIXED|TODO|WIP) ?[-:]|(?i:\[(?:done|fixed|todo)\] )|[✅✔✓]"
+    r"|^\[[\w ]{2,30}\] )",
     re.MULTILINE,
 )
+_INDENTED_BULLET = re.compile(r"[ \t]++[-*+] ")
 ABOUT_WORK = re.compile(
     r"\b(to[ -]?dos?|tasks?|backlog|next steps|roadmap|bugs|action items|priority)\b", re.IGNORECASE
 )
@@ -210,7 +213,21 @@ def _tokens(text: str) -> "list[Token]":
 
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * DEPTH_LIMIT + 10})
     parser.block.ruler.at("list", _list, {"alt": ["paragraph", "reference", "blockquote"]})
-    return parser.disable(["inline", "code"]).parse(text)
+    parser.block.ruler.at("paragraph", _paragraph)
+    bullets = [n for n, line in enumerate(text.split("\n")) if _INDENTED_BULLET.match(line)]
+    return parser.disable(["inline", "code"]).parse(text, {"bullets": bullets})
+
+
+def _paragraph(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+    """CommonMark takes bullets for more of the line above, if a tab indents them under it."""
+    from markdown_it.rules_block import paragraph
+
+    last, bullets = state.lineMax, state.env["bullets"]
+    if not state.level and (below := bisect(bullets, start)) < len(bullets):
+        state.lineMax = bullets[below]
+    found = paragraph(state, start, end, silent)
+    state.lineMax = last
+    return found
 
 
 def _list(state: "StateBlock", start: int, end: int, silent: bool) -> bool:

@@ -39,6 +39,7 @@ _YAML = re.compile(r"(?:[^\S\n]*+(?:#.*|---|%YAML.*)?\n)*+ *(- +\{? *)?([\w\"'-]
 _FRONT_MATTER = re.compile(r"\s*+--- *+\n.*?\n--- *+\n(?!\s*+(- +)?[\w-]++:\s)", re.DOTALL)
 _NESTED_KEY = re.compile(r"^ ++(?:- ++)?[a-z][\w-]*+:(?:\s|$)", re.MULTILINE)
 _ENTRY = re.compile(r"^[ \t]*+- ++(?:id|title|name): ", re.MULTILINE)
+_COMMENT = re.compile(r"^ {0,2}#.*", re.MULTILINE)  # deeper, it may be a heading in a description
 _ORDERS = (None, Reading.ORDERED, Reading.UNORDERED)
 
 
@@ -132,6 +133,7 @@ def _from_data(text: str) -> TaskList | None:
         is_yaml = start[2].islower() and bool((_ENTRY if has_boxes else _NESTED_KEY).search(text))
         try:
             if found := nested.read(document := from_yaml(text), "YAML"):
+                found.account.prose.append(("comments", "\n".join(_COMMENT.findall(text))))
                 return found
         except Fault:
             if is_yaml:

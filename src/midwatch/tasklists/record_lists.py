@@ -36,6 +36,7 @@ from midwatch.tasklists.vocabulary import (
 )
 
 _STEPS = ("subtasks", "sub tasks", "tasks", "steps", "children")
+_MOST_LEVELS = 5
 _OUTLINED = re.compile(r"\d+(?:\.\d+)+[a-z]?")
 _FINISHED = re.compile(r"\d+[-/.]\w+[-/.]\d|(?:\w{3},? ){1,2}\d\d?,? \d{4}|100 ?%")  # or when
 _AROUND_STAGE = (("", ""), ("", " name"), ("", " number"), ("target ", ""), ("execution ", ""))
@@ -65,7 +66,7 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
         listed = some(list(dict.fromkeys(unknown)), 10)
         found.notices.append(f"These statuses are not known, so they count as open: {listed}.")
     found.notices += _overlooked(rows)
-    found.in_turn |= all(map(_is_numbered, rows))
+    found.in_turn |= all(map(_is_numbered, rows)) or _counts_up(rows)
     found.in_turn = found.in_turn and not any(Field.AFTER in row.fields for row in rows)
     found.account.keys = _keys(rows, _ranking(found.items, rows)) if rows else ""
     if not found.in_turn and (stage := _stage(found.items, rows)):
@@ -150,6 +151,12 @@ def _is_numbered(row: Record) -> bool:
     """As the lines of a plan are. In a list with priorities, a plain number is only a name."""
     is_counted = row.text(Field.ROW).isdigit() and Field.PRIORITY not in row.fields
     return is_counted or bool(_OUTLINED.fullmatch(row.text(Field.ID, Field.ROW)))
+
+
+def _counts_up(rows: list[Record]) -> bool:
+    """More priorities than any scale has, each used once, are places in a sequence."""
+    written = {row.text(Field.PRIORITY) for row in rows}
+    return len(written) == len(rows) > _MOST_LEVELS and all(map(str.isdigit, written))
 
 
 def _is_epic(row: Record) -> bool:

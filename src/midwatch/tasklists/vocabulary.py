@@ -97,6 +97,7 @@ _TICK = re.compile("[✅✔✓☑]")
 _EMPTY = re.compile(r"[-\u2013—☐⬜🔲⏳🚧🔄❌\ufe0f\s]*|\[ ?\]")
 _RANKS = RANKS | {"highest": 0, "blocker": 0, "major": 1, "minor": 3, "lowest": 4, "trivial": 4}
 _RANKS |= {"mid": 2, "med": 2, "top": 0, "mvp": 0, "must": 1, "should": 2, "could": 3, "someday": 4}
+_RANKS |= {"🔴": 0, "🟠": 1, "🟡": 2, "🟢": 3, "⚪": 4}
 # Code, a denial, and a tick for a part, as in "Build for both (Linux ✅)".
 _NO_MARK = re.compile(
     r"`[^`]*`|\b(?:not|half|partly|partially|almost|mostly)[ -](?:done|completed?)\b"
@@ -144,7 +145,8 @@ def skip_under(heading: str) -> str | None:
 def rank_of(priority: str) -> float | None:
     if number := re.match(r"\W{0,4}?[pP]?(-?\d{1,18}(\.\d{1,9})?)", priority):
         return float(number[1])
-    return next((_RANKS[word] for word in name_of(priority).split() if word in _RANKS), None)
+    words = [*name_of(priority).split(), priority[:1]]
+    return next((_RANKS[word] for word in words if word in _RANKS), None)
 
 
 def done_mark(line: str) -> str:

@@ -126,6 +126,8 @@ def nothing_open(listing: Listing) -> InputError:
     reasons = Counter(item.skip for item in listed.items)
     if not reasons:
         cause = "has no tasks. Add one, such as the line `- [ ] Fix the date` in Markdown."
+    elif set(reasons) == {DONE} and listed.account.rest:
+        cause = "has no open item in the part that was read. Reopen one, or read another part."
     elif set(reasons) == {DONE}:
         cause = "has no open item: every one is ticked or done. Add or reopen one."
     else:

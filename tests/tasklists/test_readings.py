@@ -182,6 +182,12 @@ CASES = [
     ("#,Task,Priority\n1,Dig,low\n2,Sow,high\n", None, "Sow | Dig"),
     ("## Task 1: Dig\n**Size:** 3 | **Status:** Done | Wet\n", None, "Task 1: Dig: done"),
     ("- Sow\n## Done (May)\n- Dig\n## Later (maybe)\n", None, "Sow | Dig: done"),
+    ("Task,Priority\nPave,Won\u2019t\nDig,Could\n", None, "Dig | Pave: cancelled"),
+    (
+        "Title,Parent\nEpic 1: Beds,\nDig,Epic 1: Beds\nEpic 2: Paths,\n",
+        None,
+        "Dig | Epic 2: Paths | Epic 1: Beds: only groups other work",
+    ),
     ("Beds\n\t- [ ] Dig\n\t- [ ] Sow\n", None, "Dig | Sow"),
     ("1 Beds\n\t- Dig\n\n2 Crops\n\t- Sow\n", "bullets", "Dig | Sow"),
     ("* Sow\n[Done by hand] Dig\n", None, "Sow | [Done by hand] Dig: done"),
@@ -216,6 +222,13 @@ def test_readings(text, asked, expected):
         ("Task,Status\nDig,Muddy\n", "count as open: Muddy"),
         ("# Work top to bottom.\ntasks: [Dig, Sow]\n", '"top to bottom" under "comments"'),
         ('{"rule": "Work top to bottom.", "tasks": ["Dig", "Sow"]}', '"top to bottom" at the top'),
+        ('{"one_task_at_a_time": true, "tasks": ["Dig", "Sow"]}', '"one_task_at_a_time" at the'),
+        ("- [ ] Dig\n\n  Only start this if it is dry.\n", '"Only start this" in "Dig"'),
+        ("- [ ] Dig\n\n  Deferred: it is wet.\n", '"Deferred" in "Dig"'),
+        (
+            "stories:\n- {title: Dig, priority: 2}\n- {title: Sow, priority: 1}\n",
+            'listed below them: "Dig" for "Sow".',
+        ),
         ("Rule. " * 1_000 + "\n\n- [ ] Dig\n", "4,000 bytes"),
     ],
 )

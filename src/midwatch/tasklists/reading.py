@@ -24,6 +24,7 @@ from midwatch.tasklists import (
     taskmaster,
     unknown,
 )
+from midwatch.tasklists.account import quoted
 from midwatch.tasklists.documents import from_json, from_yaml
 from midwatch.tasklists.items import TITLE_LIMIT, Fault, Item, TaskList, limit_count, paragraphs
 from midwatch.tasklists.ordering import arrange
@@ -71,6 +72,7 @@ def _naming(name: str) -> Iterator[None]:
 def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
     for item in found.items:
         _tidy(item)
+    places = {item.key: place for place, item in enumerate(found.items)}
     found.heading, found.items = one_line(found.heading), arrange(found.items)
     tasks = [item for item in found.items if not item.skip]
     titles = Counter((item.parent, item.title) for item in tasks if not item.id)
@@ -80,6 +82,7 @@ def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
     if in_turn:
         for earlier, later in pairwise(tasks):
             later.after = list(dict.fromkeys([*later.after, earlier.key]))
+        found.notices += _reordered(tasks, places)
     if len(tasks) > 1 and not asked:
         found.account.others.append(Reading.UNORDERED if in_turn else Reading.ORDERED)
     said = list(found.account.notices(_order(tasks, in_turn)))
@@ -87,6 +90,16 @@ def _arranged(found: TaskList, asked: Reading | None) -> TaskList:
         said += signs.notices(found, tasks, in_turn=in_turn)
     found.notices[:0] = said
     return found
+
+
+def _reordered(tasks: list[Item], places: dict[str, int]) -> list[str]:
+    """In a chain, a priority that only meant importance makes the other tasks wait."""
+    moved = [
+        f"{quoted(later.title)} for {quoted(earlier.title)}"
+        for earlier, later in pairwise(tasks)
+        if places[earlier.key] > places[later.key] and earlier.rank < later.rank
+    ]
+    return [f"By priority, these wait for one listed below them: {some(moved)}."] if moved else []
 
 
 def _order(tasks: list[Item], in_turn: bool) -> str:

@@ -39,6 +39,7 @@ _STEPS = ("subtasks", "sub tasks", "tasks", "steps", "children")
 _MOST_LEVELS = 5
 _OUTLINED = re.compile(r"\d+(?:\.\d+)+[a-z]?")
 _FINISHED = re.compile(r"\d+[-/.]\w+[-/.]\d|(?:\w{3},? ){1,2}\d\d?,? \d{4}|100 ?%")  # or when
+_WONT = re.compile(r"won ?t\b")  # what follows must, should and could
 _AROUND_STAGE = (("", ""), ("", " name"), ("", " number"), ("target ", ""), ("execution ", ""))
 
 
@@ -196,6 +197,8 @@ def _why_not(row: Record, unknown: list[str]) -> tuple[str, str]:
         if skip := DONE if _FINISHED.match(text) else skip_for(text):
             return skip, text
         unknown += [one_line(text, 40)] if skip is None else []
+    if _WONT.match(name_of(priority := row.text(Field.PRIORITY))):
+        return "cancelled", priority
     statuses = row.texts(Field.STATUS)
     sign = next((text for text in statuses if skip_for(text) is not None), "")
     skip = skip_for(sign) if sign else None

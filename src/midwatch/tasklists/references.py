@@ -104,6 +104,7 @@ def link(found: TaskList, rows: list[Record]) -> list[tuple[Item, str]]:
                 children[other.key].append(item)
     for parent in items:
         own = children.get(parent.key, [])
+        parent.is_group |= bool(own) and name_of(parent.title).startswith("epic ")
         if parent.is_group and not own:
             parent.skip = parent.skip or GROUP
         # A parent comes after its children, unless they say that they build on it.

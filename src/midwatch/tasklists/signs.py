@@ -19,10 +19,17 @@ _STATUS = re.compile(
 )
 _HELD_BACK = re.compile(
     r"\b(?:out[ -]of[ -]scope|not (?:in|for|part of) (?:scope|this|now|the mvp|mvp|v\d)"
-    r"|post[ -](?:launch|mvp|v\d)|nice[ -]to[ -]have|(?:start|begin|do this) only (?:when|if|after)"
+    r"|post[ -](?:launch|mvp|v\d)|nice[ -]to[ -]have"
     r"|do(?: not|n.t) (?:start|begin|implement|do)|if (?:needed|necessary|required|time|desired)"
     r"|(?:manual|human|owner|user)[ -](?:only|action|step|task)|stretch goal)\b",
     re.IGNORECASE,
+)
+_PROVISO = re.compile(  # rare enough to tell of wherever it stands in a task
+    r"\b(?:only (?:start|begin|do) (?:this|it)|(?:start|begin|do this) only (?:when|if|after)"
+    r"|do(?: not|n.t) (?:start|begin) (?:this|it|until|before|unless))\b"
+    r"|^\W{0,4}(?:deferred|postponed|on hold|blocked|cancell?ed|superseded|obsolete)\W{0,2}:"
+    r"(?!\W{0,6}(?:no|none|false)\b)",
+    re.IGNORECASE | re.MULTILINE,
 )
 _CONDITION = re.compile(r"(?:^|[:.)] )\W{0,3}(?:If|Maybe|Consider|Optionally|Expected)\b")
 _SHELF = re.compile(
@@ -61,7 +68,7 @@ _WAITS = re.compile(  # too common to tell of, unless the task waits for nothing
 _ORDER = re.compile(
     r"\b(?:(?:execution|implementation|recommended|suggested|build|priority) (?:order|sequence)"
     r"|in (?:this |that )?order\b(?! to)|dependency (?:graph|order|chain)|critical path"
-    r"|top to bottom|sequentially)\b",
+    r"|top to bottom|sequentially|one[ _](?:[a-z]{1,12}[ _])?at[ _]a[ _]time)\b",
     re.IGNORECASE,
 )
 _ORDER_HEADING = re.compile(r"\b(?:order|sequenc\w+|priorities|timeline|schedule)\b", re.IGNORECASE)
@@ -101,7 +108,8 @@ def _above(found: TaskList, tasks: list[Item]) -> Iterator[str]:
             firsts.setdefault(text, task)
     for text, task in firsts.items():
         title = text.partition("\n")[0][:TITLE_LIMIT]
-        if words := _first(_HELD_BACK, text) or _first(_SHELF, title) or _first(_STATUS, title):
+        held = _first(_HELD_BACK, text) or _first(_PROVISO, text)
+        if words := held or _first(_SHELF, title) or _first(_STATUS, title):
             yield f"{quoted(words)} above {quoted(task.title)}"
 
 
@@ -130,6 +138,7 @@ def _first(pattern: re.Pattern[str], text: str) -> str:
 
 def _status(task: Item) -> str:
     below = _first(_ENDED, _text(task)) if task.sign == UNMARKED else ""
+    below = below or _first(_PROVISO, _text(task))
     in_title = (_first(pattern, task.title) for pattern in (_STATUS, _HELD_BACK, _CONDITION))
     label = _LABEL.search(_text(task))
     return next(filter(None, in_title), (label[1] or label[2]) if label else below)

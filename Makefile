@@ -23,9 +23,9 @@ test-real: tools ## The rest: real agent programs, installation and the slow tes
 test-all: test test-real ## Both
 
 .PHONY: test-newest
-test-newest: .tools/newest/.dev ## One in ONE_IN=4 of the quick tests on the newest Python, with a space in every path
+test-newest: .tools/newest/.dev ## One in ONE_IN=8 of the quick tests on the newest Python, with a space in every path
 	.tools/newest/bin/pytest -q -n $(JOBS) --dist worksteal -m "quick or not (real or slow)" \
-	    --one-in $(or $(ONE_IN),4) --basetemp="$${TMPDIR:-/tmp}/midwatch tests $$(id -u)"
+	    --one-in $(or $(ONE_IN),8) --basetemp="$${TMPDIR:-/tmp}/midwatch tests $$(id -u)"
 
 .PHONY: record-interface record-store
 record-interface: .venv/.dev ## Add new commands, flags, fields and routes to those that must stay

@@ -188,6 +188,8 @@ CASES = [
         None,
         "Dig | Epic 2: Paths | Epic 1: Beds: only groups other work",
     ),
+    ('{"rules": {"one_task_at_a_time": true}, "tasks": ["Dig", "Sow"]}', None, "Dig | Sow <1"),
+    ("Title,Type\nBeds,Epic\n", None, "Beds: an epic that no task names as its parent"),
     ("Beds\n\t- [ ] Dig\n\t- [ ] Sow\n", None, "Dig | Sow"),
     ("1 Beds\n\t- Dig\n\n2 Crops\n\t- Sow\n", "bullets", "Dig | Sow"),
     ("* Sow\n[Done by hand] Dig\n", None, "Sow | [Done by hand] Dig: done"),
@@ -222,7 +224,13 @@ def test_readings(text, asked, expected):
         ("Task,Status\nDig,Muddy\n", "count as open: Muddy"),
         ("# Work top to bottom.\ntasks: [Dig, Sow]\n", '"top to bottom" under "comments"'),
         ('{"rule": "Work top to bottom.", "tasks": ["Dig", "Sow"]}', '"top to bottom" at the top'),
-        ('{"one_task_at_a_time": true, "tasks": ["Dig", "Sow"]}', '"one_task_at_a_time" at the'),
+        ("Take one task at a time.\n- [ ] Dig\n- [ ] Sow\n", '"one task at a time" at the top'),
+        ("- [ ] Dig\n\n  Superseded by the plough.\n", '"Superseded by" in "Dig"'),
+        ("- Beds\n  - Dig\n  - Sow\n- Paths\n", "with 2 inner bullets as details only"),
+        (
+            "- [ ] Dig [by hand]\n- [ ] [by hand] Sow `[beans]`, a[row] and [peas](peas.md)\n",
+            'Tags that decided nothing: "[by hand]" (2).',
+        ),
         ("- [ ] Dig\n\n  Only start this if it is dry.\n", '"Only start this" in "Dig"'),
         ("- [ ] Dig\n\n  Deferred: it is wet.\n", '"Deferred" in "Dig"'),
         (

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from midwatch.core.settings import Reading
-from midwatch.core.text import some
+from midwatch.core.text import count, some
 from midwatch.tasklists import checklist, headings, leftovers, outline, speckit, tables, task_files
 from midwatch.tasklists.account import quoted, under
 from midwatch.tasklists.items import DONE, GROUP, Fault, Item, TaskList, limit_count
@@ -155,6 +155,8 @@ def _account(
         where = _under(page, live or [s for s in page.sections if s.boxes])
         if live and live[0].boxes[0].rank != live[-1].boxes[0].rank:
             where += ", ranked in that order"
+        if reading is Reading.BULLETS and page.inner:
+            where += f", with {count(page.inner, 'inner bullet')} as details only"
         account.taken = f"the {'open boxes' if reading is Reading.BOXES else 'bullets'}{where}"
     leftovers.count(page, account, tasks, taken, of_bullets=reading is Reading.BULLETS)
     account.is_plain = account.taken == "the open boxes" and not (account.rest or found.in_turn)

@@ -1,5 +1,6 @@
 """Finding the records in a JSON or YAML document, and what it says around them."""
 
+import re
 from typing import Any
 
 from midwatch.tasklists import account, record_lists
@@ -12,6 +13,7 @@ _STORIES = ("user stories", "stories")
 _LISTS = {*_STORIES, "tasks", "features", "feature list", "todo", "todos", "issues", "tickets"}
 _LISTS |= {"backlog", "work items"}
 _IN_TURN = (*_STORIES, "phases")
+_ONE_AT_A_TIME = re.compile(r"\bone_[a-z]{1,12}_at_a_time: true", re.IGNORECASE)
 
 
 def read(document: object, syntax: str) -> TaskList | None:
@@ -73,7 +75,9 @@ class _Search:
         if not holding:
             return
         said = paragraphs(under, text_of({k: v for k, v in group.items() if k not in inner}))
-        self.found.account.prose.append((under, said))
+        said_else, rules = _ONE_AT_A_TIME.subn("", said)
+        self.found.in_turn |= rules > 0
+        self.found.account.prose.append((under, said_else))
         context = self.found.within(context, said)
         for key in holding:
             self.enter(group[key], name_of(key), context, skip_under(key) or skip)

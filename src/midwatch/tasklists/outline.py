@@ -105,6 +105,7 @@ class Outline(Struct):
     sections: list[Section]
     unread: list[Item]  # with a mark such as [-], which means different things to different people
     joined: list[str] = []  # lines that continue an item, though they are not indented under it
+    inner: int = 0  # bullets that are only details of an item
 
     @property
     def boxes(self) -> list[Item]:
@@ -183,6 +184,7 @@ def read(text: str, *, bullets: bool = False) -> Outline:
                 outline.joined += _unindented(token, lines)
                 limit_count(len(under))
             elif owner:
+                outline.inner += begins_item and not owner.skip
                 outline.joined += _unindented(token, lines) if begins_item else []
                 under.get(owner.key, []).append(content)
             elif token.type == "fence":

@@ -2,13 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from string import digits
 
 from midwatch.tasklists.documents import id_of
 from midwatch.tasklists.items import (
     DEPENDENCY_LIMIT,
-    GROUP,
     Item,
     TaskList,
     beside_their_parts,
@@ -86,6 +85,7 @@ class _Index:
 def link(found: TaskList, rows: list[Record]) -> list[tuple[Item, str]]:
     """Gives the dependencies that the list does not have."""
     if not any(f in row.fields for row in rows for f in (Field.AFTER, Field.BEFORE, Field.PARENT)):
+        _skip_empty_epics(found.items, ())
         return []
     items = found.items
     index, absent = _Index(items, rows), []
@@ -102,16 +102,21 @@ def link(found: TaskList, rows: list[Record]) -> list[tuple[Item, str]]:
         for other in index.named(row, Field.PARENT):
             if isinstance(other, Item) and other is not item:
                 children[other.key].append(item)
+    _skip_empty_epics(items, children)
     for parent in items:
         own = children.get(parent.key, [])
         parent.is_group |= bool(own) and name_of(parent.title).startswith("epic ")
-        if parent.is_group and not own:
-            parent.skip = parent.skip or GROUP
         # A parent comes after its children, unless they say that they build on it.
         if own and not any(parent.key in child.after for child in own):
             _after_children(parent, own)
     found.notices += beside_their_parts(item for item in items if item.key in children)
     return absent
+
+
+def _skip_empty_epics(items: list[Item], parents: Container[str]) -> None:
+    for item in items:
+        if item.is_group and item.key not in parents:
+            item.skip = item.skip or "an epic that no task names as its parent"
 
 
 def _after_children(parent: Item, children: list[Item]) -> None:

@@ -27,8 +27,8 @@ _HELD_BACK = re.compile(
 _PROVISO = re.compile(  # rare enough to tell of wherever it stands in a task
     r"\b(?:only (?:start|begin|do) (?:this|it)|(?:start|begin|do this) only (?:when|if|after)"
     r"|do(?: not|n.t) (?:start|begin) (?:this|it|until|before|unless))\b"
-    r"|^\W{0,4}(?:deferred|postponed|on hold|blocked|cancell?ed|superseded|obsolete)\W{0,2}:"
-    r"(?!\W{0,6}(?:no|none|false)\b)",
+    r"|^\W{0,4}(?:deferred|postponed|on hold|blocked|cancell?ed|superseded|obsolete)"
+    r"(?:\W{0,2}:(?!\W{0,6}(?:no|none|false)\b)|(?<!blocked) (?:by|until|to|on)\b)",
     re.IGNORECASE | re.MULTILINE,
 )
 _CONDITION = re.compile(r"(?:^|[:.)] )\W{0,3}(?:If|Maybe|Consider|Optionally|Expected)\b")
@@ -72,6 +72,7 @@ _ORDER = re.compile(
     re.IGNORECASE,
 )
 _ORDER_HEADING = re.compile(r"\b(?:order|sequenc\w+|priorities|timeline|schedule)\b", re.IGNORECASE)
+_TAG = re.compile(r"`[^`]{1,200}`|(?<![\w\]])(\[[^\W\d][\w -]{1,19}\])(?![(\[])")  # outside code
 _WORD = re.compile(r"[A-Za-z][A-Za-z\d]*+(?:[._-][A-Za-z\d]++)*")
 _CODE = re.compile(r"[\d._-]")  # tells an id from an ordinary word
 
@@ -98,6 +99,14 @@ def notices(found: TaskList, tasks: list[Item], *, in_turn: bool) -> Iterator[st
         named = [f"{quoted(words)} in {quoted(task.title)}" for task, words in pairs if words]
         for listed in filter(None, (named, [*around.get(kind, ())])):
             yield f"Not taken as a {kind}: {some(listed, _MOST_PLACES)}."
+    if tags := Counter(tag for task in tasks for tag in _tags(task)):
+        listed = [f"{quoted(tag)} ({number:,})" for tag, number in tags.most_common()]
+        yield f"Tags that decided nothing: {some(listed, _MOST_SIGNS)}."
+
+
+def _tags(task: Item) -> list[str]:
+    """An author's own marks, in whatever language. One with a digit is an id."""
+    return [tag for tag in _TAG.findall(task.title) if tag and not re.search(r"\d", tag)]
 
 
 def _above(found: TaskList, tasks: list[Item]) -> Iterator[str]:
@@ -128,7 +137,7 @@ def _signs(items: list[Item]) -> str:
 
 
 def _text(task: Item) -> str:
-    return f"{task.title}\n{task.details[:2_000]}"
+    return f"{task.title}\n{task.details[:20_000]}"
 
 
 def _first(pattern: re.Pattern[str], text: str) -> str:

@@ -34,14 +34,14 @@ def read(outline: Outline, format: str = "Markdown checklist") -> TaskList:
     found, sections = TaskList(format, []), [s for s in outline.sections if s.boxes]
     contexts = outline.contexts(found, sections)
     for section in sections:
-        ranked = next(filter(None, (_PRIORITY.search(s.title.lower()) for s in section.path)), None)
+        ranked = priority_by_heading(section)
         optional = optional_by_heading(outline, section)
         shelf = _shelf(_titles(outline, section))
         for item in section.blocks:
             if isinstance(item, str):  # a line such as "Low priority:" serves as a heading
-                ranked = (len(item) <= _LABEL_LIMIT and _PRIORITY.search(item.lower())) or ranked
+                ranked = (_priority(item) if len(item) <= _LABEL_LIMIT else "") or ranked
                 continue
-            rank = rank_of(ranked[0]) if ranked else None
+            rank = rank_of(ranked)
             item.rank = USUAL_RANK if rank is None else rank
             item.skip = item.skip or optional
             if shelf and not (item.skip or item.sign):
@@ -51,6 +51,15 @@ def read(outline: Outline, format: str = "Markdown checklist") -> TaskList:
         found.format = f"{format} with priorities" if ranked else found.format
     _skip_copies(sections)
     return found
+
+
+def priority_by_heading(section: Section) -> str:
+    return next(filter(None, (_priority(each.title) for each in section.path)), "")
+
+
+def _priority(line: str) -> str:
+    found = _PRIORITY.search(line.lower())
+    return found[0] if found else ""
 
 
 def _skip_copies(sections: list[Section]) -> None:
@@ -87,7 +96,7 @@ def is_label(line: str) -> bool:
     """Whether a line above bullets is known to say that they are open, done or urgent."""
     if len(line) > _LABEL_LIMIT:
         return False
-    is_known = skip_under(line) is not None or _PRIORITY.search(line.lower())
+    is_known = skip_under(line) is not None or _priority(line)
     return bool(is_known or done_mark(line) or ABOUT_WORK.search(line))
 
 

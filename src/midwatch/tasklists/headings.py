@@ -24,7 +24,7 @@ _KINDS = ("task", "iteration", "任务", "t", "us", "story", "user story", "tick
 _STAGES = ("phase", "milestone")  # their boxes are as likely to be whole tasks
 _NOT_WORK = ("fr", "nfr", "ac", "req", "adr", "rfc", "tc", "utf", "iso", "sha")
 _CRITERIA = re.compile(r"^\W{0,12}acceptance criteria\b", re.IGNORECASE | re.MULTILINE)
-_STATUS = re.compile(r"(?:^|[|·])\W{0,6}status\b[*_ ]*:[*_ ]*([^|·\n]+)", re.I | re.MULTILINE)
+STATUS = re.compile(r"(?:^|[|·])\W{0,6}status\b[*_ ]*:[*_ ]*([^|·\n]+)", re.I | re.MULTILINE)
 
 
 def certain(outline: Outline) -> Names:
@@ -103,7 +103,7 @@ def read(outline: Outline, names: Names, summary: list[Record]) -> TaskList:
     statuses |= {name_of(label["id"]): DONE for label in ticked if label}
     aboves = {section.line: section.above for section in outline.sections}
     for task in (task for task in tasks if not task.skip):
-        label, said = _LABEL.match(task.title), _STATUS.search(task.details[:1_000])
+        label, said = _LABEL.match(task.title), STATUS.search(task.details[:1_000])
         id = name_of(label["id"]) if label else task.title
         status = said[1] if said else statuses.get(id, statuses.get(id.partition(" ")[2], ""))
         mark = done_mark(task.title)
@@ -120,9 +120,6 @@ def read(outline: Outline, names: Names, summary: list[Record]) -> TaskList:
                 is_fenced = text.startswith("```")
                 commands = text.splitlines()[1:-1] if is_fenced else re.findall("`([^`]+)`", text)
                 found.commands += filter(str.strip, commands)
-    said = _STATUS.search(found.passages[0]) if found.passages else None
-    if said and skip_for(said[1]) == DONE:
-        found.notices.append("The plan as a whole is marked as done. Its tasks count as open.")
     found.items = [*tasks, *outside]
     return found
 

@@ -33,6 +33,8 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
         Reading.TABLE: rows,
     }
     readings = [reading for reading, holds in plausible.items() if holds]
+    if not is_phased and _is_about_its_table(page, rows):
+        readings.insert(bool(plausible[Reading.FILE]), Reading.TABLE)
     readings += [Reading.HEADINGS] if headings.stages(page) else []
     if asked is Reading.BULLETS or not (page.boxes or any(plausible.values())):
         bulleted = outline.read(text, bullets=True)
@@ -74,7 +76,7 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
     if Reading.TABLE in others and not (rows or tables.in_markdown(page, with_status=False)):
         del others[Reading.TABLE]
     found.account.others = [other for other in others if other is not reading]
-    found.notices += _left_out(page)
+    found.notices += [*_left_out(page), *_own_status(found)]
     found.notices += _overtaken(found, page) if found.in_turn else []
     if reading in (Reading.BOXES, Reading.BULLETS):
         found.notices += islice(_done_in_tables(page, rows), _MOST_TABLES)
@@ -86,6 +88,12 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
 
 def _has_task_steps(page: Outline) -> bool:
     return len(headings.certain(page)) > 1 and not any(b.words[0] == "#" for b in page.boxes)
+
+
+def _is_about_its_table(page: Outline, rows: list[tuple[Section, list[Record]]]) -> bool:
+    """Its title looks like a task only because criteria for the whole plan follow the rows."""
+    is_one = list(headings.certain(page).values()) == [page.heading]
+    return is_one and sum(len(listed) for _, listed in rows) > len(page.boxes)
 
 
 def _is_plain_list(page: Outline, from_command: bool) -> bool:
@@ -144,6 +152,9 @@ def _account(
         tasks = {item.line or 0 for item in found.items} & {s.line for s in page.sections[1:]}
         headed = [section for section in page.sections if section.line in tasks]
         like = f" like {quoted(headed[0].title)}" if headed else ""
+        for section, listed in rows:  # within a task, they are only its details
+            if any(up.line in tasks for up in section.path):
+                account.leave(quoted(section.title), "row", len(listed))
         account.taken = f"the headings{like}{_under(page, [s.above for s in headed if s.above])}"
     elif reading is Reading.TABLE:
         for section, listed in rows:
@@ -183,6 +194,14 @@ def _overtaken(found: TaskList, page: Outline) -> list[str]:
     begun = (i for i in page.unread if i.skip.startswith(MARKED) and (i.line or 0) < last)
     titles = [quoted(item.title) for item in begun]
     return [f"The tasks below these start without them: {some(titles)}."] if titles else []
+
+
+def _own_status(found: TaskList) -> list[str]:
+    """That of the plan as a whole, which may be finished, superseded or not yet agreed."""
+    said = headings.STATUS.search(found.passages[0]) if found.passages else None
+    if not said or all(item.skip for item in found.items):
+        return []
+    return [f"Not taken as a status: that of the plan as a whole, {quoted(said[1])}."]
 
 
 def _left_out(page: Outline) -> list[str]:

@@ -13,7 +13,7 @@ _STORIES = ("user stories", "stories")
 _LISTS = {*_STORIES, "tasks", "features", "feature list", "todo", "todos", "issues", "tickets"}
 _LISTS |= {"backlog", "work items"}
 _IN_TURN = (*_STORIES, "phases")
-_ONE_AT_A_TIME = re.compile(r"\bone_[a-z]{1,12}_at_a_time: true", re.IGNORECASE)
+_ONE_AT_A_TIME = re.compile(r"\b(?:one_\w{1,12}_at_a_time|single_active_\w{1,12}): true", re.I)
 
 
 def read(document: object, syntax: str) -> TaskList | None:

@@ -1,7 +1,7 @@
 """A list of records as tasks: which are open, in what order, and which keys decided."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, groupby, islice
 from math import inf
@@ -39,6 +39,7 @@ _STEPS = ("subtasks", "sub tasks", "tasks", "steps", "children")
 _MOST_LEVELS = 5
 _OUTLINED = re.compile(r"\d+(?:\.\d+)+[a-z]?")
 _FINISHED = re.compile(r"\d+[-/.]\w+[-/.]\d|(?:\w{3},? ){1,2}\d\d?,? \d{4}|100 ?%")  # or when
+_CLASS = re.compile(r"[^\W\d][\w -]{0,19}")
 _WONT = re.compile(r"won ?t\b")  # what follows must, should and could
 _AROUND_STAGE = (("", ""), ("", " name"), ("", " number"), ("target ", ""), ("execution ", ""))
 
@@ -70,12 +71,28 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
     found.in_turn |= all(map(_is_numbered, rows)) or _counts_up(rows)
     found.in_turn = found.in_turn and not any(Field.AFTER in row.fields for row in rows)
     found.account.keys = _keys(rows, _ranking(found.items, rows)) if rows else ""
-    if not found.in_turn and (stage := _stage(found.items, rows)):
+    if stage := "" if found.in_turn else _stage(found.items, rows):
         found.account.keys += f"; taken first: the lowest {quoted(stage)}"
     timing = (name for row in rows for name, value in row.others if value and TIMING.match(name))
     if len(rows) > 1 and (keys := list(dict.fromkeys(map(quoted, timing)))):
         found.notices.append(f"Not taken as a priority: {some(keys)}.")
+    classes = _classes([row for row, item in zip(rows, found.items, strict=True) if not item.skip])
+    if unused := [f"{quoted(key)} ({some(each)})" for key, each in classes.items() if key != stage]:
+        found.notices.append(f"Keys that decided nothing: {some(unused, 8)}.")
     return found
+
+
+def _classes(rows: list[Record]) -> dict[str, list[str]]:
+    """The keys that sort the records into a few named classes, each of which may mean anything."""
+    values = defaultdict[str, list[str]](list)
+    for name, value in (pair for row in rows for pair in row.others):
+        values[name].append(text_of(value) if isinstance(value, str | bool) else "")
+    distinct = {name: [*dict.fromkeys(filter(None, texts))] for name, texts in values.items()}
+    return {
+        name: texts
+        for name, texts in distinct.items()
+        if 1 < len(texts) <= min(_MOST_LEVELS, len(rows) - 1) and all(map(_CLASS.fullmatch, texts))
+    }
 
 
 def _stage(items: list[Item], rows: list[Record]) -> str:

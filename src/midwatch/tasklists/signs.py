@@ -62,7 +62,7 @@ _DEPENDENCY = re.compile(
 _WAITS = re.compile(  # too common to tell of, unless the task waits for nothing
     r"\A\W{0,3}(?:final(?:ly|i[sz]e)?|last(?:ly)?|then)\b|\bawait(?:s|ing)\b"
     r"|\b(?:once|after|when) (?:all|everything|the (?:above|rest|others?))\b"
-    r"|\bdo (?:this )?(?:first|last)\b",
+    r"|\bdo (?:this )?(?:first|last)\b|(?:^|[:.] )(?:needs|requires) (?:the|an?)\b",
     re.IGNORECASE,
 )
 _ORDER = re.compile(

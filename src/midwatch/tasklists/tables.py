@@ -138,7 +138,10 @@ def from_markdown(outline: Outline, tables: list[tuple[Section, list[Record]]]) 
     for part, (section, listed) in enumerate(tables):
         shelved = checklist.skip_by_heading(outline, section)
         optional = checklist.optional_by_heading(outline, section)
+        priority = checklist.priority_by_heading(section)
         for row in listed:
+            if priority and not row.text(Field.PRIORITY):
+                row.fields[Field.PRIORITY] = [("the heading", priority)]
             row.part, row.context = part, contexts[section.line]
             row.skip = optional if row.text(Field.STATUS, Field.IS_DONE) else shelved or optional
         rows += listed

@@ -35,7 +35,8 @@ def in_text(text: str, *, from_command: bool) -> str:
         if len(lines) > 1 and lines[0].count(mark) == lines[1].count(mark) > 0:
             first = "" if from_command else f" ({_names(lines[0].split(mark))})"
             if f"{mark} " not in lines[0]:
-                return f"It looks like CSV, but its first row{first} is no header of tasks."
+                cause = f"It looks like CSV, but its first row{first} is no header of tasks"
+                return f"{cause}: name the column of their titles `title`."
     bullets = sum(bool(_BULLET.match(block)) for s in page.sections for block in s.prose)
     return (
         f"It has {count(len(lines), 'line')} with {count(len(page.sections) - 1, 'heading')}, "

@@ -76,6 +76,13 @@ def test_each_sample(name):
 
 
 PHASES = "## Phase 1: Bed\n- [ ] Dig\n- [ ] Rake\n## Phase 2: Crop\n- [ ] Sow\n"
+DEPENDING = """## Task 1: Sow
+- **Depends on:** Task 2 (and not Task 3)
+## Task 2: Dig
+Depends on: —
+## Task 3: Pave
+Depends on: none, unlike Task 1
+"""
 CASES = [
     (PHASES, None, "Dig | Rake <1 | Sow <2"),
     (PHASES, "headings", "Phase 1: Bed | Phase 2: Crop <1"),
@@ -201,6 +208,23 @@ CASES = [
         None,
         "Dig | Pave",
     ),
+    (DEPENDING, None, "Task 2: Dig | Task 1: Sow <1 | Task 3: Pave"),
+    (
+        DEPENDING + "## Task 4: Rest",
+        None,
+        "Task 2: Dig | Task 1: Sow <1 | Task 3: Pave <2 | Task 4: Rest <3",
+    ),
+    (
+        DEPENDING + "## Task 4: Rest",
+        "unordered",
+        "Task 2: Dig | Task 1: Sow <1 | Task 3: Pave | Task 4: Rest",
+    ),
+    (
+        "tasks:\n- {id: A, title: Dig}\n- {id: B, title: Sow}\ntodo: [B]\ncompleted: [A]\n",
+        None,
+        "Sow | Dig: done",
+    ),
+    ("Feature,Description\nBeds,Dig\nBeds,Sow\n", None, "Dig | Sow"),
     ("Beds\n\t- [ ] Dig\n\t- [ ] Sow\n", None, "Dig | Sow"),
     ("1 Beds\n\t- Dig\n\n2 Crops\n\t- Sow\n", "bullets", "Dig | Sow"),
     ("* Sow\n[Done by hand] Dig\n", None, "Sow | [Done by hand] Dig: done"),
@@ -252,11 +276,19 @@ def test_readings(text, asked, expected):
             "stories:\n- {title: Dig, priority: 2}\n- {title: Sow, priority: 1}\n",
             'listed below them: "Dig" for "Sow".',
         ),
+        (DEPENDING.replace("—", "Task 9"), 'no heading has it: "Task 9" in "Task 2: Dig"'),
+        ("tasks:\n- title: Dig\n  sow: {title: Sow, status: open}\n", '"sow" (1 inner record)'),
         ("Rule. " * 1_000 + "\n\n- [ ] Dig\n", "4,000 bytes"),
     ],
 )
 def test_a_guess_is_said(text, said):
     assert said in " ".join(read(text, "list").notices)
+
+
+def test_a_dependency_that_was_obeyed_is_not_said_to_be_passed_over():
+    listed = read("## Task 1: Dig ✅\nDepends on: —\n## Task 2: Sow\nDepends on: Task 1\n", "list")
+    assert shown(listed) == ["Task 2: Sow", "Task 1: Dig ✅: done"]
+    assert "as a dependency" not in " ".join(listed.notices)
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(
@@ -286,11 +318,12 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("beds:\n  north: wet\n", "Its keys are `beds`."),
         ("| Job | Who |\n|-|-|\n| Dig | me |\n", "columns `Job`, `Who`"),
         ("1 Beds\n\t- Dig\n\n2 Crops\n\t- Sow\n", '"2 Crops" has no bullet'),
+        ("The kiln is slow and it has been for years,\nwhich is bad,\n", "It has 2 lines"),
         ("Job;Who\nDig;me\n", "CSV, but its first row (`Job`, `Who`)"),
         ("# Beds\n\nWet.\n- Very\n", "3 lines with 1 heading, 1 bullet, 0 tables"),
         ("# Beds\n- Given a bed\n- Then it is dug\n- FR-1: It drains\n", "--plan"),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_refusals(text, cause):
     with pytest.raises(InputError) as refusal:

@@ -4,11 +4,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from midwatch.core.text import some
 from midwatch.tasklists.account import quoted
 from midwatch.tasklists.checklist import optional_by_heading, skip_by_heading
 from midwatch.tasklists.items import DONE, UNMARKED, Item, TaskList, key_of
 from midwatch.tasklists.outline import Outline, Section
-from midwatch.tasklists.records import Record
+from midwatch.tasklists.records import NOTHING, Record, record
+from midwatch.tasklists.references import link
 from midwatch.tasklists.vocabulary import Field, done_mark, name_of, skip_for
 
 Names = Mapping[int, str]  # what each task is called without its number, by its heading's line
@@ -25,6 +27,11 @@ _STAGES = ("phase", "milestone")  # their boxes are as likely to be whole tasks
 _NOT_WORK = ("fr", "nfr", "ac", "req", "adr", "rfc", "tc", "utf", "iso", "sha")
 _CRITERIA = re.compile(r"^\W{0,12}acceptance criteria\b", re.IGNORECASE | re.MULTILINE)
 STATUS = re.compile(r"(?:^|[|·])\W{0,6}status\b[*_ ]*:[*_ ]*([^|·\n]+)", re.I | re.MULTILINE)
+_DEPENDS = re.compile(  # up to any remark about it
+    r"^\W{0,6}(?:depends on|blocked by)[*_ ]{0,3}:[*_ ]{0,3}"
+    r"(.{0,500}?)(?:[(;]|\. | [-\u2013—] |\.?$)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def certain(outline: Outline) -> Names:
@@ -120,8 +127,28 @@ def read(outline: Outline, names: Names, summary: list[Record]) -> TaskList:
                 is_fenced = text.startswith("```")
                 commands = text.splitlines()[1:-1] if is_fenced else re.findall("`([^`]+)`", text)
                 found.commands += filter(str.strip, commands)
-    found.items = [*tasks, *outside]
+    found.items = tasks
+    _link(found)
+    found.items += outside
     return found
+
+
+def _link(found: TaskList) -> None:
+    """By their "Depends on:" lines. These replace the order only if each task has a clear one."""
+    labels = (_LABEL.match(task.title) for task in found.items)
+    ids = [label["id"].rstrip(".-") if label else "" for label in labels]
+    lines = [_DEPENDS.search(task.details) for task in found.items]
+    if not any(lines) or len(set(ids)) < len(ids):
+        return
+    named = (line[1] if line else "" for line in lines)
+    stated = ("" if name_of(text).partition(" ")[0] in NOTHING else text for text in named)
+    rows = [record([("id", id), ("after", text)]) for id, text in zip(ids, stated, strict=True)]
+    if absent := link(found, rows):
+        others = some([f"{quoted(other)} in {quoted(task.title)}" for task, other in absent])
+        found.notices.append(f"Not taken as a dependency, since no heading has it: {others}.")
+    for task, line in zip(found.items, lines, strict=True):
+        task.obeyed = line[0] if line else ""
+    found.in_turn = bool(absent) or not all(lines)
 
 
 def gather(outline: Outline, names: Names, found: TaskList) -> tuple[list[Item], list[Item]]:

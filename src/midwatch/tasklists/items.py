@@ -43,6 +43,7 @@ class Item(Struct):
     stage: int = 0  # the place of its sprint or milestone, which counts before its rank
     rank: float = USUAL_RANK  # the lowest goes first
     after: list[str] = []  # keys
+    obeyed: str = ""  # the words in its details that gave `after`
     is_group: bool = False  # no task: waiting for it means waiting for its `after`
     is_numbered: bool = False  # it is in a numbered list
     context: list[int] = []  # places in the list's `passages`

@@ -13,7 +13,7 @@ _STORIES = ("user stories", "stories")
 _LISTS = {*_STORIES, "tasks", "features", "feature list", "todo", "todos", "issues", "tickets"}
 _LISTS |= {"backlog", "work items"}
 _IN_TURN = (*_STORIES, "phases")
-_ONE_AT_A_TIME = re.compile(r"\b(?:one_\w{1,12}_at_a_time|single_active_\w{1,12}): true", re.I)
+_ONE_AT_A_TIME = re.compile(r"\b(?:one_\w{1,30}_at_a_time|single_active_\w{1,12}): true", re.I)
 
 
 def read(document: object, syntax: str) -> TaskList | None:
@@ -22,7 +22,7 @@ def read(document: object, syntax: str) -> TaskList | None:
     top: dict[str, Any] = document if isinstance(document, dict) else {}
     about = {name_of(key): value for key, value in top.items() if isinstance(value, str)}
     search.enter(document, "", [], "")
-    found, rows = search.found, search.rows
+    found, rows = search.found, search.without_mentions()
     if not (rows or any(name_of(key) in _LISTS and top[key] == [] for key in top)):
         return None
     found.account.taken = f"the records{account.under(search.lists)}"
@@ -61,9 +61,26 @@ class _Search:
                 self._group(entry, "", context, skip_for(row.text(Field.STATUS)) or skip)
             else:
                 row.part, row.context, row.skip = part, context, skip
+                for name, inner in row.others:
+                    if isinstance(inner, dict) and _is_whole_task(record(inner.items())):
+                        self.found.account.leave(account.quoted(name), "inner record")
                 self.rows.append(row)
                 self.lists.append(under)
                 limit_count(len(self.rows))
+
+    def without_mentions(self) -> list[Record]:
+        """A list of bare ids, such as `completed` or a milestone's, only names other records."""
+        by_id = {row.text(Field.ID): row for row in self.rows if row.text(Field.ID)}
+        rows, lists = list[Record](), list[str]()
+        for row, under in zip(self.rows, self.lists, strict=True):
+            if len(row.fields) == 1 and not row.others and (meant := by_id.get(row.title)):
+                meant.skip = meant.skip or row.skip
+                self.found.account.leave(account.quoted(under), "bare id", not row.skip)
+            else:
+                rows.append(row)
+                lists.append(under)
+        self.lists = lists
+        return rows
 
     def _group(self, group: dict[str, Any], under: str, context: list[int], skip: str) -> None:
         holding = [key for key, value in group.items() if _holds(value, name_of(key))]
@@ -81,6 +98,10 @@ class _Search:
         context = self.found.within(context, said)
         for key in holding:
             self.enter(group[key], name_of(key), context, skip_under(key) or skip)
+
+
+def _is_whole_task(row: Record) -> bool:
+    return row.is_task and row.has_status
 
 
 def _count_listed(value: object) -> int:

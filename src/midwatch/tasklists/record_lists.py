@@ -47,6 +47,7 @@ _AROUND_STAGE = (("", ""), ("", " name"), ("", " number"), ("target ", ""), ("ex
 def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
     """Fills in the items. A list with a prefix of its own must hold all that it depends on."""
     limit_count(len(rows))
+    _pass_over_shared_titles(rows)
     ids = {(row.part, row.text(Field.ID)) for row in rows if row.text(Field.ID)}
     ids_repeat = len({id for _, id in ids}) < len(ids)
     seen, unknown = Counter[str](), list[str]()
@@ -80,6 +81,15 @@ def read(found: TaskList, rows: list[Record], prefix: str = RECORD) -> TaskList:
     if unused := [f"{quoted(key)} ({some(each)})" for key, each in classes.items() if key != stage]:
         found.notices.append(f"Keys that decided nothing: {some(unused, 8)}.")
     return found
+
+
+def _pass_over_shared_titles(rows: list[Record]) -> None:
+    """A key such as `feature` may name an area, of which each description is one task."""
+    titles = {row.text(Field.TITLE) for row in rows}
+    descriptions = {row.text(Field.DESCRIPTION) for row in rows} - {""}
+    if 2 * len(titles) <= len(descriptions) == len(rows):
+        for row in rows:
+            row.others += row.fields.pop(Field.TITLE, [])
 
 
 def _classes(rows: list[Record]) -> dict[str, list[str]]:

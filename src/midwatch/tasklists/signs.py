@@ -68,7 +68,8 @@ _WAITS = re.compile(  # too common to tell of, unless the task waits for nothing
 _ORDER = re.compile(
     r"\b(?:(?:execution|implementation|recommended|suggested|build|priority) (?:order|sequence)"
     r"|in (?:this |that )?order\b(?! to)|dependency (?:graph|order|chain)|critical path"
-    r"|top to bottom|sequentially|one[ _](?:[a-z]{1,12}[ _])?at[ _]a[ _]time)\b",
+    r"|top to bottom|sequentially|one[ _](?:[a-z]{1,12}[ _]){0,2}at[ _]a[ _]time"
+    r"|wip ?= ?1)\b",
     re.IGNORECASE,
 )
 _ORDER_HEADING = re.compile(r"\b(?:order|sequenc\w+|priorities|timeline|schedule)\b", re.IGNORECASE)
@@ -165,7 +166,7 @@ def _dependency(task: Item, place: int, places: dict[str, int], *, is_free: bool
 
     For a task that waits already, only words that name a later one are news.
     """
-    text = _text(task)
+    text = _text(task).replace(task.obeyed, "")
     words = _first(_DEPENDENCY, text)
     named = (found[0] for found in _WORD.finditer(text) if not task.title.startswith(found[0]))
     others = (id for id in named if places.get(id, place) != place)

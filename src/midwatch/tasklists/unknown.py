@@ -5,6 +5,7 @@ import re
 from midwatch.core.text import count, one_line, some
 from midwatch.tasklists import outline, tables
 
+_MOST_WORDS = 6  # in the name of a column
 _BULLET = re.compile(r" *(?:-|\d+\.) ")
 
 
@@ -34,7 +35,8 @@ def in_text(text: str, *, from_command: bool) -> str:
     for mark in ",;\t":
         if len(lines) > 1 and lines[0].count(mark) == lines[1].count(mark) > 0:
             first = "" if from_command else f" ({_names(lines[0].split(mark))})"
-            if f"{mark} " not in lines[0]:
+            is_terse = all(len(cell.split()) <= _MOST_WORDS for cell in lines[0].split(mark))
+            if is_terse and f"{mark} " not in lines[0]:
                 cause = f"It looks like CSV, but its first row{first} is no header of tasks"
                 return f"{cause}: name the column of their titles `title`."
     bullets = sum(bool(_BULLET.match(block)) for s in page.sections for block in s.prose)

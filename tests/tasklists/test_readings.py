@@ -76,6 +76,7 @@ def test_each_sample(name):
 
 
 PHASES = "## Phase 1: Bed\n- [ ] Dig\n- [ ] Rake\n## Phase 2: Crop\n- [ ] Sow\n"
+ROWS = "| Task | Status |\n|-|-|\n| A | |\n| B | |\n| C | |\n| D | |\n"
 DEPENDING = """## Task 1: Sow
 - **Depends on:** Task 2 (and not Task 3)
 ## Task 2: Dig
@@ -198,10 +199,9 @@ CASES = [
     ('{"rules": {"one_task_at_a_time": true}, "tasks": ["Dig", "Sow"]}', None, "Dig | Sow <1"),
     ("Title,Type\nBeds,Epic\n", None, "Beds: an epic that no task names as its parent"),
     (
-        "# Beds\n| Task | Status |\n|-|-|\n| Dig | |\n| Sow | |\n"
-        "## Acceptance Criteria\n- [ ] Green\n",
+        f"# Beds\n{ROWS}## Acceptance Criteria\n- [ ] Wet",
         None,
-        "Dig | Sow | Green: outside the table",
+        "A | B | C | D | Wet: outside the table",
     ),
     (
         "## P2\n| Task | Status |\n|-|-|\n| Pave | |\n## P0\n| Task | Status |\n|-|-|\n| Dig | |\n",
@@ -225,6 +225,10 @@ CASES = [
         "Sow | Dig: done",
     ),
     ("Feature,Description\nBeds,Dig\nBeds,Sow\n", None, "Dig | Sow"),
+    ("## US-1: Dig\n## US-EC1: Drain\n", None, "US-1: Dig | US-EC1: Drain <1"),
+    ("## 1. Bed\n- [ ] Dig\n## 2. Crop\n- [ ] Sow\n", None, "Dig | Sow <1"),
+    (f"{ROWS}## Daily log\n- [ ] A\n", None, "A | B | C | D | A: outside the table"),
+    (f"{ROWS}## Next\n- [ ] Dig\n- [ ] Sow\n- [ ] Rake\n", None, "Dig | Sow | Rake"),
     ("Beds\n\t- [ ] Dig\n\t- [ ] Sow\n", None, "Dig | Sow"),
     ("1 Beds\n\t- Dig\n\n2 Crops\n\t- Sow\n", "bullets", "Dig | Sow"),
     ("* Sow\n[Done by hand] Dig\n", None, "Sow | [Done by hand] Dig: done"),
@@ -278,6 +282,7 @@ def test_readings(text, asked, expected):
         ),
         (DEPENDING.replace("—", "Task 9"), 'no heading has it: "Task 9" in "Task 2: Dig"'),
         ("tasks:\n- title: Dig\n  sow: {title: Sow, status: open}\n", '"sow" (1 inner record)'),
+        ("Task,Rank\nSow,2\nDig,1\n", 'as a priority: "rank"'),
         ("Rule. " * 1_000 + "\n\n- [ ] Dig\n", "4,000 bytes"),
     ],
 )

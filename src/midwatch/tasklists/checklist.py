@@ -159,6 +159,11 @@ def is_numbered(found: TaskList) -> bool:
     return len(found.items) > 1 and 2 * numbered > len(top)
 
 
+def has_numbered_sections(outline: Outline) -> bool:
+    numbered = [s for s in outline.sections if s.boxes and _NUMBER.match(s.title)]
+    return len(numbered) > 1 and 2 * sum(len(s.boxes) for s in numbered) > len(outline.boxes)
+
+
 def by_number(found: TaskList, unread: list[Item]) -> TaskList:
     """Kiro, OpenSpec and any numbered list. `2.` groups `2.1`, whether that is indented or not."""
     parents = {key: item for item in found.items for key in item.after}

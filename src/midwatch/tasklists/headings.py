@@ -18,7 +18,8 @@ Names = Mapping[int, str]  # what each task is called without its number, by its
 _LABEL = re.compile(
     r"\W{0,6}(?:[xX]\] )?(?:\d[\d.]* )?"
     r"(?P<id>(?P<kind>(?i:task|iteration|(?:user )?story|ticket|step|phase|milestone)|任务)"
-    r"[ -]?#?(?:[A-Z]{1,6}-?)?\d[\w.-]*+|(?P<code>[A-Z]{1,10}(?:-[A-Z]{1,10})?-|US|T)\d[\w.-]*+)"
+    r"[ -]?#?(?:[A-Z]{1,6}-?)?\d[\w.-]*+"
+    r"|(?P<code>[A-Z]{1,10}(?:-[A-Z]{1,10})?-|US(?:-[A-Z]{1,4})?|T)\d[\w.-]*+)"
     r"\s*:?\s*(?P<name>.*)"
 )
 # From the likeliest to be the unit of work. Any other code, such as APP-12, is in the gap.

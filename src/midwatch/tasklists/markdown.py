@@ -17,6 +17,7 @@ from midwatch.tasklists.vocabulary import Field, skip_for
 
 _STRUCTURES = (Reading.HEADINGS, Reading.BOXES, Reading.BULLETS, Reading.TABLE, Reading.FILE)
 _MOST_TABLES = 3
+_FEWEST_ROWS = 4  # that outweigh a box
 _SPECIFIES = re.compile(r"\W{0,3}(?:(?:N?FR|AC|SC|REQ)-?\d|(?:Given|Then)\b)")
 
 
@@ -62,11 +63,14 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
         for item in found.items:
             item.stage = bisect(stages, item.line or 0)
         found.in_turn |= reading is not Reading.TABLE or not any(i.after for i in found.items)
+    if reading is Reading.BOXES and asked is not Reading.BOXES:
+        found.in_turn |= checklist.has_numbered_sections(page)
     if asked and not (found.items or page.unread):
         raise Fault(f"no tasks were found with --read-as {asked}. Choose another reading.")
     if reading is Reading.TABLE:
         for box in page.boxes:
             box.skip, box.after = box.skip or "outside the table", []
+            box.key = f"line {box.line}"  # a row may have the same words
         page.unread += page.boxes
     limit_count(len(found.items))
     found.heading = page.heading
@@ -91,9 +95,10 @@ def _has_task_steps(page: Outline) -> bool:
 
 
 def _is_about_its_table(page: Outline, rows: list[tuple[Section, list[Record]]]) -> bool:
-    """Its title looks like a task only because criteria for the whole plan follow the rows."""
-    is_one = list(headings.certain(page).values()) == [page.heading]
-    return is_one and sum(len(listed) for _, listed in rows) > len(page.boxes)
+    """Beside far more rows, a few boxes are a template, or criteria for the whole plan."""
+    has_no_others = set(headings.certain(page).values()) <= {page.heading}
+    fewest = max(2 * len(page.boxes), _FEWEST_ROWS)
+    return has_no_others and sum(len(listed) for _, listed in rows) >= fewest
 
 
 def _is_plain_list(page: Outline, from_command: bool) -> bool:

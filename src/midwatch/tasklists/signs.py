@@ -69,7 +69,7 @@ _ORDER = re.compile(
     r"\b(?:(?:execution|implementation|recommended|suggested|build|priority) (?:order|sequence)"
     r"|in (?:this |that )?order\b(?! to)|dependency (?:graph|order|chain)|critical path"
     r"|top to bottom|sequentially|one[ _](?:[a-z]{1,12}[ _]){0,2}at[ _]a[ _]time"
-    r"|wip ?= ?1)\b",
+    r"|wip(?:_limit)? ?[=:] ?1)\b",
     re.IGNORECASE,
 )
 _ORDER_HEADING = re.compile(r"\b(?:order|sequenc\w+|priorities|timeline|schedule)\b", re.IGNORECASE)

@@ -60,7 +60,7 @@ STAGES = (
     *("order", "sequence", "day", "sprint", "iteration", "cycle", "week", "wave", "stage"),
     *("phase", "milestone"),
 )
-TIMING = re.compile(r"^(?:start|due|end|target)(?: date)?$|^(?:deadline|release|ordinal)$")
+TIMING = re.compile(r"^(?:start|due|end|target)(?: date)?$|^(?:deadline|release|ordinal|rank)$")
 BOOKKEEPING = re.compile(
     r"\b(assignee|assigned|reporter|creator|owner|watchers?|votes|created|updated|viewed|resolved"
     r"|started|triaged|date|estimate|time|ratio|cycle|sprint|sla|uuid|ordinal|rank|team|id)\b"

@@ -229,6 +229,7 @@ CASES = [
     ("## 1. Bed\n- [ ] Dig\n## 2. Crop\n- [ ] Sow\n", None, "Dig | Sow <1"),
     (f"{ROWS}## Daily log\n- [ ] A\n", None, "A | B | C | D | A: outside the table"),
     (f"{ROWS}## Next\n- [ ] Dig\n- [ ] Sow\n- [ ] Rake\n", None, "Dig | Sow | Rake"),
+    ("- [-] 1. Dig\n  - _Requirements: 1.1_\n- [~] 2. Sow\n", None, "1. Dig | 2. Sow <1"),
     ("Beds\n\t- [ ] Dig\n\t- [ ] Sow\n", None, "Dig | Sow"),
     ("1 Beds\n\t- Dig\n\n2 Crops\n\t- Sow\n", "bullets", "Dig | Sow"),
     ("* Sow\n[Done by hand] Dig\n", None, "Sow | [Done by hand] Dig: done"),

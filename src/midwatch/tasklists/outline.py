@@ -42,6 +42,8 @@ _LOOSE_BULLET = re.compile(
     r"|^\[[\w ]{2,30}\] )",
     re.MULTILINE,
 )
+_KIRO = re.compile(r"^[ \t]++- _Requirements: \d", re.MULTILINE)
+_KIRO_BEGUN = re.compile(r"^([ \t]*+- )\[[-~]\](?=\*? \d)", re.MULTILINE)  # elsewhere, also dropped
 _INDENTED_BULLET = re.compile(r"[ \t]++[-*+] ")
 ABOUT_WORK = re.compile(
     r"\b(to[ -]?dos?|tasks?|backlog|next steps|roadmap|bugs|action items|priority)\b", re.IGNORECASE
@@ -253,6 +255,8 @@ def _margin(line: str) -> int:
 
 def _with_usual_marks(text: str) -> str:
     """To a person `[ ] Dig` and `☐ Dig` are boxes, and `DONE - Dig` among bullets is one too."""
+    if _KIRO.search(text):
+        text = _KIRO_BEGUN.sub(r"\1[ ]", text)
     loose = sum(1 for _ in islice(_LOOSE_BOX.finditer(text), TASK_LIMIT + 1))
     if not (loose or _LOOSE_BULLET.search(text)):
         return text

@@ -146,6 +146,11 @@ RELEASED = {
             "4351b704572f9d0d4e55-1": "#2 It survives a restart",
         },
     ),
+    "boxes beside a long table": (
+        "- [ ] It fits a jar\n\n| ID | Task | Status |\n|-|-|-|\n| 1 | It fits a jar | open |\n"
+        "| 2 | B | open |\n| 3 | C | done |\n| 4 | D | done |\n",
+        {"01b83e5c3fe53fd9897d-1": "It fits a jar"},
+    ),
     "ralphex": (
         sample("ralphex.md"),
         {

@@ -24,6 +24,7 @@ RECORD = "record: "  # and its id, as a key
 DONE = "done"
 UNMARKED = "no mark"
 GROUP = "only groups other work"
+OUTSIDE_TABLE = "outside the table"
 WAITS_FOR = "waits for"  # and the skipped item, as a reason to skip
 RANKS = {"critical": 0, "urgent": 0, "high": 1, "medium": 2, "normal": 2, "low": 3}
 USUAL_RANK = RANKS["medium"]

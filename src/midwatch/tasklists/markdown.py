@@ -10,7 +10,7 @@ from midwatch.core.settings import Reading
 from midwatch.core.text import count, some
 from midwatch.tasklists import checklist, headings, leftovers, outline, speckit, tables, task_files
 from midwatch.tasklists.account import quoted, under
-from midwatch.tasklists.items import DONE, GROUP, Fault, Item, TaskList, limit_count
+from midwatch.tasklists.items import DONE, GROUP, OUTSIDE_TABLE, Fault, Item, TaskList, limit_count
 from midwatch.tasklists.outline import ABOUT_WORK, MARKED, Outline, Section
 from midwatch.tasklists.records import Record
 from midwatch.tasklists.vocabulary import Field, skip_for
@@ -68,9 +68,10 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
     if asked and not (found.items or page.unread):
         raise Fault(f"no tasks were found with --read-as {asked}. Choose another reading.")
     if reading is Reading.TABLE:
+        taken = {item.key for item in found.items}  # a row may have a box's words
         for box in page.boxes:
-            box.skip, box.after = box.skip or "outside the table", []
-            box.key = f"line {box.line}"  # a row may have the same words
+            box.skip, box.after = box.skip or OUTSIDE_TABLE, []
+            box.key = f"line {box.line}" if box.key in taken else box.key
         page.unread += page.boxes
     limit_count(len(found.items))
     found.heading = page.heading

@@ -25,6 +25,7 @@ from midwatch.store.store import Store
 from midwatch.system import files
 from midwatch.tasklists.items import (
     DONE,
+    OUTSIDE_TABLE,
     RECORD,
     SIZE_LIMIT,
     TASK_LIMIT,
@@ -154,6 +155,18 @@ def piped_before(context: Context, listed: TaskList) -> Goal | None:
         if has_id or (lines and 2 * lines >= sum(len(task.steps) or 1 for task in stored)):
             return goal
     return None
+
+
+def as_begun(store: Store, goal: Goal, listing: Listing) -> TaskList:
+    """A goal that holds a file's boxes goes on with those, though its table now outweighs them."""
+    from midwatch.tasklists.reading import read
+
+    boxes = {item.key for item in listing.listed.items if item.skip == OUTSIDE_TABLE}
+    if boxes and goal.flags.read_as is not Reading.TABLE:
+        sources = (source for _, source in store.tasks.sources_of_listed(goal.id))
+        if not boxes.isdisjoint(sources):
+            return read(listing.content, listing.name, Reading.BOXES)
+    return listing.listed
 
 
 def compare(store: Store, goal: str, listed: TaskList) -> Import:

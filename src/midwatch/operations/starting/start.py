@@ -297,7 +297,8 @@ def _resumed(context: Context, goal: Goal, request: Request, wanted: _Input | No
         if wanted and wanted.source == goal.source:
             raise InputError(f"{goal.id} has read this list in another way already. {AFRESH}")
         flags = replace(flags, read_as=flags.read_as if flags.tasks_from else goal.flags.read_as)
-    listed = wanted.listed if wanted and wanted.listing else TaskList("", [])
+    listing = wanted.listing if wanted else None
+    listed = importing.as_begun(context.store, goal, listing) if listing else TaskList("", [])
     command = request.flags.tasks_from
     if command and not (goal.is_standing and command == goal.flags.tasks_from):
         goal = replace(goal, source=wanted.source if wanted else goal.source)

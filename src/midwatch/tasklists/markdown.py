@@ -26,15 +26,15 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
     page = outline.read(text)
     limit_count(len(page.boxes) + len(page.unread))
     rows = tables.in_markdown(page, with_status=asked is not Reading.TABLE)
-    is_phased = speckit.fits(page)
+    is_phased, headed = speckit.fits(page), headings.certain(page)
     plausible = {  # the likeliest first
-        Reading.FILE: task_files.fits(text) and not (is_phased or _has_task_steps(page)),
-        Reading.HEADINGS: is_phased or headings.certain(page),
+        Reading.FILE: task_files.fits(text) and not (is_phased or _has_task_steps(page, headed)),
+        Reading.HEADINGS: is_phased or headed,
         Reading.BOXES: page.boxes or (page.unread and not rows),
         Reading.TABLE: rows,
     }
     readings = [reading for reading, holds in plausible.items() if holds]
-    if not is_phased and _is_about_its_table(page, rows):
+    if not is_phased and _is_about_its_table(page, headed, rows):
         readings.insert(bool(plausible[Reading.FILE]), Reading.TABLE)
     readings += [Reading.HEADINGS] if headings.stages(page) else []
     if asked is Reading.BULLETS or not (page.boxes or any(plausible.values())):
@@ -91,13 +91,15 @@ def read(text: str, asked: Reading | None, *, from_command: bool) -> TaskList | 
     return found
 
 
-def _has_task_steps(page: Outline) -> bool:
-    return len(headings.certain(page)) > 1 and not any(b.words[0] == "#" for b in page.boxes)
+def _has_task_steps(page: Outline, headed: headings.Names) -> bool:
+    return len(headed) > 1 and not any(b.words[0] == "#" for b in page.boxes)
 
 
-def _is_about_its_table(page: Outline, rows: list[tuple[Section, list[Record]]]) -> bool:
+def _is_about_its_table(
+    page: Outline, headed: headings.Names, rows: list[tuple[Section, list[Record]]]
+) -> bool:
     """Beside far more rows, a few boxes are a template, or criteria for the whole plan."""
-    has_no_others = set(headings.certain(page).values()) <= {page.heading}
+    has_no_others = set(headed.values()) <= {page.heading}
     fewest = max(2 * len(page.boxes), _FEWEST_ROWS)
     return has_no_others and sum(len(listed) for _, listed in rows) >= fewest
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from string import digits
 
 from midwatch.tasklists.documents import id_of
@@ -84,10 +84,25 @@ class _Index:
 
 def link(found: TaskList, rows: list[Record]) -> list[tuple[Item, str]]:
     """Gives the dependencies that the list does not have."""
+    absent, children = _follow(found.items, rows)
+    for parent in found.items:
+        if own := children.get(parent.key):
+            parent.is_group |= name_of(parent.title).startswith("epic ")
+            # A parent comes after its children, unless they say that they build on it.
+            if not any(parent.key in child.after for child in own):
+                _after_children(parent, own)
+        elif parent.is_group:
+            parent.skip = parent.skip or "an epic that no task names as its parent"
+    found.notices += beside_their_parts(item for item in found.items if item.key in children)
+    return absent
+
+
+def _follow(
+    items: list[Item], rows: list[Record]
+) -> tuple[list[tuple[Item, str]], dict[str, list[Item]]]:
+    """Fills in `after`. Gives the references that lead nowhere, and each parent's children."""
     if not any(f in row.fields for row in rows for f in (Field.AFTER, Field.BEFORE, Field.PARENT)):
-        _skip_empty_epics(found.items, ())
-        return []
-    items = found.items
+        return [], {}
     index, absent = _Index(items, rows), []
     children = defaultdict[str, list[Item]](list)
     for item, row in zip(items, rows, strict=True):
@@ -102,21 +117,7 @@ def link(found: TaskList, rows: list[Record]) -> list[tuple[Item, str]]:
         for other in index.named(row, Field.PARENT):
             if isinstance(other, Item) and other is not item:
                 children[other.key].append(item)
-    _skip_empty_epics(items, children)
-    for parent in items:
-        own = children.get(parent.key, [])
-        parent.is_group |= bool(own) and name_of(parent.title).startswith("epic ")
-        # A parent comes after its children, unless they say that they build on it.
-        if own and not any(parent.key in child.after for child in own):
-            _after_children(parent, own)
-    found.notices += beside_their_parts(item for item in items if item.key in children)
-    return absent
-
-
-def _skip_empty_epics(items: list[Item], parents: Container[str]) -> None:
-    for item in items:
-        if item.is_group and item.key not in parents:
-            item.skip = item.skip or "an epic that no task names as its parent"
+    return absent, children
 
 
 def _after_children(parent: Item, children: list[Item]) -> None:

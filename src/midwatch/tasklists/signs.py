@@ -73,7 +73,8 @@ _ORDER = re.compile(
     re.IGNORECASE,
 )
 _ORDER_HEADING = re.compile(r"\b(?:order|sequenc\w+|priorities|timeline|schedule)\b", re.IGNORECASE)
-_TAG = re.compile(r"`[^`]{1,200}`|(?<![\w\]])(\[[^\W\d][\w -]{1,19}\])(?![(\[])")  # outside code
+# An author's own marks, in whatever language, outside code. One with a digit is an id.
+_TAG = re.compile(r"`[^`]{1,200}`|(?<![\w\]])(\[[^\W\d](?:[^\W\d]|[ -]){1,19}\])(?![(\[])")
 _WORD = re.compile(r"[A-Za-z][A-Za-z\d]*+(?:[._-][A-Za-z\d]++)*")
 _CODE = re.compile(r"[\d._-]")  # tells an id from an ordinary word
 
@@ -100,14 +101,9 @@ def notices(found: TaskList, tasks: list[Item], *, in_turn: bool) -> Iterator[st
         named = [f"{quoted(words)} in {quoted(task.title)}" for task, words in pairs if words]
         for listed in filter(None, (named, [*around.get(kind, ())])):
             yield f"Not taken as a {kind}: {some(listed, _MOST_PLACES)}."
-    if tags := Counter(tag for task in tasks for tag in _tags(task)):
+    if tags := Counter(tag for task in tasks for tag in _TAG.findall(task.title) if tag):
         listed = [f"{quoted(tag)} ({number:,})" for tag, number in tags.most_common()]
         yield f"Tags that decided nothing: {some(listed, _MOST_SIGNS)}."
-
-
-def _tags(task: Item) -> list[str]:
-    """An author's own marks, in whatever language. One with a digit is an id."""
-    return [tag for tag in _TAG.findall(task.title) if tag and not re.search(r"\d", tag)]
 
 
 def _above(found: TaskList, tasks: list[Item]) -> Iterator[str]:
@@ -147,11 +143,13 @@ def _first(pattern: re.Pattern[str], text: str) -> str:
 
 
 def _status(task: Item) -> str:
-    below = _first(_ENDED, _text(task)) if task.sign == UNMARKED else ""
-    below = below or _first(_PROVISO, _text(task))
     in_title = (_first(pattern, task.title) for pattern in (_STATUS, _HELD_BACK, _CONDITION))
-    label = _LABEL.search(_text(task))
-    return next(filter(None, in_title), (label[1] or label[2]) if label else below)
+    if words := next(filter(None, in_title), ""):
+        return words
+    if label := _LABEL.search(text := _text(task)):
+        return label[1] or label[2]
+    ended = _first(_ENDED, text) if task.sign == UNMARKED else ""
+    return ended or _first(_PROVISO, text)
 
 
 def _names(task: Item) -> list[str]:
